@@ -1,0 +1,1 @@
+gridfold_library(api PUBLIC gridfold_columns)

@@ -1,0 +1,103 @@
+// What a node does for its users. The node implements it; the HTTP server exposes it, and the HTTP client mirrors it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/columns/column.hpp"
+#include "agent/ingest/import_request.hpp"
+#include "coordinator/fleet/fleet_view.hpp"
+#include "schema/result.hpp"
+#include "schema/units.hpp"
+
+namespace gridfold {
+
+struct JobRequest {
+  std::string kind;                             // "sql", "wordcount"
+  std::vector<std::string> arguments;           // The query, or what follows the kind in `run`.
+  std::string zone;                             // --tz
+  std::string policy;                           // --policy; empty for the default
+  bool partial = false;                         // Answer from the nodes that are there.
+  bool local = false;                           // Ask this node alone.
+  Duration timeout = std::chrono::seconds(30);  // The longest silence of a needed node; a busy node is not silent.
+  std::uint32_t threads = 0;                    // At most this many on each node; 0 for each node's own setting.
+};
+
+struct NodeShare {
+  std::string name;
+  std::uint64_t tasks_held = 0;
+  std::uint64_t tasks_run = 0;       // Its own and others'.
+  std::uint64_t tasks_borrowed = 0;  // Those of `tasks_run` whose input came from another node.
+};
+
+struct JobReport {
+  std::string policy;
+  Duration makespan{};
+  std::uint64_t rows_scanned = 0;
+  std::uint64_t result_rows = 0;
+  std::uint64_t tasks = 0;
+  std::uint64_t retries = 0;
+  double locality = 1;               // The share of tasks that ran where their input was.
+  std::uint64_t moved_bytes = 0;     // Input moved between nodes.
+  std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
+  std::vector<NodeShare> nodes;      // Those that answered.
+  std::vector<std::string> missing;  // Empty unless the request allowed a partial answer.
+};
+
+struct ResultHeader {
+  std::vector<Field> fields;
+  std::string zone;
+  std::vector<std::string> missing;
+};
+
+// `begin` comes once, when every node has answered, then `rows` any number of times. An error from either ends the job.
+class ResultSink {
+ public:
+  virtual ~ResultSink() = default;
+  [[nodiscard]] virtual Result<> begin(const ResultHeader& header) = 0;
+  [[nodiscard]] virtual Result<> rows(const Batch& batch) = 0;
+};
+
+struct NodeStatus {
+  std::string name;
+  std::string address;
+  bool up = false;
+  bool voter = false;
+  std::optional<Vitals> vitals;  // The last heard, if any.
+};
+
+struct LinkStatus {
+  std::string from;
+  std::string to;
+  Duration round_trip{};
+  std::optional<BytesPerSecond> rate;
+};
+
+// Without a coordinator, what this node knows by itself.
+struct FleetStatus {
+  std::string self;
+  std::optional<std::string> coordinator;
+  std::uint64_t term = 0;
+  std::vector<NodeStatus> nodes;
+  std::vector<LinkStatus> links;  // Measured ones only.
+};
+
+// Calls block, and may come from several threads at once. Sinks and sources are used on the calling thread.
+class Service {
+ public:
+  virtual ~Service() = default;
+
+  // `abandoned` is asked a few times a second while the job runs; true cancels it on every node.
+  [[nodiscard]] virtual Result<JobReport> run(const JobRequest& request, ResultSink& sink,
+                                              const std::function<bool()>& abandoned) = 0;
+  [[nodiscard]] virtual Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) = 0;
+  [[nodiscard]] virtual Result<FleetStatus> status() = 0;
+
+  // A token with which one node can join, once, within `valid_for`.
+  [[nodiscard]] virtual Result<std::string> invite(Duration valid_for) = 0;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,1 @@
+gridfold_library(columns SOURCES column.cpp PUBLIC gridfold_schema)

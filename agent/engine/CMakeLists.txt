@@ -1,0 +1,1 @@
+gridfold_library(engine PUBLIC gridfold_columns)

@@ -1,0 +1,52 @@
+// A stage's computation, as the rest of the node sees it: splits in, partials between nodes, rows out.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "agent/columns/codec.hpp"
+#include "agent/columns/column.hpp"
+#include "agent/columns/table.hpp"
+#include "schema/result.hpp"
+
+namespace gridfold {
+
+using PieceSink = std::function<Result<>(Bytes piece)>;
+using BatchSink = std::function<Result<>(const Batch& rows)>;
+
+// The result so far of some of a stage's splits. One thread uses it at a time; after an error it is only destroyed.
+// The final rows and their order do not depend on how splits were dealt among folds, or on the order of any calls.
+class Fold {
+ public:
+  virtual ~Fold() = default;
+
+  // `split` may come from a peer, and is checked as it is decoded.
+  [[nodiscard]] virtual Result<> map(const Split& split) = 0;
+
+  // Adds a piece that a fold of the same stage drained, on any node.
+  [[nodiscard]] virtual Result<> merge(ByteView piece) = 0;
+
+  // Adds a fold of the same Stage object, without encoding it.
+  [[nodiscard]] virtual Result<> absorb(std::unique_ptr<Fold> other) = 0;
+
+  // Gives up the contents as pieces of at most kMaxPieceBytes, none if there is nothing, and is then as new.
+  [[nodiscard]] virtual Result<> drain(const PieceSink& sink) = 0;
+
+  // Gives the job's rows, in order. The fold is spent afterwards.
+  [[nodiscard]] virtual Result<> finish(const BatchSink& sink) = 0;
+
+  // The heap that the contents hold, which the caller charges to the memory cap after each call. Constant time.
+  [[nodiscard]] virtual std::uint64_t memory_bytes() const = 0;
+};
+
+// A checked plan, ready to run. Immutable, so threads share it. It outlives its folds.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+  [[nodiscard]] virtual const Scan& scan() const = 0;
+  [[nodiscard]] virtual const std::vector<Field>& result_fields() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Fold> make_fold() const = 0;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,1 @@
+gridfold_library(ingest PUBLIC gridfold_store)

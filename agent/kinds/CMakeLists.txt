@@ -1,0 +1,1 @@
+gridfold_library(kinds PUBLIC gridfold_engine)

@@ -1,0 +1,45 @@
+// The job interface. A kind plans and computes; scheduling, retries and coverage come from the node.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/columns/table.hpp"
+#include "agent/engine/fold.hpp"
+#include "schema/result.hpp"
+
+namespace gridfold {
+
+struct PlanRequest {
+  std::span<const std::string> arguments;  // For `sql` the query; for the others, what follows the kind in `run`.
+  std::string_view zone;                   // Empty for the table's own.
+  std::span<const TableSchema> tables;     // All that the owner knows of.
+  std::int64_t now = 0;                    // The owner's clock, so that every node means the same moment.
+};
+
+struct Planned {
+  Bytes plan;
+  std::string zone;  // In which the result's times are shown.
+};
+
+struct JobKind {
+  std::string_view name;
+
+  // Runs on the owner. On Errc::unknown_name the owner asks the fleet for its tables and plans once more.
+  Result<Planned> (*plan)(const PlanRequest& request);
+
+  // Runs on every node. `plan` comes from a peer, so nothing in it is trusted.
+  Result<std::unique_ptr<const Stage>> (*load)(ByteView plan);
+};
+
+// Errc::usage, listing the kinds, where there is none of that name.
+[[nodiscard]] Result<const JobKind*> find_kind(std::string_view name);
+
+// The kinds, one a file.
+extern const JobKind kSqlKind;
+extern const JobKind kWordCountKind;
+
+}  // namespace gridfold

@@ -1,0 +1,1 @@
+gridfold_library(node PUBLIC gridfold_api)

@@ -1,0 +1,31 @@
+// A node's settings: gridfold.toml in its folder.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "schema/result.hpp"
+
+namespace gridfold {
+
+struct Config {
+  std::string name;  // The host's name unless set.
+  std::string site;  // Nodes of one site count as one rack for the `hadoop` policy.
+
+  // [network]
+  std::string listen = "0.0.0.0:7421";
+  std::string advertise;  // HOST:PORT at which peers reach this node.
+  std::string dial_from;  // The local IP address that connections leave from.
+
+  // [limits]
+  std::uint32_t threads = 0;        // Tasks at once; 0 is one for each core.
+  std::optional<double> cpu_share;  // The cap on task CPU, in cores.
+  std::uint64_t memory_mb = 64;
+};
+
+// The defaults where the folder has no file. An error names the file, the line, the key and the cure.
+[[nodiscard]] Result<Config> load_config(const std::filesystem::path& folder);
+
+}  // namespace gridfold

@@ -1,0 +1,21 @@
+// Makes a folder a member of a cluster, while no agent runs on it. Tables already in the folder stay.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "agent/node/config.hpp"
+#include "schema/result.hpp"
+
+namespace gridfold {
+
+[[nodiscard]] bool is_enrolled(const std::filesystem::path& folder);
+
+// Both create the folder, its key and its gridfold.toml, and return the settings written, with `advertise` filled in.
+// After an error the folder is as it was.
+[[nodiscard]] Result<Config> found_cluster(const std::filesystem::path& folder, Config config);
+[[nodiscard]] Result<Config> join_cluster(const std::filesystem::path& folder, Config config,
+                                          std::string_view invitation);
+
+}  // namespace gridfold

@@ -1,0 +1,61 @@
+// A node's live part in its cluster: drives the election and the heartbeats over the network, and keeps their state on
+// disk. Every call and callback is on the event loop's thread.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/api/service.hpp"
+#include "agent/net/network.hpp"
+#include "agent/node/config.hpp"
+#include "coordinator/fleet/fleet_view.hpp"
+
+namespace gridfold {
+
+struct NamedNode {
+  NodeId id{};
+  std::string name;
+};
+
+struct MembershipEvents {
+  std::function<void(NodeId from, Bytes message)> on_job_message;  // Topic::jobs.
+  std::function<void(NodeId peer)> on_lost;                        // As in NetworkEvents.
+  std::function<void()> on_change;      // The coordinator, the term, the members or who is up may have changed.
+  std::function<Vitals()> vitals;       // This node's, for its next heartbeat.
+  std::function<void(Error)> on_fatal;  // It cannot go on safely, as when its vote cannot be stored.
+};
+
+class Membership {
+ public:
+  // `folder` is enrolled. Fails where the port is in use. No event is called before it returns.
+  [[nodiscard]] static Result<std::unique_ptr<Membership>> open(EventLoop& loop, const std::filesystem::path& folder,
+                                                                const Config& config, MembershipEvents events);
+  virtual ~Membership() = default;
+
+  [[nodiscard]] virtual NodeId self() const = 0;
+  [[nodiscard]] virtual std::optional<NodeId> coordinator() const = 0;
+  [[nodiscard]] virtual Term term() const = 0;
+
+  // As this node last heard, so it may lag behind a join. The coordinator's list has every acknowledged join.
+  [[nodiscard]] virtual std::vector<NamedNode> members() const = 0;
+
+  // The whole fleet on the coordinator; elsewhere only this node's own links.
+  [[nodiscard]] virtual const FleetView& view() const = 0;
+  [[nodiscard]] virtual Network& network() = 0;
+
+  // The requests below go to the coordinator. Each calls `done` once, within a few seconds; Errc::missing_node means
+  // that no coordinator answered.
+
+  // The recorded definition of a table, which is opaque here. Where there is none and `proposal` is given, that is
+  // recorded first; of several proposals at once, one wins and all hear of it.
+  virtual void table_definition(std::string name, std::optional<Bytes> proposal,
+                                std::function<void(Result<std::optional<Bytes>>)> done) = 0;
+  virtual void invite(Duration valid_for, std::function<void(Result<std::string>)> done) = 0;
+  virtual void status(std::function<void(FleetStatus)> done) = 0;  // Falls back on this node's own knowledge.
+};
+
+}  // namespace gridfold

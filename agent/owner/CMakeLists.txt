@@ -1,0 +1,1 @@
+gridfold_library(owner PUBLIC gridfold_schema)

@@ -1,0 +1,1 @@
+gridfold_library(sql PUBLIC gridfold_engine)

@@ -1,0 +1,1 @@
+gridfold_library(store PUBLIC gridfold_columns)

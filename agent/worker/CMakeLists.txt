@@ -1,0 +1,1 @@
+gridfold_library(worker PUBLIC gridfold_schema)

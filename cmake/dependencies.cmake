@@ -1,0 +1,19 @@
+# The libraries, all from the system: nothing is downloaded. tools/setup.sh installs them.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+pkg_check_modules(fmt REQUIRED IMPORTED_TARGET fmt)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+find_package(date REQUIRED)
+
+# libpg_query has no pkg-config file, and libzmq's would add Kerberos's headers to every file.
+find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
+find_library(ZMQ_LIBRARY zmq REQUIRED)
+
+# Generated headers are tied to flatc's version, and its CMake package changes name between releases.
+find_program(FLATC flatc REQUIRED)

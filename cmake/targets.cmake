@@ -1,0 +1,25 @@
+# gridfold_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines gridfold_NAME, one folder's static library.
+function(gridfold_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  if(NOT arg_SOURCES)
+    add_library(gridfold_${name} INTERFACE)
+    target_link_libraries(gridfold_${name} INTERFACE ${arg_PUBLIC})
+    return()
+  endif()
+  add_library(gridfold_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(gridfold_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# gridfold_test(NAME SOURCES ... LINK ... [LABEL ...]) defines NAME_test, a doctest program that CTest runs.
+# The label is `unit`, which also runs under emulation, or `cluster`, which starts real gridfold processes.
+function(gridfold_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "SOURCES;LINK")
+  if(NOT arg_LABEL)
+    set(arg_LABEL unit)
+  endif()
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE gridfold_test_support ${arg_LINK})
+  target_compile_options(${name}_test PRIVATE -O0)  # Tests spend their time in the libraries and in the compiler.
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
+endfunction()

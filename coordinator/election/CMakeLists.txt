@@ -1,0 +1,1 @@
+gridfold_library(election PUBLIC gridfold_schema)

@@ -1,0 +1,1 @@
+gridfold_library(fleet PUBLIC gridfold_schema)

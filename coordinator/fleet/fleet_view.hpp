@@ -1,0 +1,47 @@
+// What scheduling may know of the fleet: who is up, how fast each node is, and what each link carries.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "schema/ids.hpp"
+#include "schema/units.hpp"
+
+namespace gridfold {
+
+struct Holding {
+  std::string table;
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+  bool operator==(const Holding&) const = default;
+};
+
+// What a node says of itself in its heartbeats. Speeds are the whole node's, with every slot busy and its cap applied.
+struct Vitals {
+  std::string site;
+  std::uint32_t slots = 1;                                    // Tasks that it runs at once.
+  BytesPerSecond calibrated;                                  // On a fixed piece of work, the same on every node.
+  std::map<std::string, BytesPerSecond, std::less<>> speeds;  // By job kind, from its latest tasks.
+  std::vector<Holding> holdings;
+  bool operator==(const Vitals&) const = default;
+};
+
+class FleetView {
+ public:
+  virtual ~FleetView() = default;
+
+  // False once a member has been silent for longer than its link explains. A new coordinator presumes everyone up.
+  [[nodiscard]] virtual bool is_up(NodeId node) const = 0;
+
+  // Null until the node's first heartbeat reaches this coordinator.
+  [[nodiscard]] virtual const Vitals* vitals(NodeId node) const = 0;
+
+  // Measured where it has been, else estimated from the two nodes' other links, else a cautious guess. The rate is
+  // always above zero. Quick: policies call it for every pair.
+  [[nodiscard]] virtual LinkEstimate link(NodeId from, NodeId to) const = 0;
+};
+
+}  // namespace gridfold

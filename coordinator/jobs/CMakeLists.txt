@@ -1,0 +1,1 @@
+gridfold_library(jobs PUBLIC gridfold_fleet gridfold_placement)

@@ -1,0 +1,1 @@
+gridfold_library(placement PUBLIC gridfold_schema)

@@ -1,0 +1,75 @@
+#include "schema/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+namespace gridfold {
+namespace {
+
+constexpr std::size_t kMaxListedNames = 12;
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replace, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::string with_unit(double value, std::string_view unit) {
+  return fmt::format("{:.{}f} {}", value, value < 9.95 ? 1 : 0, unit);
+}
+
+}  // namespace
+
+std::string format_bytes(double bytes) {
+  if (bytes < 999.5) return fmt::format("{:.0f} B", bytes);
+  constexpr std::array kUnits{"kB", "MB", "GB", "TB"};
+  std::size_t unit = 0;
+  for (bytes /= 1000; bytes >= 999.5 && unit + 1 < kUnits.size(); bytes /= 1000) ++unit;
+  return with_unit(bytes, kUnits[unit]);
+}
+
+std::string format_duration(Duration span) {
+  const double seconds = to_seconds(span);
+  if (seconds < 0.9995) return with_unit(seconds * 1000, "ms");
+  if (seconds < 120) return with_unit(seconds, "s");
+  const auto whole = std::chrono::round<std::chrono::seconds>(span).count();
+  if (whole < 7200) return fmt::format("{} min {} s", whole / 60, whole % 60);
+  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+}
+
+std::string format_count(std::uint64_t count) {
+  if (count < 1000) return std::to_string(count);
+  return fmt::format("{},{:03}", format_count(count / 1000), count % 1000);
+}
+
+std::string format_list(std::span<const std::string> names) {
+  const std::size_t shown = std::min(names.size(), kMaxListedNames);
+  std::string list;
+  for (std::size_t i = 0; i < shown; ++i) {
+    if (i > 0) list += i + 1 == names.size() ? " and " : ", ";
+    list += names[i];
+  }
+  if (shown < names.size()) list += fmt::format(" and {} more", names.size() - shown);
+  return list;
+}
+
+std::string suggest(std::string_view name, std::span<const std::string> known, std::string_view plural) {
+  if (known.empty()) return fmt::format("there are no {} yet", plural);
+  const auto distance = [name](const std::string& candidate) { return edit_distance(name, candidate); };
+  const std::string& nearest = *std::ranges::min_element(known, {}, distance);
+  if (distance(nearest) <= std::min<std::size_t>(2, name.size() / 2)) return fmt::format("did you mean {}?", nearest);
+  return fmt::format("the {} are {}", plural, format_list(known));
+}
+
+}  // namespace gridfold

@@ -1,0 +1,35 @@
+// Time, sizes and rates. Scheduling time is monotonic: no decision depends on the wall clock.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace gridfold {
+
+using Duration = std::chrono::nanoseconds;
+using Instant = std::chrono::time_point<std::chrono::steady_clock, Duration>;
+inline constexpr Instant kNever = Instant::max();
+
+[[nodiscard]] constexpr double to_seconds(Duration span) { return std::chrono::duration<double>(span).count(); }
+[[nodiscard]] constexpr Duration from_seconds(double seconds) {
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
+}
+
+using Bytes = std::vector<std::uint8_t>;
+using ByteView = std::span<const std::uint8_t>;
+inline constexpr std::uint64_t kMegabyte = 1'000'000;
+
+struct BytesPerSecond {
+  double value = 0;
+  auto operator<=>(const BytesPerSecond&) const = default;
+};
+
+// One direction of the path between two nodes.
+struct LinkEstimate {
+  Duration round_trip{};
+  BytesPerSecond rate;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,37 @@
+// FlatBuffers in and out. Every buffer from a peer or a disk passes through `verified` or `unpack` before it is read.
+#pragma once
+
+#include <flatbuffers/flatbuffers.h>
+
+#include <string_view>
+
+#include "schema/result.hpp"
+#include "schema/units.hpp"
+
+namespace gridfold {
+
+// The root table of `buffer`, which must outlive it and be aligned as the allocator aligns. `what` names it in errors.
+template <class Table>
+[[nodiscard]] Result<const Table*> verified(ByteView buffer, std::string_view what) {
+  flatbuffers::Verifier verifier(buffer.data(), buffer.size());
+  if (buffer.empty() || !verifier.VerifyBuffer<Table>(nullptr)) return fail(Errc::corrupt, "{} is damaged", what);
+  return flatbuffers::GetRoot<Table>(buffer.data());
+}
+
+// A verified copy of `buffer` as a generated object, such as wire::TableSchemaT.
+template <class Object>
+[[nodiscard]] Result<Object> unpack(ByteView buffer, std::string_view what) {
+  GRIDFOLD_ASSIGN(const auto* table, verified<typename Object::TableType>(buffer, what));
+  Object object;
+  table->UnPackTo(&object);
+  return object;
+}
+
+template <class Object>
+[[nodiscard]] Bytes pack(const Object& object) {
+  flatbuffers::FlatBufferBuilder builder;
+  builder.Finish(Object::TableType::Pack(builder, &object));
+  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
+}
+
+}  // namespace gridfold

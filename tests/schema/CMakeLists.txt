@@ -1,0 +1,1 @@
+gridfold_test(schema SOURCES text_test.cpp wire_test.cpp)

@@ -1,0 +1,1 @@
+gridfold_library(lab PUBLIC gridfold_schema)
