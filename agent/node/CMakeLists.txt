@@ -1,1 +1,5 @@
-gridfold_library(node PUBLIC gridfold_api)
+gridfold_library(node
+  SOURCES
+    addresses.cpp config.cpp files.cpp toml_reader.cpp
+  PUBLIC gridfold_api
+  PRIVATE PkgConfig::toml)

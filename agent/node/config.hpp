@@ -5,10 +5,13 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "schema/result.hpp"
 
 namespace gridfold {
+
+inline constexpr std::string_view kConfigFile = "gridfold.toml";
 
 struct Config {
   std::string name;  // The host's name unless set.
@@ -16,16 +19,24 @@ struct Config {
 
   // [network]
   std::string listen = "0.0.0.0:7421";
-  std::string advertise;  // HOST:PORT at which peers reach this node.
+  std::string advertise;  // HOST:PORT at which peers reach this node; see `advertised_address`.
   std::string dial_from;  // The local IP address that connections leave from.
 
   // [limits]
   std::uint32_t threads = 0;        // Tasks at once; 0 is one for each core.
   std::optional<double> cpu_share;  // The cap on task CPU, in cores.
   std::uint64_t memory_mb = 64;
+
+  bool operator==(const Config&) const = default;
 };
 
 // The defaults where the folder has no file. An error names the file, the line, the key and the cure.
 [[nodiscard]] Result<Config> load_config(const std::filesystem::path& folder);
+
+// For settings that came from options, not from a file. Fails with Errc::usage.
+[[nodiscard]] Result<> check_config(const Config& config);
+
+// Writes the folder's file, unless that already says the same: its comments are then kept.
+[[nodiscard]] Result<> save_config(const std::filesystem::path& folder, const Config& config);
 
 }  // namespace gridfold

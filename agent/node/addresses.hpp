@@ -1,0 +1,24 @@
+// The spelling of a node's name and addresses, and the address that it gives its peers.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "agent/node/config.hpp"
+
+namespace gridfold {
+
+// Each gives what is wrong, in words that follow the setting's name ("must be ..."), or nullopt.
+[[nodiscard]] std::optional<std::string> name_problem(std::string_view name);
+[[nodiscard]] std::optional<std::string> listen_problem(std::string_view address);
+[[nodiscard]] std::optional<std::string> advertise_problem(std::string_view address);
+[[nodiscard]] std::optional<std::string> ip_problem(std::string_view host);
+
+[[nodiscard]] std::string host_name();  // This machine's, made fit to name a node.
+
+// `advertise` where it is set, else `listen`, with a wildcard replaced by this machine's first address on an interface
+// that is up. Loopback is the last resort.
+[[nodiscard]] std::string advertised_address(const Config& config);
+
+}  // namespace gridfold

@@ -1,0 +1,100 @@
+#include "agent/node/config.hpp"
+
+#include <array>
+
+#include "agent/node/addresses.hpp"
+#include "agent/node/files.hpp"
+#include "agent/node/toml_reader.hpp"
+
+namespace gridfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kMaxThreads = 1024;        // Beyond any gateway, so more is a slip.
+constexpr double kMinCpuShare = 0.001;            // With less, no task would end in useful time.
+constexpr std::int64_t kMinMemoryMb = 16;         // Room for a few splits and messages of the largest size.
+constexpr std::int64_t kMaxMemoryMb = 1'000'000;  // More is probably a count of bytes.
+
+struct TextSetting {
+  std::string_view key;
+  bool of_network;
+  bool may_be_empty;
+  std::string Config::*field;
+  std::optional<std::string> (*check)(std::string_view);
+
+  [[nodiscard]] std::optional<std::string> problem(const Config& config) const {
+    return may_be_empty && (config.*field).empty() ? std::nullopt : check(config.*field);
+  }
+};
+
+constexpr std::array kTextSettings{
+    TextSetting{"name", false, false, &Config::name, name_problem},
+    TextSetting{"site", false, true, &Config::site, name_problem},
+    TextSetting{"listen", true, false, &Config::listen, listen_problem},
+    TextSetting{"advertise", true, true, &Config::advertise, advertise_problem},
+    TextSetting{"dial_from", true, true, &Config::dial_from, ip_problem},
+};
+
+void read_limits(const TomlReader& limits, Config& config) {
+  config.threads = static_cast<std::uint32_t>(limits.integer("threads", 0, kMaxThreads).value_or(config.threads));
+  config.cpu_share = limits.number("cpu_share", kMinCpuShare, kMaxThreads);
+  if (const auto memory = limits.integer("memory_mb", kMinMemoryMb, kMaxMemoryMb)) {
+    config.memory_mb = static_cast<std::uint64_t>(*memory);
+  }
+}
+
+std::string text_lines(const Config& config, bool of_network) {
+  std::string lines;
+  for (const TextSetting& setting : kTextSettings) {
+    if (setting.of_network != of_network || (config.*setting.field).empty()) continue;
+    lines += fmt::format("{} = {}\n", setting.key, toml_quoted(config.*setting.field));
+  }
+  return lines;
+}
+
+std::string to_toml(const Config& config) {
+  return fmt::format(
+      "# This node's settings, read when its agent starts.\n{}\n[network]\n{}\n[limits]\n"
+      "threads = {}  # 0 is one for each core.\nmemory_mb = {}\n{}",
+      text_lines(config, false), text_lines(config, true), config.threads, config.memory_mb,
+      config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "");
+}
+
+}  // namespace
+
+Result<Config> load_config(const fs::path& folder) {
+  Config config{.name = host_name()};
+  std::error_code error;
+  if (fs::status(folder / kConfigFile, error).type() == fs::file_type::not_found) return config;
+
+  GRIDFOLD_ASSIGN(const TomlReader top, TomlReader::open(folder / kConfigFile));
+  const TomlReader network = top.table("network");
+  for (const TextSetting& setting : kTextSettings) {
+    const TomlReader& table = setting.of_network ? network : top;
+    config.*setting.field = table.text(setting.key).value_or(config.*setting.field);
+    if (const auto problem = setting.problem(config)) table.refuse(setting.key, *problem);
+  }
+  read_limits(top.table("limits"), config);
+  GRIDFOLD_TRY(top.finish());
+  return config;
+}
+
+Result<> check_config(const Config& config) {
+  for (const TextSetting& setting : kTextSettings) {
+    if (const auto problem = setting.problem(config)) {
+      return fail(Errc::usage, "{} {}; it is {}", setting.key, *problem, toml_quoted(config.*setting.field));
+    }
+  }
+  return {};
+}
+
+Result<> save_config(const fs::path& folder, const Config& config) {
+  std::error_code error;
+  if (fs::exists(folder / kConfigFile, error)) {
+    if (const auto present = load_config(folder); present && *present == config) return {};
+  }
+  return replace_file(folder / kConfigFile, to_toml(config), kWorldReadable);
+}
+
+}  // namespace gridfold

@@ -1,0 +1,80 @@
+#include "agent/node/files.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdio>
+
+#include "schema/text.hpp"
+
+namespace gridfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t kMaxSmallFileBytes = 64'000'000;  // Far above any real one, and still fits in memory.
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+bool write_durably(const fs::path& file, std::string_view contents, fs::perms permissions) {
+  const Descriptor out(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, static_cast<mode_t>(permissions)));
+  if (out.get() < 0) return false;
+  while (!contents.empty()) {
+    const ssize_t written = ::write(out.get(), contents.data(), contents.size());
+    if (written < 0) return false;
+    contents.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return ::fsync(out.get()) == 0;
+}
+
+bool sync_folder_of(const fs::path& file) {
+  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+  const Descriptor entry(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return entry.get() >= 0 && ::fsync(entry.get()) == 0;
+}
+
+}  // namespace
+
+Result<std::string> read_small_file(const fs::path& file) {
+  const std::string what = "cannot read " + file.string();
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(file, error);
+  if (error) return fail(Errc::io, "{}: {}", what, error.message());
+  if (size > kMaxSmallFileBytes) {
+    return fail(Errc::limit, "{}: it is over {}; is it the right file?", what, format_bytes(kMaxSmallFileBytes));
+  }
+  const Descriptor in(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string contents(static_cast<std::size_t>(size), '\0');
+  const ssize_t count = in.get() < 0 ? -1 : ::read(in.get(), contents.data(), contents.size());
+  if (count < 0) return fail_errno(what);
+  contents.resize(static_cast<std::size_t>(count));
+  return contents;
+}
+
+Result<> replace_file(const fs::path& file, std::string_view contents, fs::perms permissions) {
+  const fs::path draft = file.string() + ".new";
+  ::unlink(draft.c_str());  // One left by a power cut may have other permissions.
+  if (write_durably(draft, contents, permissions) && std::rename(draft.c_str(), file.c_str()) == 0 &&
+      sync_folder_of(file)) {
+    return {};
+  }
+  const Failure failure = fail_errno("cannot write " + file.string());
+  ::unlink(draft.c_str());
+  return failure;
+}
+
+}  // namespace gridfold

@@ -1,0 +1,1 @@
+gridfold_test(config SOURCES config_test.cpp LINK gridfold_node)
