@@ -1,1 +1,4 @@
-gridfold_library(columns SOURCES column.cpp PUBLIC gridfold_schema)
+gridfold_library(columns
+  SOURCES calendar.cpp column.cpp table.cpp zone.cpp
+  PUBLIC gridfold_schema
+  PRIVATE date::date-tz)

@@ -42,6 +42,13 @@ class Zone {
   std::shared_ptr<const Rules> rules_;
 };
 
+// The whole years that a timestamp holds, with room to add any time of day and offset.
+inline constexpr int kFirstYear = 1678;
+inline constexpr int kLastYear = 2261;
+
+// The start of a day, as if in UTC. nullopt where there is no such day, or it is outside those years.
+[[nodiscard]] std::optional<std::int64_t> midnight_of(int year, int month, int day);
+
 // A date and time as written: `local` counts nanoseconds as if the clock showed UTC.
 struct Stamp {
   std::int64_t local = 0;
@@ -51,7 +58,7 @@ struct Stamp {
 // ISO 8601: a date, then optionally `T` or a space, a time, and `Z` or an offset. nullopt for anything else.
 [[nodiscard]] std::optional<Stamp> parse_iso_stamp(std::string_view text);
 
-// Appends "2024-03-31T03:00:00+02:00", with `Z` for no offset, and a fraction only where there is one.
+// Appends "2024-03-31T03:00:00+02:00", with `Z` for no offset, and a fraction (3, 6 or 9 digits) only if any.
 void append_timestamp(std::string& out, std::int64_t utc, const Zone& zone);
 
 }  // namespace gridfold

@@ -38,7 +38,8 @@ struct TableSchema {
 };
 
 // `known` with the value columns that only `other` has. Fails with Errc::conflict, saying how they differ, where kind,
-// key, zone or a column's type disagree.
+// key, zone or a column's type disagree. A key that is BIGINT in one and VARCHAR in the other is VARCHAR: a store reads
+// numeric ids as text when asked to.
 [[nodiscard]] Result<TableSchema> united(const TableSchema& known, const TableSchema& other);
 
 [[nodiscard]] Bytes encode_schema(const TableSchema& schema);

@@ -1,0 +1,188 @@
+// Loads a zone from the system's tz database into a flat list of offsets, and looks moments up in it.
+#include <date/tz.h>
+#include <date/tz_private.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <fstream>
+#include <limits>
+#include <sstream>
+#include <vector>
+
+#include "agent/columns/calendar.hpp"
+#include "schema/limits.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::int64_t kEarliest = std::numeric_limits<std::int64_t>::min();
+constexpr std::int64_t kLatest = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t kLastSecond = kLatest / kNanosPerSecond;
+constexpr std::string_view kZoneFolder = "/usr/share/zoneinfo/";
+
+struct Change {
+  std::int64_t at;
+  std::int64_t offset;
+};
+
+std::int64_t saturated_sum(std::int64_t a, std::int64_t b) {
+  std::int64_t sum = 0;
+  return __builtin_add_overflow(a, b, &sum) ? (b < 0 ? kEarliest : kLatest) : sum;
+}
+
+// Each part of an IANA name starts with a capital. That keeps out paths, `localtime` and the leap-second zones.
+bool is_zone_name(std::string_view name) {
+  bool starts_part = true;
+  for (const unsigned char c : name) {
+    const bool fits = std::isalnum(c) != 0 || c == '/' || c == '_' || c == '-' || c == '+';
+    if (starts_part ? std::isupper(c) == 0 : !fits) return false;
+    starts_part = c == '/';
+  }
+  return !starts_part && name.size() <= kMaxNameBytes;
+}
+
+void add_change(std::vector<Change>& changes, std::int64_t second, std::int64_t offset_seconds) {
+  if (second < -kLastSecond || second > kLastSecond) return;
+  const Change change{second * kNanosPerSecond, offset_seconds * kNanosPerSecond};
+  if (change.at > changes.back().at && change.offset != changes.back().offset) changes.push_back(change);
+}
+
+// Made directly, since locate_zone lists the whole database first and keeps that list for good.
+std::vector<Change> listed_changes(const std::string& name) {
+  const date::time_zone zone(name, date::detail::undocumented{});
+  date::sys_info info = zone.get_info(date::sys_seconds(std::chrono::seconds(-kLastSecond)));
+  std::vector<Change> changes{{kEarliest, info.offset.count() * kNanosPerSecond}};
+  while (info.end.time_since_epoch().count() < kLastSecond) {
+    info = zone.get_info(info.end);
+    add_change(changes, info.begin.time_since_epoch().count(), info.offset.count());
+  }
+  return changes;
+}
+
+// A zone's file lists changes until 2037 at most, and ends with the rule for all later years (RFC 8536, 3.3), such as
+// "CET-1CEST,M3.5.0,M10.5.0/3". The date library ignores it, and its own parser refuses Greenland's negative times.
+class YearlyRule {
+ public:
+  explicit YearlyRule(std::string_view text) : rest_(text) {
+    skip_name();
+    standard_ = -clock();
+    skip_name();
+    summer_ = rest_.starts_with(',') ? standard_ + 3600 : -clock();
+    changes_clocks_ = read_day(start_) && read_day(end_);
+  }
+
+  void extend(std::vector<Change>& changes) const {
+    if (!changes_clocks_) return;
+    const date::sys_days last(date::days(changes.back().at / kNanosPerDay));
+    for (date::year year = date::year_month_day(last).year(); year <= date::year(2262); ++year) {
+      const std::int64_t start = start_.local_second(year) - standard_;
+      const std::int64_t end = end_.local_second(year) - summer_;
+      add_change(changes, std::min(start, end), start < end ? summer_ : standard_);
+      add_change(changes, std::max(start, end), start < end ? standard_ : summer_);
+    }
+  }
+
+ private:
+  struct Day {
+    unsigned month = 0;
+    unsigned week = 0;  // 5 is the last.
+    unsigned weekday = 0;
+    std::int64_t time = 0;
+
+    [[nodiscard]] std::int64_t local_second(date::year year) const {
+      const date::year_month in = year / date::month(month);
+      const date::weekday on(weekday);
+      const date::sys_days day = week == 5 ? date::sys_days(in / on[date::last]) : date::sys_days(in / on[week]);
+      return date::sys_seconds(day).time_since_epoch().count() + time;
+    }
+  };
+
+  bool skip(std::string_view word) {
+    if (!rest_.starts_with(word)) return false;
+    rest_.remove_prefix(word.size());
+    return true;
+  }
+  void skip_name() {
+    const std::size_t end = skip("<") ? rest_.find('>') + 1 : rest_.find_first_of("+-,0123456789");
+    rest_.remove_prefix(std::min(end, rest_.size()));
+  }
+  unsigned number() {
+    unsigned value = 0;
+    rest_ = {std::from_chars(rest_.begin(), rest_.end(), value).ptr, rest_.end()};
+    return value;
+  }
+  std::int64_t clock() {
+    const std::int64_t sign = skip("-") ? -1 : 1;
+    skip("+");
+    std::int64_t seconds = std::int64_t{3600} * number();
+    if (skip(":")) seconds += std::int64_t{60} * number();
+    if (skip(":")) seconds += number();
+    return sign * seconds;
+  }
+  bool read_day(Day& day) {
+    if (!skip(",M")) return false;
+    day.month = number();
+    day.week = skip(".") ? number() : 0;
+    day.weekday = skip(".") ? number() : 0;
+    day.time = skip("/") ? clock() : 7200;
+    return true;
+  }
+
+  std::string_view rest_;
+  std::int64_t standard_ = 0;
+  std::int64_t summer_ = 0;
+  Day start_;
+  Day end_;
+  bool changes_clocks_ = false;
+};
+
+}  // namespace
+
+struct Zone::Rules {
+  std::string name;
+  std::vector<Change> changes;  // The first is at kEarliest, and neighbours differ in offset.
+};
+
+Result<Zone> Zone::named(std::string_view name) {
+  if (name == "UTC" || name == "utc" || name == "Etc/UTC") return Zone();
+  std::ostringstream contents;
+  if (is_zone_name(name)) contents << std::ifstream(std::string(kZoneFolder).append(name), std::ios::binary).rdbuf();
+  const std::string_view file = contents.view();
+  if (!file.starts_with("TZif")) {
+    return fail(Errc::bad_input, "unknown time zone '{}': use an IANA name such as Europe/Berlin or UTC", name);
+  }
+  Rules rules{.name = std::string(name)};
+  try {
+    rules.changes = listed_changes(rules.name);
+  } catch (const std::exception& error) {
+    return fail(Errc::io, "cannot read the time zone {}: {}; reinstall tzdata", name, error.what());
+  }
+  YearlyRule(file.substr(file.rfind('\n', file.size() - 2) + 1)).extend(rules.changes);
+  Zone zone;
+  zone.rules_ = std::make_shared<const Rules>(std::move(rules));
+  return zone;
+}
+
+std::string_view Zone::name() const { return rules_ ? std::string_view(rules_->name) : "UTC"; }
+
+Zone::Period Zone::period_at(std::int64_t utc) const {
+  if (!rules_) return {kEarliest, kLatest, 0};
+  const auto next = std::ranges::upper_bound(rules_->changes, utc, {}, &Change::at);
+  return {next[-1].at, next == rules_->changes.end() ? kLatest : next->at, next[-1].offset};
+}
+
+Zone::Moments Zone::moments_of(std::int64_t local) const {
+  const auto moment_in = [local](const Period& period) { return saturated_sum(local, -period.offset); };
+  Period period = period_at(saturated_sum(local, -kNanosPerDay));  // No offset is as much as a day.
+  while (period.end != kLatest && moment_in(period) >= period.end) period = period_at(period.end);
+  const std::int64_t first = moment_in(period);
+  if (first < period.begin) return {Moments::Kind::skipped, period.begin, period.begin};
+  if (period.end != kLatest) {
+    const std::int64_t second = moment_in(period_at(period.end));
+    if (second >= period.end) return {Moments::Kind::repeated, first, second};
+  }
+  return {Moments::Kind::unique, first, first};
+}
+
+}  // namespace gridfold
