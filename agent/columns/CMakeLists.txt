@@ -1,4 +1,7 @@
 gridfold_library(columns
-  SOURCES calendar.cpp column.cpp table.cpp zone.cpp
+  SOURCES calendar.cpp codec.cpp column.cpp pack.cpp reader.cpp table.cpp unpack.cpp vector.cpp zone.cpp
   PUBLIC gridfold_schema
-  PRIVATE date::date-tz)
+  PRIVATE date::date-tz PkgConfig::zstd)
+
+# GCC vectorises loops of unknown length only at -O3.
+set_source_files_properties(pack.cpp reader.cpp unpack.cpp vector.cpp PROPERTIES COMPILE_OPTIONS -O3)

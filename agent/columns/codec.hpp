@@ -11,7 +11,8 @@
 
 namespace gridfold {
 
-// One FlatBuffers blob. `column` has at most kMaxSplitRows rows. Equal columns give equal bytes on every machine.
+// One FlatBuffers blob. `column` has at most kMaxSplitRows rows. Equal columns give equal bytes on every architecture
+// (text that is long enough to be compressed, with the same release of zstd).
 [[nodiscard]] Bytes encode_column(const Column& column);
 
 // A text column of `rows` equal values, in time that does not depend on `rows`.
