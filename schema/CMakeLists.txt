@@ -4,6 +4,7 @@ set(definitions
   column
 
   # The fleet
+  election
 
   # Links
 

@@ -1,0 +1,116 @@
+// Elects a leader and replicates the record, by Raft's rules with pre-vote and check-quorum, but without a log.
+//
+// A record's stamp stands for Raft's last log entry. Three rules keep that safe:
+//  - A voter votes once a term, and only for a candidate whose stamp is at least its own.
+//  - A new leader first stamps the record with its term, and commits only stamps of that term.
+//  - A leader adds one voter at a time, and only while all that it holds is committed.
+// So a record holds every committed change with a lower stamp, and a node may take a newer one from any member.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <set>
+#include <vector>
+
+#include "coordinator/election/office.hpp"
+#include "coordinator/election/replica.hpp"
+
+namespace gridfold::election {
+
+struct Vote {
+  Term term{};
+  NodeId given_to{};  // Zero for nobody.
+  bool operator==(const Vote&) const = default;
+};
+
+struct Effects {
+  bool store = false;  // `vote()` and `record()` must be on disk before anything is sent or read from the election.
+  std::vector<Envelope> send;
+};
+
+class Election {
+ public:
+  // `vote` and `record` are as last stored. The same seed and the same calls give the same effects.
+  Election(NodeId self, Vote vote, Record record, Instant now, std::uint32_t seed);
+  Election(const Election&) = delete;
+  Election& operator=(const Election&) = delete;
+
+  [[nodiscard]] Effects tick(Instant now);  // At `next_tick`; sooner does no harm.
+  [[nodiscard]] Effects receive(Instant now, NodeId from, const Message& message);
+
+  // Only while leading, and with no voters in it. It is safe once `committed` reaches the record's stamp in this term.
+  [[nodiscard]] Effects propose(Instant now, Change change);
+
+  [[nodiscard]] Instant next_tick() const;
+  [[nodiscard]] const Vote& vote() const { return vote_; }
+  [[nodiscard]] const Record& record() const { return replica_.record(); }  // Its latest changes may yet be undone.
+  [[nodiscard]] std::optional<NodeId> leader() const { return leader_; }
+  [[nodiscard]] bool leads() const { return office_.has_value(); }
+  [[nodiscard]] Stamp committed() const { return committed_; }  // The last that this node committed as leader.
+
+  // A voter, and not one whose promotion this leader has yet to commit.
+  [[nodiscard]] bool is_settled_voter(NodeId member) const;
+
+  // The silence after which `member` should be taken for down.
+  [[nodiscard]] Duration silence_limit(NodeId member) const;
+
+ private:
+  struct Campaign {
+    Canvass canvass;
+    std::set<NodeId> supporters;
+  };
+  struct Promotion {
+    NodeId member{};
+    Stamp stamp;
+  };
+
+  void handle(NodeId from, const Message& message, const Beat& beat);
+  void handle(NodeId from, const Message& message, const Ack& ack);
+  void handle(NodeId from, const Message& message, const Canvass& canvass);
+  void handle(NodeId from, const Message& message, const Ballot& ballot);
+  void handle(NodeId from, const Message& message, const Seek& seek);
+  void handle(NodeId from, const Message& message, const Fetch& fetch);
+  void handle(NodeId from, const Message& message, const Update& update);
+
+  void enter(Term term, NodeId vote_for);
+  void stand_down();
+  void wait_for_leader();
+  void fetch_if_behind(NodeId from, Stamp theirs);
+  void seek();
+  void canvass(bool trial);
+  void count_support(NodeId supporter);
+  void take_office();
+  void append(Change change);
+  void lead(Office& office);
+
+  void send(NodeId to, Body body);
+  [[nodiscard]] Effects finish();
+  [[nodiscard]] Duration up_to(Duration most);  // At random.
+
+  NodeId self_;
+  Vote vote_;
+  Replica replica_;
+  std::minstd_rand random_;
+  Instant now_;
+  Effects effects_;
+
+  std::optional<NodeId> leader_;
+  Instant leader_heard_{};
+  Duration patience_ = kVoterPatience;
+  Instant campaign_due_{};
+  bool overslept_ = false;
+
+  Instant seek_due_;
+  std::size_t seeks_ = 0;  // Since a leader or a voter was last heard.
+  Instant fetch_allowed_ = Instant::min();
+
+  std::optional<Campaign> campaign_;
+  Pace campaign_pace_;
+
+  std::optional<Office> office_;
+  Stamp committed_;
+  Promotion promotion_;
+};
+
+}  // namespace gridfold::election

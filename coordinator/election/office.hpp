@@ -1,0 +1,52 @@
+// What a leader keeps for one term: what each member holds, when it was heard, and when it is due a beat.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "coordinator/election/messages.hpp"
+#include "coordinator/election/pace.hpp"
+
+namespace gridfold::election {
+
+class Office {
+ public:
+  // `record` is the leader's own and outlives the office. Voters count as heard until `presumed_heard`.
+  Office(NodeId self, const Record& record, Instant presumed_heard)
+      : self_(self), record_(record), presumed_heard_(presumed_heard) {}
+
+  void note_change(Instant now);  // Of the record, which every member should now hear of.
+  void note_ack(NodeId from, Stamp held, const Ack& ack, Instant now);
+  void hurry(NodeId member, Instant now);
+
+  [[nodiscard]] std::vector<std::pair<NodeId, Beat>> take_due_beats(Instant now);
+  [[nodiscard]] Instant next_beat() const { return next_beat_; }
+
+  // The newest state of this term that a majority holds.
+  [[nodiscard]] std::optional<Stamp> held_by_majority() const;
+  [[nodiscard]] bool hears_majority(Instant now) const;
+
+  // A member that is up and caught up, where the cluster should have another voter.
+  [[nodiscard]] std::optional<NodeId> next_voter(Instant now) const;
+
+  [[nodiscard]] Pace pace(NodeId member) const;
+
+ private:
+  struct Follower {
+    Stamp held;
+    Instant heard = Instant::min();
+    Instant beaten = Instant::min();
+    Instant beat_due = kNever;
+    Pace pace;
+  };
+
+  NodeId self_;
+  const Record& record_;
+  Instant presumed_heard_;
+  Instant next_beat_ = kNever;
+  std::map<NodeId, Follower> followers_;
+};
+
+}  // namespace gridfold::election

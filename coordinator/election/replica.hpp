@@ -1,0 +1,35 @@
+// One node's copy of the record, with the latest changes, so that a peer a little behind is sent only those.
+#pragma once
+
+#include <deque>
+
+#include "coordinator/election/messages.hpp"
+
+namespace gridfold::election {
+
+class Replica {
+ public:
+  Replica(NodeId self, Record record) : self_(self), record_(std::move(record)) {}
+
+  [[nodiscard]] const Record& record() const { return record_; }
+
+  void apply(Change change);
+
+  // What brings a copy stamped `held` up to this one.
+  [[nodiscard]] Update update_from(Stamp held) const;
+
+  // False, and nothing changes, unless the update is newer and fits this copy.
+  [[nodiscard]] bool adopt(const Update& update);
+
+ private:
+  struct Step {
+    Stamp base;
+    Change change;
+  };
+
+  NodeId self_;
+  Record record_;
+  std::deque<Step> recent_;
+};
+
+}  // namespace gridfold::election
