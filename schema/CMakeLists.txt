@@ -5,6 +5,7 @@ set(definitions
 
   # The fleet
   election
+  fleet
 
   # Links
 

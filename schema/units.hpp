@@ -3,8 +3,11 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
+
+#include "schema/ids.hpp"
 
 namespace gridfold {
 
@@ -30,6 +33,13 @@ struct BytesPerSecond {
 struct LinkEstimate {
   Duration round_trip{};
   BytesPerSecond rate;
+};
+
+// What a node has measured of its link to a peer.
+struct LinkMeasurement {
+  NodeId peer{};
+  Duration round_trip{};               // Without queueing.
+  std::optional<BytesPerSecond> rate;  // From the node to the peer.
 };
 
 }  // namespace gridfold

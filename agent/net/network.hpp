@@ -40,13 +40,6 @@ struct NetworkOptions {
   std::string dial_from;  // The local IP address that connections leave from; empty lets the system choose.
 };
 
-// What this node has measured of its link to a peer.
-struct LinkMeasurement {
-  NodeId peer{};
-  Duration round_trip{};               // Without queueing.
-  std::optional<BytesPerSecond> rate;  // From this node to the peer.
-};
-
 struct NetworkEvents {
   std::function<void(NodeId from, Topic topic, Bytes message)> on_message;
 

@@ -1,0 +1,39 @@
+// The coordinator's picture of its fleet, built from heartbeats and silences. Each coordinator starts a new one.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "coordinator/fleet/fleet_view.hpp"
+#include "coordinator/fleet/heartbeat.hpp"
+#include "coordinator/fleet/link_map.hpp"
+
+namespace gridfold {
+
+class Fleet final : public FleetView {
+ public:
+  void add_member(NodeId node, Instant now);  // It is presumed up. A second call does nothing.
+  void take(NodeId from, const Heartbeat& heartbeat);
+
+  // Judges a member by when anything last came from it. True where that changes `is_up`.
+  bool judge(NodeId node, std::optional<Instant> last_heard, Duration silence_limit, Instant now);
+
+  [[nodiscard]] bool is_up(NodeId node) const override;
+  [[nodiscard]] const Vitals* vitals(NodeId node) const override;
+  [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return links_.estimate(from, to); }
+  [[nodiscard]] const LinkMap& links() const { return links_; }
+
+ private:
+  struct Node {
+    Instant added;
+    Instant judged;
+    bool up = true;
+    bool excused = false;
+    std::optional<Vitals> vitals;
+  };
+
+  std::map<NodeId, Node> nodes_;
+  LinkMap links_;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,85 @@
+#include "coordinator/fleet/heartbeat.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "schema/fleet_generated.h"
+
+namespace gridfold {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double kNotableShare = 0.03;  // A smaller change in a link is noise, and changes no decision.
+constexpr Duration kNotableDelay = 200us;
+
+// Figures beyond these are cut to them, so that no peer's report can overflow a forecast.
+constexpr Duration kMaxRoundTrip = 10min;
+constexpr double kMaxRate = 1e13;
+constexpr std::uint32_t kMaxSlots = 1U << 16;
+
+bool is_notable(double told, double now, double noise) {
+  return std::abs(now - told) > std::max(noise, kNotableShare * told);
+}
+
+bool is_news(const LinkMeasurement& told, const LinkMeasurement& now) {
+  return is_notable(to_seconds(told.round_trip), to_seconds(now.round_trip), to_seconds(kNotableDelay)) ||
+         is_notable(told.rate.value_or(BytesPerSecond{}).value, now.rate.value_or(BytesPerSecond{}).value, 0);
+}
+
+BytesPerSecond sane_rate(double rate) { return {rate >= 1 ? std::min(rate, kMaxRate) : 0}; }
+
+wire::VitalsT to_wire(const Vitals& vitals) {
+  wire::VitalsT out;
+  out.site = vitals.site;
+  out.slots = vitals.slots;
+  out.calibrated = vitals.calibrated.value;
+  for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
+  for (const Holding& held : vitals.holdings) out.holdings.push_back({{}, held.table, held.rows, held.bytes});
+  return out;
+}
+
+Vitals from_wire(const wire::VitalsT& in) {
+  Vitals vitals{in.site, std::clamp(in.slots, 1U, kMaxSlots), sane_rate(in.calibrated)};
+  for (const wire::KindSpeedT& speed : in.speeds) {
+    if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
+  }
+  for (const wire::HoldingT& held : in.holdings) vitals.holdings.push_back({held.table_name, held.rows, held.bytes});
+  return vitals;
+}
+
+}  // namespace
+
+std::optional<Heartbeat> HeartbeatWriter::next(Vitals vitals, const std::vector<LinkMeasurement>& links) {
+  Heartbeat heartbeat{.first = !told_vitals_};
+  if (told_vitals_ != vitals) heartbeat.vitals = told_vitals_ = std::move(vitals);
+  for (const LinkMeasurement& link : links) {
+    const auto [told, is_new] = told_links_.try_emplace(link.peer);
+    if (is_new || is_news(told->second, link)) heartbeat.links.push_back(told->second = link);
+  }
+  if (!heartbeat.vitals && heartbeat.links.empty()) return std::nullopt;
+  return heartbeat;
+}
+
+wire::HeartbeatT to_wire(const Heartbeat& heartbeat) {
+  wire::HeartbeatT out;
+  out.first = heartbeat.first;
+  if (heartbeat.vitals) out.vitals = std::make_unique<wire::VitalsT>(to_wire(*heartbeat.vitals));
+  for (const LinkMeasurement& link : heartbeat.links) {
+    out.links.push_back({{}, raw(link.peer), link.round_trip.count(), link.rate ? link.rate->value : 0});
+  }
+  return out;
+}
+
+Heartbeat from_wire(const wire::HeartbeatT& heartbeat) {
+  Heartbeat out{.first = heartbeat.first};
+  if (heartbeat.vitals) out.vitals = from_wire(*heartbeat.vitals);
+  for (const wire::MeasuredLinkT& link : heartbeat.links) {
+    const BytesPerSecond rate = sane_rate(link.rate);
+    out.links.push_back({NodeId{link.peer}, std::clamp(Duration(link.round_trip), Duration{}, kMaxRoundTrip),
+                         rate.value > 0 ? std::optional(rate) : std::nullopt});
+  }
+  return out;
+}
+
+}  // namespace gridfold
