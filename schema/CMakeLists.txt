@@ -9,6 +9,9 @@ set(definitions
 
   # Links
 
+  # The API
+  api
+
   # Jobs
 )
 

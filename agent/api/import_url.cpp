@@ -1,0 +1,116 @@
+#include "agent/api/import_url.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "schema/text.hpp"
+
+namespace gridfold::api {
+namespace {
+
+template <class Value>
+struct Parameter {
+  std::string_view name;
+  Value ImportRequest::*member;
+};
+
+constexpr std::array<Parameter<std::string>, 6> kSingle{{{"table", &ImportRequest::table},
+                                                         {"file", &ImportRequest::file_name},
+                                                         {"tz", &ImportRequest::zone},
+                                                         {"date-order", &ImportRequest::date_order},
+                                                         {"decimal", &ImportRequest::decimal_mark},
+                                                         {"on-conflict", &ImportRequest::on_conflict}}};
+constexpr std::array<Parameter<std::vector<std::string>>, 3> kRepeated{
+    {{"key", &ImportRequest::key}, {"tag", &ImportRequest::tags}, {"rename", &ImportRequest::renames}}};
+
+template <class Number>
+bool parse_whole(std::string_view text, Number& number, int base) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+Result<std::string> percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<std::uint8_t>(text[at] == '+' ? ' ' : text[at]);
+    if (byte == '%') {
+      if (at + 2 >= text.size() || !parse_whole(text.substr(at + 1, 2), byte, 16)) {
+        return fail(Errc::usage, "{} has a bad % escape; write a percent sign as %25", text);
+      }
+      at += 2;
+    }
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
+
+// Removes and returns what stands before `separator`, or else all.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+Failure unknown_parameter(std::string_view name) {
+  std::vector<std::string> known{"text", "threads"};
+  for (const auto& parameter : kSingle) known.emplace_back(parameter.name);
+  for (const auto& parameter : kRepeated) known.emplace_back(parameter.name);
+  return fail(Errc::usage, "an import has no parameter {}; {}", name, suggest(name, known, "parameters"));
+}
+
+Result<> set_parameter(ImportRequest& request, std::string_view name, std::string value) {
+  const auto named = [name](const auto& parameter) { return parameter.name == name; };
+  if (const auto* single = std::ranges::find_if(kSingle, named); single != kSingle.end()) {
+    request.*single->member = std::move(value);
+  } else if (const auto* repeated = std::ranges::find_if(kRepeated, named); repeated != kRepeated.end()) {
+    (request.*repeated->member).push_back(std::move(value));
+  } else if (name == "text") {
+    if (value != "true" && value != "false") return fail(Errc::usage, "text must be true or false");
+    request.text = value == "true";
+  } else if (name == "threads") {
+    if (!parse_whole(value, request.threads, 10)) return fail(Errc::usage, "threads must be a whole number");
+  } else {
+    return unknown_parameter(name);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const char letter : text) {
+    const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+                       (letter >= '0' && letter <= '9') || letter == '-' || letter == '_' || letter == '.';
+    encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<std::uint8_t>(letter));
+  }
+  return encoded;
+}
+
+std::string to_query(const ImportRequest& request) {
+  std::string query = fmt::format("text={}&threads={}", request.text, request.threads);
+  const auto add = [&query](std::string_view name, std::string_view value) {
+    query += fmt::format("&{}={}", name, percent_encoded(value));
+  };
+  for (const auto& [name, member] : kSingle) add(name, request.*member);
+  for (const auto& [name, member] : kRepeated) {
+    for (const std::string& value : request.*member) add(name, value);
+  }
+  return query;
+}
+
+Result<ImportRequest> parse_import_query(std::string_view query) {
+  ImportRequest request{.file_name = "upload"};
+  while (!query.empty()) {
+    std::string_view pair = take_until(query, '&');
+    const std::string_view name = take_until(pair, '=');
+    GRIDFOLD_ASSIGN(std::string value, percent_decoded(pair));
+    GRIDFOLD_TRY(set_parameter(request, name, std::move(value)));
+  }
+  if (request.table.empty()) return fail(Errc::usage, "an import needs the name of a table");
+  return request;
+}
+
+}  // namespace gridfold::api

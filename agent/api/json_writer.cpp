@@ -1,0 +1,84 @@
+// One JSON object with a row a line. It is closed only when the job has succeeded, so half an answer does not parse.
+#include <cmath>
+
+#include "agent/api/printable.hpp"
+#include "agent/api/result_writer.hpp"
+
+namespace gridfold::api {
+namespace {
+
+// Bytes that are not UTF-8 become U+FFFD.
+void append_string(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    if (next.code == kNotUtf8) {
+      out += "\\ufffd";
+    } else if (next.code < ' ' || (next.code >= 0x7F && next.code < 0xA0)) {
+      out += fmt::format("\\u{:04x}", next.code);
+    } else {
+      if (next.code == '"' || next.code == '\\') out += '\\';
+      out += text.substr(0, next.bytes);
+    }
+    text.remove_prefix(next.bytes);
+  }
+  out += '"';
+}
+
+class JsonWriter final : public ResultWriter {
+ public:
+  using ResultWriter::ResultWriter;
+
+ private:
+  void append_head(std::string& out, const ResultHeader& header) override {
+    out += R"({"columns":[)";
+    for (const Field& field : header.fields) {
+      out += &field == header.fields.data() ? R"({"name":)" : R"(,{"name":)";
+      append_string(out, field.name);
+      out += fmt::format(R"(,"type":"{}"}})", sql_name(field.type));
+    }
+    out += fmt::format(R"(],"complete":{},"missing":[)", header.missing.empty());
+    for (const std::string& name : header.missing) {
+      if (&name != header.missing.data()) out += ',';
+      append_string(out, name);
+    }
+    out += R"(],"rows":[)";
+  }
+
+  void append_row(std::string& out, const Batch& batch, std::size_t row) override {
+    out += std::exchange(first_row_, false) ? "\n[" : ",\n[";
+    for (const Column& column : batch.columns) {
+      append_cell(out, column, row);
+      out += ',';
+    }
+    out.back() = ']';
+  }
+
+  void append_cell(std::string& out, const Column& column, std::size_t row) {
+    if (column.is_null(row)) {
+      out += "null";
+    } else if (column.type == Type::text) {
+      append_string(out, column.text(row));
+    } else if (column.type == Type::timestamp) {
+      append_value(out += '"', column, row);
+      out += '"';
+    } else if (column.type == Type::real && !std::isfinite(column.reals[row])) {
+      // JSON has no such numbers. These strings convert in JavaScript and Python, and stay distinct from NULL.
+      out += std::isnan(column.reals[row]) ? R"("NaN")" : column.reals[row] > 0 ? R"("Infinity")" : R"("-Infinity")";
+    } else {
+      append_value(out, column, row);
+    }
+  }
+
+  void append_tail(std::string& out) override { out += "\n]}\n"; }
+
+  bool first_row_ = true;
+};
+
+std::unique_ptr<ResultWriter> open(Output output) { return std::make_unique<JsonWriter>(std::move(output)); }
+
+}  // namespace
+
+const ResultFormat kJsonFormat{"json", "application/json", open};
+
+}  // namespace gridfold::api

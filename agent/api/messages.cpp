@@ -1,0 +1,314 @@
+#include "agent/api/messages.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "schema/text.hpp"
+
+namespace gridfold::api {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kMaxDepth = 8;         // No message nests deeper, and copying a value recurses; a deeper one is refused.
+constexpr int kMaxCallMembers = 64;  // Ordered objects find members by scanning; a call with more is refused.
+
+struct ErrorKind {
+  Errc code;
+  std::string_view name;
+  unsigned status;
+};
+
+constexpr std::array<ErrorKind, 10> kErrorKinds{{{Errc::io, "io", 500},
+                                                 {Errc::bad_input, "bad_input", 400},
+                                                 {Errc::usage, "usage", 400},
+                                                 {Errc::unknown_name, "unknown_name", 400},
+                                                 {Errc::unsupported, "unsupported", 400},
+                                                 {Errc::conflict, "conflict", 409},
+                                                 {Errc::limit, "limit", 422},
+                                                 {Errc::corrupt, "corrupt", 500},
+                                                 {Errc::missing_node, "missing_node", 503},
+                                                 {Errc::cancelled, "cancelled", 503}}};
+
+// A kind that this version lacks counts as the first.
+template <class Key>
+const ErrorKind& error_kind(Key ErrorKind::*member, Key key) {
+  const auto* found = std::ranges::find(kErrorKinds, key, member);
+  return found == kErrorKinds.end() ? kErrorKinds.front() : *found;
+}
+
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+double in_mb(double bytes) { return bytes / kMegabyte; }
+double from_mb(const Json& json) { return json.get<double>() * kMegabyte; }
+
+// The members of a call, which a user wrote: each is optional, and a wrong one is named.
+class Members {
+ public:
+  explicit Members(const Json& object) : object_(object) {}
+
+  template <class Value>
+  void read(const char* name, Value& value) {
+    known_.emplace_back(name);
+    const auto found = object_.find(name);
+    if (found == object_.end()) return;
+    if (const char* wanted = convert(*found, value)) outcome_ = fail(Errc::usage, "\"{}\" must be {}", name, wanted);
+  }
+
+  [[nodiscard]] Result<> finish() const {
+    for (auto member = object_.begin(); member != object_.end(); ++member) {
+      if (std::ranges::find(known_, member.key()) != known_.end()) continue;
+      return fail(Errc::usage, "unknown member \"{}\"; {}", member.key(), suggest(member.key(), known_, "members"));
+    }
+    return outcome_;
+  }
+
+ private:
+  // Each gives what the value should have been, or null where it was.
+  template <class Value>
+  static const char* take(bool fits, const Json& json, Value& value, const char* wanted) {
+    if (fits) json.get_to(value);
+    return fits ? nullptr : wanted;
+  }
+  static const char* convert(const Json& json, bool& value) {
+    return take(json.is_boolean(), json, value, "true or false");
+  }
+  static const char* convert(const Json& json, std::string& value) {
+    return take(json.is_string(), json, value, "a string");
+  }
+  static const char* convert(const Json& json, std::vector<std::string>& value) {
+    const bool fits = json.is_array() && std::all_of(json.begin(), json.end(), std::mem_fn(&Json::is_string));
+    return take(fits, json, value, "an array of strings");
+  }
+  static const char* convert(const Json& json, std::uint32_t& value) {
+    const bool fits =
+        json.is_number_unsigned() && json.get<std::uint64_t>() <= std::numeric_limits<std::uint32_t>::max();
+    return take(fits, json, value, "a whole number, 0 or more");
+  }
+  static const char* convert(const Json& json, Duration& value) {
+    const double seconds = json.is_number() ? json.get<double>() : 0;
+    if (seconds <= 0 || seconds > to_seconds(kMaxRequestedSpan)) return "a number of seconds, above 0 and up to a year";
+    value = from_seconds(seconds);
+    return nullptr;
+  }
+
+  const Json& object_;
+  std::vector<std::string> known_;
+  Result<> outcome_;
+};
+
+Result<> read(const Json& json, JobCall& call) {
+  JobRequest& request = call.request;
+  std::string sql;
+  Members members(json);
+  members.read("sql", sql);
+  members.read("kind", request.kind);
+  members.read("arguments", request.arguments);
+  members.read("format", call.format);
+  members.read("tz", request.zone);
+  members.read("policy", request.policy);
+  members.read("partial", request.partial);
+  members.read("local", request.local);
+  members.read("timeout_s", request.timeout);
+  members.read("threads", request.threads);
+  GRIDFOLD_TRY(members.finish());
+  if (json.contains("sql") == (json.contains("kind") || json.contains("arguments"))) {
+    return fail(Errc::usage, R"(a job has either "sql", or "kind" and "arguments")");
+  }
+  if (json.contains("sql")) {
+    request.kind = "sql";
+    request.arguments = {sql};
+  }
+  return {};
+}
+
+Result<> read(const Json& json, InvitationCall& call) {
+  Members members(json);
+  members.read("valid_for_s", call.valid_for);
+  return members.finish();
+}
+
+Result<> read(const Json& json, Invitation& invitation) {
+  json.at("token").get_to(invitation.token);
+  return {};
+}
+
+Result<> read(const Json& json, Error& error) {
+  const std::string name = json.at("error").at("code");
+  error.code = error_kind(&ErrorKind::name, std::string_view(name)).code;
+  json.at("error").at("message").get_to(error.message);
+  return {};
+}
+
+Result<> read(const Json& json, JobReport& report) {
+  report = {.policy = json.at("policy"),
+            .makespan = from_seconds(json.at("makespan_s")),
+            .rows_scanned = json.at("rows_scanned"),
+            .result_rows = json.at("result_rows"),
+            .tasks = json.at("tasks"),
+            .retries = json.at("retries"),
+            .locality = json.at("locality"),
+            .moved_bytes = json.at("moved_bytes"),
+            .network_bytes = json.at("network_bytes"),
+            .missing = json.at("missing")};
+  for (const Json& node : json.at("nodes")) {
+    report.nodes.push_back({node.at("name"), node.at("tasks_held"), node.at("tasks_run"), node.at("tasks_borrowed")});
+  }
+  return {};
+}
+
+Result<> read(const Json& json, ImportSummary& summary) {
+  summary = {json.at("rows_read"), json.at("rows_added"), json.at("rows_repeated"), json.at("rows_replaced"),
+             json.at("notes")};
+  return {};
+}
+
+Vitals read_vitals(const Json& node) {
+  Vitals vitals{
+      .site = node.at("site"), .slots = node.at("slots"), .calibrated = {from_mb(node.at("calibrated_mb_s"))}};
+  const Json& speeds = node.at("speeds_mb_s");
+  for (auto speed = speeds.begin(); speed != speeds.end(); ++speed) vitals.speeds[speed.key()] = {from_mb(*speed)};
+  for (const Json& table : node.at("tables")) {
+    vitals.holdings.push_back({table.at("name"), table.at("rows"), table.at("bytes")});
+  }
+  return vitals;
+}
+
+Result<> read(const Json& json, FleetStatus& status) {
+  status = {.self = json.at("self"), .term = json.at("term")};
+  if (!json.at("coordinator").is_null()) status.coordinator = json.at("coordinator").get<std::string>();
+  for (const Json& node : json.at("nodes")) {
+    status.nodes.push_back({node.at("name"), node.at("address"), node.at("up"), node.at("voter")});
+    if (node.contains("slots")) status.nodes.back().vitals = read_vitals(node);
+  }
+  for (const Json& link : json.at("links")) {
+    status.links.push_back({link.at("from"), link.at("to"), from_seconds(link.at("rtt_ms").get<double>() / 1000)});
+    if (!link.at("mb_s").is_null()) status.links.back().rate = {from_mb(link.at("mb_s"))};
+  }
+  return {};
+}
+
+void add_vitals(Json& node, const Vitals& vitals) {
+  node["site"] = vitals.site;
+  node["slots"] = vitals.slots;
+  node["calibrated_mb_s"] = in_mb(vitals.calibrated.value);
+  Json& speeds = node["speeds_mb_s"] = Json::object();
+  for (const auto& [kind, speed] : vitals.speeds) speeds[kind] = in_mb(speed.value);
+  Json& tables = node["tables"] = Json::array();
+  for (const Holding& held : vitals.holdings) {
+    tables.push_back({{"name", held.table}, {"rows", held.rows}, {"bytes", held.bytes}});
+  }
+}
+
+// Stops at the limits while parsing, before they cost time or stack.
+Result<Json> parse_call(std::string_view text) {
+  int members = 0;
+  bool within_limits = true;
+  Json json = Json::parse(text, [&](int depth, Json::parse_event_t event, Json&) {
+    members += event == Json::parse_event_t::key ? 1 : 0;
+    within_limits = within_limits && depth <= kMaxDepth && members <= kMaxCallMembers;
+    return within_limits;
+  });
+  if (!within_limits || !json.is_object()) return fail(Errc::usage, "the body must be one flat JSON object");
+  return json;
+}
+
+}  // namespace
+
+Result<std::string> to_json(const JobCall& call) try {
+  const JobRequest& request = call.request;
+  return Json{{"kind", request.kind},      {"arguments", request.arguments},
+              {"format", call.format},     {"tz", request.zone},
+              {"policy", request.policy},  {"partial", request.partial},
+              {"local", request.local},    {"timeout_s", to_seconds(request.timeout)},
+              {"threads", request.threads}}
+      .dump();
+} catch (const Json::type_error&) {
+  return fail(Errc::bad_input, "the job's text is not UTF-8; convert it, as with iconv -t UTF-8");
+}
+
+std::string to_json(const JobReport& report) {
+  Json nodes = Json::array();
+  for (const NodeShare& node : report.nodes) {
+    nodes.push_back({{"name", node.name},
+                     {"tasks_held", node.tasks_held},
+                     {"tasks_run", node.tasks_run},
+                     {"tasks_borrowed", node.tasks_borrowed}});
+  }
+  return dump({{"policy", report.policy},
+               {"makespan_s", to_seconds(report.makespan)},
+               {"locality", report.locality},
+               {"moved_mb", in_mb(static_cast<double>(report.moved_bytes))},
+               {"moved_bytes", report.moved_bytes},
+               {"network_bytes", report.network_bytes},
+               {"rows_scanned", report.rows_scanned},
+               {"result_rows", report.result_rows},
+               {"tasks", report.tasks},
+               {"retries", report.retries},
+               {"nodes", nodes},
+               {"missing", report.missing}});
+}
+
+std::string to_json(const ImportSummary& summary) {
+  return dump({{"rows_read", summary.rows_read},
+               {"rows_added", summary.rows_added},
+               {"rows_repeated", summary.rows_repeated},
+               {"rows_replaced", summary.rows_replaced},
+               {"notes", summary.notes}});
+}
+
+std::string to_json(const FleetStatus& status) {
+  Json nodes = Json::array();
+  for (const NodeStatus& node : status.nodes) {
+    nodes.push_back({{"name", node.name}, {"address", node.address}, {"up", node.up}, {"voter", node.voter}});
+    if (node.vitals) add_vitals(nodes.back(), *node.vitals);
+  }
+  Json links = Json::array();
+  for (const LinkStatus& link : status.links) {
+    links.push_back({{"from", link.from},
+                     {"to", link.to},
+                     {"rtt_ms", std::chrono::duration<double, std::milli>(link.round_trip).count()},
+                     {"mb_s", link.rate ? Json(in_mb(link.rate->value)) : Json()}});
+  }
+  return dump({{"self", status.self},
+               {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
+               {"term", status.term},
+               {"nodes", std::move(nodes)},
+               {"links", std::move(links)}});
+}
+
+std::string to_json(const InvitationCall& call) { return dump({{"valid_for_s", to_seconds(call.valid_for)}}); }
+std::string to_json(const Invitation& invitation) { return dump({{"token", invitation.token}}); }
+
+std::string to_json(const Error& error) {
+  return dump({{"error", {{"code", error_kind(&ErrorKind::code, error.code).name}, {"message", error.message}}}});
+}
+
+template <class Message>
+Result<Message> parse_json(std::string_view text) {
+  constexpr bool kIsCall = std::is_same_v<Message, JobCall> || std::is_same_v<Message, InvitationCall>;
+  try {
+    GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
+    Message message;
+    GRIDFOLD_TRY(read(json, message));
+    return message;
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();  // "[json.exception.parse_error.101] parse error at line 1, ..."
+    return fail(kIsCall ? Errc::usage : Errc::corrupt, "bad JSON: {}", what.substr(what.find(' ') + 1));
+  }
+}
+
+template Result<JobCall> parse_json(std::string_view);
+template Result<JobReport> parse_json(std::string_view);
+template Result<ImportSummary> parse_json(std::string_view);
+template Result<FleetStatus> parse_json(std::string_view);
+template Result<InvitationCall> parse_json(std::string_view);
+template Result<Invitation> parse_json(std::string_view);
+template Result<Error> parse_json(std::string_view);
+
+unsigned http_status(Errc code) { return error_kind(&ErrorKind::code, code).status; }
+
+}  // namespace gridfold::api

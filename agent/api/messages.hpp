@@ -1,0 +1,42 @@
+// The API's messages as JSON text, which is also what `--report` and `status --format json` write.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "agent/api/service.hpp"
+
+namespace gridfold::api {
+
+// A year: the longest timeout or validity that a request may state.
+inline constexpr Duration kMaxRequestedSpan = std::chrono::hours(24 * 366);
+
+struct JobCall {
+  JobRequest request;
+  std::string format = "json";
+};
+
+struct InvitationCall {
+  Duration valid_for = std::chrono::hours(1);
+};
+
+struct Invitation {
+  std::string token;
+};
+
+// Fails where the query is not UTF-8, which JSON cannot carry unchanged. In the others such bytes become U+FFFD.
+[[nodiscard]] Result<std::string> to_json(const JobCall& call);
+[[nodiscard]] std::string to_json(const JobReport& report);
+[[nodiscard]] std::string to_json(const ImportSummary& summary);
+[[nodiscard]] std::string to_json(const FleetStatus& status);
+[[nodiscard]] std::string to_json(const InvitationCall& call);
+[[nodiscard]] std::string to_json(const Invitation& invitation);
+[[nodiscard]] std::string to_json(const Error& error);
+
+// For each of the types above. A call with an unknown member is refused; an answer may have more than we know of.
+template <class Message>
+[[nodiscard]] Result<Message> parse_json(std::string_view text);
+
+[[nodiscard]] unsigned http_status(Errc code);
+
+}  // namespace gridfold::api

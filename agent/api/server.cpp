@@ -1,0 +1,89 @@
+#include "agent/api/server.hpp"
+
+#include <array>
+#include <exception>
+
+#include "agent/api/endpoints.hpp"
+
+namespace gridfold::api {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kAcceptPause = 100ms;  // After a failure, such as running out of descriptors.
+constexpr Duration kLinger = 1s;
+constexpr unsigned kServiceUnavailable = 503;
+
+// A client that is refused in mid-upload needs a moment to read why, before its next write fails.
+void linger(Socket& socket) {
+  socket.finish_writing();
+  socket.set_patience(kLinger);
+  const Instant end = std::chrono::steady_clock::now() + kLinger;
+  std::array<char, 4096> discarded{};
+  while (socket.read_some(discarded).value_or(0) > 0 && std::chrono::steady_clock::now() < end) continue;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::start(const std::filesystem::path& folder, Service& service,
+                                              ServerLimits limits) {
+  GRIDFOLD_ASSIGN(Socket listener, Socket::listen_in(folder));
+  return std::unique_ptr<Server>(new Server(folder / kSocketName, std::move(listener), service, limits));
+}
+
+Server::Server(std::filesystem::path file, Socket listener, Service& service, ServerLimits limits)
+    : file_(std::move(file)),
+      listener_(std::move(listener)),
+      service_(service),
+      limits_(limits),
+      acceptor_([this](const std::stop_token& stop) { accept_connections(stop); }) {}
+
+Server::~Server() {
+  ::unlink(file_.c_str());
+  acceptor_.request_stop();
+  listener_.hang_up();
+  acceptor_.join();
+  for (Connection& connection : connections_) connection.socket.hang_up();
+}
+
+void Server::accept_connections(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    if (auto socket = listener_.accept()) {
+      admit(std::move(*socket));
+    } else if (!stop.stop_requested()) {
+      std::this_thread::sleep_for(kAcceptPause);
+    }
+  }
+}
+
+void Server::admit(Socket socket) {
+  connections_.remove_if([](const Connection& connection) { return connection.done.load(); });
+  socket.set_patience(limits_.request_patience);
+  const auto refuse = [this](Socket& client) {
+    const std::string message = fmt::format("the agent is busy with {} calls; try again later", connections_.size());
+    send_error(client, kServiceUnavailable, {Errc::limit, message});
+  };
+  if (connections_.size() >= limits_.connections) return refuse(socket);
+
+  Connection& connection = connections_.emplace_back(std::move(socket));
+  try {
+    connection.thread = std::jthread([this, &connection] { serve(connection); });
+  } catch (const std::system_error&) {
+    refuse(connection.socket);
+    connections_.pop_back();
+  }
+}
+
+void Server::serve(Connection& connection) {
+  try {
+    serve_request(connection.socket, service_, limits_.stream_patience);
+    linger(connection.socket);
+  } catch (const std::exception& error) {
+    // Such as running out of memory. The client sees an unfinished answer, and the agent goes on.
+    std::fprintf(stderr, "a call to the API failed: %s\n", error.what());
+  }
+  connection.done = true;
+  connection.socket.hang_up();
+}
+
+}  // namespace gridfold::api

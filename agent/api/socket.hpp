@@ -1,0 +1,55 @@
+// The Unix socket in a node's folder, used with blocking calls.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "agent/api/descriptor.hpp"
+#include "schema/result.hpp"
+#include "schema/units.hpp"
+
+namespace gridfold::api {
+
+inline constexpr std::string_view kSocketName = "agent.sock";
+inline constexpr Duration kEndlessPatience = Duration::zero();
+
+class Socket {
+ public:
+  // Replaces the socket that a killed agent left, so the caller holds the folder's lock. Only its owner can connect.
+  [[nodiscard]] static Result<Socket> listen_in(const std::filesystem::path& folder);
+
+  // nullopt where nothing listens.
+  [[nodiscard]] static Result<std::optional<Socket>> connect_in(const std::filesystem::path& folder, Duration patience);
+
+  [[nodiscard]] Result<Socket> accept();
+
+  // A read or a write that makes no progress for this long fails.
+  void set_patience(Duration patience);
+
+  // From now on a read waits for as long as `wanted` says so, asked a few times a second; then it is Errc::cancelled.
+  void wait_while(std::function<bool()> wanted) { wanted_ = std::move(wanted); }
+
+  [[nodiscard]] Result<std::size_t> read_some(std::span<char> buffer);  // 0 at the end.
+  [[nodiscard]] Result<> write(std::string_view bytes);
+  void finish_writing();
+
+  [[nodiscard]] bool is_readable() const;
+  [[nodiscard]] bool is_hung_up() const;
+
+  // From any thread. Ends the calls in progress, here and at the peer, and fails all later ones.
+  void hang_up();
+
+ private:
+  explicit Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+  [[nodiscard]] static Result<Socket> create();
+  [[nodiscard]] Failure failed_call() const;
+
+  Descriptor descriptor_;
+  Duration patience_ = kEndlessPatience;
+  std::function<bool()> wanted_;
+};
+
+}  // namespace gridfold::api
