@@ -1,0 +1,18 @@
+# All but the commands, so that tests can link it.
+gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progress_bar.cpp status_text.cpp
+  PUBLIC gridfold_api)
+
+add_executable(gridfold EXCLUDE_FROM_ALL
+  main.cpp parser.cpp enrol_options.cpp job_options.cpp session.cpp
+  agent_command.cpp
+  import_command.cpp
+  init_command.cpp
+  invite_command.cpp
+  join_command.cpp
+  run_command.cpp
+  sql_command.cpp
+  status_command.cpp
+)
+target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_node gridfold_lab)
+set_target_properties(gridfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS GRIDFOLD_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,65 @@
+// gridfold agent: runs the node and its API until a signal stops it.
+#include <unistd.h>
+
+#include <csignal>
+#include <memory>
+
+#include "agent/api/server.hpp"
+#include "agent/node/config.hpp"
+#include "agent/node/enrolment.hpp"
+#include "agent/node/log.hpp"
+#include "agent/node/node.hpp"
+#include "tools/cli/data_folder.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+// Threads inherit the mask, so these reach only `sigwait`.
+sigset_t block_stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// Returns once the server and then the node have stopped.
+Result<> serve(const std::filesystem::path& folder, FolderLock& lock, std::function<void(Error)> on_fatal) {
+  GRIDFOLD_ASSIGN(const Config config, load_config(folder));
+  const sigset_t stop_signals = block_stop_signals();
+  GRIDFOLD_ASSIGN(const auto node, open_node({.folder = folder, .agent = true, .on_fatal = std::move(on_fatal)}));
+  GRIDFOLD_ASSIGN(const auto server, api::Server::start(folder, *node));
+  lock.keep_folder();
+  log_event("{} is ready on {}, {}", config.name, folder.native(),
+            is_enrolled(folder) ? "listening on " + config.listen : "in no cluster");
+
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  log_event("{} is stopping", config.name);
+  return {};
+}
+
+Result<> run_agent(const std::string& data) {
+  GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(data));
+  GRIDFOLD_ASSIGN(FolderLock lock, take_folder(folder));
+  Result<> outcome;  // Written by the node's thread, and read only after that has ended.
+  GRIDFOLD_TRY(serve(folder, lock, [&outcome](Error error) {
+    outcome = Failure(std::move(error));
+    ::kill(::getpid(), SIGTERM);
+  }));
+  return outcome;
+}
+
+}  // namespace
+
+Command agent_command() {
+  const auto data = std::make_shared<std::string>();
+  return {.name = "agent",
+          .summary = "Run this node's agent in the foreground, until SIGTERM or Ctrl-C",
+          .examples = {"gridfold agent", "gridfold agent --data /var/lib/gridfold"},
+          .options = {data_option(*data)},
+          .run = [data] { return run_agent(*data); }};
+}
+
+}  // namespace gridfold::cli

@@ -1,0 +1,26 @@
+// What `sql` and `run` share: the job options, and running a job with them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/api/service.hpp"
+#include "tools/cli/command.hpp"
+
+namespace gridfold::cli {
+
+struct JobOptions {
+  std::string data;
+  JobRequest request;
+  std::string format = "table";
+  std::string report_file;
+  bool no_cache = false;  // Nothing is cached, so there is nothing for it to change.
+};
+
+// The command's own `arguments`, then the job options.
+[[nodiscard]] std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& job);
+
+// Prints the result on standard output, and then one line about the job on standard error.
+[[nodiscard]] Result<> run_job(const JobOptions& job);
+
+}  // namespace gridfold::cli

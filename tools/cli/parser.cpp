@@ -1,0 +1,141 @@
+#include "tools/cli/parser.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "schema/text.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/duration_text.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+constexpr std::size_t kHelpColumn = 28;
+
+// Each stores what was typed for an option.
+Result<> store(const CLI::results_t& /*typed*/, bool& flag) {
+  flag = true;
+  return {};
+}
+
+Result<> store(const CLI::results_t& typed, std::string& text) {
+  text = typed.back();
+  return {};
+}
+
+Result<> store(const CLI::results_t& typed, std::vector<std::string>& list) {
+  list = typed;
+  return {};
+}
+
+Result<> store(const CLI::results_t& typed, std::uint32_t& number) {
+  const std::string& text = typed.back();
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return fail(Errc::usage, "{} is not a count", text);
+  return {};
+}
+
+Result<> store(const CLI::results_t& typed, Duration& span) {
+  GRIDFOLD_ASSIGN(span, parse_duration(typed.back()));
+  return {};
+}
+
+void declare(CLI::App& app, const Option& option) {
+  if (std::holds_alternative<bool*>(option.target)) {
+    app.add_flag(option.name, option.help)->disable_flag_override();
+    return;
+  }
+  CLI::Option* declared = app.add_option(option.name, CLI::callback_t(), option.help);
+  declared->type_name(option.value_name)->required(option.required);
+  if (std::holds_alternative<std::vector<std::string>*>(option.target)) {
+    declared->take_all();
+    if (declared->get_positional()) declared->expected(1, -1)->allow_extra_args();
+  }
+}
+
+std::string examples_of(const Command& command) {
+  std::string text = command.examples.empty() ? "" : "Examples:";
+  for (const std::string& example : command.examples) text += "\n  " + example;
+  return text;
+}
+
+std::string list_of_commands(const Command& group, const std::string& path) {
+  std::string text = fmt::format("{}\nUsage: {} COMMAND [OPTIONS]\n\nCommands:\n", group.summary, path);
+  for (const Command& command : group.subcommands) text += fmt::format("  {:<8} {}\n", command.name, command.summary);
+  if (!group.examples.empty()) text += fmt::format("\n{}\n", examples_of(group));
+  return text + fmt::format("\n`{} COMMAND --help` describes a command.\n", path);
+}
+
+Failure unexpected_argument(const Command& command, const std::string& path, const std::string& argument) {
+  if (!argument.starts_with("--")) {
+    return fail(Errc::usage, "unexpected argument {}; quote one that has spaces, and see {} --help", argument, path);
+  }
+  std::vector<std::string> names;
+  for (const Option& option : command.options) {
+    if (option.name.starts_with('-')) names.push_back(option.name);
+  }
+  const std::string name = argument.substr(0, argument.find('='));
+  return fail(Errc::usage, "{} has no option {}; {}", command.name, name, suggest(name, names, "options"));
+}
+
+Result<> run_leaf(const Command& command, const std::string& path, std::span<const std::string> arguments) {
+  CLI::App app(command.summary, path);
+  app.set_help_flag("-h,--help", "Show this help");
+  app.footer(examples_of(command))->allow_extras();
+  app.get_formatter()->column_width(kHelpColumn);
+  app.get_formatter()->label("REQUIRED", "");
+  app.get_formatter()->label("Positionals", "Arguments");
+  for (const Option& option : command.options) declare(app, option);
+
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return write_output(app.help());
+  } catch (const CLI::ParseError& error) {
+    if (app.remaining_size() == 0) return fail(Errc::usage, "{}; see {} --help", error.what(), path);
+  }
+  for (const std::string& extra : app.remaining()) {
+    if (extra != "--") return unexpected_argument(command, path, extra);
+  }
+  for (const Option& option : command.options) {
+    const CLI::results_t& typed = app.get_option(option.name)->results();
+    if (typed.empty()) continue;
+    const Result<> stored = std::visit([&typed](auto* target) { return store(typed, *target); }, option.target);
+    if (!stored) return fail(Errc::usage, "{}: {}", option.name, stored.error().message);
+  }
+  return command.run();
+}
+
+// Only the command that was asked for is ever declared to CLI11, which keeps start-up short.
+Result<> dispatch(const Command& command, const std::string& path, std::span<const std::string> arguments) {
+  if (command.subcommands.empty()) return run_leaf(command, path, arguments);
+  if (arguments.empty()) return fail(Errc::usage, "a command is needed\n\n{}", list_of_commands(command, path));
+
+  const std::string& word = arguments.front();
+  if (word == "--help" || word == "-h") return write_output(list_of_commands(command, path));
+  std::vector<std::string> names;
+  for (const Command& subcommand : command.subcommands) {
+    if (subcommand.name == word) return dispatch(subcommand, fmt::format("{} {}", path, word), arguments.subspan(1));
+    names.push_back(subcommand.name);
+  }
+  if (word.starts_with('-')) return fail(Errc::usage, "the command comes first: {} COMMAND {} ...", path, word);
+  return fail(Errc::usage, "there is no command {}; {}", word, suggest(word, names, "commands"));
+}
+
+}  // namespace
+
+Result<> parse_and_run(const Command& program, std::vector<std::string> arguments) {
+  const std::string first = arguments.empty() ? "" : arguments.front();
+  if (first == "--version") return write_output(fmt::format("{} {}\n", program.name, GRIDFOLD_VERSION));
+  if (first == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  return dispatch(program, program.name, arguments);
+}
+
+}  // namespace gridfold::cli

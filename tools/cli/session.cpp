@@ -1,0 +1,29 @@
+#include "tools/cli/session.hpp"
+
+#include "agent/api/client.hpp"
+#include "agent/node/enrolment.hpp"
+#include "agent/node/node.hpp"
+
+namespace gridfold::cli {
+
+Result<Session> open_session(const std::string& data, Access access, Duration patience) {
+  GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(data));
+  Session session;
+  // An agent that is starting holds the lock before it listens, so each round tries both.
+  GRIDFOLD_TRY(wait_for_folder(folder, patience, [&]() -> Result<bool> {
+    GRIDFOLD_ASSIGN(session.service, api::connect(folder));
+    if (session.service) return true;
+    GRIDFOLD_ASSIGN(session.lock, FolderLock::try_take(folder, access));
+    return session.lock.has_value();
+  }));
+  if (session.service) return session;
+
+  if (is_enrolled(folder)) {
+    return fail(Errc::io, "{0} belongs to a cluster, but its agent is not running; start it: gridfold agent --data {0}",
+                folder.native());
+  }
+  GRIDFOLD_ASSIGN(session.service, open_node({.folder = folder}));
+  return session;
+}
+
+}  // namespace gridfold::cli

@@ -1,0 +1,21 @@
+// A command's way to its node: through the folder's agent where one runs, else by opening the folder in-process.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "agent/api/service.hpp"
+#include "tools/cli/data_folder.hpp"
+
+namespace gridfold::cli {
+
+struct Session {
+  std::optional<FolderLock> lock;  // Only in-process. It outlives the service.
+  std::unique_ptr<Service> service;
+};
+
+// `data` is what was typed for --data. Fails where the folder belongs to a cluster and its agent is down.
+[[nodiscard]] Result<Session> open_session(const std::string& data, Access access,
+                                           Duration patience = std::chrono::seconds(30));
+
+}  // namespace gridfold::cli

@@ -1,0 +1,37 @@
+// gridfold status: shows the fleet as its coordinator sees it.
+#include <memory>
+
+#include "agent/api/messages.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/session.hpp"
+#include "tools/cli/status_text.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+struct StatusOptions {
+  std::string data;
+  std::string format = "table";
+};
+
+Result<> show_status(const StatusOptions& options) {
+  const bool json = options.format == "json";
+  if (!json && options.format != "table") return fail(Errc::usage, "the formats of status are table and json");
+  GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
+  GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
+  return write_output(json ? api::to_json(status) : status_text(status));
+}
+
+}  // namespace
+
+Command status_command() {
+  const auto options = std::make_shared<StatusOptions>();
+  return {
+      .name = "status",
+      .summary = "Show the nodes, the coordinator, what each holds, and the links",
+      .examples = {"gridfold status", "gridfold status --format json | jq -r .coordinator"},
+      .options = {data_option(options->data), {"--format", "FORMAT", "table (the default) or json", &options->format}},
+      .run = [options] { return show_status(*options); }};
+}
+
+}  // namespace gridfold::cli

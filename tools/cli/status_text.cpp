@@ -1,0 +1,179 @@
+#include "tools/cli/status_text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+
+#include "agent/api/printable.hpp"
+#include "agent/api/text_grid.hpp"
+#include "schema/text.hpp"
+#include "tools/cli/console.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+using api::TextGrid;
+using Align = TextGrid::Align;
+
+constexpr std::size_t kMaxNodesInFigures = 12;  // A wider matrix of figures wraps, so it becomes a map of digits.
+constexpr std::size_t kMaxMapSide = 100;        // Beyond this, one digit stands for the worst link of a group.
+
+struct Measure {
+  std::string_view title;
+  std::optional<double> (*of)(const LinkStatus&);
+  std::array<double, 9> steps;  // Where the map's digits 1 to 9 begin.
+  bool higher_is_worse;
+};
+
+constexpr Measure kRoundTrip{"Round trip in ms",
+                             [](const LinkStatus& link) { return std::optional(to_seconds(link.round_trip) * 1000); },
+                             {1, 5, 10, 25, 50, 100, 250, 500, 1000},
+                             true};
+constexpr Measure kBandwidth{
+    "Bandwidth in MB/s",
+    [](const LinkStatus& link) { return link.rate ? std::optional(link.rate->value / kMegabyte) : std::nullopt; },
+    {0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100},
+    false};
+
+// Measured values by row and column, where each of those stands for `group` nodes in the order listed.
+using Matrix = std::map<std::pair<std::size_t, std::size_t>, double>;
+
+Matrix measured(const FleetStatus& status, const Measure& measure, std::size_t group) {
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t node = 0; node < status.nodes.size(); ++node) places[status.nodes[node].name] = node / group;
+  Matrix matrix;
+  for (const LinkStatus& link : status.links) {
+    const std::optional<double> value = measure.of(link);
+    if (!value || !places.contains(link.from) || !places.contains(link.to)) continue;
+    double& worst = matrix.try_emplace({places[link.from], places[link.to]}, *value).first->second;
+    worst = measure.higher_is_worse ? std::max(worst, *value) : std::min(worst, *value);
+  }
+  return matrix;
+}
+
+std::string figure(double value) { return value < 99.5 ? fmt::format("{:.2g}", value) : fmt::format("{:.0f}", value); }
+
+void append_figures(std::string& out, const std::vector<NodeStatus>& nodes, const Matrix& matrix) {
+  TextGrid grid;
+  grid.add_column("from \\ to", Align::left);
+  for (const NodeStatus& node : nodes) grid.add_column(node.name, Align::right);
+  for (std::size_t from = 0; from < nodes.size(); ++from) {
+    grid.add_cell(nodes[from].name);
+    for (std::size_t to = 0; to < nodes.size(); ++to) {
+      const auto found = matrix.find({from, to});
+      grid.add_cell(from == to ? "" : found == matrix.end() ? "." : figure(found->second));
+    }
+  }
+  grid.drain(out);
+}
+
+void append_map(std::string& out, const std::vector<NodeStatus>& nodes, const Matrix& matrix, const Measure& measure,
+                std::size_t group) {
+  out += "0 is below " + figure(measure.steps.front());
+  for (std::size_t step = 0; step < measure.steps.size(); ++step) {
+    out += fmt::format(", {} from {}", step + 1, figure(measure.steps[step]));
+  }
+  out += group > 1 ? fmt::format("; each digit is the worst link between two groups of {} nodes\n", group) : "\n";
+
+  const std::size_t side = (nodes.size() + group - 1) / group;
+  std::string ruler;
+  for (std::size_t place = 0; place < side; place += 10) ruler += fmt::format("{:<10}", place * group + 1);
+  ruler.erase(ruler.find_last_not_of(' ') + 1);
+  std::vector<std::string> rows(side, std::string(side, '.'));
+  for (const auto& [place, value] : matrix) {
+    rows[place.first][place.second] =
+        static_cast<char>('0' + (std::ranges::upper_bound(measure.steps, value) - measure.steps.begin()));
+  }
+
+  TextGrid grid;
+  grid.add_column("#", Align::right);
+  grid.add_column("from \\ to #", Align::left);
+  grid.add_column(ruler, Align::left);
+  for (std::size_t place = 0; place < side; ++place) {
+    grid.add_cell(std::to_string(place * group + 1));
+    grid.add_cell(nodes[place * group].name);
+    grid.add_cell(rows[place]);
+  }
+  grid.drain(out);
+}
+
+void append_links(std::string& out, const FleetStatus& status, const Measure& measure) {
+  const std::size_t group = (status.nodes.size() + kMaxMapSide - 1) / kMaxMapSide;
+  const Matrix matrix = measured(status, measure, group);
+  if (matrix.empty()) return;
+  out += fmt::format("\n{} (. is not measured)\n", measure.title);
+  if (status.nodes.size() <= kMaxNodesInFigures) {
+    append_figures(out, status.nodes, matrix);
+  } else {
+    append_map(out, status.nodes, matrix, measure, group);
+  }
+}
+
+std::string speeds_of(const Vitals& vitals) {
+  std::string text = vitals.calibrated.value > 0 ? fmt::format("base {}/s", format_bytes(vitals.calibrated.value)) : "";
+  for (const auto& [kind, speed] : vitals.speeds) {
+    text += fmt::format("{}{} {}/s", text.empty() ? "" : ", ", kind, format_bytes(speed.value));
+  }
+  return text;
+}
+
+void append_nodes(std::string& out, const FleetStatus& status) {
+  TextGrid grid;
+  for (const char* heading : {"node", "state", "role", "address", "site"}) grid.add_column(heading, Align::left);
+  grid.add_column("threads", Align::right);
+  grid.add_column("speed", Align::left);
+  for (const NodeStatus& node : status.nodes) {
+    grid.add_cell(node.name);
+    grid.add_cell(node.up ? "up" : "DOWN");
+    grid.add_cell(node.name == status.coordinator ? "coordinator" : node.voter ? "voter" : "");
+    grid.add_cell(node.address);
+    grid.add_cell(node.vitals ? node.vitals->site : "");
+    grid.add_cell(node.vitals ? std::to_string(node.vitals->slots) : "");
+    grid.add_cell(node.vitals ? speeds_of(*node.vitals) : "");
+  }
+  grid.drain(out += '\n');
+}
+
+void append_holdings(std::string& out, const FleetStatus& status) {
+  std::multimap<std::string_view, std::pair<std::string_view, const Holding*>> by_table;
+  for (const NodeStatus& node : status.nodes) {
+    if (!node.vitals) continue;
+    for (const Holding& held : node.vitals->holdings) by_table.insert({held.table, {node.name, &held}});
+  }
+  if (by_table.empty()) return;
+
+  TextGrid grid;
+  for (const char* heading : {"table", "node"}) grid.add_column(heading, Align::left);
+  for (const char* heading : {"rows", "size"}) grid.add_column(heading, Align::right);
+  for (const auto& [table, share] : by_table) {
+    grid.add_cell(table);
+    grid.add_cell(share.first);
+    grid.add_cell(format_count(share.second->rows));
+    grid.add_cell(format_bytes(static_cast<double>(share.second->bytes)));
+  }
+  grid.drain(out += '\n');
+}
+
+std::string headline(const FleetStatus& status) {
+  const auto up = std::ranges::count_if(status.nodes, &NodeStatus::up);
+  const std::string leader = status.coordinator
+                                 ? fmt::format("{} coordinates (term {})", *status.coordinator, status.term)
+                                 : fmt::format("no coordinator, so this is only what {} knows", status.self);
+  return fmt::format("{} of {} up; {}", up, counted(status.nodes.size(), "node"), leader);
+}
+
+}  // namespace
+
+std::string status_text(const FleetStatus& status) {
+  std::string text;
+  api::append_printable(text, headline(status));
+  text += '\n';
+  append_nodes(text, status);
+  append_holdings(text, status);
+  append_links(text, status, kRoundTrip);
+  append_links(text, status, kBandwidth);
+  return text;
+}
+
+}  // namespace gridfold::cli

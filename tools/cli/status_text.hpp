@@ -1,0 +1,13 @@
+// The fleet's status, laid out for people.
+#pragma once
+
+#include <string>
+
+#include "agent/api/service.hpp"
+
+namespace gridfold::cli {
+
+// The coordinator, the nodes, what they hold, and the matrices of round trips and bandwidth.
+[[nodiscard]] std::string status_text(const FleetStatus& status);
+
+}  // namespace gridfold::cli
