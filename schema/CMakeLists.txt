@@ -8,6 +8,7 @@ set(definitions
   fleet
 
   # Links
+  link
 
   # The API
   api

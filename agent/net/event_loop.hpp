@@ -17,7 +17,7 @@ class EventLoop {
   EventLoop();
   ~EventLoop();
 
-  void run();                             // Until `stop`.
+  void run();                             // Until `stop`; it may then be run again.
   void stop();                            // From any thread.
   void post(std::function<void()> work);  // From any thread; runs in the order posted.
 

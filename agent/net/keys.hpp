@@ -1,4 +1,4 @@
-// Curve25519 keys, and their spelling in files and invitations.
+// Curve25519 keys.
 #pragma once
 
 #include <array>

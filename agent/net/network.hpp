@@ -22,7 +22,7 @@ enum class Topic : std::uint8_t { election, fleet, jobs };
 // `control` and `bulk` each deliver once and in order, through reconnections, until `on_lost`; there is no order
 // between the two. A bulk message never holds up the others by more than a small chunk or two.
 enum class Lane : std::uint8_t {
-  lossy,  // Small and soon stale, such as heartbeats: dropped rather than queued.
+  lossy,  // Small and soon stale, such as heartbeats: dropped rather than queued, or if over 64 KiB.
   control,
   bulk,
 };
@@ -63,6 +63,7 @@ class Network {
 
   // `to` is another node, and `message` at most kMaxMessageBytes. On the control and bulk lanes `on_settled`, if given,
   // is called once, later, when the message has been acknowledged or given up: senders of much data pace by it.
+  // Messages to a node that is not admitted yet wait for it, as for one that is down.
   virtual void send(NodeId to, Topic topic, Lane lane, Bytes message, std::function<void()> on_settled) = 0;
 
   // Measures the round trip to `peer` and the rate towards it, with made-up bytes that yield to real ones.
@@ -78,7 +79,8 @@ class Network {
 // Roughly what a message costs on the wire above TCP, with framing, encryption and acknowledgements.
 [[nodiscard]] std::uint64_t wire_bytes(std::size_t message_bytes);
 
-// One request to `host` with a guest key, blocking. `host.id` is not used.
+// One request of at most 64 KiB to `host` with a guest key, blocking. `host.id` is not used. Errc::bad_input means that
+// the host refused the key, and Errc::missing_node that it was not reached or did not answer.
 [[nodiscard]] Result<Bytes> ask_as_guest(const Peer& host, const KeyPair& guest, ByteView request,
                                          const std::string& dial_from, Duration timeout);
 

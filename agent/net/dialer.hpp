@@ -1,0 +1,55 @@
+// One outgoing connection, which only the holder of the peer's key can accept. It is never remade: dial another.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "agent/net/network.hpp"
+#include "agent/net/socket.hpp"
+
+namespace gridfold::net {
+
+enum class DialFailure : std::uint8_t {
+  unreachable,
+  refused,  // The peer does not know our key.
+  broken,   // Also when the peer has another key than we thought.
+};
+
+// Each may destroy the dialer. `on_down` comes at most once, and last.
+struct DialerEvents {
+  std::function<void()> on_up;
+  std::function<void(ByteView frame)> on_frame;
+  std::function<void(DialFailure)> on_down;
+};
+
+struct DialOptions {
+  const Peer& peer;
+  const KeyPair& keys;
+  const std::string& dial_from;
+  std::uint32_t max_frame_bytes = 0;
+};
+
+class Dialer {
+ public:
+  // Throws zmq::error_t where the address is malformed or no socket is left.
+  Dialer(EventLoop& loop, zmq::context_t& context, const DialOptions& options, DialerEvents events);
+
+  [[nodiscard]] bool is_up() const { return state_ == State::up; }
+  bool send(ByteView frame) { return socket_.send({frame}); }
+
+ private:
+  enum class State : std::uint8_t { dialling, up, down };
+
+  void check_state();
+  void come_up();
+  void go_down(DialFailure failure);
+
+  DialerEvents events_;
+  State state_ = State::dialling;
+  Socket socket_;
+  std::optional<Monitor> monitor_;  // Only while dialling: it costs two more sockets.
+};
+
+}  // namespace gridfold::net

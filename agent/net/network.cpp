@@ -1,0 +1,127 @@
+#include "agent/net/network.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <map>
+#include <utility>
+
+#include "agent/net/remote.hpp"
+#include "schema/limits.hpp"
+
+namespace gridfold {
+namespace net {
+namespace {
+
+// One for each peer, and two more for each dial under way. A dial that finds none left is tried again.
+constexpr int kMaxSockets = kMaxNodes + 1024;
+
+class ZmqNetwork final : public Network {
+ public:
+  ZmqNetwork(EventLoop& loop, NetworkOptions options, NetworkEvents events)
+      : host_(new Host{loop, std::move(options), std::move(events), {}, zmq::context_t(1, kMaxSockets)}) {
+    host_->listener = std::make_unique<Listener>(
+        loop, host_->context, host_->options.keys, host_->options.listen,
+        ListenerEvents{
+            .admits = [this](const PublicKey& key) { return ids_.contains(key) || is_guest(key); },
+            .on_frame = [this](const PublicKey& key, const Caller& caller,
+                               ByteView bytes) { take(key, caller, bytes); },
+            .on_hang_up =
+                [this](int descriptor) {
+                  for (const auto& [id, remote] : remotes_) remote->caller_hung_up(descriptor);
+                },
+        });
+  }
+
+  void admit(std::vector<Peer> peers, std::vector<PublicKey> guests) override {
+    std::erase_if(peers, [this](const Peer& peer) { return peer.id == host_->options.self; });
+    std::ranges::sort(peers, {}, &Peer::id);
+    peers_ = std::move(peers);
+    guests_ = std::move(guests);
+    ids_.clear();
+    for (const Peer& peer : peers_) ids_.emplace(peer.key, peer.id);
+    for (const auto& [id, remote] : remotes_) remote->set_peer(find_peer(id));
+  }
+
+  void send(NodeId to, Topic topic, Lane lane, Bytes message, std::function<void()> on_settled) override {
+    assert(message.size() <= kMaxMessageBytes);
+    remote(to).send(lane, {topic, std::move(message)}, std::move(on_settled));
+  }
+
+  void probe(NodeId peer, std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done) override {
+    remote(peer).probe(max_bytes, std::move(on_done));
+  }
+
+  [[nodiscard]] std::vector<LinkMeasurement> measurements() const override {
+    std::vector<LinkMeasurement> all;
+    for (const auto& [id, remote] : remotes_) {
+      const auto round_trip = remote->link().round_trip();
+      if (round_trip && find_peer(id)) all.push_back({id, *round_trip, remote->link().rate()});
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::optional<Instant> last_heard(NodeId peer) const override {
+    const auto found = remotes_.find(peer);
+    return found == remotes_.end() ? std::nullopt : found->second->link().last_heard();
+  }
+
+ private:
+  [[nodiscard]] bool is_guest(const PublicKey& key) const { return std::ranges::count(guests_, key) > 0; }
+
+  [[nodiscard]] std::optional<Peer> find_peer(NodeId id) const {
+    const auto found = std::ranges::lower_bound(peers_, id, {}, &Peer::id);
+    if (found == peers_.end() || found->id != id) return std::nullopt;
+    return *found;
+  }
+
+  Remote& remote(NodeId id) {
+    assert(id != host_->options.self);
+    std::shared_ptr<Remote>& remote = remotes_[id];
+    if (!remote) {
+      remote = std::make_shared<Remote>(*host_, id);
+      remote->set_peer(find_peer(id));
+    }
+    return *remote;
+  }
+
+  // The key is looked up for every frame, since a connection can outlast its admission.
+  void take(const PublicKey& key, const Caller& caller, ByteView bytes) {
+    auto frame = decode(bytes);
+    if (!frame) return;
+    if (frame->cargo == Cargo::guest) {
+      if (is_guest(key)) host_->events.on_guest(key, std::move(frame->data), replier(caller));
+    } else if (const auto id = ids_.find(key); id != ids_.end()) {
+      remote(id->second).heard_from(caller, *frame);
+    }
+  }
+
+  [[nodiscard]] std::function<void(Bytes)> replier(const Caller& caller) const {
+    return [weak = std::weak_ptr(host_), caller](const Bytes& reply) {
+      if (const auto host = weak.lock()) host->listener->send(caller, encode_for_guest(reply));
+    };
+  }
+
+  std::shared_ptr<Host> host_;
+  std::vector<Peer> peers_;  // By id.
+  std::vector<PublicKey> guests_;
+  std::map<PublicKey, NodeId> ids_;
+  std::map<NodeId, std::shared_ptr<Remote>> remotes_;  // Those ever spoken to.
+};
+
+}  // namespace
+}  // namespace net
+
+Result<std::unique_ptr<Network>> Network::open(EventLoop& loop, NetworkOptions options, NetworkEvents events) {
+  const std::string address = options.listen;
+  try {
+    return std::make_unique<net::ZmqNetwork>(loop, std::move(options), std::move(events));
+  } catch (const zmq::error_t& error) {
+    if (error.num() == EADDRINUSE) {
+      return fail(Errc::io, "cannot listen on {}: the port is in use; stop what holds it, or choose another", address);
+    }
+    return fail(Errc::io, "cannot listen on {}: {}; give one of this machine's IP addresses, or 0.0.0.0, and a port",
+                address, error.what());
+  }
+}
+
+}  // namespace gridfold

@@ -1,0 +1,52 @@
+// A link's rate, from the times at which the peer received bytes that had queued for the link.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schema/units.hpp"
+
+namespace gridfold::net {
+
+struct Arrival {
+  std::uint64_t bytes = 0;  // All sent so far, up to the frame that arrived.
+  Duration at{};            // On the peer's clock.
+};
+
+class RateMeter {
+ public:
+  // `backlogged`: the link has not been idle since the arrival before. `shared`: other transfers were using it, so the
+  // figure is only a lower bound.
+  void observe(Arrival arrival, bool backlogged, bool shared);
+
+  // From full samples only.
+  [[nodiscard]] std::optional<BytesPerSecond> measured() const;
+  // Falls back on the longest train that was too short for a sample.
+  [[nodiscard]] std::optional<BytesPerSecond> estimate() const;
+
+  // For a probe: `steady` once the samples taken since `begin` agree; `conclude` makes do with less.
+  void begin();
+  [[nodiscard]] bool steady() const;
+  void conclude();
+
+ private:
+  struct Sample {
+    BytesPerSecond rate;
+    Duration span{};
+    bool shared = false;
+  };
+
+  [[nodiscard]] Sample fit() const;
+  void end_train();
+  void record(const Sample& sample);
+
+  std::vector<Arrival> hull_;  // The lower convex hull of the current train: time against bytes.
+  std::uint32_t arrivals_ = 0;
+  bool shared_ = false;
+  std::optional<Sample> longest_short_;
+  std::vector<double> samples_;  // The latest few, oldest first.
+  std::uint32_t fresh_samples_ = 0;
+};
+
+}  // namespace gridfold::net

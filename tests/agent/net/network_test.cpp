@@ -1,0 +1,205 @@
+// Real sockets on loopback, several networks on one loop.
+#include "agent/net/network.hpp"
+
+#include <arpa/inet.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+#include <thread>
+
+#include "schema/limits.hpp"
+#include "tests/support/support.hpp"
+
+namespace gridfold {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A socket that is bound but does not listen keeps its port from others, yet lets a listener share it.
+class ReservedPort {
+ public:
+  ReservedPort() : descriptor_(socket(AF_INET, SOCK_STREAM, 0)) {
+    const int yes = 1;
+    setsockopt(descriptor_, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    sockaddr_in bound{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof bound;
+    REQUIRE(bind(descriptor_, reinterpret_cast<sockaddr*>(&bound), size) == 0);
+    getsockname(descriptor_, reinterpret_cast<sockaddr*>(&bound), &size);
+    address = fmt::format("127.0.0.1:{}", ntohs(bound.sin_port));
+  }
+  ~ReservedPort() { close(descriptor_); }
+
+  std::string address;
+
+ private:
+  int descriptor_;
+};
+
+struct Node {
+  Node(EventLoop& event_loop, std::uint32_t number) : loop(event_loop), id{number} { start(); }
+
+  void start() {
+    network.reset();
+    network = test::must(Network::open(
+        loop, {.self = id, .keys = keys, .listen = port.address},
+        {.on_message = [this](NodeId from, Topic, Bytes message) { heard.emplace_back(from, std::move(message)); },
+         .on_lost = [this](NodeId peer) { lost.push_back(peer); },
+         .on_guest =
+             [](const PublicKey&, Bytes request, const std::function<void(Bytes)>& reply) {
+               std::ranges::reverse(request);
+               reply(request);
+             }}));
+  }
+
+  [[nodiscard]] Peer peer() const { return {id, keys.public_key, port.address}; }
+  void send(const Node& to, Bytes message, Lane lane = Lane::control) const {
+    network->send(to.id, Topic::jobs, lane, std::move(message), {});
+  }
+
+  EventLoop& loop;
+  NodeId id;
+  KeyPair keys = KeyPair::generate();
+  ReservedPort port;
+  std::vector<std::pair<NodeId, Bytes>> heard;
+  std::vector<NodeId> lost;
+  std::unique_ptr<Network> network;
+};
+
+struct TwoNodes {
+  TwoNodes() {
+    a.network->admit({b.peer()}, {});
+    b.network->admit({a.peer()}, {});
+  }
+
+  bool run_until(const std::function<bool()>& done, Duration limit = 20s) {
+    const Instant end = EventLoop::now() + limit;
+    Alarm check(loop, [&] { done() || EventLoop::now() > end ? loop.stop() : check.set(EventLoop::now() + 1ms); });
+    check.set(EventLoop::now());
+    loop.run();
+    return done();
+  }
+
+  void run_for(Duration span) {
+    run_until([] { return false; }, span);
+  }
+
+  Result<Bytes> ask(const Peer& host, const KeyPair& guest) {
+    Result<Bytes> reply;
+    bool done = false;
+    const std::jthread asker([&] {
+      reply = ask_as_guest(host, guest, Bytes{1, 2, 3}, "127.0.0.9", 10s);
+      loop.post([&] { done = true; });
+    });
+    run_until([&] { return done; });
+    return reply;
+  }
+
+  EventLoop loop;
+  Node a{loop, 1};
+  Node b{loop, 2};
+};
+
+TEST_CASE_FIXTURE(TwoNodes, "every lane delivers, also when both nodes dial at once") {
+  Bytes large(kMaxMessageBytes);
+  std::iota(large.begin(), large.end(), std::uint8_t{0});
+  bool settled = false;
+  a.network->send(b.id, Topic::jobs, Lane::bulk, large, [&] { settled = true; });
+  a.send(b, {1}, Lane::lossy);
+  a.send(b, {});
+  b.send(a, {2});
+  REQUIRE(run_until([&] { return settled && !a.heard.empty(); }));
+  CHECK((b.heard == decltype(b.heard){{a.id, {1}}, {a.id, {}}, {a.id, large}}));
+  CHECK((a.heard == decltype(a.heard){{b.id, {2}}}));
+  CHECK(a.lost.empty());
+  CHECK(a.network->last_heard(b.id).has_value());
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a probe measures the link within its budget") {
+  std::uint64_t spent = 0;
+  a.network->probe(b.id, 500'000, [&](std::uint64_t bytes) { spent = bytes; });
+  REQUIRE(run_until([&] { return spent > 0; }));
+  CHECK(spent <= 500'000);
+  REQUIRE(a.network->measurements().size() == 1);
+  CHECK(a.network->measurements()[0].rate.has_value());
+  CHECK(b.heard.empty());
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "an unknown key gets nothing, until it is admitted") {
+  b.network->admit({}, {});
+  a.send(b, {7});
+  run_for(200ms);
+  CHECK(b.heard.empty());
+  CHECK_FALSE(a.network->last_heard(b.id).has_value());
+  b.network->admit({a.peer()}, {});
+  CHECK(run_until([&] { return b.heard.size() == 1; }));
+  CHECK(a.lost.empty());
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a node with another key at the peer's address gets nothing") {
+  b.keys = KeyPair::generate();
+  b.start();
+  b.network->admit({a.peer()}, {});
+  a.send(b, {7});
+  run_for(200ms);
+  CHECK(b.heard.empty());
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a sender is known by its key, not by the id that it claims") {
+  const Node impostor(loop, 1);
+  impostor.network->admit({b.peer()}, {});
+  b.network->admit({a.peer(), {NodeId{3}, impostor.keys.public_key, impostor.port.address}}, {});
+  impostor.send(b, {7});
+  REQUIRE(run_until([&] { return !b.heard.empty(); }));
+  CHECK(b.heard[0].first == NodeId{3});
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a key that is no longer admitted is no longer heard") {
+  SUBCASE("on its own connection") { a.send(b, {1}); }
+  SUBCASE("on ours") { b.send(a, {1}); }
+  REQUIRE(run_until([&] { return !a.network->measurements().empty() && !b.network->measurements().empty(); }));
+  b.heard.clear();
+  b.network->admit({}, {});
+  a.send(b, {2});
+  run_for(200ms);
+  CHECK(b.heard.empty());
+  CHECK(b.lost == std::vector{a.id});
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a restart is noticed with nothing to send") {
+  SUBCASE("by the node that dialled") { a.send(b, {1}); }
+  SUBCASE("by the node that was dialled") { b.send(a, {1}); }
+  REQUIRE(run_until([&] { return !a.network->measurements().empty() && !b.network->measurements().empty(); }));
+  b.start();
+  b.network->admit({a.peer()}, {});
+  REQUIRE(run_until([&] { return !a.lost.empty(); }));
+  b.heard.clear();
+  a.send(b, {2});
+  CHECK(run_until([&] { return b.heard.size() == 1; }));
+  CHECK(a.lost.size() == 1);
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a guest is answered, and a stranger is told apart from a dead host") {
+  const KeyPair guest = KeyPair::generate();
+  a.network->admit({}, {guest.public_key});
+  CHECK((test::must(ask(a.peer(), guest)) == Bytes{3, 2, 1}));
+  CHECK(test::must_fail(ask(a.peer(), KeyPair::generate())).code == Errc::bad_input);
+  CHECK_CONTAINS(test::must_fail(ask({.key = b.keys.public_key, .address = a.port.address}, guest)).message, "hung up");
+  b.network.reset();
+  CHECK(test::must_fail(ask(b.peer(), guest)).message == "cannot connect to " + b.port.address);
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a guest cannot speak as a member") {
+  b.network->admit({}, {a.keys.public_key});
+  a.send(b, {7});
+  run_for(200ms);
+  CHECK(b.heard.empty());
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a port in use is named") {
+  const Error error = test::must_fail(Network::open(loop, {.keys = a.keys, .listen = a.port.address}, {}));
+  CHECK_CONTAINS(error.message, a.port.address + ": the port is in use");
+}
+
+}  // namespace
+}  // namespace gridfold
