@@ -11,6 +11,7 @@
 #include <charconv>
 #include <climits>
 #include <memory>
+#include <vector>
 
 #include "schema/limits.hpp"
 
@@ -47,7 +48,8 @@ std::string_view host_of(std::string_view address) { return address.substr(0, ad
 
 bool is_wildcard(std::string_view host) { return host == "0.0.0.0" || host == "[::]"; }
 
-std::string own_ip() {
+std::vector<std::string> own_ips() {
+  std::vector<std::string> ips;
   ifaddrs* first = nullptr;
   if (::getifaddrs(&first) != 0) first = nullptr;
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> list(first, ::freeifaddrs);
@@ -55,10 +57,10 @@ std::string own_ip() {
     const bool usable = (entry->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) == IFF_RUNNING;
     if (!usable || entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != AF_INET) continue;
     std::array<char, INET_ADDRSTRLEN> text{};
-    return ::inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(entry->ifa_addr)->sin_addr, text.data(),
-                       text.size());
+    const in_addr& ip = reinterpret_cast<const sockaddr_in*>(entry->ifa_addr)->sin_addr;
+    ips.emplace_back(::inet_ntop(AF_INET, &ip, text.data(), text.size()));
   }
-  return "127.0.0.1";
+  return ips;
 }
 
 }  // namespace
@@ -92,10 +94,14 @@ std::string host_name() {
   return name.empty() ? "node" : name;
 }
 
-std::string advertised_address(const Config& config) {
+std::string advertised_address(const Config& config, std::string_view former) {
   if (!config.advertise.empty()) return config.advertise;
   const std::string_view host = host_of(config.listen);
-  return is_wildcard(host) ? own_ip() + config.listen.substr(host.size()) : config.listen;
+  if (!is_wildcard(host)) return config.listen;
+  const std::vector<std::string> ips = own_ips();
+  const std::string former_host(host_of(former));
+  const bool keeps_former = ips.empty() || std::ranges::count(ips, former_host) > 0;
+  return (keeps_former ? former_host : ips.front()) + config.listen.substr(host.size());
 }
 
 }  // namespace gridfold

@@ -18,7 +18,7 @@ namespace gridfold {
 [[nodiscard]] std::string host_name();  // This machine's, made fit to name a node.
 
 // `advertise` where it is set, else `listen`, with a wildcard replaced by this machine's first address on an interface
-// that is up. Loopback is the last resort.
-[[nodiscard]] std::string advertised_address(const Config& config);
+// that is up. The host of `former` is kept while the machine still has that address, or has none.
+[[nodiscard]] std::string advertised_address(const Config& config, std::string_view former = "127.0.0.1:0");
 
 }  // namespace gridfold

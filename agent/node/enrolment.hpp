@@ -12,8 +12,9 @@ namespace gridfold {
 
 [[nodiscard]] bool is_enrolled(const std::filesystem::path& folder);
 
-// Both create the folder, its key and its gridfold.toml, and return the settings written, with `advertise` filled in.
-// After an error the folder is as it was.
+// Both create the folder, its key and its gridfold.toml, and return the settings, with `advertise` filled in.
+// After an error the folder is as it was, except that a join which the cluster may have recorded leaves the key, so
+// that the same join can be run again.
 [[nodiscard]] Result<Config> found_cluster(const std::filesystem::path& folder, Config config);
 [[nodiscard]] Result<Config> join_cluster(const std::filesystem::path& folder, Config config,
                                           std::string_view invitation);

@@ -1,0 +1,47 @@
+#include "agent/node/member_files.hpp"
+
+#include "agent/node/checksum.hpp"
+#include "agent/node/files.hpp"
+
+namespace gridfold {
+namespace {
+
+namespace fs = std::filesystem;
+
+Result<> save(const fs::path& file, Bytes contents) {
+  const Bytes checked = with_checksum(std::move(contents));
+  return replace_file(file, std::string(checked.begin(), checked.end()), kOwnerOnly);
+}
+
+template <class T>
+Result<T> load(const fs::path& file, Result<T> (*decode)(ByteView)) {
+  GRIDFOLD_ASSIGN(const std::string checked, read_small_file(file));
+  const std::optional<Bytes> contents = without_checksum({checked.begin(), checked.end()});
+  if (!contents) {
+    return fail(Errc::corrupt, "{} is damaged; remove {} and {}, then join again under a new name", file.string(),
+                kKeyFile, kStateFile);
+  }
+  Result<T> value = decode(*contents);
+  if (!value) return fail(value.error().code, "{}: {}", file.string(), value.error().message);
+  return value;
+}
+
+}  // namespace
+
+Result<KeyPair> load_keys(const fs::path& folder) {
+  return load(folder / kKeyFile, election::decode_key).map(KeyPair::from_secret);
+}
+
+Result<> save_keys(const fs::path& folder, const KeyPair& keys) {
+  return save(folder / kKeyFile, {keys.secret_key.begin(), keys.secret_key.end()});
+}
+
+Result<election::MemberState> load_state(const fs::path& folder) {
+  return load(folder / kStateFile, election::decode_state);
+}
+
+Result<> save_state(const fs::path& folder, NodeId self, const election::Vote& vote, const Record& record) {
+  return save(folder / kStateFile, election::encode_state(self, vote, record));
+}
+
+}  // namespace gridfold

@@ -1,0 +1,22 @@
+// The two files that make a folder a member of a cluster: its secret key, and its vote and copy of the record.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "agent/net/keys.hpp"
+#include "coordinator/election/codec.hpp"
+
+namespace gridfold {
+
+inline constexpr std::string_view kKeyFile = "node.key";
+inline constexpr std::string_view kStateFile = "cluster.state";
+
+[[nodiscard]] Result<KeyPair> load_keys(const std::filesystem::path& folder);
+[[nodiscard]] Result<> save_keys(const std::filesystem::path& folder, const KeyPair& keys);
+
+[[nodiscard]] Result<election::MemberState> load_state(const std::filesystem::path& folder);
+[[nodiscard]] Result<> save_state(const std::filesystem::path& folder, NodeId self, const election::Vote& vote,
+                                  const Record& record);
+
+}  // namespace gridfold

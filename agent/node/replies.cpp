@@ -1,0 +1,53 @@
+#include "agent/node/replies.hpp"
+
+#include <map>
+
+#include "agent/node/token.hpp"
+#include "coordinator/election/codec.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::size_t kMaxHosts = 3;  // Each adds some 65 letters to a token.
+
+}  // namespace
+
+std::vector<wire::HostT> choose_hosts(NodeId self, const Record& record, const Monitor& monitor) {
+  std::vector<wire::HostT> hosts;
+  const auto add = [&](const Member& member) {
+    if (hosts.size() < kMaxHosts) hosts.push_back({{}, {member.key.begin(), member.key.end()}, member.address});
+  };
+  add(record.members.at(self));
+  for (const bool voters : {true, false}) {
+    for (const auto& [id, member] : record.members) {
+      if (id != self && record.voters.contains(id) == voters && monitor.hears(id)) add(member);
+    }
+  }
+  return hosts;
+}
+
+Result<std::string> token_from(const wire::ReplyT& reply, const SecretKey& guest) {
+  Token token{guest, WallTime(std::chrono::seconds(reply.expires))};
+  for (const wire::HostT& host : reply.hosts) {
+    GRIDFOLD_ASSIGN(const PublicKey key, election::decode_key(host.key));
+    token.hosts.push_back({.key = key, .address = host.address});
+  }
+  return encode_token(token);
+}
+
+FleetStatus status_from(const std::vector<wire::MemberStatusT>& members) {
+  std::map<NodeId, std::string> names;
+  for (const wire::MemberStatusT& member : members) names[NodeId{member.id}] = member.name;
+  FleetStatus status;
+  for (const wire::MemberStatusT& member : members) {
+    Heartbeat heard = member.heard ? from_wire(*member.heard) : Heartbeat{};
+    status.nodes.push_back({member.name, member.address, member.up, member.voter, std::move(heard.vitals)});
+    for (const LinkMeasurement& link : heard.links) {
+      if (names.contains(link.peer))
+        status.links.push_back({member.name, names[link.peer], link.round_trip, link.rate});
+    }
+  }
+  return status;
+}
+
+}  // namespace gridfold

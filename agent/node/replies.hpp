@@ -1,0 +1,20 @@
+// The two replies that describe the fleet: the hosts of an invitation, and the status.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/api/service.hpp"
+#include "agent/node/monitor.hpp"
+
+namespace gridfold {
+
+// The coordinator `self` and a few members that are up, voters first.
+[[nodiscard]] std::vector<wire::HostT> choose_hosts(NodeId self, const Record& record, const Monitor& monitor);
+
+[[nodiscard]] Result<std::string> token_from(const wire::ReplyT& reply, const SecretKey& guest);
+
+// The nodes and the links; the caller fills in the rest.
+[[nodiscard]] FleetStatus status_from(const std::vector<wire::MemberStatusT>& members);
+
+}  // namespace gridfold

@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "agent/node/member_files.hpp"
+#include "tests/agent/node/live_cluster.hpp"
+
+namespace gridfold::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+TEST_CASE("any node can tell what every node holds and what every link carries, and none writes while idle") {
+  LiveCluster cluster(4);
+  cluster["n3"].rows = 42;
+  const auto stamps = [&] {
+    std::vector<fs::file_time_type> times;
+    for (const char* name : {"n1", "n2", "n3", "n4"}) times.push_back(fs::last_write_time(cluster.folder(name)));
+    return times;
+  };
+  REQUIRE(eventually([&] {
+    const FleetStatus status = cluster["n4"].status();
+    const auto rates =
+        std::ranges::count_if(status.links, [](const LinkStatus& link) { return link.rate.has_value(); });
+    return rates == 12 && status.nodes[2].vitals == Vitals{.holdings = {{"readings", 42}}};
+  }));
+  const FleetStatus status = cluster["n4"].status();
+  CHECK(status.self == "n4");
+  CHECK(status.coordinator == "n1");
+
+  std::this_thread::sleep_for(300ms);
+  const auto before = stamps();
+  std::this_thread::sleep_for(1s);
+  CHECK(stamps() == before);
+
+  cluster["n2"].call<bool>([](Membership& node, const auto& done) {
+    node.network().send(NodeId{4}, Topic::jobs, Lane::control, {1}, [done] { done(true); });
+  });
+  CHECK(cluster["n4"].job_messages == 1);
+}
+
+TEST_CASE("a cluster outlives its coordinator, with its tables and its invitations") {
+  LiveCluster cluster(3);
+  CHECK(must(cluster["n2"].table("t", std::nullopt)) == std::nullopt);
+  CHECK(must(cluster["n2"].table("t", Bytes{1})) == Bytes{1});
+  const std::string token = must(cluster["n3"].invite());
+  cluster.stop("n1");
+
+  must(cluster.join("n4", token));
+  cluster.start("n4");
+  CHECK(must(cluster["n4"].table("t", Bytes{2})) == Bytes{1});
+  REQUIRE(eventually([&] {
+    const FleetStatus status = cluster["n4"].status();
+    return count_up(status) == 3 && !status.nodes[0].up;
+  }));
+  const FleetStatus without = cluster["n4"].status();
+  CHECK(without.coordinator.value_or("n1") != "n1");
+
+  cluster.start("n1");
+  REQUIRE(eventually([&] { return count_up(cluster["n1"].status()) == 4; }));
+  CHECK(cluster["n1"].status().coordinator == without.coordinator);
+  CHECK(cluster["n1"].status().term == without.term);
+}
+
+TEST_CASE("without a coordinator a node refuses changes, and still tells what it knows") {
+  LiveCluster cluster(2);
+  cluster.stop("n1");
+  CHECK(must_fail(cluster["n2"].invite()).code == Errc::missing_node);
+  const FleetStatus status = cluster["n2"].status();
+  CHECK_FALSE(status.coordinator);
+  REQUIRE(status.nodes.size() == 2);
+  CHECK_FALSE(status.nodes[0].up);
+  CHECK(status.nodes[1].up);
+}
+
+TEST_CASE("a node that comes back at another address is recorded there") {
+  LiveCluster cluster(2);
+  std::string name;
+  SUBCASE("the coordinator") { name = "n1"; }
+  SUBCASE("another") { name = "n2"; }
+  cluster.stop(name);
+  const Config moved = loopback_config(name);
+  must(save_config(cluster.folder(name), moved));
+  cluster.start(name);
+  CHECK(eventually([&] {
+    const FleetStatus status = cluster["n2"].status();
+    return count_up(status) == 2 && std::ranges::count(status.nodes, moved.listen, &NodeStatus::address) == 1;
+  }));
+}
+
+TEST_CASE("a change that cannot be stored is never acknowledged") {
+  LiveCluster cluster(1);
+  fs::create_directory(cluster.folder("n1") / (std::string(kStateFile) + ".new"));
+  LiveNode& node = cluster["n1"];
+  node.call<bool>([](Membership& membership, const auto& done) {
+    membership.table_definition("t", Bytes{1}, [](const auto& outcome) { CHECK_FALSE(outcome); });
+    done(true);
+  });
+  CHECK(eventually([&] { return node.fatal_errors == 1; }));
+  CHECK_FALSE(node.status().coordinator);
+  CHECK(must(load_state(cluster.folder("n1"))).record.tables.empty());
+}
+
+TEST_CASE("a node that cannot start says why, and changes nothing") {
+  LiveCluster cluster(1);
+  const fs::path folder = cluster.folder("n1");
+  const std::string state = read_file(folder / kStateFile);
+  Config config = must(load_config(folder));
+  EventLoop loop;
+  const auto refusal = [&] { return must_fail(Membership::open(loop, folder, config, {})).message; };
+  CHECK_CONTAINS(refusal(), config.listen + ": the port is in use");
+  config.name = "other";
+  CHECK_CONTAINS(refusal(), "cannot be renamed; set name = \"n1\"");
+  must(save_keys(folder, KeyPair::generate()));
+  CHECK_CONTAINS(refusal(), "node.key is not the key that n1 joined with");
+  CHECK(read_file(folder / kStateFile) == state);
+  fs::resize_file(folder / kStateFile, state.size() - 1);
+  CHECK_CONTAINS(refusal(), "cluster.state is damaged");
+}
+
+}  // namespace
+}  // namespace gridfold::test
