@@ -74,7 +74,7 @@ void append_map(std::string& out, const std::vector<NodeStatus>& nodes, const Ma
   for (std::size_t step = 0; step < measure.steps.size(); ++step) {
     out += fmt::format(", {} from {}", step + 1, figure(measure.steps[step]));
   }
-  out += group > 1 ? fmt::format("; each digit is the worst link between two groups of {} nodes\n", group) : "\n";
+  out += group > 1 ? fmt::format("\nEach digit is the worst link between two groups of {} nodes\n", group) : "\n";
 
   const std::size_t side = (nodes.size() + group - 1) / group;
   std::string ruler;

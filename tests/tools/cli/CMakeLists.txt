@@ -1,0 +1,1 @@
+gridfold_test(cli SOURCES data_folder_test.cpp text_test.cpp LINK gridfold_cli)
