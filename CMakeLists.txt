@@ -30,7 +30,6 @@ add_subdirectory(agent/api)
 add_subdirectory(agent/node)
 add_subdirectory(tools/lab)
 add_subdirectory(tools/cli)
-add_subdirectory(tools/bench)
 
 if(GRIDFOLD_TESTS)
   enable_testing()
