@@ -44,4 +44,18 @@ Result<> save_state(const fs::path& folder, NodeId self, const election::Vote& v
   return save(folder / kStateFile, election::encode_state(self, vote, record));
 }
 
+Result<> check_identity(const fs::path& folder, const Config& config, const KeyPair& keys, const Member& recorded) {
+  if (keys.public_key != recorded.key) {
+    return fail(Errc::conflict, "{} is not the key that {} joined with; put that one back",
+                (folder / kKeyFile).string(), recorded.name);
+  }
+  // Queries see the name as the `node` column, and it may be part of a table's key.
+  if (config.name != recorded.name) {
+    return fail(Errc::bad_input,
+                "{0}: name is {1}, but this node joined as {2} and cannot be renamed; set name = \"{2}\"",
+                (folder / kConfigFile).string(), config.name, recorded.name);
+  }
+  return {};
+}
+
 }  // namespace gridfold

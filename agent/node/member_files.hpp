@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "agent/net/keys.hpp"
+#include "agent/node/config.hpp"
 #include "coordinator/election/codec.hpp"
 
 namespace gridfold {
@@ -18,5 +19,9 @@ inline constexpr std::string_view kStateFile = "cluster.state";
 [[nodiscard]] Result<election::MemberState> load_state(const std::filesystem::path& folder);
 [[nodiscard]] Result<> save_state(const std::filesystem::path& folder, NodeId self, const election::Vote& vote,
                                   const Record& record);
+
+// That the folder's key and name are those with which it joined.
+[[nodiscard]] Result<> check_identity(const std::filesystem::path& folder, const Config& config, const KeyPair& keys,
+                                      const Member& recorded);
 
 }  // namespace gridfold

@@ -33,7 +33,7 @@ class LiveMembership final : public Membership {
         events_(std::move(events)),
         election_(self_, state.vote, std::move(state.record), EventLoop::now(), std::random_device{}()),
         seen_stamp_(record().stamp),
-        requests_(loop, [this](const wire::RequestT& request) { send_request(request); }),
+        requests_(loop, std::bind_front(&LiveMembership::send_request, this)),
         tick_alarm_(loop, [this] { tick(); }),
         inbox_alarm_(loop, [this] { read_own_messages(); }) {}
 
@@ -85,8 +85,8 @@ class LiveMembership final : public Membership {
   }
 
   void status(std::function<void(FleetStatus)> done) override {
-    const Duration timeout = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
-    requests_.ask({.kind = Kind::status}, timeout, [this, done = std::move(done)](Result<wire::ReplyT> reply) {
+    const Duration grace = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
+    requests_.ask({.kind = Kind::status}, grace, [this, done = std::move(done)](Result<wire::ReplyT> reply) {
       FleetStatus status = status_from(reply ? std::move(reply->members) : monitor_->statuses());
       status.self = name_of(self_);
       status.term = raw(term());
@@ -122,16 +122,17 @@ class LiveMembership final : public Membership {
   }
 
   void take(NodeId from, wire::FleetMessageT& message) {
-    monitor_->take(from, message);
-    if (!message.moved_to.empty() && election_.leads()) record_move(from, message.moved_to);
-    if (message.request && election_.leads()) serve(from, *message.request);
-    if (message.reply) requests_.take(std::move(*message.reply));
+    if (message.reply) return requests_.take(std::move(*message.reply));
+    if (!message.request && message.moved_to.empty()) return monitor_->take(from, message);
+    if (!election_.leads()) return;  // The sender will hear of the new coordinator, and ask there.
+    if (message.request) return serve(from, *message.request);
+    record_move(from, message.moved_to);
   }
 
   void note_lost(NodeId peer) {
     if (peer == seen_coordinator_) {
       monitor_->repeat_heartbeats();
-      requests_.send_again();
+      requests_.direct_to(seen_coordinator_);
     }
     events_.on_lost(peer);
   }
@@ -141,18 +142,23 @@ class LiveMembership final : public Membership {
   }
 
   void carry_out(const election::Effects& effects) {
-    if (const Result<> stored = effects.store ? save_state(folder_, self_, election_.vote(), record()) : Result<>{};
-        !stored) {
-      seen_coordinator_.reset();
-      if (!std::exchange(failed_, true)) events_.on_fatal(stored.error());
-      return;
-    }
+    if (effects.store && !store()) return;
     const bool record_changed = note_record();
     const bool coordinator_changed = note_coordinator();
     for (const election::Envelope& envelope : effects.send) send_election(envelope);
     release_replies();
     tick_alarm_.set(election_.next_tick());
     if (record_changed || coordinator_changed) events_.on_change();
+  }
+
+  bool store() {
+    const Result<> stored = save_state(folder_, self_, election_.vote(), record());
+    if (stored) return true;
+    failed_ = true;
+    seen_coordinator_.reset();
+    requests_.direct_to(std::nullopt);
+    events_.on_fatal(stored.error());
+    return false;
   }
 
   bool note_record() {
@@ -173,7 +179,7 @@ class LiveMembership final : public Membership {
     }
     held_replies_.clear();
     monitor_->note_coordinator();
-    requests_.send_again();
+    requests_.direct_to(seen_coordinator_);
     return true;
   }
 
@@ -238,10 +244,10 @@ class LiveMembership final : public Membership {
     requests_.ask(std::move(request), 2 * election_.silence_limit(self_), std::move(done));
   }
 
-  void send_request(const wire::RequestT& request) {
+  void send_request(NodeId coordinator, const wire::RequestT& request) {
     wire::FleetMessageT message;
     message.request = std::make_unique<wire::RequestT>(request);
-    if (seen_coordinator_) send(*seen_coordinator_, message);
+    send(coordinator, message);
   }
 
   void send_election(const election::Envelope& envelope) {
@@ -287,20 +293,6 @@ class LiveMembership final : public Membership {
   Alarm tick_alarm_;
   Alarm inbox_alarm_;
 };
-
-Result<> check_identity(const fs::path& folder, const Config& config, const KeyPair& keys, const Member& recorded) {
-  if (keys.public_key != recorded.key) {
-    return fail(Errc::conflict, "{} is not the key that {} joined with; put that one back",
-                (folder / kKeyFile).string(), recorded.name);
-  }
-  // Queries see the name as the `node` column, and it may be part of a table's key.
-  if (config.name != recorded.name) {
-    return fail(Errc::bad_input,
-                "{0}: name is {1}, but this node joined as {2} and cannot be renamed; set name = \"{2}\"",
-                (folder / kConfigFile).string(), config.name, recorded.name);
-  }
-  return {};
-}
 
 }  // namespace
 

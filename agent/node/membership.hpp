@@ -47,8 +47,8 @@ class Membership {
   [[nodiscard]] virtual const FleetView& view() const = 0;
   [[nodiscard]] virtual Network& network() = 0;
 
-  // The requests below go to the coordinator. Each calls `done` once, within a few seconds; Errc::missing_node means
-  // that no coordinator answered.
+  // The requests below go to the coordinator. Each calls `done` once, and later; Errc::missing_node means that no
+  // coordinator answered. That takes a few seconds where there is none, and at most 30 s over a slow link.
 
   // The recorded definition of a table, which is opaque here. Where there is none and `proposal` is given, that is
   // recorded first; of several proposals at once, one wins and all hear of it.

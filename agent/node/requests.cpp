@@ -6,6 +6,11 @@
 #include <vector>
 
 namespace gridfold {
+namespace {
+
+constexpr Duration kMaxReplyTime = std::chrono::seconds(30);  // The record of 1,000 nodes crosses 50 kbit/s in this.
+
+}  // namespace
 
 wire::ReplyT as_reply(Result<wire::ReplyT> outcome) {
   if (outcome) return std::move(*outcome);
@@ -20,45 +25,48 @@ Result<wire::ReplyT> outcome_of(wire::ReplyT reply) {
   return Failure(Error{Errc{reply.error_code}, std::move(reply.error)});
 }
 
-Requests::Requests(EventLoop& loop, std::function<void(const wire::RequestT&)> send)
+Requests::Requests(EventLoop& loop, Send send)
     : send_(std::move(send)),
       next_id_(std::uint64_t{std::random_device{}()} << 32),
       alarm_(loop, [this] { expire(); }) {}
 
-void Requests::ask(wire::RequestT request, Duration timeout, Done done) {
+void Requests::ask(wire::RequestT request, Duration grace, Done done) {
   const std::uint64_t id = request.id = next_id_++;
-  const Instant deadline = EventLoop::now() + timeout;
-  send_(request);
-  open_.emplace(id, Open{std::move(request), deadline, std::move(done)});
-  first_deadline_ = std::min(first_deadline_, deadline);
-  alarm_.set(first_deadline_);
+  if (coordinator_) send_(*coordinator_, request);
+  open_.emplace(id, Open{std::move(request), EventLoop::now(), grace, std::move(done)});
+  set_alarm();
 }
 
 void Requests::take(wire::ReplyT reply) {
   if (const auto entry = open_.extract(reply.id)) entry.mapped().done(outcome_of(std::move(reply)));
 }
 
-void Requests::send_again() {
-  for (const auto& [id, open] : open_) send_(open.request);
+void Requests::direct_to(std::optional<NodeId> coordinator) {
+  coordinator_ = coordinator;
+  set_alarm();
+  if (!coordinator) return;
+  for (const auto& [id, open] : open_) send_(*coordinator, open.request);
+}
+
+Instant Requests::deadline(const Open& open) const { return open.asked + (coordinator_ ? kMaxReplyTime : open.grace); }
+
+void Requests::set_alarm() {
+  Instant first = kNever;
+  for (const auto& [id, open] : open_) first = std::min(first, deadline(open));
+  alarm_.set(first);
 }
 
 void Requests::expire() {
-  const Instant now = EventLoop::now();
   std::vector<std::uint64_t> overdue;
-  first_deadline_ = kNever;
   for (const auto& [id, open] : open_) {
-    if (open.deadline <= now) {
-      overdue.push_back(id);
-    } else {
-      first_deadline_ = std::min(first_deadline_, open.deadline);
-    }
+    if (deadline(open) <= EventLoop::now()) overdue.push_back(id);
   }
-  alarm_.set(first_deadline_);
   for (const std::uint64_t id : overdue) {
     open_.extract(id).mapped().done(
         fail(Errc::missing_node,
              "no coordinator answered; most of the voters must be up, and `gridfold status` lists them"));
   }
+  set_alarm();
 }
 
 }  // namespace gridfold

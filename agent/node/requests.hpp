@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 
 #include "agent/net/event_loop.hpp"
 #include "schema/fleet_generated.h"
@@ -19,27 +20,34 @@ class Requests {
  public:
   using Done = std::function<void(Result<wire::ReplyT>)>;
 
-  // `send` passes a request to the coordinator, if there is one.
-  Requests(EventLoop& loop, std::function<void(const wire::RequestT&)> send);
+  using Send = std::function<void(NodeId coordinator, const wire::RequestT&)>;
 
-  // `done` is called once, and later: with Errc::missing_node where no reply came in time.
-  void ask(wire::RequestT request, Duration timeout, Done done);
+  Requests(EventLoop& loop, Send send);
+
+  // `done` is called once, and later. It gets Errc::missing_node once `grace` has passed and there is no coordinator,
+  // or where the coordinator stays silent for far longer than a slow link explains.
+  void ask(wire::RequestT request, Duration grace, Done done);
   void take(wire::ReplyT reply);
-  void send_again();
+
+  // Sends every open request again.
+  void direct_to(std::optional<NodeId> coordinator);
 
  private:
   struct Open {
     wire::RequestT request;
-    Instant deadline;
+    Instant asked;
+    Duration grace;
     Done done;
   };
 
+  [[nodiscard]] Instant deadline(const Open& open) const;
+  void set_alarm();
   void expire();
 
-  std::function<void(const wire::RequestT&)> send_;
+  Send send_;
+  std::optional<NodeId> coordinator_;
   std::uint64_t next_id_;  // Starts at random, so that no reply to an earlier run is mistaken for one to this.
   std::map<std::uint64_t, Open> open_;
-  Instant first_deadline_ = kNever;
   Alarm alarm_;
 };
 

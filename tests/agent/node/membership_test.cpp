@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/node/member_files.hpp"
+#include "agent/node/requests.hpp"
 #include "tests/agent/node/live_cluster.hpp"
 
 namespace gridfold::test {
@@ -61,15 +62,36 @@ TEST_CASE("a cluster outlives its coordinator, with its tables and its invitatio
   CHECK(cluster["n1"].status().term == without.term);
 }
 
-TEST_CASE("without a coordinator a node refuses changes, and still tells what it knows") {
+TEST_CASE("without a coordinator a node still tells what it knows") {
   LiveCluster cluster(2);
   cluster.stop("n1");
-  CHECK(must_fail(cluster["n2"].invite()).code == Errc::missing_node);
+  REQUIRE(eventually([&] { return count_up(cluster["n2"].status()) == 1; }));
   const FleetStatus status = cluster["n2"].status();
   CHECK_FALSE(status.coordinator);
   REQUIRE(status.nodes.size() == 2);
   CHECK_FALSE(status.nodes[0].up);
   CHECK(status.nodes[1].up);
+}
+
+TEST_CASE("a request goes again to each new coordinator, and fails only while there is none") {
+  EventLoop loop;
+  std::vector<NodeId> asked;
+  Requests requests(loop, [&](NodeId coordinator, const wire::RequestT&) { asked.push_back(coordinator); });
+  bool is_abandoned = false;
+  requests.ask({}, 1ms, [&](const Result<wire::ReplyT>& reply) {
+    CHECK(is_abandoned);
+    CHECK(must_fail(reply).code == Errc::missing_node);
+    loop.stop();
+  });
+  requests.direct_to(NodeId{1});
+  requests.direct_to(NodeId{2});
+  Alarm abandon(loop, [&] {
+    is_abandoned = true;
+    requests.direct_to(std::nullopt);
+  });
+  abandon.set(EventLoop::now() + 20ms);
+  loop.run();
+  CHECK(asked == std::vector{NodeId{1}, NodeId{2}});
 }
 
 TEST_CASE("a node that comes back at another address is recorded there") {
