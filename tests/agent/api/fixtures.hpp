@@ -47,8 +47,11 @@ inline constexpr std::string_view kSampleCsv =
 
 // False where it has not become true in ten seconds.
 inline bool eventually(const std::function<bool()>& condition) {
-  for (int tries = 0; tries < 2000 && !condition(); ++tries) std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  return condition();
+  for (int tries = 0; tries < 2000; ++tries) {
+    if (condition()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return false;
 }
 
 // By default it answers every job with the sample, and imports a file by reading it to its end.
