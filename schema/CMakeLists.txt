@@ -1,6 +1,7 @@
 set(definitions
   # Stored data and plans
   table
+  manifest
   column
 
   # The fleet

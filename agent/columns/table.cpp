@@ -73,6 +73,7 @@ Result<TableSchema> united(const TableSchema& known, const TableSchema& other) {
   }
   TableSchema both = known;
   both.zone_assumed = known.zone_assumed || other.zone_assumed;
+  both.zone_unstated = known.zone_unstated && other.zone_unstated;
   for (std::size_t i = 0; i < both.key.size(); ++i) {
     if (both.key[i].type != other.key[i].type) both.key[i].type = Type::text;
   }
@@ -99,6 +100,7 @@ Bytes encode_schema(const TableSchema& schema) {
   object.zone = schema.zone;
   object.zone_assumed = schema.zone_assumed;
   object.values = to_wire(schema.values);
+  object.zone_unstated = schema.zone_unstated;
   return pack(object);
 }
 
@@ -109,7 +111,8 @@ Result<TableSchema> decode_schema(ByteView bytes) {
                      .key = from_wire(object.key),
                      .zone = std::move(object.zone),
                      .zone_assumed = object.zone_assumed,
-                     .values = from_wire(object.values)};
+                     .values = from_wire(object.values),
+                     .zone_unstated = object.zone_unstated};
   if (!is_well_formed(schema)) return fail(Errc::corrupt, "a table's schema is damaged");
   return schema;
 }

@@ -27,10 +27,11 @@ enum class TableKind : std::uint8_t { readings, text };
 struct TableSchema {
   std::string name;
   TableKind kind = TableKind::readings;
-  std::vector<Field> key;     // Names a series, and may hold `node`. The same on every node, as are kind and zone.
-  std::string zone = "UTC";   // Stamps without a zone are read in it.
-  bool zone_assumed = false;  // Nobody stated the zone, and stamps without one were read as UTC.
-  std::vector<Field> values;  // These may differ between nodes.
+  std::vector<Field> key;      // Names a series, and may hold `node`. The same on every node, as are kind and zone.
+  std::string zone = "UTC";    // Stamps without a zone are read in it.
+  bool zone_assumed = false;   // Nobody stated the zone, and stamps without one were read as UTC.
+  std::vector<Field> values;   // These may differ between nodes.
+  bool zone_unstated = false;  // Nobody stated the zone, and none was needed: every stamp had its own.
 
   // Every column, as SELECT * lists them: `ts`, the key, the values, and `node` where the key lacks it.
   [[nodiscard]] std::vector<Field> fields() const;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,18 +36,39 @@ struct StoredTable {
   std::uint64_t bytes = 0;
 };
 
-// Safe to call from any thread. A write never blocks a read.
+// One process at a time may write, and then no other has the store open: the caller's lock on the folder sees to that.
+// Any number may read at once. Access::read writes nothing, and so works on a full or read-only disk.
+enum class Access : std::uint8_t { read, write };
+
+class Vault;
+
+// Safe to call from any thread. A write never blocks a read. Rows come in through a Writer.
 class Store {
  public:
-  // Opens or creates the store in `folder`, which exists. `node_name` is what the column `node` reads as.
-  [[nodiscard]] static Result<std::unique_ptr<Store>> open(const std::filesystem::path& folder, std::string node_name);
+  // Opens the store in `folder`, which exists; the first write makes its file. The column `node` reads as `node_name`.
+  [[nodiscard]] static Result<std::unique_ptr<Store>> open(const std::filesystem::path& folder, std::string node_name,
+                                                           Access access = Access::write);
   ~Store();
 
-  // From memory, so the event loop may call it.
-  [[nodiscard]] std::vector<StoredTable> tables() const;
+  [[nodiscard]] const std::filesystem::path& folder() const;
 
-  // Empty where this node lacks the table. Errc::conflict where it has a scanned column with another type.
+  // From memory, so the event loop may call them.
+  [[nodiscard]] std::vector<StoredTable> tables() const;
+  [[nodiscard]] std::optional<StoredTable> table(std::string_view name) const;
+
+  // Empty where this node lacks the table. Errc::conflict where it has a scanned column with another type, except that
+  // a BIGINT key may be scanned as VARCHAR.
   [[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin(const Scan& scan);
+
+  // Imports take turns by holding this, so that their memory does not add up.
+  [[nodiscard]] std::unique_lock<std::mutex> take_import_turn() { return std::unique_lock(import_mutex_); }
+
+ private:
+  friend class Writer;
+  explicit Store(std::unique_ptr<Vault> vault);
+
+  std::unique_ptr<Vault> vault_;
+  std::mutex import_mutex_;
 };
 
 }  // namespace gridfold

@@ -1,0 +1,40 @@
+// Finds the stored splits that new rows touch: those with a run of the same series that spans a new row's time.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "agent/store/catalog.hpp"
+
+namespace gridfold {
+
+class OverlapFinder {
+ public:
+  OverlapFinder(Catalog& catalog, const TableEntry& table) : catalog_(catalog), table_(table) {}
+
+  [[nodiscard]] Result<> find_rows(const Rows& sorted);
+  [[nodiscard]] Result<> find_series(std::string_view series);
+
+  [[nodiscard]] std::map<SplitId, SplitEntry> touched() && { return std::move(touched_); }
+
+ private:
+  struct Runs {
+    Texts series;
+    std::vector<std::pair<std::int64_t, std::int64_t>> times;  // First and last.
+  };
+  using RunTest = std::function<bool(std::string_view series, std::int64_t first, std::int64_t last)>;
+
+  [[nodiscard]] Result<> find(const Extent& extent, const RunTest& touches);
+  [[nodiscard]] Result<const Runs*> runs_of(SplitId split);
+
+  Catalog& catalog_;
+  const TableEntry& table_;
+  std::map<SplitId, SplitEntry> touched_;
+  std::map<SplitId, Runs> cache_;  // A large import asks about the same splits once for each piece of it.
+  std::size_t cached_bytes_ = 0;
+  Runs uncached_;
+};
+
+}  // namespace gridfold

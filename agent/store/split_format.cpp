@@ -1,0 +1,195 @@
+#include "agent/store/split_format.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cassert>
+#include <charconv>
+#include <cmath>
+
+#include "agent/columns/codec.hpp"
+#include "schema/manifest_generated.h"
+#include "schema/wire.hpp"
+
+namespace gridfold {
+namespace {
+
+SplitName name_of(ByteView manifest) {
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits(manifest.data(), manifest.size()));
+  return std::to_array(hash.digest);
+}
+
+// The column has a row that is not NULL.
+template <class ValueAt>
+auto bounds_of(const Column& column, ValueAt value_at) {
+  std::size_t row = 0;
+  while (column.is_null(row)) ++row;
+  auto low = value_at(row);
+  auto high = low;
+  for (const std::size_t end = column.size(); row < end; ++row) {
+    if (column.is_null(row)) continue;
+    low = std::min(low, value_at(row));
+    high = std::max(high, value_at(row));
+  }
+  return std::pair(low, high);
+}
+
+void set_text_bounds(const Column& column, wire::ManifestColumnT& entry) {
+  std::vector<std::uint8_t> used(column.dictionary.size());
+  for (std::size_t row = 0; row < column.codes.size(); ++row) {
+    if (!column.is_null(row)) used[column.codes[row]] = 1;
+  }
+  const Column entries{.type = Type::text, .codes = std::vector<std::uint32_t>(used.size()), .valid = used};
+  const auto [low, high] = bounds_of(entries, [&column](std::size_t code) { return column.dictionary[code]; });
+  entry.bounded = low.size() <= kMaxIdBytes && high.size() <= kMaxIdBytes;  // Manifests stay small.
+  if (entry.bounded) std::tie(entry.low_text, entry.high_text) = std::pair(low, high);
+}
+
+void set_bounds(const Column& column, wire::ManifestColumnT& entry) {
+  if (column.type == Type::text) {
+    set_text_bounds(column, entry);
+  } else if (column.type == Type::real) {
+    entry.bounded = std::ranges::none_of(column.reals, [](double value) { return std::isnan(value); });
+    std::tie(entry.low_real, entry.high_real) = bounds_of(column, [&](std::size_t row) { return column.reals[row]; });
+  } else {
+    entry.bounded = true;
+    std::tie(entry.low_integer, entry.high_integer) =
+        bounds_of(column, [&](std::size_t row) { return column.integers[row]; });
+  }
+}
+
+Column key_column(const Rows& rows, std::size_t part, Type type) {
+  Column column{.type = type};
+  for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+    end = rows.run_end(begin);
+    const std::string_view id = ids_of(rows.series(begin)).at(part);
+    if (type == Type::text) {
+      push_text(column, id);
+      column.codes.resize(end, column.codes.back());
+    } else {
+      assert(is_numeric_id(id));
+      std::int64_t number = 0;
+      std::from_chars(id.begin(), id.end(), number);
+      column.integers.resize(end, number);
+    }
+  }
+  return column;
+}
+
+// A bound of another type than the split's column, as after a key became VARCHAR, rules nothing out.
+template <class Stored, class Value>
+bool overlaps(const ColumnRange& range, Value low, Value high) {
+  const Stored* least = range.low ? std::get_if<Stored>(&*range.low) : nullptr;
+  const Stored* most = range.high ? std::get_if<Stored>(&*range.high) : nullptr;
+  return !(least != nullptr && high < *least) && !(most != nullptr && *most < low);
+}
+
+}  // namespace
+
+Extent extent_of(const Rows& sorted) {
+  Extent extent{std::string(sorted.series(0)), std::string(sorted.series(sorted.size() - 1))};
+  const auto [first, last] = std::ranges::minmax(sorted.columns[Rows::kTime].integers);
+  extent.first_time = first;
+  extent.last_time = last;
+  return extent;
+}
+
+bool BlobRef::matches(ByteView blob) const { return XXH3_64bits(blob.data(), blob.size()) == checksum; }
+
+Result<Manifest> Manifest::open(ByteView bytes, ByteView name) {
+  if (!std::ranges::equal(name_of(bytes), name)) return fail(Errc::corrupt, "its manifest fails its checksum");
+  GRIDFOLD_ASSIGN(const auto* manifest, verified<wire::Manifest>(bytes, "its manifest"));
+  if (manifest->columns() == nullptr) return fail(Errc::corrupt, "its manifest lists no columns");
+  return Manifest(manifest);
+}
+
+std::uint32_t Manifest::rows() const { return manifest_->rows(); }
+
+BlobRef Manifest::blob(std::string_view column) const {
+  std::uint16_t index = 0;
+  for (const wire::ManifestColumn* entry : *manifest_->columns()) {
+    if (flatbuffers::GetStringView(entry->name()) == column) {
+      return {entry->checksum(), entry->bytes(), index, static_cast<Type>(entry->type())};
+    }
+    ++index;
+  }
+  return {};
+}
+
+bool Manifest::may_hold(const ColumnRange& range) const {
+  const BlobRef ref = blob(range.column);
+  if (ref.bytes == 0) return false;
+  const wire::ManifestColumn& entry = *manifest_->columns()->Get(ref.index);
+  if (!entry.bounded()) return true;
+  if (ref.type == Type::real) return overlaps<double>(range, entry.low_real(), entry.high_real());
+  if (ref.type != Type::text) return overlaps<std::int64_t>(range, entry.low_integer(), entry.high_integer());
+  return overlaps<std::string>(range, flatbuffers::GetStringView(entry.low_text()),
+                               flatbuffers::GetStringView(entry.high_text()));
+}
+
+Field time_field(const TableSchema& schema) {
+  if (schema.kind == TableKind::text) return {std::string(kLineNumberColumn), Type::integer};
+  return {std::string(kTimeColumn), Type::timestamp};
+}
+
+EncodedSplit encode_split(const Rows& rows, const TableSchema& schema) {
+  EncodedSplit split{.extent = extent_of(rows), .rows = static_cast<std::uint32_t>(rows.size())};
+  wire::ManifestT manifest;
+  manifest.rows = split.rows;
+  const auto add = [&](const std::string& name, const Column& column) {
+    if (!column.valid.empty() && std::ranges::find(column.valid, 1) == column.valid.end()) return;
+    const Bytes& blob = split.blobs.emplace_back(encode_column(column));
+    wire::ManifestColumnT& entry = manifest.columns.emplace_back();
+    entry.name = name;
+    entry.type = static_cast<wire::ColumnType>(column.type);
+    entry.bytes = static_cast<std::uint32_t>(blob.size());
+    entry.checksum = XXH3_64bits(blob.data(), blob.size());
+    set_bounds(column, entry);
+    split.bytes += blob.size();
+  };
+
+  const Field time = time_field(schema);
+  add(time.name, {.type = time.type, .integers = rows.columns[Rows::kTime].integers});
+  const std::vector<Field> key = stored_key(schema);
+  for (std::size_t i = 0; i < key.size(); ++i) add(key[i].name, key_column(rows, i, key[i].type));
+
+  // By name, so that the split's name does not depend on the order in which a file had its columns.
+  std::vector<std::pair<std::string, std::size_t>> values;
+  for (const Field& field : schema.values) values.emplace_back(field.name, Rows::kFirstValue + values.size());
+  std::ranges::sort(values);
+  for (const auto& [name, index] : values) add(name, rows.columns[index]);
+
+  split.manifest = pack(manifest);
+  split.name = name_of(split.manifest);
+  return split;
+}
+
+Column series_from(std::span<const Column> key, std::size_t rows) {
+  Column series{.type = Type::text};
+  series.codes.reserve(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto changes = [row](const Column& ids) { return ids.codes[row] != ids.codes[row - 1]; };
+    if (row == 0 || std::ranges::any_of(key, changes)) {
+      std::string text;
+      for (const Column& ids : key) append_id(text, ids.text(row));
+      push_text(series, text);
+    } else {
+      series.codes.push_back(series.codes.back());
+    }
+  }
+  return series;
+}
+
+Column ids_as_text(const Column& ids) {
+  Column texts{.type = Type::text};
+  for (std::size_t row = 0; row < ids.integers.size(); ++row) {
+    if (row == 0 || ids.integers[row] != ids.integers[row - 1]) {
+      texts.dictionary.push_back(std::to_string(ids.integers[row]));
+    }
+    texts.codes.push_back(static_cast<std::uint32_t>(texts.dictionary.size() - 1));
+  }
+  return texts;
+}
+
+}  // namespace gridfold

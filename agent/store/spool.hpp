@@ -1,0 +1,35 @@
+// Bytes set aside to be read again: in memory while they are few, then in a nameless file that no crash leaves behind.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "schema/result.hpp"
+
+namespace gridfold {
+
+class Spool {
+ public:
+  explicit Spool(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  ~Spool();
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+
+  [[nodiscard]] std::uint64_t size() const { return written_ + pending_.size(); }
+  [[nodiscard]] Result<> append(std::span<const std::byte> bytes);
+
+  // Fills `out` with bytes that were appended.
+  [[nodiscard]] Result<> read(std::uint64_t offset, std::span<std::byte> out) const;
+
+ private:
+  [[nodiscard]] Result<> flush();
+
+  std::filesystem::path folder_;
+  int file_ = -1;
+  std::uint64_t written_ = 0;
+  std::vector<std::byte> pending_;
+};
+
+}  // namespace gridfold
