@@ -1,0 +1,125 @@
+#include "agent/ingest/csv_plan.hpp"
+
+#include <algorithm>
+
+#include "agent/ingest/key_choice.hpp"
+#include "agent/ingest/utf8.hpp"
+#include "schema/text.hpp"
+
+namespace gridfold {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Names names_of(std::span<const Field> fields) {
+  Names names;
+  for (const Field& field : fields) names.push_back(field.name);
+  return names;
+}
+
+bool has(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
+
+Result<Names> key_names(const ImportJob& job, const CsvLayout& layout, const CsvSurvey& survey) {
+  Names key = job.options.key;
+  if (key.empty() && job.known) key = names_of(job.known->key);
+  if (key.empty()) {
+    GRIDFOLD_ASSIGN(key, choose_key(layout, survey));
+  }
+  for (const Assignment& tag : job.options.tags) {
+    if (layout.column_named(tag.name))
+      return fail(Errc::usage, "--tag {}: the file has that column; choose another name", tag.name);
+    if (!has(key, tag.name)) key.push_back(tag.name);
+  }
+  if (key.empty()) key.emplace_back(kNodeColumn);
+  if (!job.known) return key;
+
+  const Names known = names_of(job.known->key);
+  if (std::ranges::is_permutation(key, known)) return known;
+  return fail(Errc::conflict, "table {} has the key {}, which cannot become {}; import the files into a new table",
+              job.known->name, format_list(known), format_list(key));
+}
+
+Result<> plan_key(const ImportJob& job, const CsvLayout& layout, const Names& key, CsvPlan& plan) {
+  for (const std::string& name : key) {
+    const std::size_t index = plan.schema.key.size();
+    const Type type = job.known ? job.known->key[index].type : name == kNodeColumn ? Type::text : Type::integer;
+    plan.schema.key.push_back({name, type});
+    if (name == kNodeColumn) continue;
+    const auto tag = std::ranges::find(job.options.tags, name, &Assignment::name);
+    if (tag != job.options.tags.end()) {
+      plan.ids.push_back({index, std::nullopt, tag->value});
+    } else if (const std::optional<std::size_t> column = layout.column_named(name)) {
+      plan.ids.push_back({index, column});
+    } else if (job.known) {
+      return fail(Errc::conflict,
+                  "table {0} has the key column {1}, but the file does not; say --tag {1}=VALUE or --rename OLD={1}",
+                  job.known->name, name);
+    } else if (name == kTimeColumn || has(layout.names, name)) {
+      return fail(Errc::usage, "--key names the device, and {} is the time; leave it out", name);
+    } else {
+      return fail(Errc::usage, "--key: there is no column {}; {}", name, suggest(name, layout.names, "columns"));
+    }
+  }
+  return {};
+}
+
+void plan_values(const CsvLayout& layout, const CsvSurvey& survey, const Names& key, CsvPlan& plan) {
+  Names empty;
+  for (std::size_t column = 0; column < layout.names.size(); ++column) {
+    const std::string& name = layout.names[column];
+    const ColumnSurvey& found = survey.columns[column];
+    if (layout.is_time(column) || has(key, name)) continue;
+    if (name.empty() || !found.type) {
+      plan.empty_columns.push_back(column);
+      if (!name.empty()) empty.push_back(name);
+      continue;
+    }
+    plan.schema.values.push_back({name, *found.type});
+    plan.values.push_back({column, found.unit});
+    if (!found.unit.empty())
+      plan.notes.push_back(fmt::format("Read {} as numbers, without the {} beside each.", name, shown(found.unit)));
+  }
+  if (!empty.empty())
+    plan.notes.push_back(fmt::format("Made no column for {}, where the file has no values.", format_list(empty)));
+}
+
+Result<> compare_with_table(const ImportJob& job, CsvPlan& plan) {
+  const Names stored = job.local ? names_of(job.local->values) : Names();
+  Names added;
+  Names texts;
+  for (const Field& field : plan.schema.values) {
+    if (has(stored, field.name)) continue;
+    added.push_back(field.name);
+    if (field.type == Type::text) texts.push_back(field.name);
+  }
+  if (!stored.empty() && !added.empty() && added.size() == plan.schema.values.size()) {
+    return fail(Errc::conflict,
+                "the file has {}, but table {} has {}; say --rename {}={} if they are the same, or use another table",
+                format_list(added), job.options.table, format_list(stored), added[0], stored[0]);
+  }
+  if (job.local && !added.empty())
+    plan.notes.push_back(fmt::format("Added {} to the table's columns.", format_list(added)));
+  if (!texts.empty()) plan.notes.push_back(fmt::format("Kept {} as text.", format_list(texts)));
+  return {};
+}
+
+}  // namespace
+
+Result<CsvPlan> plan_csv(const ImportJob& job, const CsvLayout& layout, const CsvSurvey& survey) {
+  CsvPlan plan{.schema = {.name = job.options.table}};
+  GRIDFOLD_ASSIGN(const Names key, key_names(job, layout, survey));
+  if (!job.local) {
+    std::string time = shown(layout.header[layout.time_column]);
+    if (layout.clock_column) time += " and " + shown(layout.header[*layout.clock_column]);
+    const bool keyless = key == Names{std::string(kNodeColumn)} && job.options.key.empty();
+    plan.notes.push_back(fmt::format("Made table {} with ts from {} and the key {}{}.", job.options.table, time,
+                                     format_list(key),
+                                     keyless ? ", since no column names a device (--key and --tag do)" : ""));
+  }
+  GRIDFOLD_TRY(plan_key(job, layout, key, plan));
+  plan_values(layout, survey, key, plan);
+  GRIDFOLD_TRY(compare_with_table(job, plan));
+  return plan;
+}
+
+}  // namespace gridfold

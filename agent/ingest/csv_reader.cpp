@@ -1,0 +1,117 @@
+#include "agent/ingest/csv_reader.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "schema/limits.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::uint64_t kEachByte = 0x0101010101010101;
+static_assert(std::endian::native == std::endian::little, "find_stop takes the lowest byte of a word for the first");
+
+// The lowest set bit is in the first byte of `word` that equals `c`.
+constexpr std::uint64_t bytes_equal(std::uint64_t word, char c) {
+  const std::uint64_t difference = word ^ (kEachByte * static_cast<unsigned char>(c));
+  return (difference - kEachByte) & ~difference & (kEachByte << 7);
+}
+
+}  // namespace
+
+CsvReader::CsvReader(Input& input, char separator) : input_(input), separator_(separator) { input_.rewind(); }
+
+Result<bool> CsvReader::next() {
+  while (!input_.text().empty() || !input_.holds_the_end()) {
+    const Scan scan = scan_record();
+    if (scan == Scan::too_wide) return fail(Errc::limit, "line {} has more than {} columns", next_line_, kMaxColumns);
+    if (scan == Scan::cut_short) {
+      if (input_.holds_the_end()) return fail_at(next_line_, "a quote is never closed; close it or remove it");
+      GRIDFOLD_TRY(input_.extend(next_line_));
+    } else if (!std::ranges::all_of(cells_, &std::string_view::empty)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+inline const char* CsvReader::find_stop(const char* from) const {
+  for (;; from += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, from, sizeof word);
+    const std::uint64_t stops = bytes_equal(word, separator_) | bytes_equal(word, '\n') | bytes_equal(word, '\r');
+    if (stops != 0) return from + std::countr_zero(stops) / 8;
+  }
+}
+
+inline void CsvReader::add_cell(const char* begin, const char* end) {
+  while (end > begin && is_padding(end[-1])) --end;
+  cells_.emplace_back(begin, static_cast<std::size_t>(end - begin));
+}
+
+CsvReader::Scan CsvReader::scan_record() {
+  const std::string_view text = input_.text();
+  const char* const end = text.data() + text.size();
+  const char* at = text.data();
+  if (text.starts_with(kByteOrderMark)) at += kByteOrderMark.size();  // On any line, since files get joined.
+  cells_.clear();
+  cells_with_quotes_.clear();
+  inner_line_ends_ = 0;
+  for (;; ++at) {
+    while (is_padding(*at)) ++at;
+    if (*at == '"') {
+      at = scan_quoted(at, end);
+      if (at == nullptr) return Scan::cut_short;
+    } else {
+      const char* const begin = std::exchange(at, find_stop(at));
+      add_cell(begin, at);
+    }
+    if (*at != separator_) break;
+    if (cells_.size() == kMaxColumns) return Scan::too_wide;
+  }
+  at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
+  if (at > end && !input_.holds_the_end()) return Scan::cut_short;
+
+  if (!cells_with_quotes_.empty()) undouble_quotes();
+  const auto length = static_cast<std::size_t>(std::min(at, end) - text.data());
+  input_.consume(length);
+  bytes_read_ += length;
+  line_ = std::exchange(next_line_, next_line_ + 1 + inner_line_ends_);
+  return Scan::whole;
+}
+
+// Returns the separator or line end after the cell, or null where the window lacks the closing quote.
+const char* CsvReader::scan_quoted(const char* quote, const char* end) {
+  const char* close = std::find(quote + 1, end, '"');
+  const char* const first_quote = close;
+  while (close < end && close[1] == '"') close = std::find(close + 2, end, '"');
+  if (close == end) return nullptr;
+  const char* stop = close + 1;
+  while (is_padding(*stop)) ++stop;
+  if (stop != find_stop(stop)) {  // Text follows the quotes, so they are part of it.
+    add_cell(quote, find_stop(quote));
+    return find_stop(quote);
+  }
+  if (close != first_quote) cells_with_quotes_.push_back(cells_.size());
+  inner_line_ends_ += std::count(quote, close, '\n');
+  const char* begin = quote + 1;
+  while (is_padding(*begin)) ++begin;
+  add_cell(begin, close);
+  return stop;
+}
+
+void CsvReader::undouble_quotes() {
+  const std::span<char> window = input_.window();
+  for (const std::size_t index : cells_with_quotes_) {
+    const std::string_view cell = cells_[index];
+    char* const out = window.data() + (cell.data() - window.data());
+    std::size_t size = 0;
+    for (std::size_t i = 0; i < cell.size(); i += out[size++] == '"' ? 2 : 1) out[size] = cell[i];
+    cells_[index] = cell.substr(0, size);
+  }
+}
+
+}  // namespace gridfold

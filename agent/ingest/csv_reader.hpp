@@ -1,0 +1,44 @@
+// Splits a file into records and cells: RFC 4180 with any separator and line end, and with padding trimmed.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "agent/ingest/input.hpp"
+
+namespace gridfold {
+
+class CsvReader {
+ public:
+  // Reads `input` from its first byte.
+  CsvReader(Input& input, char separator);
+
+  // Moves to the next record that has a cell that is not empty. False at the end.
+  [[nodiscard]] Result<bool> next();
+
+  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }  // Valid until `next`.
+  [[nodiscard]] std::int64_t line() const { return line_; }                         // Where the record starts, from 1.
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  enum class Scan : std::uint8_t { whole, cut_short, too_wide };
+  [[nodiscard]] Scan scan_record();
+  [[nodiscard]] const char* scan_quoted(const char* quote, const char* end);
+  [[nodiscard]] const char* find_stop(const char* from) const;
+  [[nodiscard]] bool is_padding(char c) const { return c == ' ' || (c == '\t' && separator_ != '\t'); }
+  void add_cell(const char* begin, const char* end);
+  void undouble_quotes();
+
+  Input& input_;
+  const char separator_;
+  std::vector<std::string_view> cells_;
+  std::vector<std::size_t> cells_with_quotes_;
+  std::int64_t line_ = 0;
+  std::int64_t next_line_ = 1;
+  std::int64_t inner_line_ends_ = 0;
+  std::uint64_t bytes_read_ = 0;
+};
+
+}  // namespace gridfold

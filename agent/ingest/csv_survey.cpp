@@ -1,0 +1,245 @@
+#include "agent/ingest/csv_survey.hpp"
+
+#include <algorithm>
+
+#include "agent/ingest/names.hpp"
+#include "agent/ingest/utf8.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::uint64_t kSampleBytes = 512U << 10;  // Thousands of rows, and still read again from memory.
+
+struct Sighting {
+  std::int64_t line = 0;  // 0 for none.
+  std::string text;
+
+  explicit operator bool() const { return line != 0; }
+  void note(std::int64_t at, std::string_view cell) {
+    if (line == 0) *this = {at, std::string(cell)};
+  }
+};
+
+// Of two ways to read cells: the first cell that allows only the one, only the other, or both with different results.
+struct Evidence {
+  Sighting first_way;
+  Sighting second_way;
+  Sighting doubt;
+
+  [[nodiscard]] bool is_decided() const { return first_way || second_way; }
+  [[nodiscard]] bool says_second() const { return second_way && (!first_way || second_way.line < first_way.line); }
+  void add(const Evidence& other) {
+    for (Sighting Evidence::*part : {&Evidence::first_way, &Evidence::second_way, &Evidence::doubt}) {
+      if (other.*part && (!(this->*part) || (other.*part).line < (this->*part).line)) this->*part = other.*part;
+    }
+  }
+};
+
+// What the cells of one column have been.
+class Tally {
+ public:
+  Tally(std::string_view name, std::optional<Type> known) : meaning_(meaning_of(name)), known_(known) {}
+
+  void add(std::int64_t line, std::string_view cell) {
+    if (is_missing_mark(cell)) return;
+    ++filled_;
+    if (add_number(line, cell)) {
+      ++numbers_;
+      padded_ = padded_ || (cell.size() > 1 && cell[0] == '0' && is_all_digits(cell));
+    } else if (const Quantity quantity = split_unit(cell); !quantity.unit.empty() &&
+                                                           (unit_.empty() || unit_ == quantity.unit) &&
+                                                           add_number(line, quantity.number)) {
+      unit_ = quantity.unit;
+      ++quantities_;
+    } else {
+      booleans_ += parse_boolean(cell) ? 1 : 0;
+      too_long_ = too_long_ || is_all_digits(cell);
+    }
+  }
+
+  [[nodiscard]] bool is_empty() const { return filled_ == 0; }
+
+  // A few numbers make a column numeric, so that the cells that are not get refused instead of making it all text.
+  [[nodiscard]] std::optional<Type> type() const {
+    if (known_ || is_empty()) return known_;
+    if (booleans_ == filled_) return Type::boolean;
+    const bool may_be_codes = meaning_ != Meaning::unknown && meaning_ != Meaning::money;
+    if (too_long_ || (may_be_codes && (padded_ || numbers_ < filled_))) return Type::text;
+    return 5 * numbers_ >= filled_ || 2 * quantities_ > filled_ ? Type::real : Type::text;
+  }
+  [[nodiscard]] std::string unit() const { return type() == Type::real && quantities_ > numbers_ ? unit_ : ""; }
+  [[nodiscard]] const Evidence& marks() const { return marks_; }  // The first way is the point.
+
+ private:
+  bool add_number(std::int64_t line, std::string_view cell) {
+    const bool point = parse_number(cell, DecimalMark::point).has_value();
+    if (cell.find_first_of(".,") == cell.npos) return point;
+    const bool comma = parse_number(cell, DecimalMark::comma).has_value();
+    if (point || comma) (point && comma ? marks_.doubt : point ? marks_.first_way : marks_.second_way).note(line, cell);
+    return point || comma;
+  }
+
+  Meaning meaning_;
+  std::optional<Type> known_;
+  std::uint64_t filled_ = 0;
+  std::uint64_t numbers_ = 0;
+  std::uint64_t quantities_ = 0;
+  std::uint64_t booleans_ = 0;
+  bool padded_ = false;
+  bool too_long_ = false;
+  std::string unit_;
+  Evidence marks_;
+};
+
+class Surveyor {
+ public:
+  Surveyor(const CsvLayout& layout, const ImportOptions& options, std::span<const Field> known)
+      : layout_(layout), options_(options), survey_{.columns = std::vector<ColumnSurvey>(layout.names.size())} {
+    for (const std::string& name : layout.names) {
+      const auto field = std::ranges::find(known, name, &Field::name);
+      tallies_.emplace_back(name, field == known.end() ? std::nullopt : std::optional(field->type));
+    }
+  }
+
+  void add(std::int64_t line, std::span<const std::string_view> cells, bool sampled) {
+    if (!layout_.numeric_time && !dates_.is_decided()) add_date(line, cells[layout_.time_column]);
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      if (sampled) survey_.columns[column].sample.push_back(cells[column]);
+      const bool wanted = sampled || mark_is_open_ || tallies_[column].is_empty();
+      if (wanted && !layout_.is_time(column)) tallies_[column].add(line, cells[column]);
+    }
+  }
+
+  [[nodiscard]] bool has_open_question() {
+    const Evidence seen = marks();
+    mark_is_open_ = !options_.decimal_mark && !seen.is_decided() && !is_point_by_custom(seen);
+    bool type_is_open = false;
+    for (std::size_t column = 0; column < tallies_.size(); ++column) {
+      type_is_open =
+          type_is_open || (!layout_.is_time(column) && !layout_.names[column].empty() && !tallies_[column].type());
+    }
+    const bool order_is_open = options_.date_order == DateOrder::unknown && needs_order_ && !dates_.is_decided();
+    return mark_is_open_ || type_is_open || order_is_open;
+  }
+
+  [[nodiscard]] Result<CsvSurvey> finish() && {
+    GRIDFOLD_TRY(decide_date_order());
+    GRIDFOLD_TRY(decide_decimal_mark());
+    decide_direction();
+    for (std::size_t column = 0; column < tallies_.size(); ++column) {
+      const Tally& tally = tallies_[column];
+      survey_.columns[column].type = tally.type();
+      survey_.columns[column].unit = tally.unit();
+      survey_.columns[column].has_decimals =
+          tally.type() == Type::real && (tally.marks().is_decided() || tally.marks().doubt);
+    }
+    return std::move(survey_);
+  }
+
+ private:
+  void add_date(std::int64_t line, std::string_view cell) {
+    if (parse_stamp(cell, DateOrder::unknown)) return;
+    needs_order_ = true;
+    const std::optional<CellStamp> day_first = parse_stamp(cell, DateOrder::day_first);
+    const std::optional<CellStamp> month_first = parse_stamp(cell, DateOrder::month_first);
+    if (day_first && day_first->short_year) {
+      dates_.doubt.note(line, cell);
+    } else if (day_first && month_first) {
+      if (day_first->stamp.local != month_first->stamp.local) dates_.doubt.note(line, cell);
+    } else if (day_first || month_first) {
+      (day_first ? dates_.first_way : dates_.second_way).note(line, cell);
+    }
+  }
+
+  [[nodiscard]] Evidence marks() const {
+    Evidence all;
+    for (const Tally& tally : tallies_) {
+      if (tally.type() == Type::real) all.add(tally.marks());
+    }
+    return all;
+  }
+
+  // Those who write decimal commas do not separate with commas.
+  [[nodiscard]] bool is_point_by_custom(const Evidence& seen) const {
+    return layout_.separator == ',' && seen.doubt.text.find(',') == std::string::npos;
+  }
+
+  Result<> decide_date_order() {
+    survey_.date_order = options_.date_order;
+    if (options_.date_order != DateOrder::unknown || !needs_order_) return {};
+    const bool dotted = dates_.doubt.text.find('.') < 3;  // Nobody writes the month first with dots.
+    if (!dates_.is_decided() && dates_.doubt && !dotted) {
+      return fail_at(dates_.doubt.line,
+                     "no date in the file shows whether {} has the day or the month first; say --date-order dmy or "
+                     "--date-order mdy",
+                     shown(dates_.doubt.text));
+    }
+    survey_.date_order = dates_.says_second() ? DateOrder::month_first : DateOrder::day_first;
+    survey_.notes.push_back(fmt::format("Read dates with the {} first.", dates_.says_second() ? "month" : "day"));
+    return {};
+  }
+
+  Result<> decide_decimal_mark() {
+    const Evidence seen = marks();
+    survey_.decimal_mark = options_.decimal_mark.value_or(seen.says_second() ? DecimalMark::comma : DecimalMark::point);
+    if (options_.decimal_mark) return {};
+    // Between commas, one quoted "1,5" does not turn every 1.234 into a thousand: it is refused where it stands.
+    if (seen.doubt && is_point_by_custom(seen)) survey_.decimal_mark = DecimalMark::point;
+    if (!seen.is_decided() && seen.doubt && !is_point_by_custom(seen)) {
+      return fail_at(
+          seen.doubt.line,
+          "no number in the file shows whether {} has decimals or thousands; say --decimal point or --decimal comma",
+          shown(seen.doubt.text));
+    }
+    if (survey_.decimal_mark == DecimalMark::comma) survey_.notes.emplace_back("Read numbers with a decimal comma.");
+    return {};
+  }
+
+  void decide_direction() {
+    const Texts& dates = survey_.columns[layout_.time_column].sample;
+    std::size_t ups = 0;
+    std::size_t downs = 0;
+    std::optional<std::int64_t> before;
+    for (std::size_t row = 0; row < dates.size(); ++row) {
+      const auto date =
+          layout_.numeric_time ? parse_numeric_stamp(dates[row]) : parse_stamp(dates[row], survey_.date_order);
+      const auto clock =
+          layout_.clock_column ? parse_clock(survey_.columns[*layout_.clock_column].sample[row]) : Stamp{};
+      if (!date || !clock) continue;
+      const std::int64_t time = date->stamp.local + clock->local;
+      if (before && time != *before) ++(time > *before ? ups : downs);
+      before = time;
+    }
+    constexpr std::size_t kFewSteps = 12;  // Clocks that go back make a few steps down in any file.
+    survey_.direction = downs > ups ? Direction::backward : Direction::forward;
+    if (std::min(ups, downs) > kFewSteps && 5 * std::min(ups, downs) > 2 * (ups + downs))
+      survey_.direction = Direction::shuffled;
+  }
+
+  const CsvLayout& layout_;
+  const ImportOptions& options_;
+  CsvSurvey survey_;
+  std::vector<Tally> tallies_;
+  Evidence dates_;  // The first way is the day first.
+  bool needs_order_ = false;
+  bool mark_is_open_ = true;
+};
+
+}  // namespace
+
+Result<CsvSurvey> survey_csv(Input& input, const CsvLayout& layout, const ImportOptions& options,
+                             std::span<const Field> known) {
+  Surveyor surveyor(layout, options, known);
+  DataRows rows(input, layout);
+  for (std::uint64_t next_check = kSampleBytes;;) {
+    GRIDFOLD_ASSIGN(const bool more, rows.next());
+    if (!more) break;
+    surveyor.add(rows.line(), rows.cells(), next_check == kSampleBytes);
+    if (rows.bytes_read() < next_check) continue;
+    if (!surveyor.has_open_question()) break;
+    next_check = rows.bytes_read() + kSampleBytes;
+  }
+  return std::move(surveyor).finish();
+}
+
+}  // namespace gridfold

@@ -1,0 +1,37 @@
+// Looks a file over before it is read: its first rows, and on to its end if a question is still open.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/columns/column.hpp"
+#include "agent/ingest/csv_layout.hpp"
+
+namespace gridfold {
+
+struct ColumnSurvey {
+  std::optional<Type> type;  // nullopt where the column has no value.
+  std::string unit;          // Written beside each number.
+  bool has_decimals = false;
+  Texts sample;  // The first rows' cells.
+};
+
+// In which order a file lists its times.
+enum class Direction : std::uint8_t { forward, backward, shuffled };
+
+struct CsvSurvey {
+  std::vector<ColumnSurvey> columns;
+  DateOrder date_order = DateOrder::unknown;
+  DecimalMark decimal_mark = DecimalMark::point;
+  Direction direction = Direction::forward;
+  std::vector<std::string> notes;
+};
+
+// Fails, naming the option, where the whole file leaves the date order or the decimal mark in doubt.
+// `known` are the columns that the table has: they keep their types.
+[[nodiscard]] Result<CsvSurvey> survey_csv(Input& input, const CsvLayout& layout, const ImportOptions& options,
+                                           std::span<const Field> known);
+
+}  // namespace gridfold

@@ -1,0 +1,90 @@
+#include "agent/ingest/loader.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "schema/text.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::size_t kRecentSeries = 1U << 17;
+constexpr std::uint64_t kLeastMemory = 4 * kMegabyte;   // Less is raised to it.
+constexpr std::uint64_t kMostMemory = 256 * kMegabyte;  // More would not be faster.
+
+// Two chunks are alive at once, and sorting one takes half as much again.
+Capacity chunk_capacity(std::uint64_t memory_bytes, std::size_t columns) {
+  const auto bytes = static_cast<std::size_t>(memory_bytes / 5);
+  return {.rows = bytes / (columns * sizeof(double)), .text_bytes = bytes / 4};
+}
+
+}  // namespace
+
+Loader::Loader(const ImportJob& job, std::span<const Field> values)
+    : job_(job),
+      memory_bytes_(std::clamp(job.context.memory_bytes, kLeastMemory, kMostMemory)),
+      writer_(job.store),
+      chunk_(values),
+      handed_over_(values),
+      capacity_(chunk_capacity(memory_bytes_, chunk_.columns.size())),
+      recent_series_(kRecentSeries) {
+  chunk_.reserve(capacity_.rows);
+}
+
+bool Loader::set_series(std::string_view series) {
+  Column& column = chunk_.columns[Rows::kSeries];
+  std::uint32_t& code = recent_series_[std::hash<std::string_view>()(series) % kRecentSeries];
+  const bool is_new = code >= column.dictionary.size() || column.dictionary[code] != series;
+  if (is_new) {
+    code = static_cast<std::uint32_t>(column.dictionary.size());
+    column.dictionary.push_back(series);
+  }
+  column.codes.push_back(code);
+  return is_new;
+}
+
+Result<> Loader::wait_for_sorting() { return sorting_.valid() ? sorting_.get() : Result<>(); }
+
+Result<> Loader::hand_over() {
+  GRIDFOLD_TRY(wait_for_sorting());
+  rows_ += chunk_.size();
+  const std::uint32_t threads = job_.request.threads != 0 ? job_.request.threads : std::thread::hardware_concurrency();
+  if (threads > 1) {
+    std::swap(chunk_, handed_over_);
+    chunk_.reserve(capacity_.rows);
+    sorting_ = std::async([this] { return writer_.add(handed_over_); });
+  } else {
+    GRIDFOLD_TRY(writer_.add(chunk_));
+  }
+  chunk_.clear();
+  return {};
+}
+
+Result<ImportSummary> Loader::commit(const TableSchema& schema, WriteOptions options) {
+  GRIDFOLD_TRY(wait_for_sorting());
+  rows_ += chunk_.size();
+  GRIDFOLD_TRY(writer_.add(chunk_));
+  chunk_ = Rows();
+  handed_over_ = Rows();
+
+  options.merge_bytes = memory_bytes_ / 4;
+  options.approve = job_.context.approve;
+  if (job_.options.replace) options.refuse = nullptr;
+  GRIDFOLD_ASSIGN(const WriteCounts counts, writer_.commit(schema, options));
+  const std::uint64_t superseded = std::min(counts.dropped, counts.added);
+  ImportSummary summary{.rows_read = rows_,
+                        .rows_added = counts.added - superseded,
+                        .rows_repeated = counts.repeated,
+                        .rows_replaced = counts.replaced + superseded};
+  if (counts.extended > 0) {
+    summary.notes.push_back(
+        fmt::format("Added values to {} readings that lacked them.", format_count(counts.extended)));
+  }
+  if (counts.dropped > superseded) {
+    summary.notes.push_back(
+        fmt::format("Removed the last {} lines of the earlier file.", format_count(counts.dropped - superseded)));
+  }
+  return summary;
+}
+
+}  // namespace gridfold

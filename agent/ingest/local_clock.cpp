@@ -1,0 +1,114 @@
+#include "agent/ingest/local_clock.hpp"
+
+#include <utility>
+
+#include "schema/text.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::size_t kMaxPassages = 200'000;  // Each takes about 100 bytes, which cannot be spilled.
+
+}  // namespace
+
+Result<LocalClock> LocalClock::for_import(const ImportJob& job, Direction direction) {
+  const std::optional<Zone>& stated = job.options.zone;
+  if (stated && job.known && job.known->zone_assumed && stated->name() != job.known->zone) {
+    return fail(Errc::conflict,
+                "table {} was filled without --tz, so its stamps were taken as UTC; to read them in {}, import all its "
+                "files into a new table with --tz",
+                job.known->name, stated->name());
+  }
+  if (stated || !job.known) return LocalClock(job, stated.value_or(Zone()), direction);
+  GRIDFOLD_ASSIGN(Zone zone, Zone::named(job.known->zone));
+  return LocalClock(job, std::move(zone), direction);
+}
+
+Result<> LocalClock::check_mixing() const {
+  if (job_.options.zone) return {};
+  if (!job_.known && saw_local_ && saw_stated_) {
+    return fail(
+        Errc::bad_input,
+        "differs from earlier stamps: some state their zone and some do not; name the zone of those without with --tz");
+  }
+  if (job_.known && job_.known->zone_unstated && saw_local_) {
+    return fail(Errc::conflict, "states no zone, but the stamps in table {} did; name this file's zone with --tz",
+                job_.known->name);
+  }
+  if (job_.known && job_.known->zone_assumed && saw_stated_) {
+    return fail(Errc::conflict,
+                "states its zone, but the stamps in table {} were only assumed to be UTC; if they are, say --tz UTC, "
+                "else import them into a new table with --tz",
+                job_.known->name);
+  }
+  return {};
+}
+
+Result<std::int64_t> LocalClock::look_up(const CellStamp& cell, std::string_view series) {
+  const Stamp& stamp = cell.stamp;
+  if (!std::exchange(stamp.offset ? saw_stated_ : saw_local_, true)) GRIDFOLD_TRY(check_mixing());
+  if (stamp.offset) return stamp.local - *stamp.offset;
+
+  using Kind = Zone::Moments::Kind;
+  const Zone::Moments moments = zone_.moments_of(stamp.local);
+  if (moments.kind == Kind::unique) {
+    const Zone::Period period = zone_.period_at(moments.first);
+    plain_ = {period.begin + 2 * kNanosPerDay, period.end - 2 * kNanosPerDay, period.offset};
+  }
+  if (moments.kind == Kind::unique || !cell.has_time) return moments.first;
+  if (moments.kind == Kind::repeated) return place_repeated(moments, series);
+  return fail(Errc::bad_input,
+              "does not exist in {}, where clocks skipped it; for a clock that ignores summer time, name a fixed zone "
+              "with --tz, such as UTC or Etc/GMT-1 (an hour ahead)",
+              zone_.name());
+}
+
+// A series is in the hour's second pass once its stamps have gone back, and for the second of two equal stamps.
+Result<std::int64_t> LocalClock::place_repeated(const Zone::Moments& moments, std::string_view series) {
+  const bool backward = direction_ == Direction::backward;
+  const std::int64_t progress = backward ? -moments.first : moments.first;
+  const std::int64_t change = zone_.period_at(moments.first).end;
+  auto [entry, is_new] = passages_.try_emplace(std::string(series));
+  if (passages_.size() > kMaxPassages) {
+    return fail(Errc::limit, "is in the hour that repeats, as are those of {} other series; import fewer at a time",
+                format_count(kMaxPassages));
+  }
+  Passage& passage = entry->second;
+  ++repeated_;
+  bool second_pass = false;
+  if (is_new || passage.change != change) {
+    passage = {.change = change, .latest = progress};
+  } else {
+    if (passage.went_back && progress < passage.latest) direction_ = Direction::shuffled;
+    passage.went_back = passage.went_back || progress < passage.latest;
+    second_pass = passage.went_back || progress == passage.latest;
+    passage.latest = progress;
+  }
+  if (direction_ == Direction::shuffled) {
+    return fail(Errc::bad_input,
+                "came twice in {}, and the rows are not in an order that tells which is meant; list them as they were "
+                "taken, or give the stamps offsets",
+                zone_.name());
+  }
+  return second_pass != backward ? moments.second : moments.first;
+}
+
+void LocalClock::conclude(TableSchema& schema, std::vector<std::string>& notes) const {
+  const bool stated = job_.options.zone.has_value();
+  schema.zone = job_.known ? job_.known->zone : zone_.name();
+  schema.zone_assumed = !stated && (job_.known ? job_.known->zone_assumed : saw_local_);
+  schema.zone_unstated = job_.known ? job_.known->zone_unstated : !stated && !saw_local_;
+  if (saw_local_ && (!job_.local || schema.zone != zone_.name())) {
+    notes.push_back(
+        schema.zone_assumed
+            ? "Read times as UTC, since they state no zone; for local times, import into a new table with --tz."
+            : fmt::format("Read times in {}.", zone_.name()));
+  }
+  if (repeated_ > 0) {
+    notes.push_back(
+        fmt::format("Placed {} stamps in the hour that repeats when clocks go back by their order in the file.",
+                    format_count(repeated_)));
+  }
+}
+
+}  // namespace gridfold

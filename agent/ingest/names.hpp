@@ -1,0 +1,30 @@
+// Column names from headers, and what a name says about its column.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gridfold {
+
+// Lower case, with each inner run of punctuation or spaces as one `_`: "energy(kWh/hh)" is "energy_kwh_hh".
+[[nodiscard]] std::string normal_name(std::string_view header);
+
+[[nodiscard]] std::string lower_case(std::string_view text);                // Of ASCII letters only.
+[[nodiscard]] bool is_among(std::string_view word, std::string_view list);  // `list` has a space between words.
+
+// The functions below take a normal name.
+[[nodiscard]] bool names_a_time(std::string_view name);
+[[nodiscard]] bool names_a_secondary_time(std::string_view name);  // An interval's end, or when a row was recorded.
+
+enum class Meaning : std::uint8_t {
+  device_id,  // meter_id, serial, mpan
+  device,     // meter, feeder: an id, unless it holds measurements
+  some_id,    // id, lclid, name: a device's, or a row's
+  label,      // status, note, code: never a key, and text even where some of it is digits
+  money,      // cost, price: never a key
+  unknown,
+};
+[[nodiscard]] Meaning meaning_of(std::string_view name);
+
+}  // namespace gridfold

@@ -1,0 +1,50 @@
+// Numbers, truth values and missing-value marks, as people write them in cells.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gridfold {
+
+enum class DecimalMark : char { point = '.', comma = ',' };
+
+// Any spelling: a sign, thousands marks, an exponent. nullopt also for a whole number that a double would round.
+[[nodiscard]] std::optional<double> parse_number(std::string_view text, DecimalMark mark);
+
+// The common case, quickly: up to 15 digits, so that one exact division gives the nearest double.
+[[nodiscard]] inline bool parse_plain_number(std::string_view text, DecimalMark mark, double& value) {
+  static constexpr std::array kPowers{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  if (text.empty() || text.size() > kPowers.size()) return false;
+  std::int64_t digits = 0;
+  std::size_t decimals = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto digit = static_cast<unsigned char>(text[i] - '0');
+    if (digit <= 9) {
+      digits = digits * 10 + digit;
+    } else if (text[i] == static_cast<char>(mark) && decimals == 0 && i + 1 < text.size()) {
+      decimals = text.size() - 1 - i;
+    } else {
+      return false;
+    }
+  }
+  value = static_cast<double>(negative ? -digits : digits) / kPowers[decimals];
+  return true;
+}
+
+[[nodiscard]] bool is_all_digits(std::string_view text);
+[[nodiscard]] bool is_missing_mark(std::string_view text);  // Empty, or such as `?`, `-`, `n/a` or `Null`.
+[[nodiscard]] std::optional<bool> parse_boolean(std::string_view text);
+
+// "$0.25", "12 %" or "3.5 kWh" taken apart. `unit` is empty for a cell of another shape.
+struct Quantity {
+  std::string number;
+  std::string_view unit;
+};
+[[nodiscard]] Quantity split_unit(std::string_view text);
+
+}  // namespace gridfold

@@ -1,0 +1,95 @@
+#include "agent/ingest/options.hpp"
+
+#include <algorithm>
+
+#include "agent/columns/table.hpp"
+#include "agent/ingest/names.hpp"
+#include "agent/ingest/utf8.hpp"
+#include "agent/store/rows.hpp"
+#include "schema/limits.hpp"
+
+namespace gridfold {
+namespace {
+
+// Whether `value` is the second of two words; nullopt where the option was not given.
+Result<std::optional<bool>> choice(std::string_view option, std::string_view value, std::string_view first,
+                                   std::string_view second) {
+  if (value.empty()) return std::nullopt;
+  if (value == first || value == second) return value == second;
+  return fail(Errc::usage, "{} takes {} or {}, not {}", option, first, second, shown(value));
+}
+
+Result<std::string> name_in(std::string_view option, std::string_view text) {
+  std::string name = normal_name(text);
+  if (!name.empty() && name.size() <= kMaxNameBytes) return name;
+  return fail(Errc::usage, "{} needs a name with a letter or digit and at most {} bytes, not {}", option, kMaxNameBytes,
+              shown(text));
+}
+
+Result<> check_tags(const ImportRequest& request, ImportOptions& options) {
+  for (const std::string& tag : request.tags) {
+    const std::size_t equals = tag.find('=');
+    if (equals == tag.npos) return fail(Errc::usage, "--tag takes NAME=VALUE, not {}", shown(tag));
+    GRIDFOLD_ASSIGN(const std::string name, name_in("--tag", tag.substr(0, equals)));
+    const std::string value = tag.substr(equals + 1);
+    if (value.empty() || value.size() > kMaxIdBytes || !is_utf8(value)) {
+      return fail(Errc::usage, "--tag {} needs a value of 1 to {} bytes of UTF-8", name, kMaxIdBytes);
+    }
+    if (name == kTimeColumn || name == kNodeColumn || std::ranges::count(options.tags, name, &Assignment::name) > 0) {
+      return fail(Errc::usage, "--tag {}: that column already has its values; choose another name", name);
+    }
+    options.tags.push_back({name, value});
+  }
+  return {};
+}
+
+Result<> check_columns(const ImportRequest& request, ImportOptions& options) {
+  for (const std::string& column : request.key) {
+    GRIDFOLD_ASSIGN(const std::string name, name_in("--key", column));
+    if (std::ranges::count(options.key, name) > 0) return fail(Errc::usage, "--key lists {} twice", name);
+    options.key.push_back(name);
+  }
+  for (const std::string& rename : request.renames) {
+    const std::size_t equals = rename.rfind('=');
+    if (equals == rename.npos) return fail(Errc::usage, "--rename takes OLD=NEW, not {}", shown(rename));
+    GRIDFOLD_ASSIGN(const std::string name, name_in("--rename", rename.substr(equals + 1)));
+    options.renames.push_back({rename.substr(0, equals), name});
+  }
+  return check_tags(request, options);
+}
+
+Result<> check_suits_text(const ImportRequest& request, const ImportOptions& options) {
+  const bool tags_file = options.tags.size() == 1 && options.tags[0].name == kFileColumn;
+  if (request.zone.empty() && request.key.empty() && request.renames.empty() && request.date_order.empty() &&
+      request.decimal_mark.empty() && (options.tags.empty() || tags_file)) {
+    return {};
+  }
+  return fail(Errc::usage, "--text takes no other options than --on-conflict, --threads and --tag file=NAME");
+}
+
+}  // namespace
+
+Result<ImportOptions> check_options(const ImportRequest& request) {
+  ImportOptions options;
+  GRIDFOLD_ASSIGN(options.table, name_in("the table", request.table));
+  if (options.table != lower_case(request.table)) {
+    return fail(Errc::usage, "{} cannot name a table: use letters, digits and _, as in {}", shown(request.table),
+                options.table);
+  }
+  if (!request.zone.empty()) {
+    const Result<Zone> zone = Zone::named(request.zone);
+    if (!zone) return fail(Errc::usage, "--tz: {}", zone.error().message);
+    options.zone = *zone;
+  }
+  GRIDFOLD_ASSIGN(const auto month_first, choice("--date-order", request.date_order, "dmy", "mdy"));
+  if (month_first) options.date_order = *month_first ? DateOrder::month_first : DateOrder::day_first;
+  GRIDFOLD_ASSIGN(const auto comma, choice("--decimal", request.decimal_mark, "point", "comma"));
+  if (comma) options.decimal_mark = *comma ? DecimalMark::comma : DecimalMark::point;
+  GRIDFOLD_ASSIGN(const auto replace, choice("--on-conflict", request.on_conflict, "refuse", "replace"));
+  options.replace = replace.value_or(false);
+  GRIDFOLD_TRY(check_columns(request, options));
+  if (request.text) GRIDFOLD_TRY(check_suits_text(request, options));
+  return options;
+}
+
+}  // namespace gridfold

@@ -1,0 +1,33 @@
+// An import's options, checked and in the form that the readers use.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/columns/calendar.hpp"
+#include "agent/ingest/import_request.hpp"
+#include "agent/ingest/numbers.hpp"
+#include "agent/ingest/stamps.hpp"
+
+namespace gridfold {
+
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+
+struct ImportOptions {
+  std::string table;
+  std::optional<Zone> zone;
+  std::vector<std::string> key;     // Normal names.
+  std::vector<Assignment> tags;     // Normal names.
+  std::vector<Assignment> renames;  // From the header as typed, to a normal name.
+  DateOrder date_order = DateOrder::unknown;
+  std::optional<DecimalMark> decimal_mark;
+  bool replace = false;
+};
+
+[[nodiscard]] Result<ImportOptions> check_options(const ImportRequest& request);
+
+}  // namespace gridfold
