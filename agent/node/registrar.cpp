@@ -18,18 +18,20 @@ constexpr std::chrono::days kSpentInvitationKept{1};  // Past its expiry, so tha
 
 // With kMaxNodes members and as many invitations, these keep the record within one message.
 constexpr std::size_t kMaxTables = 1024;
-constexpr std::size_t kMaxDefinitionBytes = 4096;
+constexpr std::size_t kMaxDefinitionBytes = 4 * kMegabyte;  // Of all tables together.
 
 constexpr std::string_view kInviteAgain = "run `gridfold invite` on a member for a new one";
 
 Ruling define_table(const wire::RequestT& request, const Record& record) {
   if (record.tables.contains(request.name)) return std::nullopt;
-  if (record.tables.size() >= kMaxTables) {
-    return fail(Errc::limit, "a cluster has at most {} tables; import into one of those", kMaxTables);
+  if (request.name.size() > kMaxNameBytes) {
+    return fail(Errc::limit, "a table's name may take {} bytes; use a shorter one", kMaxNameBytes);
   }
-  if (request.name.size() > kMaxNameBytes || request.definition.size() > kMaxDefinitionBytes) {
-    return fail(Errc::limit, "a table's name may take {} bytes and its key {}; use shorter names or fewer key columns",
-                kMaxNameBytes, kMaxDefinitionBytes);
+  std::size_t bytes = request.definition.size();
+  for (const auto& [name, definition] : record.tables) bytes += definition.size();
+  if (record.tables.size() >= kMaxTables || bytes > kMaxDefinitionBytes) {
+    return fail(Errc::limit, "a cluster has at most {} tables, described in {}; import into one that it has",
+                format_count(kMaxTables), format_bytes(kMaxDefinitionBytes));
   }
   return Change{.put = {.tables = {{request.name, request.definition}}}};
 }

@@ -66,6 +66,7 @@ TEST_CASE("a node advertises what it was told to, else where it listens, and nev
   CHECK(advertised_address({.advertise = "gw:1"}) == "gw:1");
   CHECK(advertised_address({.listen = "127.0.0.3:5"}) == "127.0.0.3:5");
   CHECK(advertised_address({}).ends_with(":7421"));
+  CHECK(advertised_address({.listen = "0.0.0.0:6"}, "192.0.2.1:5").ends_with(":6"));
   CHECK_FALSE(advertise_problem(advertised_address({})));
 }
 

@@ -62,7 +62,7 @@ TEST_CASE("requests beyond a limit are refused") {
   CHECK(must_fail(registry.invite(1, INT64_MAX)).code == Errc::usage);
   CHECK(must_fail(registry.ask({.kind = Kind::invite})).code == Errc::corrupt);
   CHECK(must_fail(registry.ask({.kind = Kind{99}})).code == Errc::unsupported);
-  CHECK(must_fail(registry.ask({.kind = Kind::define_table, .definition = Bytes(5000)})).code == Errc::limit);
+  CHECK(must_fail(registry.ask({.kind = Kind::define_table, .definition = Bytes(5 * kMegabyte)})).code == Errc::limit);
   CHECK(must_fail(registry.enrol(1, "two\nlines", 2)).code == Errc::bad_input);
 
   for (std::uint32_t guest = 0; guest < kMaxNodes; ++guest) must(registry.invite(guest));
