@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <type_traits>
 
 namespace gridfold {
@@ -9,6 +10,11 @@ namespace gridfold {
 enum class NodeId : std::uint32_t {};   // Given by the cluster record, from 1, and never reused.
 enum class Term : std::uint64_t {};     // One coordinator's time in office; a higher term fences a lower.
 enum class StageId : std::uint64_t {};  // One run of one stage of a job; random, so owners need not agree.
+
+struct NamedNode {
+  NodeId id{};
+  std::string name;
+};
 
 template <class Id>
 [[nodiscard]] constexpr std::underlying_type_t<Id> raw(Id id) {

@@ -9,6 +9,7 @@
 
 #include "agent/columns/column.hpp"
 #include "agent/ingest/import_request.hpp"
+#include "agent/owner/job_report.hpp"
 #include "coordinator/fleet/fleet_view.hpp"
 #include "schema/result.hpp"
 #include "schema/units.hpp"
@@ -24,27 +25,6 @@ struct JobRequest {
   bool local = false;                           // Ask this node alone.
   Duration timeout = std::chrono::seconds(30);  // The longest silence of a needed node; a busy node is not silent.
   std::uint32_t threads = 0;                    // At most this many on each node; 0 for each node's own setting.
-};
-
-struct NodeShare {
-  std::string name;
-  std::uint64_t tasks_held = 0;
-  std::uint64_t tasks_run = 0;       // Its own and others'.
-  std::uint64_t tasks_borrowed = 0;  // Those of `tasks_run` whose input came from another node.
-};
-
-struct JobReport {
-  std::string policy;
-  Duration makespan{};
-  std::uint64_t rows_scanned = 0;
-  std::uint64_t result_rows = 0;
-  std::uint64_t tasks = 0;
-  std::uint64_t retries = 0;
-  double locality = 1;               // The share of tasks that ran where their input was.
-  std::uint64_t moved_bytes = 0;     // Input moved between nodes.
-  std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
-  std::vector<NodeShare> nodes;      // Those that answered.
-  std::vector<std::string> missing;  // Empty unless the request allowed a partial answer.
 };
 
 struct ResultHeader {

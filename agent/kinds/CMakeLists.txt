@@ -1,1 +1,6 @@
-gridfold_library(kinds PUBLIC gridfold_engine)
+gridfold_library(kinds
+  SOURCES
+    kind.cpp
+    word_count.cpp word_table.cpp
+
+  PUBLIC gridfold_engine)

@@ -4,3 +4,12 @@ gridfold_library(node
     enrolment.cpp member_files.cpp membership.cpp monitor.cpp registrar.cpp replies.cpp requests.cpp token.cpp
   PUBLIC gridfold_api gridfold_election gridfold_fleet gridfold_net
   PRIVATE PkgConfig::sodium PkgConfig::toml PkgConfig::xxhash)
+
+target_sources(gridfold_node PRIVATE
+  jobs/calibration.cpp jobs/catalog.cpp jobs/job_driver.cpp jobs/job_host.cpp jobs/memory_budget.cpp
+  jobs/pinned_stage.cpp jobs/task_pool.cpp jobs/task_runner.cpp node.cpp)
+target_link_libraries(gridfold_node PRIVATE
+  gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_net)
+
+# Apart, so that what drives it without sockets or disks need not link them.
+gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)

@@ -16,11 +16,6 @@
 
 namespace gridfold {
 
-struct NamedNode {
-  NodeId id{};
-  std::string name;
-};
-
 struct MembershipEvents {
   std::function<void(NodeId from, Bytes message)> on_job_message;  // Topic::jobs.
   std::function<void(NodeId peer)> on_lost;                        // As in NetworkEvents.

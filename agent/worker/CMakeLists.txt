@@ -1,1 +1,1 @@
-gridfold_library(worker PUBLIC gridfold_schema)
+gridfold_library(worker SOURCES stage_work.cpp task_ledger.cpp worker.cpp PUBLIC gridfold_schema)

@@ -1,0 +1,32 @@
+#include "agent/node/jobs/calibration.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "agent/columns/codec.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr int kReadings = 8192;
+constexpr int kRounds = 5;  // The fastest counts: the others met a cold cache or an interrupt.
+
+}  // namespace
+
+BytesPerSecond calibrate(const TaskPoolOptions& pool) {
+  std::minstd_rand random;
+  Column readings;
+  for (int i = 0; i < kReadings; ++i) readings.reals.push_back(static_cast<double>(random() % 4096) / 1000);
+
+  std::size_t bytes = 0;
+  Duration fastest = Duration::max();
+  for (int round = 0; round < kRounds; ++round) {
+    const Duration before = thread_cpu_time();
+    bytes = encode_column(readings).size();
+    fastest = std::clamp(thread_cpu_time() - before, Duration(1), fastest);
+  }
+  const double cores = std::min<double>(pool.threads, pool.cpu_share.value_or(pool.threads));
+  return {cores * static_cast<double>(bytes) / to_seconds(fastest)};
+}
+
+}  // namespace gridfold

@@ -1,0 +1,174 @@
+#include "agent/node/jobs/job_driver.hpp"
+
+#include <algorithm>
+
+#include "agent/kinds/kind.hpp"
+#include "agent/node/jobs/random.hpp"
+#include "coordinator/placement/policy.hpp"
+#include "schema/text.hpp"
+
+namespace gridfold {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Runs of one stage that may be lost through no missing node. The last moves no task, so it needs no link between
+// peers.
+constexpr std::uint32_t kMaxRuns = 3;
+
+// A second survey is for a table that gained columns during the first.
+constexpr std::uint32_t kMaxSurveys = 2;
+
+constexpr Duration kAbandonCheckGap = 100ms;
+constexpr Duration kMaxTimeout = 24h;
+
+// Where one run of a stage puts its partials.
+struct Merger {
+  std::function<void()> reset;
+  std::function<Result<>(ByteView piece)> merge;
+  std::function<Result<>(ChargedFold fold)> absorb;
+};
+
+class JobDriver {
+ public:
+  JobDriver(const JobContext& context, const JobRequest& request, const JobKind& kind, const Policy& policy,
+            const std::function<bool()>& abandoned)
+      : context_(context), request_(request), kind_(kind), policy_(policy), abandoned_(abandoned) {}
+
+  Result<JobReport> run(ResultSink& sink) {
+    const Instant started = EventLoop::now();
+    GRIDFOLD_ASSIGN(Answer answer, compute_with_fresh_tables());
+    JobReport& report = answer.report;
+    GRIDFOLD_TRY(sink.begin({answer.fields, answer.zone, report.missing}));
+    GRIDFOLD_TRY(answer.fold.finish([&](const Batch& rows) {
+      report.result_rows += rows.rows();
+      return sink.rows(rows);
+    }));
+    report.retries += reruns_;
+    report.network_bytes += survey_bytes_;
+    report.makespan = EventLoop::now() - started;
+    return std::move(report);
+  }
+
+ private:
+  struct Answer {
+    std::vector<Field> fields;
+    std::string zone;
+    ChargedFold fold;
+    JobReport report;
+  };
+
+  [[nodiscard]] std::vector<TableSchema> known_tables() const {
+    std::vector<TableSchema> tables = request_.local ? std::vector<TableSchema>() : context_.catalog.tables();
+    for (const StoredTable& own : context_.store.tables()) add_table(tables, own.schema);
+    return tables;
+  }
+
+  // Plans from what is known, which is nearly always enough, and asks the fleet only when that fails.
+  Result<Answer> compute_with_fresh_tables() {
+    std::vector<TableSchema> tables = known_tables();
+    for (std::uint32_t surveys = 0;; ++surveys) {
+      Result<Answer> answer = compute(tables);
+      const bool may_be_stale =
+          !answer && (answer.error().code == Errc::unknown_name || answer.error().code == Errc::conflict);
+      if (!may_be_stale || surveys == kMaxSurveys) return answer;
+      GRIDFOLD_ASSIGN(const std::vector<std::string> missing, survey());
+      if (std::vector<TableSchema> fresh = known_tables(); fresh != tables) {
+        tables = std::move(fresh);
+      } else if (missing.empty()) {
+        return answer;
+      } else {
+        return fail(answer.error().code, "{}\n{} could not be asked", answer.error().message, format_list(missing));
+      }
+    }
+  }
+
+  // Gives the names of the nodes that are missing from it.
+  Result<std::vector<std::string>> survey() {
+    if (request_.local) return {};
+    std::vector<TableSchema> tables;
+    const auto add = [&](ByteView piece) {
+      return decode_schema(piece).map([&](const TableSchema& table) { add_table(tables, table); });
+    };
+    GRIDFOLD_ASSIGN(JobReport report, run_stage({}, nullptr, {.reset = [&] { tables.clear(); }, .merge = add}));
+    survey_bytes_ += report.network_bytes;
+    context_.catalog.replace(std::move(tables));
+    return std::move(report.missing);
+  }
+
+  Result<Answer> compute(const std::vector<TableSchema>& tables) {
+    const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
+    GRIDFOLD_ASSIGN(Planned planned, kind_.plan({request_.arguments, request_.zone, tables, now.count()}));
+    GRIDFOLD_ASSIGN(const std::shared_ptr<const Stage> stage, kind_.load(planned.plan));
+
+    wire::BriefT brief{.kind = std::string(kind_.name), .plan = std::move(planned.plan)};
+    const auto table = std::ranges::find(tables, stage->scan().table, &TableSchema::name);
+    if (table != tables.end()) brief.table_schema = encode_schema(*table);
+
+    std::optional<ChargedFold> fold;
+    const Merger merger{.reset = [&] { fold.emplace(stage, context_.budget); },
+                        .merge = [&](ByteView piece) { return fold->merge(piece); },
+                        .absorb = [&](ChargedFold own) { return fold->absorb(std::move(own)); }};
+    GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), stage, merger));
+    return Answer{stage->result_fields(), std::move(planned.zone), std::move(*fold), std::move(report)};
+  }
+
+  Result<JobReport> run_stage(wire::BriefT brief, const std::shared_ptr<const Stage>& stage, const Merger& merger) {
+    const auto timeout =
+        std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(request_.timeout, 1ms, kMaxTimeout));
+    brief.threads = request_.threads;
+    brief.timeout_ms = static_cast<std::uint32_t>(timeout.count());
+    StageOrder order{.brief = std::move(brief), .partial = request_.partial, .local = request_.local};
+    for (std::uint32_t run = 1;; ++reruns_) {
+      order.id = StageId{random_id()};
+      order.policy = run < kMaxRuns ? policy_.name : kLocalPolicy.name;
+      merger.reset();
+      StageEnding ending = run_once(order, std::make_shared<Inbox>(stage), merger);
+      if (auto* report = std::get_if<JobReport>(&ending)) return std::move(*report);
+      if (auto* error = std::get_if<Error>(&ending)) return Failure(std::move(*error));
+      auto& rerun = std::get<Rerun>(ending);
+      if (!rerun.lost_a_node && run++ == kMaxRuns) {
+        return fail(Errc::io, "the job was started {} times and lost each time; the last time {}", kMaxRuns,
+                    rerun.reason);
+      }
+      order.left_out = std::move(rerun.left_out);
+    }
+  }
+
+  StageEnding run_once(const StageOrder& order, const std::shared_ptr<Inbox>& inbox, const Merger& merger) {
+    JobHost* host = &context_.host;
+    context_.loop.post([=] { host->submit(order, inbox); });
+    Result<> going;
+    for (Instant check_at = EventLoop::now() + kAbandonCheckGap; going;) {
+      if (std::optional<Inbox::Item> item = inbox->take(kAbandonCheckGap)) {
+        if (auto* ending = std::get_if<StageEnding>(&*item)) return std::move(*ending);
+        auto* piece = std::get_if<ChargedPiece>(&*item);
+        going = piece ? merger.merge(piece->bytes) : merger.absorb(std::get<ChargedFold>(std::move(*item)));
+      }
+      if (EventLoop::now() < check_at) continue;
+      check_at = EventLoop::now() + kAbandonCheckGap;
+      if (abandoned_()) going = fail(Errc::cancelled, "the job was cancelled");
+    }
+    context_.loop.post([host, id = order.id] { host->cancel(id); });
+    return going.error();
+  }
+
+  const JobContext& context_;
+  const JobRequest& request_;
+  const JobKind& kind_;
+  const Policy& policy_;
+  const std::function<bool()>& abandoned_;
+  std::uint64_t reruns_ = 0;
+  std::uint64_t survey_bytes_ = 0;
+};
+
+}  // namespace
+
+Result<JobReport> drive_job(const JobContext& context, const JobRequest& request, ResultSink& sink,
+                            const std::function<bool()>& abandoned) {
+  GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
+  GRIDFOLD_ASSIGN(const Policy* policy, find_policy(request.policy));
+  return JobDriver(context, request, *kind, *policy, abandoned).run(sink);
+}
+
+}  // namespace gridfold

@@ -1,0 +1,24 @@
+// Takes one job from request to rows on its caller's thread: plans it, has its stage run, and does the last merge.
+#pragma once
+
+#include <functional>
+
+#include "agent/api/service.hpp"
+#include "agent/node/jobs/catalog.hpp"
+#include "agent/node/jobs/job_host.hpp"
+
+namespace gridfold {
+
+struct JobContext {
+  EventLoop& loop;
+  JobHost& host;  // Reached only through `loop`.
+  const Store& store;
+  MemoryBudget& budget;
+  Catalog& catalog;
+};
+
+// As Service::run.
+[[nodiscard]] Result<JobReport> drive_job(const JobContext& context, const JobRequest& request, ResultSink& sink,
+                                          const std::function<bool()>& abandoned);
+
+}  // namespace gridfold

@@ -1,0 +1,120 @@
+#include "agent/node/jobs/job_host.hpp"
+
+#include "agent/node/log.hpp"
+
+namespace gridfold {
+
+JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership* membership, const NamedNode& self,
+                 TaskPoolOptions pool)
+    : loop_(loop),
+      budget_(budget),
+      membership_(membership),
+      self_(self.id),
+      roles_(self, pool.threads),
+      alarm_(loop, [this] { tick(); }),
+      runner_(loop, store, budget, pool,
+              {.answer =
+                   [this](StageId stage, const WorkerEvent& event) {
+                     roles_.worker().handle(stage, event, EventLoop::now());
+                     settle();
+                   },
+               .send =
+                   [this](JobEnvelope envelope, std::function<void()> on_settled) {
+                     send(std::move(envelope), std::move(on_settled));
+                     settle();
+                   }}) {}
+
+void JobHost::submit(StageOrder order, std::shared_ptr<Inbox> inbox) {
+  owned_[order.id] = {std::move(inbox)};
+  roles_.owner().submit(std::move(order), EventLoop::now());
+  settle();
+}
+
+void JobHost::cancel(StageId stage) {
+  roles_.owner().cancel(stage);
+  settle();
+}
+
+void JobHost::on_message(NodeId from, ByteView bytes) {
+  Result<JobMessage> message = decode_job_message(bytes);
+  if (!message) return log_event("ignored a message from node {}: {}", raw(from), message.error().message);
+  const StageId stage = message->stage;
+  count_traffic(*message, bytes.size(), true);
+  roles_.receive(from, std::move(*message), EventLoop::now());
+  settle();
+  if (!roles_.worker().is_open(stage)) unreported_traffic_.erase(stage);
+}
+
+void JobHost::on_lost(NodeId peer) {
+  roles_.on_lost(peer, EventLoop::now());
+  settle();
+}
+
+void JobHost::on_fleet_change() {
+  FleetState fleet{membership_->coordinator(), membership_->term(), membership_->members()};
+  roles_.set_fleet(std::move(fleet), membership_->view(), EventLoop::now());
+  settle();
+}
+
+void JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
+  if (envelope.to == self_) {
+    roles_.receive(self_, std::move(envelope.message), EventLoop::now());
+    if (on_settled) loop_.post(std::move(on_settled));
+    return;
+  }
+  Bytes bytes = encode_job_message(envelope.message);
+  count_traffic(envelope.message, bytes.size(), false);
+  const Lane lane = envelope.message.is<wire::InputT, wire::PartialT>() ? Lane::bulk : Lane::control;
+  membership_->network().send(envelope.to, Topic::jobs, lane, std::move(bytes), std::move(on_settled));
+}
+
+// Each message is counted at one of its two ends: the owner where it is one of them, else the worker whose next partial
+// is the surer to follow it.
+void JobHost::count_traffic(const JobMessage& message, std::size_t bytes, bool received) {
+  const bool by_owner =
+      received ? message.is<wire::RosterT, wire::PartialT, wire::AliveT>() : message.is<wire::OfferT, wire::ForfeitT>();
+  const bool by_worker = received ? message.is<wire::StartT, wire::LendT, wire::InputT, wire::VerdictT, wire::SpentT>()
+                                  : message.is<wire::ReportT, wire::ClaimT>() && roles_.worker().is_open(message.stage);
+  if (by_worker) unreported_traffic_[message.stage] += wire_bytes(bytes);
+  if (const auto owned = owned_.find(message.stage); by_owner && owned != owned_.end()) {
+    owned->second.traffic += wire_bytes(bytes);
+  }
+}
+
+void JobHost::tick() {
+  roles_.tick(EventLoop::now());
+  settle();
+}
+
+void JobHost::settle() {
+  JobOutput output = roles_.take_output(EventLoop::now());
+  for (JobEnvelope& envelope : output.messages) send(std::move(envelope));
+  for (WorkerEffect& effect : output.effects) perform(std::move(effect));
+  for (auto& [stage, piece] : output.pieces) {
+    MemoryCharge charge(budget_, piece.size());
+    owned_.at(stage).inbox->put(ChargedPiece{std::move(piece), std::move(charge)});
+  }
+  for (auto& [stage, ending] : output.endings) finish(stage, std::move(ending));
+  alarm_.set(roles_.next_tick());
+}
+
+void JobHost::perform(WorkerEffect effect) {
+  if (auto* flush = std::get_if<effect::Flush>(&effect.what)) {
+    flush->coverage.network_bytes = std::exchange(unreported_traffic_[effect.stage], 0);
+  } else if (std::holds_alternative<effect::Release>(effect.what)) {
+    unreported_traffic_.erase(effect.stage);
+  }
+  const auto owned = owned_.find(effect.stage);
+  runner_.perform(std::move(effect), owned != owned_.end() ? owned->second.inbox : nullptr);
+}
+
+void JobHost::finish(StageId stage, StageEnding ending) {
+  const Owned owned = std::move(owned_.extract(stage).mapped());
+  if (auto* report = std::get_if<JobReport>(&ending); report && !report->nodes.empty()) {
+    const std::uint64_t close = wire_bytes(encode_job_message({stage, wire::CloseT{}}).size());
+    report->network_bytes += owned.traffic + close * (report->nodes.size() - 1);
+  }
+  owned.inbox->put(std::move(ending));
+}
+
+}  // namespace gridfold

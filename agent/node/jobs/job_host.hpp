@@ -1,0 +1,56 @@
+// Drives a node's job roles from the network, the clock and the task runner. Used on the event loop's thread.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "agent/node/jobs/job_roles.hpp"
+#include "agent/node/jobs/task_runner.hpp"
+#include "agent/node/membership.hpp"
+
+namespace gridfold {
+
+class JobHost {
+ public:
+  // `membership` is null for a node that is its own fleet; every stage must then be local.
+  JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership* membership, const NamedNode& self,
+          TaskPoolOptions pool);
+
+  // `inbox` gets the stage's partials and then one ending.
+  void submit(StageOrder order, std::shared_ptr<Inbox> inbox);
+  void cancel(StageId stage);
+
+  void on_message(NodeId from, ByteView bytes);
+  void on_lost(NodeId peer);
+  void on_fleet_change();
+
+  [[nodiscard]] auto speeds() { return roles_.worker().speeds(); }
+
+ private:
+  struct Owned {
+    std::shared_ptr<Inbox> inbox;
+    std::uint64_t traffic = 0;
+  };
+
+  void send(JobEnvelope envelope, std::function<void()> on_settled = {});
+  void count_traffic(const JobMessage& message, std::size_t bytes, bool received);
+  void tick();
+
+  // Carries out all that the roles have asked for.
+  void settle();
+  void perform(WorkerEffect effect);
+  void finish(StageId stage, StageEnding ending);
+
+  EventLoop& loop_;
+  MemoryBudget& budget_;
+  Membership* membership_;
+  NodeId self_;
+  JobRoles roles_;
+  std::map<StageId, Owned> owned_;
+  std::map<StageId, std::uint64_t> unreported_traffic_;
+  Alarm alarm_;
+  TaskRunner runner_;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,71 @@
+#include "agent/node/jobs/pinned_stage.hpp"
+
+#include <algorithm>
+
+#include "agent/kinds/kind.hpp"
+
+namespace gridfold {
+namespace {
+
+// A task is small enough to move in a moment, and large enough that starting it costs nothing beside running it.
+constexpr std::uint64_t kTaskBytes = 1 * kMegabyte;
+
+// A smaller snapshot is cut finer, as far as its splits allow, so that threads and takers can share it evenly.
+constexpr std::uint64_t kWantedTasks = 32;
+
+// What a split costs to handle and to send however little is read of it. It also keeps every task's size above zero.
+constexpr std::uint64_t kSplitOverheadBytes = 64;
+
+void cut_into_tasks(PinnedStage& pinned) {
+  const std::span<const SplitSize> splits = pinned.snapshot->splits();
+  std::uint64_t total = 0;
+  for (const SplitSize& split : splits) total += split.bytes + kSplitOverheadBytes;
+  const std::uint64_t limit = std::min(kTaskBytes, total / kWantedTasks);
+  for (std::size_t index = 0; index < splits.size(); ++index) {
+    const std::uint64_t bytes = splits[index].bytes + kSplitOverheadBytes;
+    if (pinned.tasks.empty() || pinned.tasks.back().bytes + bytes > limit) {
+      pinned.tasks.emplace_back();
+      pinned.first_splits.push_back(index);
+    }
+    pinned.tasks.back().bytes += bytes;
+    pinned.tasks.back().rows += splits[index].rows;
+  }
+  pinned.first_splits.push_back(splits.size());
+}
+
+Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
+  if (assumed_bytes.empty()) return {};
+  GRIDFOLD_ASSIGN(const TableSchema assumed, decode_schema(assumed_bytes));
+  for (const StoredTable& table : store.tables()) {
+    if (table.schema.name != assumed.name) continue;
+    GRIDFOLD_ASSIGN(const TableSchema both, united(assumed, table.schema));
+    if (both.values != assumed.values) {
+      return fail(Errc::unknown_name, "table {} gained columns while the job was planned; ask again", assumed.name);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<Split>> PinnedStage::read(std::uint32_t task) const {
+  std::vector<Split> splits;
+  for (std::size_t index = first_splits[task]; index < first_splits[task + 1]; ++index) {
+    GRIDFOLD_ASSIGN(splits.emplace_back(), snapshot->read(index));
+  }
+  return splits;
+}
+
+Result<PinnedStage> pin_stage(Store& store, const wire::BriefT& brief, std::shared_ptr<const Stage> loaded) {
+  PinnedStage pinned{.stage = std::move(loaded)};
+  if (!pinned.stage) {
+    GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(brief.kind));
+    GRIDFOLD_ASSIGN(pinned.stage, kind->load(brief.plan));
+  }
+  GRIDFOLD_TRY(check_assumed_schema(store, brief.table_schema));
+  GRIDFOLD_ASSIGN(pinned.snapshot, store.pin(pinned.stage->scan()));
+  cut_into_tasks(pinned);
+  return pinned;
+}
+
+}  // namespace gridfold

@@ -1,0 +1,29 @@
+// A stage made ready on one node: its plan loaded, a snapshot pinned, and that cut into tasks.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "agent/engine/fold.hpp"
+#include "agent/store/store.hpp"
+#include "agent/worker/task_ledger.hpp"
+
+namespace gridfold {
+
+// Immutable, so threads share it.
+struct PinnedStage {
+  std::shared_ptr<const Stage> stage;
+  std::shared_ptr<const Snapshot> snapshot;
+  std::vector<TaskSize> tasks;
+  std::vector<std::size_t> first_splits;  // Of each task, and then the end of the last.
+
+  [[nodiscard]] Result<std::vector<Split>> read(std::uint32_t task) const;
+};
+
+// `loaded` is the brief's plan where this node has loaded it already, else null. Errc::unknown_name means that the
+// table has columns here that the plan did not know of.
+[[nodiscard]] Result<PinnedStage> pin_stage(Store& store, const wire::BriefT& brief,
+                                            std::shared_ptr<const Stage> loaded);
+
+}  // namespace gridfold

@@ -1,0 +1,67 @@
+#include "agent/node/jobs/task_pool.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+
+namespace gridfold {
+namespace {
+
+constexpr int kLowPriority = 10;  // A nice value: about a tenth of a core against a normal process that wants it all.
+
+}  // namespace
+
+Duration thread_cpu_time() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
+}
+
+TaskPool::~TaskPool() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  has_work_.notify_all();
+  stopped_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void TaskPool::enqueue(Item item) {
+  {
+    const std::scoped_lock lock(mutex_);
+    queue_.push_back(std::move(item));
+    if (++unfinished_ > threads_.size() && threads_.size() < options_.threads)
+      threads_.emplace_back([this] { serve(); });
+  }
+  has_work_.notify_one();
+}
+
+void TaskPool::serve() {
+  if (options_.low_priority) setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kLowPriority);
+  std::unique_lock lock(mutex_);
+  while (true) {
+    has_work_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+    if (stopping_) return;
+    Item item = std::move(queue_.front());
+    queue_.pop_front();
+
+    lock.unlock();
+    const Instant started = EventLoop::now();
+    const Duration cpu_before = thread_cpu_time();
+    std::exchange(item.work, nullptr)();
+    const double cpu_seconds = to_seconds(thread_cpu_time() - cpu_before);
+    lock.lock();
+
+    if (options_.cpu_share) {
+      paid_until_ = std::max(paid_until_, started) + from_seconds(cpu_seconds / *options_.cpu_share);
+      stopped_.wait_until(lock, Instant(paid_until_), [this] { return stopping_; });
+    }
+    --unfinished_;
+    loop_.post([then = std::move(item.then), took = EventLoop::now() - started] { then(took); });
+  }
+}
+
+}  // namespace gridfold

@@ -1,0 +1,204 @@
+#include "agent/node/jobs/task_runner.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "agent/node/jobs/random.hpp"
+
+namespace gridfold {
+namespace {
+
+std::vector<wire::InputSplitT> to_wire(std::vector<Split> splits) {
+  std::vector<wire::InputSplitT> inputs(splits.size());
+  for (std::size_t i = 0; i < splits.size(); ++i) {
+    inputs[i].rows = splits[i].rows;
+    for (Bytes& blob : splits[i].columns) inputs[i].columns.push_back({.blob = std::move(blob)});
+  }
+  return inputs;
+}
+
+std::vector<Split> from_wire(std::vector<wire::InputSplitT> inputs) {
+  std::vector<Split> splits(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    splits[i].rows = inputs[i].rows;
+    for (wire::InputColumnT& column : inputs[i].columns) splits[i].columns.push_back(std::move(column.blob));
+  }
+  return splits;
+}
+
+Result<> absorb_all(ChargedFold& into, std::vector<ChargedFold> folds) {
+  for (ChargedFold& fold : folds) GRIDFOLD_TRY(into.absorb(std::move(fold)));
+  return {};
+}
+
+Result<std::vector<Bytes>> drain_all(std::vector<ChargedFold> folds) {
+  ChargedFold whole = std::move(folds.back());
+  folds.pop_back();
+  GRIDFOLD_TRY(absorb_all(whole, std::move(folds)));
+  std::vector<Bytes> pieces;
+  GRIDFOLD_TRY(whole.drain([&](Bytes piece) {
+    pieces.push_back(std::move(piece));
+    return Result<>();
+  }));
+  return pieces;
+}
+
+}  // namespace
+
+// One task's work, which travels to the pool and back.
+struct TaskRunner::TaskRun {
+  ChargedFold combined;
+  std::vector<ChargedFold> accepted;
+  std::optional<ChargedFold> apart;
+  bool spoiled = true;
+  Result<> outcome;
+
+  Result<> compute(const std::function<Result<std::vector<Split>>()>& read) {
+    GRIDFOLD_TRY(absorb_all(combined, std::move(accepted)));
+    spoiled = false;
+    GRIDFOLD_ASSIGN(const std::vector<Split> splits, read());
+    spoiled = !apart;
+    for (const Split& split : splits) GRIDFOLD_TRY((apart ? *apart : combined).map(split));
+    return {};
+  }
+};
+
+TaskRunner::TaskRunner(EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options,
+                       TaskRunnerEvents events)
+    : loop_(loop),
+      store_(store),
+      budget_(budget),
+      events_(std::move(events)),
+      compute_(loop, options),
+      reading_(loop, {.low_priority = options.low_priority}) {}
+
+void TaskRunner::perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox) {
+  if (std::holds_alternative<effect::Pin>(effect.what)) {
+    stages_[effect.stage] = std::make_shared<OpenStage>(OpenStage{.inbox = inbox});
+  }
+  const StagePtr stage = stages_.at(effect.stage);
+  std::visit([&, this](auto& what) { this->perform(effect.stage, stage, what); }, effect.what);
+}
+
+// A stage that was released and started again has the same id, but none of the earlier one's answers are for it.
+bool TaskRunner::is_open(StageId id, const StagePtr& stage) const {
+  const auto found = stages_.find(id);
+  return found != stages_.end() && found->second == stage;
+}
+
+void TaskRunner::answer(StageId id, const StagePtr& stage, const WorkerEvent& event) {
+  if (is_open(id, stage)) events_.answer(id, event);
+}
+
+void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
+  stage->owner = NodeId{pin.brief.owner};
+  if (pin.brief.kind.empty()) {
+    for (const StoredTable& table : store_.tables()) stage->survey_pieces.push_back(encode_schema(table.schema));
+    return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
+  }
+  reading_.run([this, brief = std::move(pin.brief),
+                loaded = stage->inbox ? stage->inbox->stage() : nullptr] { return pin_stage(store_, brief, loaded); },
+               [=, this](Result<PinnedStage> pinned, Duration) {
+                 if (!pinned) return answer(id, stage, event::Broke{pinned.error()});
+                 stage->pinned = std::make_shared<const PinnedStage>(std::move(*pinned));
+                 answer(id, stage, event::Pinned{random_id(), stage->pinned->tasks});
+               });
+}
+
+void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunOwn& own) {
+  run(id, stage, own.run, false, [pinned = stage->pinned, task = own.task] { return pinned->read(task); });
+}
+
+void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed& borrowed) {
+  if (!stage->pinned) {
+    const Error error{Errc::corrupt, "a survey has no tasks"};
+    return loop_.post([=, this, run = borrowed.run] { events_.answer(id, event::Ran{.run = run, .error = error}); });
+  }
+  run(id, stage, borrowed.run, true,
+      [splits = from_wire(std::move(borrowed.splits))]() mutable { return std::move(splits); });
+}
+
+void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
+                     std::function<Result<std::vector<Split>>()> read) {
+  if (stage->idle.empty()) stage->idle.emplace_back(stage->pinned->stage, budget_);
+  TaskRun task{std::move(stage->idle.back()), std::exchange(stage->accepted, {})};
+  stage->idle.pop_back();
+  if (apart) task.apart.emplace(stage->pinned->stage, budget_);
+
+  auto compute = [task = std::move(task), read = std::move(read)]() mutable {
+    task.outcome = task.compute(read);
+    return std::move(task);
+  };
+  compute_.run(std::move(compute), [=, this](TaskRun done, Duration took) {
+    stage->idle.push_back(std::move(done.combined));
+    event::Ran ran{.run = run, .took = took, .crowded = is_crowded(*stage)};
+    if (!done.outcome) {
+      ran.error = done.outcome.error();
+      ran.spoiled = done.spoiled;
+    } else if (done.apart) {
+      stage->unsettled.emplace(run, std::move(*done.apart));
+    }
+    events_.answer(id, ran);
+  });
+}
+
+// A quarter of the cap leaves room for a table that doubles, for the owner's own merge and for other jobs.
+bool TaskRunner::is_crowded(const OpenStage& stage) const {
+  std::uint64_t bytes = 0;
+  for (const ChargedFold& fold : stage.idle) bytes += fold.bytes();
+  return bytes > budget_.cap() / 4 || (bytes > kMegabyte && budget_.used() > budget_.cap() / 2);
+}
+
+void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Settle& settle) {
+  auto output = stage->unsettled.extract(settle.run);
+  if (settle.keep) stage->accepted.push_back(std::move(output.mapped()));
+}
+
+void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Ship& ship) {
+  const event::Shipped shipped{ship.taker, ship.input.attempt};
+  reading_.run([pinned = stage->pinned, task = shipped.attempt.task()] { return pinned->read(task); },
+               [=, this, input = std::move(ship.input)](Result<std::vector<Split>> splits, Duration) mutable {
+                 if (!splits) return answer(id, stage, event::Shipped{shipped.taker, shipped.attempt, false});
+                 if (!is_open(id, stage)) return;
+                 input.splits = to_wire(std::move(*splits));
+                 events_.send({shipped.taker, {id, std::move(input)}}, [=, this] { answer(id, stage, shipped); });
+               });
+}
+
+void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Flush& flush) {
+  std::vector<ChargedFold> folds = std::exchange(stage->idle, {});
+  std::ranges::move(std::exchange(stage->accepted, {}), std::back_inserter(folds));
+  if (stage->inbox) {
+    for (ChargedFold& fold : std::exchange(folds, {})) stage->inbox->put(std::move(fold));
+  }
+  if (folds.empty()) {
+    return loop_.post([=, this] { send_partial(id, stage, flush, std::exchange(stage->survey_pieces, {})); });
+  }
+  compute_.run([folds = std::move(folds)]() mutable { return drain_all(std::move(folds)); },
+               [=, this](Result<std::vector<Bytes>> pieces, Duration) {
+                 if (!pieces) return answer(id, stage, event::Broke{pieces.error()});
+                 send_partial(id, stage, flush, std::move(*pieces));
+               });
+}
+
+void TaskRunner::send_partial(StageId id, const StagePtr& stage, effect::Flush flush, std::vector<Bytes> pieces) {
+  if (!is_open(id, stage)) return;
+  if (pieces.empty()) pieces.emplace_back();
+  const event::Flushed flushed{static_cast<std::uint32_t>(pieces.size())};
+  for (Bytes& piece : pieces) {
+    wire::PartialT partial;
+    partial.snapshot = flush.snapshot;
+    partial.sequence = flush.sequence++;
+    partial.piece = std::move(piece);
+    std::function<void()> on_settled;
+    if (&piece == &pieces.back()) {
+      partial.coverage = std::make_unique<wire::CoverageT>(flush.coverage);
+      on_settled = [=, this] { answer(id, stage, flushed); };
+    }
+    events_.send({stage->owner, {id, std::move(partial)}}, std::move(on_settled));
+  }
+}
+
+void TaskRunner::perform(StageId id, const StagePtr& /*stage*/, effect::Release& /*release*/) { stages_.erase(id); }
+
+}  // namespace gridfold

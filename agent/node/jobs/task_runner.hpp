@@ -1,0 +1,70 @@
+// Carries out a worker's effects with the store, the engine and the pools. Used on the event loop's thread.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "agent/node/jobs/inbox.hpp"
+#include "agent/node/jobs/pinned_stage.hpp"
+#include "agent/node/jobs/task_pool.hpp"
+#include "agent/worker/effects.hpp"
+
+namespace gridfold {
+
+// None is called from within `perform`.
+struct TaskRunnerEvents {
+  std::function<void(StageId stage, const WorkerEvent& event)> answer;
+
+  // `on_settled` may be empty.
+  std::function<void(JobEnvelope envelope, std::function<void()> on_settled)> send;
+};
+
+class TaskRunner {
+ public:
+  TaskRunner(EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options, TaskRunnerEvents events);
+
+  // `inbox` is the stage's where this node owns it, else null.
+  void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
+
+ private:
+  struct OpenStage {
+    NodeId owner{};
+    std::shared_ptr<Inbox> inbox;
+    std::shared_ptr<const PinnedStage> pinned;  // Null for a survey, and until it is pinned.
+    std::vector<Bytes> survey_pieces;
+
+    // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it.
+    std::vector<ChargedFold> idle;
+    std::vector<ChargedFold> accepted;
+
+    std::map<RunId, ChargedFold> unsettled;
+  };
+  using StagePtr = std::shared_ptr<OpenStage>;
+  struct TaskRun;
+
+  void perform(StageId id, const StagePtr& stage, effect::Pin& pin);
+  void perform(StageId id, const StagePtr& stage, effect::RunOwn& own);
+  void perform(StageId id, const StagePtr& stage, effect::RunBorrowed& borrowed);
+  void perform(StageId id, const StagePtr& stage, effect::Ship& ship);
+  void perform(StageId id, const StagePtr& stage, effect::Flush& flush);
+  void perform(StageId id, const StagePtr& stage, effect::Release& release);
+  static void perform(StageId id, const StagePtr& stage, effect::Settle& settle);
+
+  void run(StageId id, const StagePtr& stage, RunId run, bool apart, std::function<Result<std::vector<Split>>()> read);
+  void send_partial(StageId id, const StagePtr& stage, effect::Flush flush, std::vector<Bytes> pieces);
+  [[nodiscard]] bool is_crowded(const OpenStage& stage) const;
+  [[nodiscard]] bool is_open(StageId id, const StagePtr& stage) const;
+  void answer(StageId id, const StagePtr& stage, const WorkerEvent& event);
+
+  EventLoop& loop_;
+  Store& store_;
+  MemoryBudget& budget_;
+  TaskRunnerEvents events_;
+  std::map<StageId, StagePtr> stages_;
+  TaskPool compute_;
+  TaskPool reading_;  // Apart, so that a slow or capped node still pins and lends at once.
+};
+
+}  // namespace gridfold

@@ -1,0 +1,177 @@
+#include "agent/node/node.hpp"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "agent/ingest/import.hpp"
+#include "agent/node/enrolment.hpp"
+#include "agent/node/jobs/calibration.hpp"
+#include "agent/node/jobs/job_driver.hpp"
+
+namespace gridfold {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Memory that the allocator kept after a job or an import goes back to the system once the node has been quiet so long.
+constexpr Duration kTrimDelay = 50ms;
+
+TaskPoolOptions pool_options(const Config& config, bool agent) {
+  const std::uint32_t threads =
+      config.threads != 0 ? config.threads : std::max(1U, std::thread::hardware_concurrency());
+  return {.threads = threads, .cpu_share = config.cpu_share, .low_priority = agent};
+}
+
+class Node final : public Service {
+ public:
+  Node(Config config, std::unique_ptr<Store> store, bool agent)
+      : config_(std::move(config)),
+        pool_(pool_options(config_, agent)),
+        store_(std::move(store)),
+        budget_(config_.memory_mb * kMegabyte),
+        trim_(loop_, [] { malloc_trim(0); }) {}
+
+  ~Node() override {
+    loop_.stop();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  Result<> start(const NodeOptions& options) {
+    if (options.agent && is_enrolled(options.folder)) {
+      GRIDFOLD_ASSIGN(membership_, Membership::open(loop_, options.folder, config_, membership_events(options)));
+    }
+    const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
+    host_.emplace(loop_, *store_, budget_, membership_.get(), self, pool_);
+    if (membership_) loop_.post([this] { on_fleet_change(); });
+    thread_ = std::thread([this] { loop_.run(); });
+    return {};
+  }
+
+  Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
+    JobRequest job = request;
+    job.local = job.local || !membership_;
+    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, catalog_}, job, sink, abandoned);
+    loop_.post([this] { trim_soon(); });
+    return report;
+  }
+
+  Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
+    const std::scoped_lock turn(importing_);
+    const MemoryCharge charge(budget_, budget_.cap() / 2);
+    ImportContext context{.memory_bytes = charge.bytes(), .approve = [](const TableSchema&) { return Result<>(); }};
+
+    // Collection goes on without a coordinator. A table that then turns out to clash is reported by the jobs on it.
+    const auto is_target = [&](const StoredTable& table) { return table.schema.name == request.table; };
+    if (membership_ && std::ranges::none_of(store_->tables(), is_target)) {
+      if (const auto recorded = recorded_table(request.table, std::nullopt)) {
+        context.fleet_schema = *recorded;
+        context.approve = [this](const TableSchema& table) { return agree_on(table); };
+      }
+    }
+    Result<ImportSummary> summary = import_file(*store_, request, source, context);
+    loop_.post([this] { trim_soon(); });
+    return summary;
+  }
+
+  Result<FleetStatus> status() override {
+    return on_loop<FleetStatus>([this](auto done) {
+      if (membership_) return membership_->status(done);
+      done({.self = config_.name, .nodes = {{.name = config_.name, .up = true, .vitals = vitals()}}});
+    });
+  }
+
+  Result<std::string> invite(Duration valid_for) override {
+    if (!membership_) {
+      return fail(Errc::usage, "this node is in no cluster; run gridfold init and then gridfold agent before inviting");
+    }
+    return on_loop<Result<std::string>>([&](auto done) { membership_->invite(valid_for, done); });
+  }
+
+ private:
+  MembershipEvents membership_events(const NodeOptions& options) {
+    return {.on_job_message =
+                [this](NodeId from, const Bytes& message) {
+                  host_->on_message(from, message);
+                  trim_soon();
+                },
+            .on_lost = [this](NodeId peer) { host_->on_lost(peer); },
+            .on_change = [this] { on_fleet_change(); },
+            .vitals = [this] { return vitals(); },
+            .on_fatal = options.on_fatal};
+  }
+
+  void on_fleet_change() {
+    host_->on_fleet_change();
+    const bool was_recorded = std::exchange(tables_recorded_, membership_->coordinator().has_value());
+    if (was_recorded || !tables_recorded_) return;
+    // These may have been made before the node joined, or while it had no coordinator.
+    for (const StoredTable& table : store_->tables()) {
+      membership_->table_definition(table.schema.name, encode_schema(table.schema),
+                                    [this](const auto& recorded) { tables_recorded_ &= recorded.has_value(); });
+    }
+  }
+
+  Vitals vitals() {
+    if (!calibrated_) calibrated_ = calibrate(pool_);
+    Vitals vitals{.site = config_.site, .slots = pool_.threads, .calibrated = *calibrated_, .speeds = host_->speeds()};
+    for (const StoredTable& table : store_->tables())
+      vitals.holdings.push_back({table.schema.name, table.rows, table.bytes});
+    return vitals;
+  }
+
+  void trim_soon() { trim_.set(EventLoop::now() + kTrimDelay); }
+
+  // Calls `ask(done)` on the loop, and waits for what it passes to `done`.
+  template <class Answer, class Ask>
+  Answer on_loop(Ask ask) {
+    const auto promise = std::make_shared<std::promise<Answer>>();
+    std::future<Answer> answer = promise->get_future();
+    loop_.post([ask, promise] { ask([promise](Answer value) { promise->set_value(std::move(value)); }); });
+    return answer.get();
+  }
+
+  Result<std::optional<TableSchema>> recorded_table(const std::string& name, const std::optional<Bytes>& proposal) {
+    const auto ask = [&](auto done) { membership_->table_definition(name, proposal, done); };
+    GRIDFOLD_ASSIGN(const std::optional<Bytes> recorded, on_loop<Result<std::optional<Bytes>>>(ask));
+    if (!recorded) return std::nullopt;
+    return decode_schema(*recorded);
+  }
+
+  Result<> agree_on(const TableSchema& table) {
+    const auto recorded = recorded_table(table.name, encode_schema(table));
+    if (recorded && *recorded) GRIDFOLD_TRY(united(**recorded, table));
+    return {};
+  }
+
+  // In the order of their lives: each may refer to those above it.
+  const Config config_;
+  const TaskPoolOptions pool_;
+  const std::unique_ptr<Store> store_;
+  MemoryBudget budget_;
+  Catalog catalog_;
+  std::mutex importing_;
+  EventLoop loop_;
+  Alarm trim_;
+  std::unique_ptr<Membership> membership_;
+  std::optional<JobHost> host_;
+  std::optional<BytesPerSecond> calibrated_;
+  bool tables_recorded_ = false;
+  std::thread thread_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Service>> open_node(NodeOptions options) {
+  if (options.agent)
+    mallopt(M_ARENA_MAX, 1);  // An arena a thread would cost more than all else that an idle agent holds.
+  GRIDFOLD_ASSIGN(Config config, load_config(options.folder));
+  GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(options.folder, config.name));
+  auto node = std::make_unique<Node>(std::move(config), std::move(store), options.agent);
+  GRIDFOLD_TRY(node->start(options));
+  return node;
+}
+
+}  // namespace gridfold

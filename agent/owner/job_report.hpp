@@ -1,0 +1,33 @@
+// What a finished job says of how it ran.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "schema/units.hpp"
+
+namespace gridfold {
+
+struct NodeShare {
+  std::string name;
+  std::uint64_t tasks_held = 0;
+  std::uint64_t tasks_run = 0;       // Its own and others'.
+  std::uint64_t tasks_borrowed = 0;  // Those of `tasks_run` whose input came from another node.
+};
+
+struct JobReport {
+  std::string policy;
+  Duration makespan{};
+  std::uint64_t rows_scanned = 0;
+  std::uint64_t result_rows = 0;
+  std::uint64_t tasks = 0;
+  std::uint64_t retries = 0;
+  double locality = 1;               // The share of tasks that ran where their input was.
+  std::uint64_t moved_bytes = 0;     // Input moved between nodes.
+  std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
+  std::vector<NodeShare> nodes;      // Those that answered.
+  std::vector<std::string> missing;  // Empty unless the request allowed a partial answer.
+};
+
+}  // namespace gridfold

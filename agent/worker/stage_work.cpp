@@ -1,0 +1,285 @@
+#include "agent/worker/stage_work.hpp"
+
+#include <algorithm>
+
+namespace gridfold {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A stage that ends within this time is not worth moving, and the coordinator hears nothing of it.
+constexpr Duration kQuietStart = 10ms;
+
+// A busy worker reports several times in the time it has left, so the coordinator's picture sharpens towards the end.
+constexpr int kReportsPerBacklog = 8;
+constexpr Duration kMinReportGap = 10ms;
+constexpr Duration kMaxReportGap = 1s;
+
+constexpr int kAlivesPerTimeout = 4;
+constexpr Duration kMinAliveGap = 10ms;
+
+// An owner that is lost this often is taken for dead, in case no coordinator is there to say so.
+constexpr std::uint32_t kMaxOwnerLosses = 3;
+
+bool same(const wire::Attempt& a, const wire::Attempt& b) {
+  return a.snapshot() == b.snapshot() && a.task() == b.task() && a.number() == b.number();
+}
+
+}  // namespace
+
+StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::uint32_t slots, Instant now,
+                     WorkerOutput& output)
+    : self_(self),
+      id_(id),
+      owner_(NodeId{brief.owner}),
+      kind_(brief.kind),
+      slots_(brief.threads == 0 ? slots : std::min(slots, brief.threads)),
+      output_(output),
+      alive_interval_(
+          std::max<Duration>(kMinAliveGap, std::chrono::milliseconds(brief.timeout_ms) / kAlivesPerTimeout)),
+      alive_at_(now + alive_interval_),
+      quiet_until_(now + kQuietStart) {
+  emit(effect::Pin{brief});
+}
+
+void StageWork::receive(NodeId from, JobBody body, Instant now) {
+  std::visit(
+      [&](auto& message) {
+        if constexpr (requires { this->on(from, message, now); }) on(from, message, now);
+      },
+      body);
+}
+
+void StageWork::handle(const WorkerEvent& event, Instant now) {
+  was_busy_ = true;
+  std::visit([&](const auto& answer) { on(answer, now); }, event);
+}
+
+void StageWork::on(NodeId from, const wire::StartT& start, Instant now) {
+  if (start.term == 0 || Term{start.term} < term_) return;
+  if (Term{start.term} > term_) last_order_ = 0;
+  term_ = Term{start.term};
+  coordinator_ = from;
+  report_by(now);
+}
+
+void StageWork::on(NodeId from, const wire::LendT& lend, Instant now) {
+  if (!ledger_ || from != coordinator_ || Term{lend.term} != term_) return;
+  last_order_ = lend.order;
+  for (std::uint32_t lent = 0; lent < lend.count; ++lent) {
+    const std::optional<wire::Attempt> attempt = ledger_->lend(NodeId{lend.taker});
+    if (!attempt) return report_by(now + kMinReportGap);  // At once, it could draw the same order without end.
+    const TaskSize size = ledger_->size_of(attempt->task());
+    unshipped_.push_back({NodeId{lend.taker}, {.attempt = *attempt, .bytes = size.bytes, .rows = size.rows}});
+  }
+}
+
+void StageWork::on(NodeId from, wire::InputT& input, Instant /*now*/) {
+  if (!ledger_ || input.bytes > kMaxBorrowedBytes - borrowed_bytes_) {
+    return send(from, wire::ClaimT{.attempt = input.attempt, .succeeded = false});
+  }
+  lenders_.insert(from);
+  borrowed_bytes_ += input.bytes;
+  borrowed_.push_back({{from, input.attempt, {input.bytes, input.rows}}, std::move(input.splits)});
+}
+
+void StageWork::on(NodeId from, const wire::ClaimT& claim, Instant now) {
+  if (!ledger_) return;
+  if (claim.succeeded) {
+    send(from, wire::VerdictT{.attempt = claim.attempt, .accepted = ledger_->accept(from, claim.attempt)});
+  } else {
+    ledger_->retry(from, claim.attempt);
+  }
+  report_by(now);
+}
+
+void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant /*now*/) {
+  const auto claim = std::ranges::find_if(claimed_, [&](const auto& entry) {
+    return entry.second.holder == from && same(entry.second.attempt, verdict.attempt);
+  });
+  if (claim == claimed_.end()) return;
+  emit(effect::Settle{claim->first, verdict.accepted});
+  if (verdict.accepted) cover(claim->second);
+  claimed_.erase(claim);
+}
+
+void StageWork::on(NodeId from, const wire::SpentT& /*spent*/, Instant /*now*/) { lenders_.erase(from); }
+
+void StageWork::on(NodeId from, const wire::ForfeitT& forfeit, Instant now) {
+  if (!ledger_ || from != owner_) return;
+  ledger_->forfeit(NodeId{forfeit.taker}, forfeit.covered);
+  report_by(now);
+}
+
+void StageWork::on(NodeId from, const wire::CloseT& /*close*/, Instant /*now*/) {
+  over_ = over_ || from == owner_ || from == coordinator_;
+}
+
+void StageWork::on(const event::Pinned& pinned, Instant now) {
+  ledger_.emplace(self_, pinned.snapshot, pinned.tasks);
+  report_by(now);
+}
+
+void StageWork::on(const event::Ran& ran, Instant now) {
+  const auto entry = running_.extract(ran.run);
+  if (entry.empty()) return;
+  const Assignment& task = entry.mapped();
+  const bool own = task.holder == self_;
+  if (ran.error && (ran.spoiled || (own && task.attempt.number() >= kMaxAttempts)))
+    return on(event::Broke{*ran.error}, now);
+  crowded_ = ran.crowded;
+  if (!ran.error) {
+    if (speed_.bytes_per_second() == 0) report_by(now);
+    speed_.observe(task.size.bytes, ran.took);
+  }
+  if (!own) {
+    send(task.holder, wire::ClaimT{.attempt = task.attempt, .succeeded = !ran.error});
+    if (!ran.error) claimed_.emplace(ran.run, task);
+  } else if (ran.error) {
+    ledger_->retry(self_, task.attempt);
+  } else if (ledger_->accept(self_, task.attempt)) {
+    cover(task);
+  }
+  if (own && ledger_->queued_tasks() == 0) report_by(now);
+}
+
+void StageWork::on(const event::Shipped& shipped, Instant now) {
+  shipping_bytes_ -= ledger_->size_of(shipped.attempt.task()).bytes;
+  if (shipped.readable) {
+    ledger_->mark_delivered(shipped.attempt);
+  } else {
+    ledger_->retry(shipped.taker, shipped.attempt);
+  }
+  report_by(now);
+}
+
+void StageWork::on(const event::Flushed& flushed, Instant /*now*/) {
+  partials_sent_ += flushed.messages;
+  flushing_ = crowded_ = false;
+}
+
+void StageWork::on(const event::Broke& broke, Instant /*now*/) {
+  send(owner_, to_wire(broke.error));
+  over_ = true;
+}
+
+void StageWork::on_lost(NodeId peer, Instant now) {
+  if (ledger_) ledger_->recall(peer);
+  lenders_.erase(peer);
+  report_by(now);
+  for (const auto& [run, task] : claimed_) {
+    if (task.holder == peer) send(peer, wire::ClaimT{.attempt = task.attempt, .succeeded = true});
+  }
+  if (peer != owner_) return;
+  over_ = over_ || ++owner_losses_ >= kMaxOwnerLosses;
+  partial_in_doubt_ = flushing_ || partials_sent_ > 0;  // One more partial shows the owner whether any is missing.
+}
+
+bool StageWork::can_start_task() const {
+  return !over_ && ledger_ && !crowded_ && running_.size() < slots_ &&
+         (!borrowed_.empty() || ledger_->queued_tasks() > 0);
+}
+
+// Borrowed tasks go first: they hold memory, and no other node can take them on.
+std::uint64_t StageWork::start_task(RunId run, Instant now) {
+  Assignment task;
+  if (borrowed_.empty()) {
+    const wire::Attempt attempt = *ledger_->start_here();
+    task = {self_, attempt, ledger_->size_of(attempt.task())};
+    emit(effect::RunOwn{run, attempt.task()});
+  } else {
+    task = borrowed_.front().task;
+    emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits)});
+    borrowed_.pop_front();
+    borrowed_bytes_ -= task.size.bytes;
+  }
+  task.started = now;
+  running_.emplace(run, task);
+  return task.size.bytes;
+}
+
+void StageWork::cover(const Assignment& task) {
+  unflushed_.rows += task.size.rows;
+  if (task.holder != self_) unflushed_.moved_bytes += task.size.bytes;
+  const wire::TaskSpan span(task.attempt.snapshot(), raw(task.holder), task.attempt.task(), 1);
+  std::vector<wire::TaskSpan>& spans = unflushed_.spans;
+  const bool continues = !spans.empty() && spans.back().snapshot() == span.snapshot() &&
+                         spans.back().holder() == span.holder() &&
+                         spans.back().first() + spans.back().count() == span.first();
+  if (!continues) return spans.push_back(span);
+  spans.back() = {span.snapshot(), span.holder(), spans.back().first(), spans.back().count() + 1};
+}
+
+void StageWork::advance(Instant now) {
+  if (over_) return;
+  if (ledger_) {
+    ship();
+    for (const NodeId taker : ledger_->take_spent_takers()) send(taker, wire::SpentT{});
+    if (should_flush()) flush();
+  }
+  if (report_at_ <= now) report(now);
+  if (alive_at_ <= now) {
+    const bool busy = !ledger_ || flushing_ || shipping_bytes_ > 0 || !running_.empty() || can_start_task();
+    send(owner_, wire::AliveT{.busy = std::exchange(was_busy_, false) || busy});
+    alive_at_ = now + alive_interval_;
+  }
+}
+
+void StageWork::ship() {
+  for (; !unshipped_.empty() && shipping_bytes_ < kMaxShippingBytes; unshipped_.pop_front()) {
+    effect::Ship& next = unshipped_.front();
+    if (!ledger_->is_current(next.taker, next.input.attempt)) continue;
+    shipping_bytes_ += next.input.bytes;
+    emit(std::move(next));
+  }
+}
+
+// Output leaves as late as it can without holding the stage up, since each partial repeats the keys of the last.
+bool StageWork::should_flush() const {
+  if (flushing_ || !running_.empty()) return false;
+  if (crowded_ || partial_in_doubt_) return true;
+  const bool more_to_come = ledger_->queued_tasks() > 0 || !borrowed_.empty() || !claimed_.empty() || !lenders_.empty();
+  return !more_to_come && (partials_sent_ == 0 || !unflushed_.spans.empty());
+}
+
+void StageWork::flush() {
+  flushing_ = true;
+  partial_in_doubt_ = false;
+  unflushed_.tasks_held = ledger_->size();
+  unflushed_.retries = ledger_->take_retries();
+  emit(effect::Flush{ledger_->snapshot(), partials_sent_, std::exchange(unflushed_, {})});
+}
+
+void StageWork::report(Instant now) {
+  report_at_ = kNever;
+  if (!ledger_) return;
+  wire::ReportT report{.term = raw(term_),
+                       .last_order = last_order_,
+                       .slots = slots_,
+                       .queued_tasks = ledger_->queued_tasks(),
+                       .queued_bytes = ledger_->queued_bytes(),
+                       .loans = ledger_->loans()};
+  for (const NodeId taker : ledger_->failed_takers()) report.failed_takers.push_back(raw(taker));
+
+  const double slot_speed = speed_.bytes_per_second();
+  double overdue = 0;
+  for (const auto& [run, task] : running_) {
+    const double bytes_left = static_cast<double>(task.size.bytes) - slot_speed * to_seconds(now - task.started);
+    if (bytes_left < 0) overdue = std::max(overdue, -bytes_left / slot_speed);
+    if (task.holder != self_) continue;
+    ++report.running_tasks;
+    report.running_bytes += static_cast<std::uint64_t>(std::max(bytes_left, 0.0));
+  }
+  report.speed = speed_.bytes_per_second(overdue) * slots_;
+
+  if (report.queued_tasks + report.running_tasks > 0) {
+    // Until a task has finished, the time so far is the only measure of the time left.
+    const auto bytes = static_cast<double>(report.queued_bytes + report.running_bytes);
+    const double left = report.speed > 0 ? bytes / report.speed : to_seconds(now - quiet_until_) * kReportsPerBacklog;
+    const double gap = std::clamp(left / kReportsPerBacklog, to_seconds(kMinReportGap), to_seconds(kMaxReportGap));
+    report_by(now + from_seconds(gap));
+  }
+  send(*coordinator_, std::move(report));
+}
+
+}  // namespace gridfold

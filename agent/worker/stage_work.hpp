@@ -1,0 +1,117 @@
+// One stage on one worker: its own tasks, those it lends and borrows, and when its output leaves for the owner.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "agent/worker/effects.hpp"
+#include "agent/worker/speed_meter.hpp"
+
+namespace gridfold {
+
+inline constexpr std::uint64_t kMaxShippingBytes = 8 * kMegabyte;   // Inputs read and not yet delivered; more wait.
+inline constexpr std::uint64_t kMaxBorrowedBytes = 16 * kMegabyte;  // Inputs that wait for a slot; more are declined.
+
+class StageWork {
+ public:
+  // `output` outlives it.
+  StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::uint32_t slots, Instant now, WorkerOutput& output);
+
+  [[nodiscard]] const std::string& kind() const { return kind_; }
+  [[nodiscard]] bool is_over() const { return over_; }
+
+  void receive(NodeId from, JobBody body, Instant now);
+  void handle(const WorkerEvent& event, Instant now);
+  void on_lost(NodeId peer, Instant now);
+
+  [[nodiscard]] bool can_start_task() const;
+
+  // Gives the size of the task's input.
+  std::uint64_t start_task(RunId run, Instant now);
+
+  // Does whatever the calls above, or the time, have made due.
+  void advance(Instant now);
+  [[nodiscard]] Instant next_tick() const { return std::min(report_at_, alive_at_); }
+
+ private:
+  struct Assignment {
+    NodeId holder{};
+    wire::Attempt attempt;
+    TaskSize size;
+    Instant started{};
+  };
+  struct Borrowed {
+    Assignment task;
+    std::vector<wire::InputSplitT> splits;
+  };
+
+  void on(NodeId from, const wire::StartT& start, Instant now);
+  void on(NodeId from, const wire::LendT& lend, Instant now);
+  void on(NodeId from, wire::InputT& input, Instant now);
+  void on(NodeId from, const wire::ClaimT& claim, Instant now);
+  void on(NodeId from, const wire::VerdictT& verdict, Instant now);
+  void on(NodeId from, const wire::SpentT& spent, Instant now);
+  void on(NodeId from, const wire::ForfeitT& forfeit, Instant now);
+  void on(NodeId from, const wire::CloseT& close, Instant now);
+
+  void on(const event::Pinned& pinned, Instant now);
+  void on(const event::Ran& ran, Instant now);
+  void on(const event::Shipped& shipped, Instant now);
+  void on(const event::Flushed& flushed, Instant now);
+  void on(const event::Broke& broke, Instant now);
+
+  void cover(const Assignment& task);
+  void ship();
+  [[nodiscard]] bool should_flush() const;
+  void flush();
+  void report(Instant now);
+  void report_by(Instant time) {
+    report_at_ = coordinator_ ? std::min(report_at_, std::max(time, quiet_until_)) : kNever;
+  }
+
+  void send(NodeId to, JobBody body) { output_.messages.push_back({to, {id_, std::move(body)}}); }
+  void emit(decltype(WorkerEffect::what) what) { output_.effects.push_back({id_, std::move(what)}); }
+
+  NodeId self_;
+  StageId id_;
+  NodeId owner_;
+  std::string kind_;
+  std::uint32_t slots_;
+  WorkerOutput& output_;
+  bool over_ = false;
+
+  // As a holder.
+  std::optional<TaskLedger> ledger_;  // Once pinned.
+  std::deque<effect::Ship> unshipped_;
+  std::uint64_t shipping_bytes_ = 0;
+
+  // As a runner.
+  std::deque<Borrowed> borrowed_;
+  std::uint64_t borrowed_bytes_ = 0;
+  std::map<RunId, Assignment> running_;
+  std::map<RunId, Assignment> claimed_;
+  std::set<NodeId> lenders_;  // Holders that may send more.
+  SpeedMeter speed_;
+
+  // Towards the owner.
+  wire::CoverageT unflushed_;
+  std::uint32_t partials_sent_ = 0;
+  bool crowded_ = false;
+  bool flushing_ = false;
+  bool partial_in_doubt_ = false;
+  bool was_busy_ = true;
+  std::uint32_t owner_losses_ = 0;
+  Duration alive_interval_;
+  Instant alive_at_;
+
+  // Towards the coordinator.
+  std::optional<NodeId> coordinator_;
+  Term term_{};
+  std::uint32_t last_order_ = 0;
+  Instant quiet_until_;
+  Instant report_at_ = kNever;
+};
+
+}  // namespace gridfold

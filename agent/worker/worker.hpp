@@ -1,0 +1,57 @@
+// A node's part in running stages: shares its slots among them, and measures its speed for each kind of job.
+// A state machine: messages, events and the time come in; messages and effects go out.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "agent/worker/effects.hpp"
+#include "agent/worker/stage_work.hpp"
+
+namespace gridfold {
+
+inline constexpr std::uint32_t kMaxOpenStages = 64;  // Each pins a snapshot and holds output; a further one is refused.
+
+class Worker {
+ public:
+  Worker(NodeId self, std::uint32_t slots) : self_(self), slots_(slots) {}
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  // Takes Start, Lend, Input, Claim, Verdict, Spent, Forfeit and Close.
+  void receive(NodeId from, JobMessage message, Instant now);
+  void handle(StageId stage, const WorkerEvent& event, Instant now);
+
+  // Messages to or from `peer` may have been lost.
+  void on_lost(NodeId peer, Instant now);
+
+  [[nodiscard]] bool is_open(StageId stage) const { return stages_.contains(stage); }
+
+  void tick(Instant now);
+  [[nodiscard]] Instant next_tick() const;
+
+  [[nodiscard]] WorkerOutput take_output() { return std::exchange(output_, {}); }
+
+  // With every slot busy, by job kind.
+  [[nodiscard]] std::map<std::string, BytesPerSecond, std::less<>> speeds() const;
+
+ private:
+  struct Run {
+    std::string kind;
+    std::uint64_t bytes = 0;
+  };
+
+  void fill_slots(Instant now);
+
+  NodeId self_;
+  std::uint32_t slots_;
+  WorkerOutput output_;
+  std::map<StageId, StageWork> stages_;
+  StageId last_served_{};
+  std::map<RunId, Run> runs_;
+  std::uint64_t runs_started_ = 0;
+  std::map<std::string, SpeedMeter> speeds_;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,117 @@
+#include "coordinator/jobs/scheduler.hpp"
+
+#include <algorithm>
+
+namespace gridfold {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Reports that come close together share one plan. The pause grows with the work of planning, so that a large stage
+// cannot keep the coordinator from its heartbeats.
+Duration rest_after(const StageView& view) {
+  std::int64_t tasks = 0;
+  for (const NodeLoad& node : view.nodes) tasks += node.queued.tasks;
+  const std::int64_t nodes = std::ssize(view.nodes);
+  return 1ms + 1us * (tasks + nodes * nodes);
+}
+
+}  // namespace
+
+void Scheduler::set_members(std::vector<NamedNode> members) {
+  members_ = std::move(members);
+  std::vector<StageId> orphans;
+  for (auto& [id, stage] : stages_) {
+    bool changed = false;
+    for (wire::RosterEntryT& member : stage.roster.members) {
+      if (!member.up || fleet_.is_up(NodeId{member.node})) continue;
+      member.up = false;
+      changed = true;
+      stage.board.remove(NodeId{member.node});
+    }
+    if (changed) send(stage.owner(), id, stage.roster);
+    if (changed && !fleet_.is_up(stage.owner())) orphans.push_back(id);
+  }
+  for (const StageId id : orphans) close(id);
+}
+
+void Scheduler::receive(NodeId from, const JobMessage& message, Instant now) {
+  if (const auto* offer = std::get_if<wire::OfferT>(&message.body)) return on_offer(from, message.stage, *offer);
+  const auto found = stages_.find(message.stage);
+  if (found == stages_.end()) return;
+  Scheduled& stage = found->second;
+  if (const auto* report = std::get_if<wire::ReportT>(&message.body); report && Term{report->term} == term_) {
+    stage.board.update(from, *report);
+    stage.plan_at = std::max(now, stage.rest_until);
+  } else if (message.is<wire::CloseT>() && from == stage.owner()) {
+    close(message.stage);
+  }
+}
+
+void Scheduler::on_offer(NodeId from, StageId id, const wire::OfferT& offer) {
+  if (NodeId{offer.brief->owner} != from) return;
+  if (!stages_.contains(id)) {
+    if (const auto opened = open(id, offer); !opened) return send(from, id, to_wire(opened.error()));
+  }
+  Scheduled& stage = stages_.at(id);
+  if (stage.owner() != from) return;
+  for (const std::uint32_t node : offer.excluded) {
+    if (stage.board.remove(NodeId{node})) send(NodeId{node}, id, wire::CloseT{});
+  }
+  send(from, id, stage.roster);
+}
+
+Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
+  if (stages_.size() >= kMaxScheduledStages) {
+    return fail(Errc::limit, "the fleet already runs {} jobs; try again when some have ended", kMaxScheduledStages);
+  }
+  GRIDFOLD_ASSIGN(const Policy* policy, find_policy(offer.policy));
+  Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy};
+  for (const NamedNode& member : members_) {
+    const bool up = member.id == stage.owner() || fleet_.is_up(member.id);
+    stage.roster.members.push_back({.node = raw(member.id), .name = member.name, .up = up});
+    if (!up || std::ranges::count(offer.excluded, raw(member.id)) > 0) continue;
+    stage.board.add(member.id);
+    send(member.id, id, start_message(stage.brief, term_));
+  }
+  return {};
+}
+
+void Scheduler::close(StageId id) {
+  const auto stage = stages_.extract(id);
+  for (const NodeId node : stage.mapped().board.nodes()) send(node, id, wire::CloseT{});
+}
+
+void Scheduler::on_lost(NodeId peer) {
+  for (auto& [id, stage] : stages_) {
+    if (stage.board.forget(peer)) send(peer, id, start_message(stage.brief, term_));
+    if (stage.owner() == peer) send(peer, id, stage.roster);  // An owner that has restarted answers with Close.
+  }
+}
+
+void Scheduler::tick(Instant now) {
+  for (auto& [id, stage] : stages_) {
+    if (stage.plan_at <= now) plan(id, stage, now);
+  }
+}
+
+Instant Scheduler::next_tick() const {
+  Instant next = kNever;
+  for (const auto& [id, stage] : stages_) next = std::min(next, stage.plan_at);
+  return next;
+}
+
+void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
+  StageView view = stage.board.view(fleet_, stage.brief.kind);
+  view.seed = raw(id) + stage.plans++;
+  stage.plan_at = kNever;
+  stage.rest_until = now + rest_after(view);
+  for (const Move& move : stage.policy->plan(view)) {
+    const NodeId holder = view.nodes[move.from].id;
+    wire::LendT lend{.term = raw(term_), .taker = raw(view.nodes[move.to].id), .count = move.count};
+    lend.order = stage.board.record_order(holder, NodeId{lend.taker}, lend.count);
+    send(holder, id, lend);
+  }
+}
+
+}  // namespace gridfold

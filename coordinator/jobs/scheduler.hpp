@@ -1,0 +1,66 @@
+// The coordinator's part in jobs: starts each offered stage on every member, and moves tasks while it runs.
+// A state machine. It stores nothing: after an election the owners offer again and the workers report again.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "coordinator/fleet/fleet_view.hpp"
+#include "coordinator/jobs/stage_board.hpp"
+#include "schema/job_message.hpp"
+
+namespace gridfold {
+
+inline constexpr std::uint32_t kMaxScheduledStages = 256;  // In the whole fleet; a further offer is refused.
+
+// Lives for one term of office. `fleet` outlives it.
+class Scheduler {
+ public:
+  Scheduler(Term term, const FleetView& fleet) : term_(term), fleet_(fleet) {}
+
+  [[nodiscard]] Term term() const { return term_; }
+
+  // Also to be called when a member has gone down or come up.
+  void set_members(std::vector<NamedNode> members);
+
+  // Takes Offer, Report and Close.
+  void receive(NodeId from, const JobMessage& message, Instant now);
+
+  // Messages to or from `peer` may have been lost.
+  void on_lost(NodeId peer);
+
+  void tick(Instant now);
+  [[nodiscard]] Instant next_tick() const;
+
+  [[nodiscard]] std::vector<JobEnvelope> take_messages() { return std::exchange(outbox_, {}); }
+
+ private:
+  struct Scheduled {
+    wire::BriefT brief;
+    wire::RosterT roster;
+    const Policy* policy = nullptr;
+    StageBoard board;
+    Instant plan_at = kNever;
+    Instant rest_until{};
+    std::uint64_t plans = 0;
+
+    [[nodiscard]] NodeId owner() const { return NodeId{brief.owner}; }
+  };
+
+  void on_offer(NodeId from, StageId id, const wire::OfferT& offer);
+  [[nodiscard]] Result<> open(StageId id, const wire::OfferT& offer);
+  void close(StageId id);
+  void plan(StageId id, Scheduled& stage, Instant now);
+  void send(NodeId to, StageId id, JobBody body) { outbox_.push_back({to, {id, std::move(body)}}); }
+
+  Term term_;
+  const FleetView& fleet_;
+  std::vector<NamedNode> members_;
+  std::map<StageId, Scheduled> stages_;
+  std::vector<JobEnvelope> outbox_;
+};
+
+}  // namespace gridfold

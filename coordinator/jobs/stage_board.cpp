@@ -1,0 +1,107 @@
+#include "coordinator/jobs/stage_board.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gridfold {
+namespace {
+
+constexpr std::uint32_t kMaxSlots = 1024;
+constexpr std::uint32_t kMaxQueuedTasks = 1U << 20;  // A terabyte on one node; planning looks no further.
+
+bool is_measured(double speed) { return std::isfinite(speed) && speed > 0; }
+
+// From the best evidence there is: the node on this stage, other nodes on this stage, the node on this kind of job, and
+// its calibration. nullopt where there is none.
+std::optional<double> speed_of(const wire::ReportT& report, const Vitals* vitals, std::optional<double> pace,
+                               std::string_view kind) {
+  if (is_measured(report.speed)) return report.speed;
+  if (vitals == nullptr) return std::nullopt;
+  const auto of_kind = vitals->speeds.find(kind);
+  const bool use_kind = !pace && of_kind != vitals->speeds.end();
+  const double speed = use_kind ? of_kind->second.value : vitals->calibrated.value * pace.value_or(1);
+  return is_measured(speed) ? std::optional(speed) : std::nullopt;
+}
+
+Work work(std::uint32_t tasks, std::uint64_t bytes) { return {tasks, static_cast<double>(bytes)}; }
+
+}  // namespace
+
+std::vector<NodeId> StageBoard::nodes() const {
+  std::vector<NodeId> nodes;
+  nodes.reserve(workers_.size());
+  for (const auto& [node, worker] : workers_) nodes.push_back(node);
+  return nodes;
+}
+
+bool StageBoard::forget(NodeId node) {
+  if (!workers_.contains(node)) return false;
+  workers_[node] = {};
+  return true;
+}
+
+void StageBoard::update(NodeId node, const wire::ReportT& report) {
+  const auto found = workers_.find(node);
+  if (found == workers_.end()) return;
+  found->second.report = report;
+  std::erase_if(found->second.orders, [&](const Order& order) { return order.number <= report.last_order; });
+}
+
+std::uint32_t StageBoard::record_order(NodeId holder, NodeId taker, std::uint32_t count) {
+  workers_.at(holder).orders.push_back({++last_order_, taker, count});
+  return last_order_;
+}
+
+std::optional<double> StageBoard::pace(const FleetView& fleet) const {
+  double measured = 0;
+  double calibrated = 0;
+  for (const auto& [node, worker] : workers_) {
+    const Vitals* vitals = fleet.vitals(node);
+    if (!worker.report || !is_measured(worker.report->speed) || vitals == nullptr) continue;
+    measured += worker.report->speed;
+    calibrated += vitals->calibrated.value;
+  }
+  return calibrated > 0 ? std::optional(measured / calibrated) : std::nullopt;
+}
+
+StageView StageBoard::view(const FleetView& fleet, std::string_view kind) const {
+  StageView view{.link = [&fleet](NodeId from, NodeId to) { return fleet.link(from, to); }};
+  std::map<NodeId, std::size_t> index;
+  const std::optional<double> stage_pace = pace(fleet);
+  for (const auto& [node, worker] : workers_) {
+    if (!worker.report) continue;
+    const wire::ReportT& report = *worker.report;
+    const Vitals* vitals = fleet.vitals(node);
+    const std::optional<double> speed = speed_of(report, vitals, stage_pace, kind);
+    if (!speed) continue;
+    index[node] = view.nodes.size();
+    view.nodes.push_back({.id = node,
+                          .site = vitals != nullptr ? std::string_view(vitals->site) : std::string_view(),
+                          .slots = std::clamp(report.slots, 1U, kMaxSlots),
+                          .speed = {*speed},
+                          .queued = work(std::min(report.queued_tasks, kMaxQueuedTasks), report.queued_bytes),
+                          .in_hand = work(report.running_tasks, report.running_bytes)});
+  }
+
+  for (const auto& [node, holder] : index) {
+    const Worker& worker = workers_.at(node);
+    for (const wire::Loans& loans : worker.report->loans) {
+      view.nodes[holder].outbound_bytes += static_cast<double>(loans.bytes_in_transit());
+      if (const auto taker = index.find(NodeId{loans.taker()}); taker != index.end()) {
+        view.nodes[taker->second].in_hand += work(loans.tasks(), loans.bytes());
+        view.nodes[taker->second].inbound += work(loans.tasks_in_transit(), loans.bytes_in_transit());
+      }
+    }
+    for (const Order& order : worker.orders) {
+      if (const auto taker = index.find(order.taker); taker != index.end())
+        view.book(holder, taker->second, order.count);
+    }
+    for (const std::uint32_t failed : worker.report->failed_takers) {
+      if (const auto taker = index.find(NodeId{failed}); taker != index.end())
+        view.nodes[taker->second].may_take = false;
+    }
+  }
+  return view;
+}
+
+}  // namespace gridfold

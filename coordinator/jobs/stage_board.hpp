@@ -1,0 +1,51 @@
+// What the coordinator knows of one stage: each worker's latest report, and the orders that it does not reflect yet.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "coordinator/fleet/fleet_view.hpp"
+#include "coordinator/placement/policy.hpp"
+#include "schema/job_message.hpp"
+
+namespace gridfold {
+
+class StageBoard {
+ public:
+  void add(NodeId node) { workers_[node]; }
+  [[nodiscard]] std::vector<NodeId> nodes() const;
+
+  // Both are false where the node is not on the board. A forgotten node stays on it, and out of view until it reports.
+  bool remove(NodeId node) { return workers_.erase(node) > 0; }
+  bool forget(NodeId node);
+
+  void update(NodeId node, const wire::ReportT& report);
+
+  // The order's number, which the holder's reports acknowledge.
+  [[nodiscard]] std::uint32_t record_order(NodeId holder, NodeId taker, std::uint32_t count);
+
+  // The nodes that have reported, as they will be once every order has arrived. It refers to `fleet`.
+  [[nodiscard]] StageView view(const FleetView& fleet, std::string_view kind) const;
+
+ private:
+  struct Order {
+    std::uint32_t number;
+    NodeId taker;
+    std::uint32_t count;
+  };
+  struct Worker {
+    std::optional<wire::ReportT> report;
+    std::vector<Order> orders;
+  };
+
+  // This stage's speed over the calibrated speed, among the nodes that have measured it.
+  [[nodiscard]] std::optional<double> pace(const FleetView& fleet) const;
+
+  std::map<NodeId, Worker> workers_;
+  std::uint32_t last_order_ = 0;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,23 @@
+// `hadoop`: an idle node takes a task from any node of its own site, else from any node at all. Delay is ignored.
+#include <algorithm>
+#include <random>
+
+#include "coordinator/placement/pull.hpp"
+
+namespace gridfold {
+namespace {
+
+std::vector<Move> plan(StageView view) {
+  std::mt19937_64 random(view.seed);
+  return pull(view, [&](std::size_t taker, std::span<std::size_t> donors) {
+    const auto same_site = [&](std::size_t donor) { return view.nodes[donor].site == view.nodes[taker].site; };
+    const std::size_t near = donors.size() - std::ranges::partition(donors, same_site).size();
+    return donors[static_cast<std::size_t>(random() % (near > 0 ? near : donors.size()))];
+  });
+}
+
+}  // namespace
+
+const Policy kHadoopPolicy{"hadoop", plan};
+
+}  // namespace gridfold

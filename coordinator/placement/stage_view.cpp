@@ -1,0 +1,34 @@
+#include "coordinator/placement/stage_view.hpp"
+
+#include <algorithm>
+
+namespace gridfold {
+namespace {
+
+// A loan is four messages in a row: the order, the input, the claim and the verdict.
+constexpr double kRoundTripsPerLoan = 2;
+
+}  // namespace
+
+double StageView::transfer_seconds(std::size_t from, std::size_t to) const {
+  if (from == to) return 0;
+  const NodeLoad& holder = nodes[from];
+  const NodeLoad& taker = nodes[to];
+  const LinkEstimate path = link(holder.id, taker.id);
+  const double bytes_ahead = std::max(holder.outbound_bytes, taker.inbound.bytes);
+  return kRoundTripsPerLoan * to_seconds(path.round_trip) + (bytes_ahead + holder.task_bytes()) / path.rate.value;
+}
+
+void StageView::book(std::size_t from, std::size_t to, std::uint32_t count) {
+  NodeLoad& holder = nodes[from];
+  const double task_bytes = holder.task_bytes();
+  count = std::min(count, holder.queued.tasks);
+  const Work moved{count, count * task_bytes};
+  holder.queued.tasks -= count;
+  holder.queued.bytes = holder.queued.tasks * task_bytes;
+  holder.outbound_bytes += moved.bytes;
+  nodes[to].in_hand += moved;
+  nodes[to].inbound += moved;
+}
+
+}  // namespace gridfold

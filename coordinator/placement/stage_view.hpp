@@ -1,0 +1,55 @@
+// One stage's state as policies see it, with the cost model that they share. Times are in seconds from now.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "schema/ids.hpp"
+#include "schema/units.hpp"
+
+namespace gridfold {
+
+struct Work {
+  std::uint32_t tasks = 0;
+  double bytes = 0;
+
+  Work& operator+=(Work more) {
+    tasks += more.tasks;
+    bytes += more.bytes;
+    return *this;
+  }
+};
+
+struct NodeLoad {
+  NodeId id{};
+  std::string_view site;
+  std::uint32_t slots = 1;
+  BytesPerSecond speed;  // With every slot busy; above zero.
+  bool may_take = true;
+
+  Work queued;   // Its own tasks that have not started. Only these can move, and they count as equal in size.
+  Work in_hand;  // What it is bound to run: its own running tasks, and those it has borrowed.
+  Work inbound;  // The part of `in_hand` whose input is still on the way.
+  double outbound_bytes = 0;
+
+  [[nodiscard]] double task_bytes() const { return queued.tasks == 0 ? 0 : queued.bytes / queued.tasks; }
+  [[nodiscard]] double seconds_for(double bytes) const { return bytes / speed.value; }
+  [[nodiscard]] double backlog_seconds() const { return seconds_for(queued.bytes); }
+};
+
+struct StageView {
+  std::vector<NodeLoad> nodes;
+  std::function<LinkEstimate(NodeId from, NodeId to)> link;
+  std::uint64_t seed = 0;  // For policies that choose at random.
+
+  // What running a task of `from` on `to` adds to its run time: the messages of a loan, and its input's passage behind
+  // the bytes already on their way out of `from` or into `to`. Zero where the two are the same.
+  [[nodiscard]] double transfer_seconds(std::size_t from, std::size_t to) const;
+
+  // Changes the view as if up to `count` queued tasks had just left `from` for `to`.
+  void book(std::size_t from, std::size_t to, std::uint32_t count = 1);
+};
+
+}  // namespace gridfold

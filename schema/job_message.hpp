@@ -1,0 +1,43 @@
+// The messages of a stage as values, which the state machines exchange. jobs.fbs says what each means.
+#pragma once
+
+#include <variant>
+
+#include "schema/ids.hpp"
+#include "schema/jobs_generated.h"
+#include "schema/result.hpp"
+#include "schema/units.hpp"
+
+namespace gridfold {
+
+using JobBody = std::variant<wire::OfferT, wire::RosterT, wire::StartT, wire::ReportT, wire::LendT, wire::InputT,
+                             wire::ClaimT, wire::VerdictT, wire::SpentT, wire::PartialT, wire::AliveT, wire::ForfeitT,
+                             wire::FailedT, wire::CloseT>;
+
+struct JobMessage {
+  StageId stage{};
+  JobBody body;
+
+  template <class... Bodies>
+  [[nodiscard]] bool is() const {
+    return (std::holds_alternative<Bodies>(body) || ...);
+  }
+};
+
+// `to` may be the sender's own node.
+struct JobEnvelope {
+  NodeId to{};
+  JobMessage message;
+};
+
+[[nodiscard]] Bytes encode_job_message(const JobMessage& message);
+
+// Errc::unsupported for a message that only a newer version knows.
+[[nodiscard]] Result<JobMessage> decode_job_message(ByteView bytes);
+
+[[nodiscard]] wire::StartT start_message(const wire::BriefT& brief, Term term);
+
+[[nodiscard]] wire::FailedT to_wire(const Error& error);
+[[nodiscard]] Error from_wire(const wire::FailedT& failed);
+
+}  // namespace gridfold
