@@ -11,8 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kMaxThreads = 1024;        // Beyond any gateway, so more is a slip.
-constexpr double kMinCpuShare = 0.001;            // With less, no task would end in useful time.
 constexpr std::int64_t kMinMemoryMb = 16;         // Room for a few splits and messages of the largest size.
 constexpr std::int64_t kMaxMemoryMb = 1'000'000;  // More is probably a count of bytes.
 

@@ -13,6 +13,9 @@ namespace gridfold {
 
 inline constexpr std::string_view kConfigFile = "gridfold.toml";
 
+inline constexpr std::int64_t kMaxThreads = 1024;  // Beyond any gateway, so more is a slip.
+inline constexpr double kMinCpuShare = 0.001;      // With less, no task would end in useful time.
+
 struct Config {
   std::string name;  // The host's name unless set.
   std::string site;  // Nodes of one site count as one rack for the `hadoop` policy.

@@ -8,7 +8,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMaxVoters = 5;     // Outlasts two failures; more would only slow each change.
 constexpr int kBeatsPerPatience = 4;      // So that two beats in a row may be lost.
 constexpr Duration kMaxBeatGap = 2s;      // So that a link that has recovered is soon known to be fast.
 constexpr Duration kMinNewsGap = 100ms;   // Members that do not vote take a burst of changes in batches.

@@ -11,6 +11,8 @@
 
 namespace gridfold::election {
 
+inline constexpr std::size_t kMaxVoters = 5;  // Outlasts two failures; more would only slow each change.
+
 class Office {
  public:
   // `record` is the leader's own and outlives the office. Voters count as heard until `presumed_heard`.

@@ -9,6 +9,7 @@ add_executable(gridfold EXCLUDE_FROM_ALL
   init_command.cpp
   invite_command.cpp
   join_command.cpp
+  lab_command.cpp
   run_command.cpp
   sql_command.cpp
   status_command.cpp

@@ -39,6 +39,7 @@ struct Command {
 [[nodiscard]] Command init_command();
 [[nodiscard]] Command invite_command();
 [[nodiscard]] Command join_command();
+[[nodiscard]] Command lab_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command sql_command();
 [[nodiscard]] Command status_command();
