@@ -2,7 +2,7 @@
 gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progress_bar.cpp status_text.cpp
   PUBLIC gridfold_api)
 
-add_executable(gridfold EXCLUDE_FROM_ALL
+add_executable(gridfold
   main.cpp parser.cpp enrol_options.cpp job_options.cpp session.cpp
   agent_command.cpp
   import_command.cpp
