@@ -5,6 +5,7 @@ gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progr
 add_executable(gridfold
   main.cpp parser.cpp enrol_options.cpp job_options.cpp session.cpp
   agent_command.cpp
+  demo_command.cpp demo_readings.cpp interruption.cpp
   import_command.cpp
   init_command.cpp
   invite_command.cpp

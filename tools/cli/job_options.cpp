@@ -36,6 +36,8 @@ Result<> write_report(const std::string& file, const JobReport& report) {
   return write_all(opened.get(), api::to_json(report), cannot_write(file));
 }
 
+}  // namespace
+
 std::string summary_line(const JobReport& report) {
   std::string line = fmt::format("{} from {} on {} in {}; {:.0f}% local, {} sent", counted(report.result_rows, "row"),
                                  format_count(report.rows_scanned), counted(report.nodes.size(), "node"),
@@ -45,8 +47,6 @@ std::string summary_line(const JobReport& report) {
   for (const std::string& name : report.missing) line += (&name == report.missing.data() ? "" : ", ") + name;
   return line;
 }
-
-}  // namespace
 
 std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& job) {
   JobRequest& request = job.request;

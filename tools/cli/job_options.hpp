@@ -20,6 +20,9 @@ struct JobOptions {
 // The command's own `arguments`, then the job options.
 [[nodiscard]] std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& job);
 
+// Rows, nodes, time, locality and bytes sent.
+[[nodiscard]] std::string summary_line(const JobReport& report);
+
 // Prints the result on standard output, and then one line about the job on standard error.
 [[nodiscard]] Result<> run_job(const JobOptions& job);
 

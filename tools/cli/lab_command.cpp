@@ -1,9 +1,9 @@
 // gridfold lab: a fleet of real agents on this machine, behind shaped links.
-#include <csignal>
 #include <memory>
 
 #include "tools/cli/command.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/interruption.hpp"
 #include "tools/lab/lab.hpp"
 #include "tools/lab/layout.hpp"
 #include "tools/lab/scenario_file.hpp"
@@ -21,8 +21,6 @@ struct LabOptions {
   std::string scenario;
 };
 
-volatile std::sig_atomic_t interrupted = 0;
-
 Result<std::optional<lab::Scenario>> choose_scenario(const LabOptions& options) {
   if (options.nodes == kNotGiven) {
     if (options.scenario.empty()) return std::nullopt;
@@ -37,11 +35,9 @@ Result<std::optional<lab::Scenario>> choose_scenario(const LabOptions& options) 
 
 Result<> up(const LabOptions& options) {
   GRIDFOLD_ASSIGN(auto scenario, choose_scenario(options));
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, [](int) { interrupted = 1; });
+  catch_interruptions();
   GRIDFOLD_ASSIGN(lab::RunningLab running,
-                  lab::up({.folder = options.folder, .scenario = std::move(scenario), .interrupted = [] {
-                             return interrupted != 0;
-                           }}));
+                  lab::up({.folder = options.folder, .scenario = std::move(scenario), .interrupted = is_interrupted}));
   GRIDFOLD_ASSIGN(const lab::Layout layout, lab::Layout::load(options.folder));
   running.detach();
   tell(fmt::format("the lab is up with {}\n  see it:  gridfold status --data {}\n  stop it: gridfold lab down {}",

@@ -23,6 +23,7 @@ Command program() {
               invite_command(),
               join_command(),
               agent_command(),
+              demo_command(),
               lab_command(),
           }};
 }

@@ -1,0 +1,14 @@
+// Ctrl-C and its kin, for commands that must clean up before they end.
+#pragma once
+
+#include "schema/result.hpp"
+
+namespace gridfold::cli {
+
+// From now on SIGINT, SIGTERM and SIGHUP do not end the process; the command must look for them.
+void catch_interruptions();
+
+[[nodiscard]] bool is_interrupted();
+[[nodiscard]] Result<> check_interruption();  // Errc::cancelled once interrupted.
+
+}  // namespace gridfold::cli
