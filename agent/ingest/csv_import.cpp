@@ -65,8 +65,7 @@ class RowReader {
   }
 
   [[nodiscard]] Failure refuse_date(std::string_view cell) const {
-    if (!layout_.numeric_time &&
-        (parse_stamp(cell, DateOrder::day_first) || parse_stamp(cell, DateOrder::month_first))) {
+    if (!layout_.numeric_time && parse_any_stamp(cell)) {
       if (date_order_ == DateOrder::unknown)
         return fail_at(line_, "{} is not written like the dates before it; say --date-order dmy or --date-order mdy",
                        shown(cell));
@@ -92,7 +91,7 @@ class RowReader {
 
   Result<> read_series(Cells cells) {
     const auto id_in = [cells](const CsvPlan::Id& id) {
-      return id.column ? cells[*id.column] : std::string_view(id.tag);
+      return id.column ? without_zero_fraction(cells[*id.column]) : std::string_view(id.tag);
     };
     series_.clear();
     for (const CsvPlan::Id& id : plan_.ids) {
@@ -184,7 +183,8 @@ class RowReader {
   [[nodiscard]] Failure refuse(const Clash& clash) const {
     std::string reading;
     for (std::size_t i = 0; i < clash.ids.size(); ++i) {
-      reading += fmt::format("{} {} ", plan_.schema.key[plan_.ids[i].key_index].name, shown(clash.ids[i]));
+      reading += fmt::format("{} {} {} ", i == 0 ? "for" : "and", plan_.schema.key[plan_.ids[i].key_index].name,
+                             shown(clash.ids[i]));
     }
     reading += "at ";
     append_timestamp(reading, clash.time, clock_.zone());
@@ -205,7 +205,7 @@ class RowReader {
           "if this is another meter, import each file into a new table with --tag meter=NAME; if it is a correction, "
           "say --on-conflict replace";
     }
-    return fail(Errc::conflict, "line {}: {} is {} for {}, but {} has {}; {}", clash.later.origin, clash.column,
+    return fail(Errc::conflict, "line {}: {} is {} {}, but {} has {}; {}", clash.later.origin, clash.column,
                 shown(clash.later.value), reading, stored ? "the table" : fmt::format("line {}", clash.earlier.origin),
                 shown(clash.earlier.value), cause);
   }

@@ -1,4 +1,4 @@
-// Finds, from a file's first rows, its separator, its header and its time column.
+// Names a file's columns, finds the time among them, and gives the rows below the header.
 #pragma once
 
 #include <cstdint>

@@ -63,12 +63,26 @@ Result<> plan_key(const ImportJob& job, const CsvLayout& layout, const Names& ke
   return {};
 }
 
+// Data frames write their row numbers first, under no header.
+bool is_row_index(const Texts& sample) {
+  const auto order = [&sample](std::size_t row) { return std::pair(sample[row].size(), sample[row]); };
+  for (std::size_t row = 0; row < sample.size(); ++row) {
+    if (!is_all_digits(sample[row]) || (row > 0 && order(row) <= order(row - 1))) return false;
+  }
+  return true;
+}
+
 void plan_values(const CsvLayout& layout, const CsvSurvey& survey, const Names& key, CsvPlan& plan) {
   Names empty;
   for (std::size_t column = 0; column < layout.names.size(); ++column) {
     const std::string& name = layout.names[column];
     const ColumnSurvey& found = survey.columns[column];
     if (layout.is_time(column) || has(key, name)) continue;
+    if (column == 0 && name.empty() && is_row_index(found.sample)) {
+      plan.notes.emplace_back(
+          "Left out the first column, which has no header and numbers the rows; --rename =NAME keeps it.");
+      continue;
+    }
     if (name.empty() || !found.type) {
       plan.empty_columns.push_back(column);
       if (!name.empty()) empty.push_back(name);
@@ -109,7 +123,8 @@ Result<CsvPlan> plan_csv(const ImportJob& job, const CsvLayout& layout, const Cs
   CsvPlan plan{.schema = {.name = job.options.table}};
   GRIDFOLD_ASSIGN(const Names key, key_names(job, layout, survey));
   if (!job.local) {
-    std::string time = shown(layout.header[layout.time_column]);
+    const std::string& header = layout.header[layout.time_column];
+    std::string time = header.empty() ? fmt::format("column {}", layout.time_column + 1) : shown(header);
     if (layout.clock_column) time += " and " + shown(layout.header[*layout.clock_column]);
     const bool keyless = key == Names{std::string(kNodeColumn)} && job.options.key.empty();
     plan.notes.push_back(fmt::format("Made table {} with ts from {} and the key {}{}.", job.options.table, time,

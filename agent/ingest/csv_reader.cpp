@@ -22,7 +22,9 @@ constexpr std::uint64_t bytes_equal(std::uint64_t word, char c) {
 
 }  // namespace
 
-CsvReader::CsvReader(Input& input, char separator) : input_(input), separator_(separator) { input_.rewind(); }
+CsvReader::CsvReader(Input& input, char separator) : input_(input), separator_(separator), cells_(kMaxColumns) {
+  input_.rewind();
+}
 
 Result<bool> CsvReader::next() {
   while (!input_.text().empty() || !input_.holds_the_end()) {
@@ -31,7 +33,7 @@ Result<bool> CsvReader::next() {
     if (scan == Scan::cut_short) {
       if (input_.holds_the_end()) return fail_at(next_line_, "a quote is never closed; close it or remove it");
       GRIDFOLD_TRY(input_.extend(next_line_));
-    } else if (!std::ranges::all_of(cells_, &std::string_view::empty)) {
+    } else if (!std::ranges::all_of(cells(), &std::string_view::empty)) {
       return true;
     }
   }
@@ -49,7 +51,7 @@ inline const char* CsvReader::find_stop(const char* from) const {
 
 inline void CsvReader::add_cell(const char* begin, const char* end) {
   while (end > begin && is_padding(end[-1])) --end;
-  cells_.emplace_back(begin, static_cast<std::size_t>(end - begin));
+  cells_[width_++] = {begin, end};
 }
 
 CsvReader::Scan CsvReader::scan_record() {
@@ -57,7 +59,7 @@ CsvReader::Scan CsvReader::scan_record() {
   const char* const end = text.data() + text.size();
   const char* at = text.data();
   if (text.starts_with(kByteOrderMark)) at += kByteOrderMark.size();  // On any line, since files get joined.
-  cells_.clear();
+  width_ = 0;
   cells_with_quotes_.clear();
   inner_line_ends_ = 0;
   for (;; ++at) {
@@ -70,7 +72,7 @@ CsvReader::Scan CsvReader::scan_record() {
       add_cell(begin, at);
     }
     if (*at != separator_) break;
-    if (cells_.size() == kMaxColumns) return Scan::too_wide;
+    if (width_ == kMaxColumns) return Scan::too_wide;
   }
   at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
   if (at > end && !input_.holds_the_end()) return Scan::cut_short;
@@ -95,7 +97,7 @@ const char* CsvReader::scan_quoted(const char* quote, const char* end) {
     add_cell(quote, find_stop(quote));
     return find_stop(quote);
   }
-  if (close != first_quote) cells_with_quotes_.push_back(cells_.size());
+  if (close != first_quote) cells_with_quotes_.push_back(width_);
   inner_line_ends_ += std::count(quote, close, '\n');
   const char* begin = quote + 1;
   while (is_padding(*begin)) ++begin;

@@ -18,8 +18,10 @@ class CsvReader {
   // Moves to the next record that has a cell that is not empty. False at the end.
   [[nodiscard]] Result<bool> next();
 
-  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }  // Valid until `next`.
-  [[nodiscard]] std::int64_t line() const { return line_; }                         // Where the record starts, from 1.
+  [[nodiscard]] std::span<const std::string_view> cells() const {
+    return {cells_.data(), width_};
+  }                                                          // Valid until `next`.
+  [[nodiscard]] std::int64_t line() const { return line_; }  // Where the record starts, from 1.
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
@@ -34,6 +36,7 @@ class CsvReader {
   Input& input_;
   const char separator_;
   std::vector<std::string_view> cells_;
+  std::size_t width_ = 0;
   std::vector<std::size_t> cells_with_quotes_;
   std::int64_t line_ = 0;
   std::int64_t next_line_ = 1;

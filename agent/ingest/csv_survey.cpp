@@ -9,6 +9,7 @@ namespace gridfold {
 namespace {
 
 constexpr std::uint64_t kSampleBytes = 512U << 10;  // Thousands of rows, and still read again from memory.
+constexpr std::uint64_t kEnoughCells = 100;         // To judge a column that is empty in those rows.
 
 struct Sighting {
   std::int64_t line = 0;  // 0 for none.
@@ -57,11 +58,11 @@ class Tally {
     }
   }
 
-  [[nodiscard]] bool is_empty() const { return filled_ == 0; }
+  [[nodiscard]] bool is_scant() const { return filled_ < kEnoughCells; }
 
   // A few numbers make a column numeric, so that the cells that are not get refused instead of making it all text.
   [[nodiscard]] std::optional<Type> type() const {
-    if (known_ || is_empty()) return known_;
+    if (known_ || filled_ == 0) return known_;
     if (booleans_ == filled_) return Type::boolean;
     const bool may_be_codes = meaning_ != Meaning::unknown && meaning_ != Meaning::money;
     if (too_long_ || (may_be_codes && (padded_ || numbers_ < filled_))) return Type::text;
@@ -105,7 +106,7 @@ class Surveyor {
     if (!layout_.numeric_time && !dates_.is_decided()) add_date(line, cells[layout_.time_column]);
     for (std::size_t column = 0; column < cells.size(); ++column) {
       if (sampled) survey_.columns[column].sample.push_back(cells[column]);
-      const bool wanted = sampled || mark_is_open_ || tallies_[column].is_empty();
+      const bool wanted = sampled || mark_is_open_ || tallies_[column].is_scant();
       if (wanted && !layout_.is_time(column)) tallies_[column].add(line, cells[column]);
     }
   }
@@ -130,8 +131,6 @@ class Surveyor {
       const Tally& tally = tallies_[column];
       survey_.columns[column].type = tally.type();
       survey_.columns[column].unit = tally.unit();
-      survey_.columns[column].has_decimals =
-          tally.type() == Type::real && (tally.marks().is_decided() || tally.marks().doubt);
     }
     return std::move(survey_);
   }

@@ -14,7 +14,7 @@ namespace gridfold {
 struct ColumnSurvey {
   std::optional<Type> type;  // nullopt where the column has no value.
   std::string unit;          // Written beside each number.
-  bool has_decimals = false;
+
   Texts sample;  // The first rows' cells.
 };
 

@@ -24,10 +24,12 @@ Result<> Input::extend(std::int64_t line) {
   }
   if (end_ + kPadding == buffer_.size()) buffer_.resize(2 * end_ + kPadding);
   while (!holds_the_end_ && end_ + kPadding < buffer_.size()) {
-    GRIDFOLD_ASSIGN(const std::size_t count, read(std::span(buffer_).subspan(end_, buffer_.size() - kPadding - end_)));
-    offset_ += count;
-    end_ += count;
-    holds_the_end_ = count == 0;
+    const Result<std::size_t> count = read(std::span(buffer_).subspan(end_, buffer_.size() - kPadding - end_));
+    source_failed_ = !count;
+    if (!count) return Failure(count.error());
+    offset_ += *count;
+    end_ += *count;
+    holds_the_end_ = *count == 0;
   }
   std::fill_n(buffer_.data() + end_, kPadding, '\n');
   return {};

@@ -24,6 +24,7 @@ class Input {
   [[nodiscard]] std::span<char> window() { return {buffer_.data() + begin_, end_ - begin_}; }
   [[nodiscard]] std::string_view text() const { return {buffer_.data() + begin_, end_ - begin_}; }
   [[nodiscard]] bool holds_the_end() const { return holds_the_end_; }
+  [[nodiscard]] bool source_failed() const { return source_failed_; }
   void consume(std::size_t bytes) { begin_ += bytes; }
 
   // Lengthens the window, which moves. Fails, naming `line`, where it already holds kMaxLineBytes.
@@ -38,6 +39,7 @@ class Input {
 
   const ByteSource& source_;
   bool source_ended_ = false;
+  bool source_failed_ = false;  // Or the recording did: either way bytes are lost.
   Spool recorded_;
   bool recording_ = true;
   std::uint64_t offset_ = 0;

@@ -34,7 +34,8 @@ class KeyChooser {
     if (!enough.empty()) return both(key, enough);
 
     const Columns numbers = completing(key, where(&KeyChooser::may_be_numeric_id));
-    if (numbers.empty()) return key;  // The store then refuses the first reading with two values.
+    // Without a proposal, the store refuses the first reading that turns out to have two values.
+    if (numbers.empty() || (!key.empty() && rows_ < kManyRows)) return key;
     std::string proposal;
     for (const std::size_t column : both(key, {*numbers.begin()})) proposal += "," + layout_.names[column];
     return fail(Errc::bad_input,
@@ -57,6 +58,12 @@ class KeyChooser {
   [[nodiscard]] std::size_t blanks(std::size_t column) const {
     return count(column, std::mem_fn(&std::string_view::empty));
   }
+  [[nodiscard]] bool has_fractions(std::size_t column) const {
+    const auto is_whole = [](std::string_view cell) {
+      return cell.empty() || is_all_digits(without_zero_fraction(cell));
+    };
+    return !is_text(column) && count(column, is_whole) < rows_;
+  }
   [[nodiscard]] std::size_t distinct(std::size_t column) const {
     std::unordered_set<std::string_view> seen;
     return count(column, [&seen](std::string_view cell) { return seen.insert(cell).second; });
@@ -67,8 +74,8 @@ class KeyChooser {
     for (std::size_t column = 0; column < layout_.names.size(); ++column) {
       if (layout_.is_time(column) || layout_.names[column].empty() || !survey_.columns[column].type) continue;
       const std::string_view first = sample(column)[0];
-      const bool is_time =
-          parse_clock(first) || parse_stamp(first, DateOrder::day_first) || parse_stamp(first, DateOrder::month_first);
+      const bool is_time = parse_clock(first) || parse_any_stamp(first) ||
+                           (meaning(column) == Meaning::unknown && names_a_time(layout_.names[column]));
       const bool never = is_time || meaning(column) == Meaning::label || meaning(column) == Meaning::money ||
                          survey_.columns[column].type == Type::boolean || !survey_.columns[column].unit.empty();
       if (!never && (this->*test)(column)) found.insert(column);
@@ -87,7 +94,7 @@ class KeyChooser {
 
   [[nodiscard]] bool is_named_id(std::size_t column) const {
     if (meaning(column) == Meaning::device_id || (meaning(column) == Meaning::device && is_text(column))) return true;
-    if (meaning(column) == Meaning::unknown || survey_.columns[column].has_decimals) return false;
+    if (meaning(column) == Meaning::unknown || has_fractions(column)) return false;
     // Many values under a name like "transformer" are its load, unless the rows of one time need them.
     const bool measures = meaning(column) == Meaning::device && rows_ >= kManyRows && 4 * distinct(column) > rows_;
     return !measures && !numbers_the_rows(column);
@@ -96,13 +103,14 @@ class KeyChooser {
   // Such as "A17" or "client_12".
   [[nodiscard]] bool looks_like_id(std::size_t column) const {
     const auto is_code = [](std::string_view cell) {
-      return cell.size() <= kMaxIdBytes && cell.find_first_of("0123456789") != cell.npos && cell.find(' ') == cell.npos;
+      return cell.size() <= kMaxIdBytes && cell.find_first_of("0123456789") != cell.npos &&
+             cell.find(' ') == cell.npos && !is_all_digits(cell);
     };
     return is_text(column) && count(column, is_code) == rows_ && (rows_ < kManyRows || 2 * distinct(column) <= rows_);
   }
 
   [[nodiscard]] bool may_be_id(std::size_t column) const {
-    const bool named = meaning(column) != Meaning::unknown && !survey_.columns[column].has_decimals;
+    const bool named = meaning(column) != Meaning::unknown && !has_fractions(column);
     return (is_text(column) || named) && blanks(column) == 0;
   }
 

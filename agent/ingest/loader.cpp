@@ -33,6 +33,13 @@ Loader::Loader(const ImportJob& job, std::span<const Field> values)
 
 bool Loader::set_series(std::string_view series) {
   Column& column = chunk_.columns[Rows::kSeries];
+  // A file mostly lists its series in the same order for each time, or else one series after another.
+  const std::uint32_t last = column.codes.empty() ? 0 : column.codes.back();
+  for (const std::uint32_t guess : {last + 1, last}) {
+    if (guess >= column.dictionary.size() || column.dictionary[guess] != series) continue;
+    column.codes.push_back(guess);
+    return false;
+  }
   std::uint32_t& code = recent_series_[std::hash<std::string_view>()(series) % kRecentSeries];
   const bool is_new = code >= column.dictionary.size() || column.dictionary[code] != series;
   if (is_new) {
@@ -78,11 +85,10 @@ Result<ImportSummary> Loader::commit(const TableSchema& schema, WriteOptions opt
                         .rows_replaced = counts.replaced + superseded};
   if (counts.extended > 0) {
     summary.notes.push_back(
-        fmt::format("Added values to {} readings that lacked them.", format_count(counts.extended)));
+        fmt::format("Added values to {} reading{}.", format_count(counts.extended), counts.extended == 1 ? "" : "s"));
   }
   if (counts.dropped > superseded) {
-    summary.notes.push_back(
-        fmt::format("Removed the last {} lines of the earlier file.", format_count(counts.dropped - superseded)));
+    summary.notes.push_back(fmt::format("Removed the earlier file's lines after line {}.", format_count(counts.added)));
   }
   return summary;
 }

@@ -14,7 +14,8 @@ namespace gridfold {
 namespace {
 
 constexpr std::string_view kTimes =
-    "ts tstp t time timestamp stamp datetime date day epoch unix unixtime utc datum zeit zeitstempel horodate fecha";
+    "ts tstp t time timestamp stamp datetime date day epoch unix unixtime hour datum zeit zeitstempel horodate fecha";
+constexpr std::string_view kClocks = "time start_time starttime start from hour zeit uhrzeit von heure hora";
 constexpr std::string_view kSecondaryTimes =
     "end endtime enddate stop to until bis ende fin created updated modified received inserted installed install";
 constexpr std::string_view kDevices =
@@ -94,6 +95,8 @@ bool names_a_time(std::string_view name) {
   return has_word(name, kTimes) || name.ends_with("time") || name.ends_with("stamp") || name.ends_with("date") ||
          name.ends_with("_at");
 }
+
+bool names_a_clock(std::string_view name) { return is_among(name, kClocks); }
 
 bool names_a_secondary_time(std::string_view name) { return has_word(name, kSecondaryTimes); }
 

@@ -40,6 +40,11 @@ enum class DecimalMark : char { point = '.', comma = ',' };
 [[nodiscard]] bool is_missing_mark(std::string_view text);  // Empty, or such as `?`, `-`, `n/a` or `Null`.
 [[nodiscard]] std::optional<bool> parse_boolean(std::string_view text);
 
+// An id of 17 that passed through a column of floats comes out as 17.0, and is still the same device.
+[[nodiscard]] inline std::string_view without_zero_fraction(std::string_view id) {
+  return id.ends_with(".0") && is_all_digits(id.substr(0, id.size() - 2)) ? id.substr(0, id.size() - 2) : id;
+}
+
 // "$0.25", "12 %" or "3.5 kWh" taken apart. `unit` is empty for a cell of another shape.
 struct Quantity {
   std::string number;

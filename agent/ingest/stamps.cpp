@@ -121,18 +121,20 @@ std::optional<CellStamp> parse_stamp(std::string_view text, DateOrder order) {
   return date;
 }
 
+std::optional<CellStamp> parse_any_stamp(std::string_view text) {
+  const std::optional<CellStamp> stamp = parse_stamp(text, DateOrder::day_first);
+  return stamp ? stamp : parse_stamp(text, DateOrder::month_first);
+}
+
 std::optional<CellStamp> parse_numeric_stamp(std::string_view text) {
   const std::string_view whole = text.substr(0, text.find_first_of(".,"));
   if (!is_all_digits(whole)) return std::nullopt;
-  if (const std::optional<CellStamp> compact = parse_compact(text.substr(0, whole == text ? text.npos : 0)))
-    return compact;
-  // No count since 1970 that a clock gives has these lengths; they are mistyped dates or a spreadsheet's day numbers.
-  if ((whole.size() < 9 && whole != "0") || whole.size() == 14) return std::nullopt;
+  if (const std::optional<CellStamp> compact = parse_compact(whole); compact && whole == text) return compact;
+  // Other lengths are mistyped dates, or a spreadsheet's day numbers. 0 is what an unset clock gives.
+  const std::size_t length = whole == "0" ? 10 : whole.size();
+  if (length != 9 && length != 10 && length != 13 && length != 16 && length != 19) return std::nullopt;
 
-  std::int64_t unit = whole.size() <= 11   ? kNanosPerSecond
-                      : whole.size() <= 14 ? 1'000'000
-                      : whole.size() <= 17 ? 1000
-                                           : 1;
+  std::int64_t unit = length <= 10 ? kNanosPerSecond : length == 13 ? 1'000'000 : length == 16 ? 1000 : 1;
   std::int64_t count = 0;
   constexpr std::int64_t kLatest = 9'200'000'000 * kNanosPerSecond;
   if (std::from_chars(whole.begin(), whole.end(), count).ec != std::errc() || count > kLatest / unit)

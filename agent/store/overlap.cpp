@@ -37,7 +37,7 @@ Result<> OverlapFinder::find_series(std::string_view series) {
 }
 
 Result<> OverlapFinder::find(const Extent& extent, const RunTest& touches) {
-  GRIDFOLD_ASSIGN(const std::vector<SplitEntry> candidates, catalog_.splits_within(table_.id, extent));
+  GRIDFOLD_ASSIGN(const std::vector<SplitEntry> candidates, file_.splits_within(table_.id, extent));
   for (const SplitEntry& split : candidates) {
     if (touched_.contains(split.id)) continue;
     GRIDFOLD_ASSIGN(const Runs* runs, runs_of(split.id));
@@ -53,7 +53,7 @@ Result<> OverlapFinder::find(const Extent& extent, const RunTest& touches) {
 
 Result<const OverlapFinder::Runs*> OverlapFinder::runs_of(SplitId split) {
   if (const auto cached = cache_.find(split); cached != cache_.end()) return &cached->second;
-  GRIDFOLD_ASSIGN(const Rows rows, catalog_.read_rows(split, table_.table.schema, {}));
+  GRIDFOLD_ASSIGN(const Rows rows, file_.read_rows(split, table_.table.schema, {}));
   Runs runs;
   for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
     end = rows.run_end(begin);

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/store/catalog.hpp"
+#include "agent/store/store_file.hpp"
 
 namespace gridfold {
 
 class OverlapFinder {
  public:
-  OverlapFinder(Catalog& catalog, const TableEntry& table) : catalog_(catalog), table_(table) {}
+  OverlapFinder(StoreFile& file, const TableEntry& table) : file_(file), table_(table) {}
 
   [[nodiscard]] Result<> find_rows(const Rows& sorted);
   [[nodiscard]] Result<> find_series(std::string_view series);
@@ -29,7 +29,7 @@ class OverlapFinder {
   [[nodiscard]] Result<> find(const Extent& extent, const RunTest& touches);
   [[nodiscard]] Result<const Runs*> runs_of(SplitId split);
 
-  Catalog& catalog_;
+  StoreFile& file_;
   const TableEntry& table_;
   std::map<SplitId, SplitEntry> touched_;
   std::map<SplitId, Runs> cache_;  // A large import asks about the same splits once for each piece of it.

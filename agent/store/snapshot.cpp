@@ -38,14 +38,14 @@ class PinnedSplits final : public Snapshot {
       narrow(range.low, first_time);
       narrow(range.high, last_time);
     }
-    const Catalog::ManifestVisitor consider = [&](SplitId id, const Manifest& manifest) -> Result<> {
+    const StoreFile::ManifestVisitor consider = [&](SplitId id, const Manifest& manifest) -> Result<> {
       const auto allows = [&](const ColumnRange& range) {
         return range.column == kNodeColumn || manifest.may_hold(range);
       };
       return std::ranges::all_of(ranges, allows) ? add(schema, id, manifest) : Result<>();
     };
     return vault_.read(
-        [&](Catalog& catalog) { return catalog.for_each_manifest(entry.id, first_time, last_time, consider); });
+        [&](StoreFile& file) { return file.for_each_manifest(entry.id, first_time, last_time, consider); });
   }
 
   [[nodiscard]] std::span<const SplitSize> splits() const override { return sizes_; }
@@ -53,8 +53,8 @@ class PinnedSplits final : public Snapshot {
   [[nodiscard]] Result<Split> read(std::size_t index) const override {
     const std::span<const BlobRef> refs = std::span(refs_).subspan(index * columns_.size(), columns_.size());
     Split split{.rows = sizes_.at(index).rows};
-    GRIDFOLD_TRY(vault_.read([&](Catalog& catalog) -> Result<> {
-      GRIDFOLD_ASSIGN(split.columns, catalog.read_blobs(ids_[index], refs));
+    GRIDFOLD_TRY(vault_.read([&](StoreFile& file) -> Result<> {
+      GRIDFOLD_ASSIGN(split.columns, file.read_blobs(ids_[index], refs));
       return {};
     }));
     for (std::size_t i = 0; i < columns_.size(); ++i) {

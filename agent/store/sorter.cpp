@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "agent/columns/codec.hpp"
+#include "agent/store/spill_codec.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold {
@@ -111,7 +111,7 @@ class Sorter::Cursor {
       Bytes blob(frame.bytes);
       GRIDFOLD_TRY(spool_->read(offset_ - frame.bytes, std::as_writable_bytes(std::span(blob))));
       if (XXH3_64bits(blob.data(), blob.size()) != frame.checksum) return damaged();
-      GRIDFOLD_ASSIGN(block_.columns.emplace_back(), decode_column(blob));
+      GRIDFOLD_ASSIGN(block_.columns.emplace_back(), decode_spilled(blob));
     } while (frame.columns_left > 0);
     return {};
   }
@@ -158,7 +158,7 @@ Result<> Sorter::flush(Rows& block, Sequence& sequence) {
   if (block.size() == 0) return {};
   auto left = static_cast<std::uint32_t>(block.columns.size());
   for (const Column& column : block.columns) {
-    const Bytes blob = encode_column(column);
+    const Bytes blob = encode_spilled(column);
     const Frame frame{XXH3_64bits(blob.data(), blob.size()), static_cast<std::uint32_t>(blob.size()), --left};
     GRIDFOLD_TRY(spool_.append(std::as_bytes(std::span(&frame, 1))));
     GRIDFOLD_TRY(spool_.append(std::as_bytes(std::span(blob))));

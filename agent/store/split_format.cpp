@@ -27,8 +27,9 @@ auto bounds_of(const Column& column, ValueAt value_at) {
   while (column.is_null(row)) ++row;
   auto low = value_at(row);
   auto high = low;
+  const std::uint8_t* const valid = column.valid.empty() ? nullptr : column.valid.data();
   for (const std::size_t end = column.size(); row < end; ++row) {
-    if (column.is_null(row)) continue;
+    if (valid != nullptr && valid[row] == 0) continue;
     low = std::min(low, value_at(row));
     high = std::max(high, value_at(row));
   }

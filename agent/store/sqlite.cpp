@@ -3,7 +3,10 @@
 #include <sqlite3.h>
 
 #include <cctype>
+#include <optional>
 #include <system_error>
+
+#include "agent/store/read_ahead.hpp"
 
 namespace gridfold::sqlite {
 namespace {
@@ -104,14 +107,18 @@ Result<> Connection::transaction(const std::function<Result<>()>& work) {
 
 Result<> Connection::read_blobs(const char* table, const char* column, std::span<const BlobRead> reads) {
   std::unique_ptr<sqlite3_blob, Closer> blob;
+  std::optional<ReadAhead> ahead;  // Within the transaction, which lasts as long as `blob`.
   for (const BlobRead& read : reads) {
-    if (blob) {
+    if (ahead) {
+      ahead->expect(0);
       GRIDFOLD_TRY(checked(sqlite3_blob_reopen(blob.get(), read.row)));
     } else {
       sqlite3_blob* opened = nullptr;
       GRIDFOLD_TRY(checked(sqlite3_blob_open(database_.get(), "main", table, column, read.row, 0, &opened)));
       blob.reset(opened);
+      ahead.emplace(database_.get());
     }
+    ahead->expect(read.into.size());
     GRIDFOLD_TRY(checked(sqlite3_blob_read(blob.get(), read.into.data(), static_cast<int>(read.into.size()), 0)));
   }
   return {};

@@ -22,21 +22,21 @@ Vault::Vault(std::filesystem::path folder, std::string node_name, Access access)
     : folder_(std::move(folder)), node_name_(std::move(node_name)), access_(access) {}
 
 Result<> Vault::load() {
-  GRIDFOLD_ASSIGN(const bool exists, file_exists(file()));
+  GRIDFOLD_ASSIGN(const bool exists, file_exists(path()));
   if (!exists) return {};
 
   // A log beside the file holds commits from before a crash, which only an ordinary connection sees.
-  GRIDFOLD_ASSIGN(const bool has_log, file_exists(file() += "-wal"));
-  GRIDFOLD_ASSIGN(const bool has_journal, file_exists(file() += "-journal"));
+  GRIDFOLD_ASSIGN(const bool has_log, file_exists(path() += "-wal"));
+  GRIDFOLD_ASSIGN(const bool has_journal, file_exists(path() += "-journal"));
   if (access_ == Access::read && !has_log && !has_journal) read_mode_ = sqlite::Mode::frozen;
 
-  GRIDFOLD_ASSIGN(Catalog reader, Catalog::open(file(), read_mode_));
+  GRIDFOLD_ASSIGN(StoreFile reader, StoreFile::open(path(), read_mode_));
   if (!reader.is_laid_out()) return {};
   GRIDFOLD_ASSIGN(std::vector<TableEntry> entries, reader.tables());
   for (TableEntry& entry : entries) tables_[entry.table.schema.name] = entry;
   if (access_ == Access::write) {
     GRIDFOLD_ASSIGN(const std::vector<SplitId> leftovers, reader.loose_splits());
-    if (!leftovers.empty()) std::ignore = open_for_writing().map([this](Catalog writer) { sweep(writer); });
+    if (!leftovers.empty()) std::ignore = open_for_writing().map([this](StoreFile writer) { sweep(writer); });
   }
   idle_readers_.push_back(std::move(reader));
   return {};
@@ -56,18 +56,18 @@ std::optional<TableEntry> Vault::table(std::string_view name) const {
   return found == tables_.end() ? std::nullopt : std::optional(found->second);
 }
 
-Result<> Vault::read(const std::function<Result<>(Catalog&)>& work) {
-  const auto borrow = [this]() -> Result<Catalog> {
+Result<> Vault::read(const std::function<Result<>(StoreFile&)>& work) {
+  const auto borrow = [this]() -> Result<StoreFile> {
     std::unique_lock lock(mutex_);
     if (idle_readers_.empty()) {
       lock.unlock();
-      return Catalog::open(file(), read_mode_);
+      return StoreFile::open(path(), read_mode_);
     }
-    Catalog idle = std::move(idle_readers_.back());
+    StoreFile idle = std::move(idle_readers_.back());
     idle_readers_.pop_back();
     return idle;
   };
-  GRIDFOLD_ASSIGN(Catalog reader, borrow());
+  GRIDFOLD_ASSIGN(StoreFile reader, borrow());
   Result<> outcome = work(reader);
   const std::lock_guard lock(mutex_);
   idle_readers_.push_back(std::move(reader));
@@ -80,7 +80,7 @@ Vault::Generation Vault::pin() {
 }
 
 void Vault::unpin(Generation generation) {
-  std::vector<Catalog> surplus;  // Closed after the lock is released.
+  std::vector<StoreFile> surplus;  // Closed after the lock is released.
   const std::lock_guard lock(mutex_);
   pins_.erase(pins_.find(generation));
   for (; pins_.empty() && idle_readers_.size() > 1; idle_readers_.pop_back()) {
@@ -88,11 +88,11 @@ void Vault::unpin(Generation generation) {
   }
 }
 
-Result<Catalog> Vault::open_for_writing() {
+Result<StoreFile> Vault::open_for_writing() {
   assert(access_ == Access::write);
-  GRIDFOLD_ASSIGN(Catalog writer, Catalog::open(file(), sqlite::Mode::create));
+  GRIDFOLD_ASSIGN(StoreFile writer, StoreFile::open(path(), sqlite::Mode::create));
   // With a reader open, closing the writer does not copy the log into the file after every small write.
-  GRIDFOLD_TRY(read([](Catalog&) { return Result<>(); }));
+  GRIDFOLD_TRY(read([](StoreFile&) { return Result<>(); }));
   return writer;
 }
 
@@ -104,8 +104,8 @@ void Vault::published(TableEntry entry, std::span<const SplitId> retired) {
   generation_ = Generation{raw(generation_) + 1};
 }
 
-void Vault::sweep(Catalog& catalog) {
-  std::vector<SplitId> loose = catalog.loose_splits().value_or(std::vector<SplitId>());
+void Vault::sweep(StoreFile& file) {
+  std::vector<SplitId> loose = file.loose_splits().value_or(std::vector<SplitId>());
   {
     const std::lock_guard lock(mutex_);
     std::erase_if(retired_, [this](const auto& split) { return pins_.empty() || split.second < *pins_.begin(); });
@@ -114,8 +114,8 @@ void Vault::sweep(Catalog& catalog) {
   for (std::span<const SplitId> rest = loose; !rest.empty();) {
     const std::span<const SplitId> some = rest.first(std::min(rest.size(), kSplitsPerSweep));
     rest = rest.subspan(some.size());
-    const Result<> swept = catalog.commit(Catalog::Durability::lazy, [&]() -> Result<> {
-      for (const SplitId split : some) GRIDFOLD_TRY(catalog.erase(split));
+    const Result<> swept = file.commit(StoreFile::Durability::lazy, [&]() -> Result<> {
+      for (const SplitId split : some) GRIDFOLD_TRY(file.erase(split));
       return {};
     });
     if (!swept) return;

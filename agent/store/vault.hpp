@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/store/catalog.hpp"
 #include "agent/store/store.hpp"
+#include "agent/store/store_file.hpp"
 
 namespace gridfold {
 
@@ -26,7 +26,7 @@ class Vault {
   [[nodiscard]] std::optional<TableEntry> table(std::string_view name) const;
 
   // Lends a connection that no other thread is using.
-  [[nodiscard]] Result<> read(const std::function<Result<>(Catalog&)>& work);
+  [[nodiscard]] Result<> read(const std::function<Result<>(StoreFile&)>& work);
 
   // Between `pin` and `unpin`, no split is erased that was still in a table at `pin`.
   enum class Generation : std::uint64_t {};
@@ -35,14 +35,14 @@ class Vault {
 
   // Only the holder of the write lock makes the calls below it.
   [[nodiscard]] std::unique_lock<std::mutex> lock_for_writing() { return std::unique_lock(write_mutex_); }
-  [[nodiscard]] Result<Catalog> open_for_writing();
+  [[nodiscard]] Result<StoreFile> open_for_writing();
   void published(TableEntry entry, std::span<const SplitId> retired);
 
   // Erases the loose splits that no snapshot can hold. What it fails to erase waits for the next time.
-  void sweep(Catalog& catalog);
+  void sweep(StoreFile& file);
 
  private:
-  [[nodiscard]] std::filesystem::path file() const { return folder_ / "store.sqlite"; }
+  [[nodiscard]] std::filesystem::path path() const { return folder_ / "store.sqlite"; }
 
   const std::filesystem::path folder_;
   const std::string node_name_;
@@ -52,7 +52,7 @@ class Vault {
 
   mutable std::mutex mutex_;  // Guards the rest, and is never held while the disk is waited for.
   std::map<std::string, TableEntry, std::less<>> tables_;
-  std::vector<Catalog> idle_readers_;
+  std::vector<StoreFile> idle_readers_;
   Generation generation_{};
   std::multiset<Generation> pins_;
   std::map<SplitId, Generation> retired_;  // With the last generation that may hold each.

@@ -23,16 +23,16 @@ TableSchema in_row_order(TableSchema table, const TableSchema& written) {
 // One commit: merges the new rows with the splits they touch, stages the outcome, and swaps it in.
 class Revision {
  public:
-  Revision(Catalog& catalog, TableEntry table, const TableSchema& written)
-      : catalog_(catalog), entry_(std::move(table)), row_schema_(in_row_order(entry_.table.schema, written)) {}
+  Revision(StoreFile& file, TableEntry table, const TableSchema& written)
+      : file_(file), entry_(std::move(table)), row_schema_(in_row_order(entry_.table.schema, written)) {}
 
   Result<> choose_inputs(const Sorter& sorter, std::uint64_t new_rows, const WriteOptions& options) {
-    OverlapFinder finder(catalog_, entry_);
+    OverlapFinder finder(file_, entry_);
     GRIDFOLD_TRY(sorter.for_each_piece([&finder](const Rows& keys) { return finder.find_rows(keys); }));
     if (options.dropped_series) GRIDFOLD_TRY(finder.find_series(*options.dropped_series));
     inputs_ = std::move(finder).touched();
 
-    GRIDFOLD_ASSIGN(const std::vector<SplitEntry> tail, catalog_.tail(entry_.id));
+    GRIDFOLD_ASSIGN(const std::vector<SplitEntry> tail, file_.tail(entry_.id));
     std::uint64_t tail_rows = new_rows;
     for (const SplitEntry& batch : tail) tail_rows += batch.rows;
     // A write that fills splits by itself leaves the tail alone: old rows would only widen its splits' extents.
@@ -45,7 +45,7 @@ class Revision {
 
   Result<WriteCounts> merge(Sorter& sorter, const WriteOptions& options) {
     for (const auto& [id, split] : inputs_) {
-      GRIDFOLD_ASSIGN(const Rows rows, catalog_.read_rows(id, row_schema_, row_schema_.values));
+      GRIDFOLD_ASSIGN(const Rows rows, file_.read_rows(id, row_schema_, row_schema_.values));
       GRIDFOLD_TRY(sorter.add(rows));
       input_names_[split.name] = id;
     }
@@ -63,11 +63,11 @@ class Revision {
       entry_.table.rows -= split.rows;
       entry_.table.bytes -= split.bytes;
     }
-    GRIDFOLD_TRY(catalog_.commit(Catalog::Durability::durable, [&]() -> Result<> {
+    GRIDFOLD_TRY(file_.commit(StoreFile::Durability::durable, [&]() -> Result<> {
       GRIDFOLD_TRY(stage_pending());
-      GRIDFOLD_ASSIGN(entry_.id, catalog_.save_table(entry_.table));
-      for (const SplitId id : staged_) GRIDFOLD_TRY(catalog_.publish(id, entry_.id));
-      for (const SplitId id : retired) GRIDFOLD_TRY(catalog_.retire(id));
+      GRIDFOLD_ASSIGN(entry_.id, file_.save_table(entry_.table));
+      for (const SplitId id : staged_) GRIDFOLD_TRY(file_.publish(id, entry_.id));
+      for (const SplitId id : retired) GRIDFOLD_TRY(file_.retire(id));
       return {};
     }));
     vault.published(entry_, retired);
@@ -82,7 +82,7 @@ class Revision {
       inputs_.erase(unchanged->second);
       return {};
     }
-    if (pending_) GRIDFOLD_TRY(catalog_.commit(Catalog::Durability::lazy, [this] { return stage_pending(); }));
+    if (pending_) GRIDFOLD_TRY(file_.commit(StoreFile::Durability::lazy, [this] { return stage_pending(); }));
     entry_.table.rows += split.rows;
     entry_.table.bytes += split.bytes;
     const Capacity full = split_capacity(row_schema_);
@@ -104,11 +104,11 @@ class Revision {
 
   Result<> stage_pending() {
     if (!pending_) return {};
-    GRIDFOLD_ASSIGN(staged_.emplace_back(), catalog_.stage(*pending_, pending_is_sealed_));
+    GRIDFOLD_ASSIGN(staged_.emplace_back(), file_.stage(*pending_, pending_is_sealed_));
     return {};
   }
 
-  Catalog& catalog_;
+  StoreFile& file_;
   TableEntry entry_;
   const TableSchema row_schema_;
   std::map<SplitId, SplitEntry> inputs_;  // Stored splits that are merged in, and so retired.
@@ -133,10 +133,10 @@ Result<WriteCounts> Writer::commit(const TableSchema& schema, const WriteOptions
   TableEntry entry = stored.value_or(TableEntry{.table = {.schema = schema}});
   GRIDFOLD_ASSIGN(entry.table.schema, united(entry.table.schema, schema));
   entry.table.schema.zone_assumed = schema.zone_assumed;  // A write may confirm the zone.
-  GRIDFOLD_ASSIGN(Catalog catalog, vault_.open_for_writing());
+  GRIDFOLD_ASSIGN(StoreFile file, vault_.open_for_writing());
 
   const auto revise = [&]() -> Result<WriteCounts> {
-    Revision revision(catalog, entry, schema);
+    Revision revision(file, entry, schema);
     if (stored) GRIDFOLD_TRY(revision.choose_inputs(sorter_, rows_, options));
     GRIDFOLD_ASSIGN(const WriteCounts counts, revision.merge(sorter_, options));
     if (options.approve) GRIDFOLD_TRY(options.approve(entry.table.schema));
@@ -146,8 +146,8 @@ Result<WriteCounts> Writer::commit(const TableSchema& schema, const WriteOptions
     return counts;
   };
   Result<WriteCounts> counts = revise();
-  vault_.sweep(catalog);
-  if (!counts) std::ignore = catalog.give_back_free_pages();
+  vault_.sweep(file);
+  if (!counts) std::ignore = file.give_back_free_pages();
   return counts;
 }
 

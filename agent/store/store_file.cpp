@@ -1,4 +1,4 @@
-#include "agent/store/catalog.hpp"
+#include "agent/store/store_file.hpp"
 
 #include <algorithm>
 
@@ -44,7 +44,7 @@ Failure damaged(SplitId split, std::string_view why) {
 }
 
 // `row` has the split's id, name and manifest.
-Result<> show_manifest(const sqlite::Row& row, const Catalog::ManifestVisitor& visit) {
+Result<> show_manifest(const sqlite::Row& row, const StoreFile::ManifestVisitor& visit) {
   const SplitId id{row.integer(0)};
   const Bytes bytes = row.bytes(2);
   const Result<Manifest> manifest = Manifest::open(bytes, row.bytes(1));
@@ -55,25 +55,25 @@ std::string text_of(const Bytes& bytes) { return {bytes.begin(), bytes.end()}; }
 
 }  // namespace
 
-Result<Catalog> Catalog::open(const std::filesystem::path& file, sqlite::Mode mode) {
-  GRIDFOLD_ASSIGN(sqlite::Connection connection, sqlite::Connection::open(file, mode));
+Result<StoreFile> StoreFile::open(const std::filesystem::path& path, sqlite::Mode mode) {
+  GRIDFOLD_ASSIGN(sqlite::Connection connection, sqlite::Connection::open(path, mode));
   GRIDFOLD_ASSIGN(const std::int64_t application, connection.integer("PRAGMA application_id"));
   GRIDFOLD_ASSIGN(const std::int64_t version, connection.integer("PRAGMA user_version"));
   if (application != (version == 0 ? 0 : kApplicationId)) {
-    return fail(Errc::corrupt, "{} is not a gridfold store; move it away or use another folder", file.string());
+    return fail(Errc::corrupt, "{} is not a gridfold store; move it away or use another folder", path.string());
   }
   if (version > kFormatVersion) {
     return fail(Errc::unsupported, "{} has format {}, and this gridfold reads formats up to {}: upgrade gridfold",
-                file.string(), version, kFormatVersion);
+                path.string(), version, kFormatVersion);
   }
-  Catalog catalog(std::move(connection));
-  catalog.laid_out_ = version != 0;
-  GRIDFOLD_TRY(catalog.connection_.script(mode == sqlite::Mode::create ? kWriting : kReading));
-  if (mode == sqlite::Mode::create && !catalog.laid_out_) GRIDFOLD_TRY(catalog.lay_out());
-  return catalog;
+  StoreFile file(std::move(connection));
+  file.laid_out_ = version != 0;
+  GRIDFOLD_TRY(file.connection_.script(mode == sqlite::Mode::create ? kWriting : kReading));
+  if (mode == sqlite::Mode::create && !file.laid_out_) GRIDFOLD_TRY(file.lay_out());
+  return file;
 }
 
-Result<> Catalog::lay_out() {
+Result<> StoreFile::lay_out() {
   GRIDFOLD_TRY(
       connection_.script("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"));
   const std::string script =
@@ -83,7 +83,7 @@ Result<> Catalog::lay_out() {
   return {};
 }
 
-Result<std::vector<TableEntry>> Catalog::tables() {
+Result<std::vector<TableEntry>> StoreFile::tables() {
   std::vector<TableEntry> entries;
   const auto add = [&entries](const sqlite::Row& row) -> Result<> {
     GRIDFOLD_ASSIGN(TableSchema schema, decode_schema(row.bytes(1)));
@@ -96,8 +96,8 @@ Result<std::vector<TableEntry>> Catalog::tables() {
   return entries;
 }
 
-Result<std::vector<SplitEntry>> Catalog::splits_where(std::string_view condition,
-                                                      std::initializer_list<sqlite::Value> parameters) {
+Result<std::vector<SplitEntry>> StoreFile::splits_where(std::string_view condition,
+                                                        std::initializer_list<sqlite::Value> parameters) {
   std::vector<SplitEntry> entries;
   const auto add = [&entries](const sqlite::Row& row) -> Result<> {
     SplitEntry entry{.id = SplitId{row.integer(0)},
@@ -115,16 +115,16 @@ Result<std::vector<SplitEntry>> Catalog::splits_where(std::string_view condition
   return entries;
 }
 
-Result<std::vector<SplitEntry>> Catalog::splits_within(TableId table, const Extent& extent) {
+Result<std::vector<SplitEntry>> StoreFile::splits_within(TableId table, const Extent& extent) {
   return splits_where(fmt::format("{} AND last_series >= ? AND first_series <= ?", kInTimeRange),
                       {raw(table), extent.first_time, extent.last_time, extent.first_series, extent.last_series});
 }
 
-Result<std::vector<SplitEntry>> Catalog::tail(TableId table) {
+Result<std::vector<SplitEntry>> StoreFile::tail(TableId table) {
   return splits_where("table_id = ? AND sealed = 0", {raw(table)});
 }
 
-Result<std::vector<SplitId>> Catalog::loose_splits() {
+Result<std::vector<SplitId>> StoreFile::loose_splits() {
   std::vector<SplitId> ids;
   GRIDFOLD_TRY(connection_.run("SELECT id FROM splits WHERE table_id = ?", {raw(kLoose)}, [&](const sqlite::Row& row) {
     ids.push_back(SplitId{row.integer(0)});
@@ -133,15 +133,15 @@ Result<std::vector<SplitId>> Catalog::loose_splits() {
   return ids;
 }
 
-Result<> Catalog::for_each_manifest(TableId table, std::int64_t first_time, std::int64_t last_time,
-                                    const ManifestVisitor& visit) {
+Result<> StoreFile::for_each_manifest(TableId table, std::int64_t first_time, std::int64_t last_time,
+                                      const ManifestVisitor& visit) {
   return connection_.run(
       fmt::format("SELECT id, name, manifest FROM splits WHERE id IN (SELECT id FROM splits WHERE {}) ORDER BY id",
                   kInTimeRange),
       {raw(table), first_time, last_time}, [&visit](const sqlite::Row& row) { return show_manifest(row, visit); });
 }
 
-Result<std::vector<Bytes>> Catalog::read_blobs(SplitId split, std::span<const BlobRef> refs) {
+Result<std::vector<Bytes>> StoreFile::read_blobs(SplitId split, std::span<const BlobRef> refs) {
   std::vector<Bytes> blobs(refs.size());
   std::vector<sqlite::Connection::BlobRead> reads;
   for (std::size_t i = 0; i < refs.size(); ++i) {
@@ -156,7 +156,7 @@ Result<std::vector<Bytes>> Catalog::read_blobs(SplitId split, std::span<const Bl
   return blobs;
 }
 
-Result<Rows> Catalog::read_rows(SplitId split, const TableSchema& schema, std::span<const Field> values) {
+Result<Rows> StoreFile::read_rows(SplitId split, const TableSchema& schema, std::span<const Field> values) {
   std::vector<Field> fields = stored_key(schema);
   const std::size_t key_size = fields.size();
   fields.push_back(time_field(schema));
@@ -195,13 +195,13 @@ Result<Rows> Catalog::read_rows(SplitId split, const TableSchema& schema, std::s
   return rows;
 }
 
-Result<> Catalog::commit(Durability durability, const std::function<Result<>()>& work) {
+Result<> StoreFile::commit(Durability durability, const std::function<Result<>()>& work) {
   const bool durable = durability == Durability::durable;
   GRIDFOLD_TRY(connection_.script(durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
   return connection_.transaction(work);
 }
 
-Result<TableId> Catalog::save_table(const StoredTable& table) {
+Result<TableId> StoreFile::save_table(const StoredTable& table) {
   GRIDFOLD_ASSIGN(
       const std::int64_t id,
       connection_.integer("INSERT INTO tables VALUES (NULL, CAST(?1 AS TEXT), ?2, ?3, ?4) ON CONFLICT (name) "
@@ -211,7 +211,7 @@ Result<TableId> Catalog::save_table(const StoredTable& table) {
   return TableId{id};
 }
 
-Result<SplitId> Catalog::stage(const EncodedSplit& split, bool sealed) {
+Result<SplitId> StoreFile::stage(const EncodedSplit& split, bool sealed) {
   const Extent& extent = split.extent;
   GRIDFOLD_ASSIGN(const std::int64_t id,
                   connection_.integer("INSERT INTO splits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
@@ -224,18 +224,18 @@ Result<SplitId> Catalog::stage(const EncodedSplit& split, bool sealed) {
   return SplitId{id};
 }
 
-Result<> Catalog::publish(SplitId split, TableId table) {
+Result<> StoreFile::publish(SplitId split, TableId table) {
   return connection_.run("UPDATE splits SET table_id = ? WHERE id = ?", {raw(table), raw(split)});
 }
 
-Result<> Catalog::retire(SplitId split) { return publish(split, kLoose); }
+Result<> StoreFile::retire(SplitId split) { return publish(split, kLoose); }
 
-Result<> Catalog::erase(SplitId split) {
+Result<> StoreFile::erase(SplitId split) {
   const std::int64_t first = blob_row(split, 0);
   GRIDFOLD_TRY(connection_.run("DELETE FROM blobs WHERE id >= ? AND id < ?", {first, first + kBlobsPerSplit}));
   return connection_.run("DELETE FROM splits WHERE id = ?", {raw(split)});
 }
 
-Result<> Catalog::give_back_free_pages() { return connection_.script("PRAGMA incremental_vacuum"); }
+Result<> StoreFile::give_back_free_pages() { return connection_.script("PRAGMA incremental_vacuum"); }
 
 }  // namespace gridfold

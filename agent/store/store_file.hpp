@@ -28,10 +28,10 @@ struct SplitEntry {
 };
 
 // One connection to the file. A split is loose, which means staged or retired, or else it belongs to a table.
-class Catalog {
+class StoreFile {
  public:
   // Mode::create also lays out a file that has no format yet. Other files than a store of a known format are refused.
-  [[nodiscard]] static Result<Catalog> open(const std::filesystem::path& file, sqlite::Mode mode);
+  [[nodiscard]] static Result<StoreFile> open(const std::filesystem::path& path, sqlite::Mode mode);
 
   // False for a file whose making was cut short: it holds nothing, and has nothing to ask.
   [[nodiscard]] bool is_laid_out() const { return laid_out_; }
@@ -64,7 +64,7 @@ class Catalog {
   [[nodiscard]] Result<> give_back_free_pages();
 
  private:
-  explicit Catalog(sqlite::Connection connection) : connection_(std::move(connection)) {}
+  explicit StoreFile(sqlite::Connection connection) : connection_(std::move(connection)) {}
   [[nodiscard]] Result<> lay_out();
   [[nodiscard]] Result<std::vector<SplitEntry>> splits_where(std::string_view condition,
                                                              std::initializer_list<sqlite::Value> parameters);

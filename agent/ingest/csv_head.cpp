@@ -1,0 +1,155 @@
+#include "agent/ingest/csv_head.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "agent/ingest/csv_reader.hpp"
+#include "agent/ingest/names.hpp"
+#include "agent/ingest/numbers.hpp"
+#include "agent/ingest/stamps.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::size_t kHeadRecords = 100;  // The header is looked for among these.
+constexpr std::uint64_t kHeadBytes = 1U << 20;
+constexpr std::ptrdiff_t kMaxPreambleRecords = 10;  // More rows with stamps are readings.
+
+using Records = std::span<const CsvRecord>;
+
+struct Attempt {
+  char separator;
+  std::vector<CsvRecord> records;
+  std::optional<Error> stopped_by;  // The record after these, where the separator cannot split it.
+};
+
+bool has_stamp(const CsvRecord& record) {
+  const auto is_stamp = [](const std::string& cell) { return parse_any_stamp(cell) || is_numeric_stamp(cell); };
+  return record.cells.size() > 1 && !record.cells[0].starts_with('#') && std::ranges::any_of(record.cells, is_stamp);
+}
+
+bool is_words(const CsvRecord& record) {
+  const auto is_numeric = [](const std::string& cell) {
+    return parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma);
+  };
+  return !has_stamp(record) && std::ranges::none_of(record.cells, is_numeric);
+}
+
+// Up to the last cell that is not empty: spreadsheets pad every row to the widest.
+std::size_t used_width(const CsvRecord& record) {
+  std::size_t width = record.cells.size();
+  while (record.cells[width - 1].empty()) --width;
+  return width;
+}
+
+Result<> check_is_csv(std::string_view start) {
+  GRIDFOLD_TRY(check_is_plain_text(start));
+  if (start.find('\0') != start.npos)
+    return fail(Errc::unsupported, "the file is binary or UTF-16; save it as CSV in UTF-8");
+  const std::size_t first = start.find_first_not_of("\xEF\xBB\xBF \t\r\n[");
+  if (first != start.npos && start[first] == '{') return fail(Errc::unsupported, "the file is JSON; convert it to CSV");
+  return {};
+}
+
+Result<Attempt> try_separator(Input& input, char separator) {
+  Attempt attempt{separator};
+  CsvReader reader(input, separator);
+  while (attempt.records.size() < kHeadRecords && (attempt.records.size() < 3 || reader.bytes_read() < kHeadBytes)) {
+    const Result<bool> more = reader.next();
+    if (!more && input.source_failed()) return Failure(more.error());
+    if (!more) attempt.stopped_by = more.error();
+    if (!more.value_or(false)) break;
+    attempt.records.push_back({reader.line(), {reader.cells().begin(), reader.cells().end()}});
+  }
+  return attempt;
+}
+
+// The separator that splits a line of words and frees the most stamps; then the one that splits such a line most.
+Result<Attempt> choose_separator(Input& input) {
+  Attempt best{};
+  std::tuple<bool, std::ptrdiff_t, std::size_t> best_score(false, -1, 0);
+  for (const char separator : {',', ';', '\t', '|'}) {
+    GRIDFOLD_ASSIGN(Attempt attempt, try_separator(input, separator));
+    std::size_t width = 0;
+    for (const CsvRecord& record : attempt.records)
+      width = std::max(width, has_stamp(record) ? 0 : record.cells.size());
+    const std::tuple score(width > 1 || attempt.stopped_by, std::ranges::count_if(attempt.records, has_stamp), width);
+    if (score <= best_score) continue;
+    best_score = score;
+    best = std::move(attempt);
+  }
+  return best;
+}
+
+// Of a title, a row of group names, the header and a row of units, the header is as wide as the readings, names a time
+// and is the fullest. Null where no record has two cells.
+const CsvRecord* header_among(Records above, const CsvRecord& reading) {
+  const auto score = [&reading](const CsvRecord& record) {
+    const auto says_time = [](const std::string& cell) { return names_a_time(normal_name(cell)); };
+    return std::tuple(used_width(record) >= used_width(reading), std::ranges::any_of(record.cells, says_time),
+                      is_words(record), -std::ranges::count_if(record.cells, is_missing_mark));
+  };
+  const CsvRecord* header = nullptr;
+  for (const CsvRecord& record : above) {
+    if (record.cells.size() > 1 && (header == nullptr || score(record) >= score(*header))) header = &record;
+  }
+  return header;
+}
+
+// The first stamps may be in a few lines about the export. The table below then has a header and a width of its own.
+Records without_preamble(Records records) {
+  const auto first = std::ranges::find_if(records, has_stamp);
+  const auto words = std::find_if(first, records.end(), is_words);
+  const auto reading = std::find_if(words, records.end(), has_stamp);
+  if (reading == records.end() || words - first > kMaxPreambleRecords) return records;
+  const CsvRecord* upper = header_among({records.begin(), first}, *first);
+  const CsvRecord* lower = header_among({words, reading}, *reading);
+  if (lower == nullptr || used_width(*lower) < used_width(*reading)) return records;
+  const bool upper_will_do =
+      upper != nullptr && (used_width(*upper) == used_width(*lower) || used_width(*upper) == used_width(*reading));
+  return upper_will_do ? records : Records(words, records.end());
+}
+
+Result<const CsvRecord*> find_header(Records records) {
+  auto reading = std::ranges::find_if(records, has_stamp);
+  if (reading == records.end()) reading = std::find_if_not(records.begin() + 1, records.end(), is_words);
+  if (reading == records.end()) return &records.front();
+  if (const CsvRecord* header = header_among({records.begin(), reading}, *reading)) return header;
+  if (!has_stamp(*reading)) return &records.front();
+  return fail(Errc::unsupported,
+              "line {} holds a reading, but no header is above it; add a line that names the columns", reading->line);
+}
+
+// Any other row below the header is read, and so refused if it is no reading.
+bool starts_with_units(Records rows) {
+  const auto starts_with_digit = [](std::string_view cell) { return is_all_digits(cell.substr(0, 1)); };
+  return rows.size() > 1 && has_stamp(rows[1]) && is_words(rows[0]) &&
+         std::ranges::none_of(rows[0].cells, starts_with_digit);
+}
+
+}  // namespace
+
+Result<CsvHead> find_head(Input& input) {
+  GRIDFOLD_TRY(input.extend(1));
+  GRIDFOLD_TRY(check_is_csv(input.text()));
+  GRIDFOLD_ASSIGN(const Attempt attempt, choose_separator(input));
+  const Records records = attempt.records;
+  if (attempt.stopped_by && std::ranges::none_of(records, has_stamp)) return Failure(*attempt.stopped_by);
+  if (records.empty()) return fail(Errc::bad_input, "the file is empty");
+
+  GRIDFOLD_ASSIGN(const CsvRecord* header, find_header(without_preamble(records)));
+  CsvHead head{attempt.separator, *header};
+  if (header != records.data())
+    head.notes.push_back(fmt::format("Skipped what is above the header in line {}.", header->line));
+  Records rows = records.subspan(static_cast<std::size_t>(header - records.data()) + 1);
+  if (starts_with_units(rows)) {
+    head.notes.push_back(fmt::format("Skipped line {}, which has only words, as a row of units.", rows[0].line));
+    rows = rows.subspan(1);
+  }
+  if (rows.empty() && header->cells.size() == 1)
+    return fail_at(header->line, "this is no header of a table; import lines of text with --text");
+  head.rows.assign(rows.begin(), rows.end());
+  return head;
+}
+
+}  // namespace gridfold

@@ -1,0 +1,126 @@
+#include "agent/store/spill_codec.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "agent/columns/calendar.hpp"
+#include "agent/columns/codec.hpp"
+#include "agent/columns/decimal.hpp"
+
+namespace gridfold {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "a number's low bytes are copied as they lie in memory");
+
+// It ends the bytes. Before it come each number less `low` in `width` bytes, and then the validity of each row.
+// Text has the stored encoding instead, which keeps the dictionary.
+struct Trailer {
+  std::uint64_t low = 0;
+  std::uint32_t rows = 0;
+  std::uint32_t unit = 0;  // Integers were divided by it, and reals multiplied; 0 for a real's bits.
+  std::uint8_t width = 0;
+  Type type = Type::real;
+  bool has_nulls = false;
+  std::array<std::uint8_t, 5> padding{};
+};
+
+// Empty unless all are decimals with no more places than a sample of them has.
+std::vector<std::int64_t> as_digits(std::span<const double> reals, Trailer& trailer) {
+  constexpr std::size_t kSamples = 32;
+  int scale = 0;
+  for (std::size_t row = 0; row < reals.size(); row += reals.size() / kSamples + 1) {
+    scale = std::max(scale, shortest_decimal(reals[row]).value_or(Decimal{}).scale);
+  }
+  std::vector<std::int64_t> numbers(reals.size());
+  for (std::size_t row = 0; row < reals.size(); ++row) {
+    const std::optional<std::int64_t> digits = digits_at(reals[row], scale);
+    if (!digits) return {};
+    numbers[row] = *digits;
+  }
+  trailer.unit = static_cast<std::uint32_t>(power_of_ten(scale));
+  return numbers;
+}
+
+std::vector<std::int64_t> as_integers(const Column& column, Trailer& trailer) {
+  std::vector<std::int64_t> numbers = column.type == Type::real ? as_digits(column.reals, trailer) : column.integers;
+  if (numbers.empty()) {
+    numbers.resize(column.reals.size());
+    std::memcpy(numbers.data(), column.reals.data(), numbers.size() * sizeof(double));
+  } else if (column.type != Type::real) {
+    trailer.unit = 1;
+    if (std::ranges::any_of(numbers, [](std::int64_t number) { return number % kNanosPerSecond != 0; })) return numbers;
+    trailer.unit = kNanosPerSecond;
+    for (std::int64_t& number : numbers) number /= kNanosPerSecond;
+  }
+  return numbers;
+}
+
+Bytes pack_numbers(const Column& column, Trailer& trailer) {
+  const std::vector<std::int64_t> numbers = as_integers(column, trailer);
+  std::int64_t least = numbers[0];
+  std::int64_t greatest = least;
+  for (const std::int64_t number : numbers) {
+    least = std::min(least, number);
+    greatest = std::max(greatest, number);
+  }
+  const auto low = static_cast<std::uint64_t>(least);
+  const auto width = static_cast<std::size_t>(71 - std::countl_zero(static_cast<std::uint64_t>(greatest) - low)) / 8;
+  trailer.low = low;
+  trailer.width = static_cast<std::uint8_t>(width);
+
+  Bytes bytes(numbers.size() * width + column.valid.size() + sizeof trailer);
+  std::uint8_t* out = bytes.data();
+  for (const std::int64_t number : numbers) {
+    const std::uint64_t offset = static_cast<std::uint64_t>(number) - low;
+    std::memcpy(out, &offset, sizeof offset);  // What follows overwrites the surplus.
+    out += width;
+  }
+  std::ranges::copy(column.valid, out);
+  return bytes;
+}
+
+template <class T, class Convert>
+void unpack_numbers(const std::uint8_t* in, const Trailer trailer, std::vector<T>& values, Convert convert) {
+  const std::uint64_t mask = trailer.width == 8 ? ~std::uint64_t{0} : (std::uint64_t{1} << 8 * trailer.width) - 1;
+  values.resize(trailer.rows);
+  for (T& value : values) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, in, sizeof word);
+    in += trailer.width;
+    value = convert(static_cast<std::int64_t>(trailer.low + (word & mask)));
+  }
+}
+
+}  // namespace
+
+Bytes encode_spilled(const Column& column) {
+  Trailer trailer{
+      .rows = static_cast<std::uint32_t>(column.size()), .type = column.type, .has_nulls = !column.valid.empty()};
+  Bytes bytes = column.type == Type::text ? encode_column(column) : pack_numbers(column, trailer);
+  if (column.type == Type::text) bytes.resize(bytes.size() + sizeof trailer);
+  std::memcpy(bytes.data() + bytes.size() - sizeof trailer, &trailer, sizeof trailer);
+  return bytes;
+}
+
+Result<Column> decode_spilled(ByteView bytes) {
+  Trailer trailer;
+  const ByteView body = bytes.first(bytes.size() - sizeof trailer);
+  std::memcpy(&trailer, body.data() + body.size(), sizeof trailer);
+  if (trailer.type == Type::text) return decode_column(body);
+
+  Column column{.type = trailer.type};
+  const std::int64_t unit = trailer.unit;
+  if (column.type != Type::real) {
+    unpack_numbers(body.data(), trailer, column.integers, [unit](std::int64_t number) { return number * unit; });
+  } else if (unit == 0) {
+    unpack_numbers(body.data(), trailer, column.reals, [](std::int64_t bits) { return std::bit_cast<double>(bits); });
+  } else {
+    unpack_numbers(body.data(), trailer, column.reals,
+                   [unit](std::int64_t digits) { return static_cast<double>(digits) / static_cast<double>(unit); });
+  }
+  if (trailer.has_nulls) column.valid.assign(body.end() - static_cast<std::ptrdiff_t>(trailer.rows), body.end());
+  return column;
+}
+
+}  // namespace gridfold

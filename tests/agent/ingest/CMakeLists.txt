@@ -1,0 +1,3 @@
+gridfold_test(ingest
+  SOURCES cells_test.cpp csv_forms_test.cpp csv_table_test.cpp meters_test.cpp text_test.cpp zones_test.cpp
+  LINK gridfold_ingest gridfold_test_tables)

@@ -1,0 +1,75 @@
+// Which zone a file's stamps are read in, and both changes of the clocks.
+#include "tests/agent/ingest/importer.hpp"
+
+namespace gridfold::test {
+namespace {
+
+const ImportRequest kBerlin{.zone = "Europe/Berlin"};
+
+// Each reading's value is its place in time. `rows` has "HH:MM,meter,value" of the day on which clocks went back.
+std::string autumn(std::initializer_list<const char*> rows) {
+  std::string file = "ts,meter,kw\n";
+  for (const char* row : rows) file += fmt::format("2024-10-27 {}\n", row);
+  return file;
+}
+
+TEST_CASE("the hour that repeats is placed by the order of the rows") {
+  const std::string files[] = {
+      autumn({"01:30,a,0", "02:00,a,1", "02:30,a,2", "02:00,a,3", "02:30,a,4", "03:00,a,5"}),
+      autumn({"03:00,a,5", "02:30,a,4", "02:00,a,3", "02:30,a,2", "02:00,a,1", "01:30,a,0"}),
+      autumn({"01:30,a,0", "02:00,a,1", "02:00,a,3", "02:30,a,2", "02:30,a,4", "03:00,a,5"}),
+  };
+  for (const std::string& file : files) {
+    Importer importer;
+    importer.import(file, kBerlin);
+    CHECK(importer.import(file).rows_repeated == 6);
+    CHECK(importer.table() ==
+          "ts meter:VARCHAR kw\n2024-10-26T23:30:00Z|a|0\n2024-10-27T00:00:00Z|a|1\n2024-10-27T00:30:00Z|a|2\n"
+          "2024-10-27T01:00:00Z|a|3\n2024-10-27T01:30:00Z|a|4\n2024-10-27T02:00:00Z|a|5\n");
+  }
+}
+
+TEST_CASE_FIXTURE(Importer, "each meter passes through that hour by itself") {
+  import(autumn({"02:00,a,1", "02:00,b,1", "02:00,a,1", "02:00,b,2"}), kBerlin);
+  CHECK(table() ==
+        "ts meter:VARCHAR kw\n2024-10-27T00:00:00Z|a|1\n2024-10-27T00:00:00Z|b|1\n"
+        "2024-10-27T01:00:00Z|a|1\n2024-10-27T01:00:00Z|b|2\n");
+}
+
+TEST_CASE_FIXTURE(Importer, "what the clocks leave in doubt is refused") {
+  CHECK_CONTAINS(refusal(autumn({"02:45,a,1", "02:15,a,2", "02:30,a,3", "02:00,a,4", "03:00,a,5"}), kBerlin),
+                 "line 5: '2024-10-27 02:00' came twice in Europe/Berlin");
+  CHECK_CONTAINS(refusal(autumn({"02:00,a,1", "02:00,a,2"})),
+                 "clocks probably went back then: name the local zone with --tz");
+  CHECK_CONTAINS(refusal("ts,kw\n2024-03-30 02:30,1\n2024-03-31 02:30,1\n", kBerlin),
+                 "line 3: '2024-03-31 02:30' does not exist in Europe/Berlin");
+}
+
+TEST_CASE_FIXTURE(Importer, "a day whose midnight is skipped starts at the jump") {
+  import("day,kwh\n2024-09-08,1\n", {.zone = "America/Santiago"});
+  CHECK(table() == "ts kwh\n2024-09-08T04:00:00Z|1\n");
+}
+
+TEST_CASE_FIXTURE(Importer, "an assumed zone does not mix with stated ones") {
+  const char* const plain = "ts,kw\n2024-01-01 12:00,1\n";
+  const char* const stated = "ts,kw\n2024-01-02T12:00+01:00,1\n";
+  SUBCASE("in one file") {
+    CHECK_CONTAINS(refusal(std::string(plain) + "2024-01-02T12:00Z,1\n"), "some state their zone");
+  }
+  SUBCASE("assumed first") {
+    CHECK_CONTAINS(notes_of(import(plain)), "Read times as UTC");
+    CHECK_CONTAINS(refusal(plain, kBerlin), "was filled without --tz");
+    CHECK_CONTAINS(refusal(stated), "say --tz UTC");
+    import(stated, {.zone = "UTC"});
+    CHECK(import(stated).rows_repeated == 1);
+  }
+  SUBCASE("stated first") {
+    import(stated);
+    CHECK_CONTAINS(refusal(plain), "name this file's zone with --tz");
+    import(plain, kBerlin);
+    CHECK(table() == "ts kw\n2024-01-01T11:00:00Z|1\n2024-01-02T11:00:00Z|1\n");
+  }
+}
+
+}  // namespace
+}  // namespace gridfold::test

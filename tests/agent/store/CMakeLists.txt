@@ -1,0 +1,2 @@
+gridfold_library(test_tables SOURCES table_text.cpp PUBLIC gridfold_store gridfold_test_support)
+gridfold_test(store SOURCES durability_test.cpp model_test.cpp store_test.cpp LINK gridfold_test_tables PkgConfig::sqlite)
