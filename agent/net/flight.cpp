@@ -16,10 +16,14 @@ constexpr Duration kStampSlack = 10us;      // Chunks that leave together still 
 }  // namespace
 
 void Flight::resume(Instant now, std::uint32_t rivals) {
-  if (!empty() || now - last_landed_ < kPause || !trusts_rate_) return;
+  if (!empty() || now - last_landed_ < kPause) return;
   const auto rate = rate_.measured();
   const auto trip = round_trip();
-  if (rate && trip) window_.start_at({rate->value / (1 + rivals)}, *trip);
+  if (rate && trip && trusts_rate_) {
+    window_.start_at({rate->value / (1 + rivals)}, *trip);
+  } else if (rivals > 0 || !trusts_rate_) {
+    window_.start_blind(rivals);
+  }
 }
 
 bool Flight::admits(Instant now) {
@@ -40,7 +44,7 @@ void Flight::sent_chunk(Instant stamp, std::uint32_t cost, bool more_waiting) {
 void Flight::observe(Instant now, const Echo& echo) {
   const Duration trip = now - echo.sent - echo.held + echo.held / kClockDriftDivisor;
   const Duration one_way = echo.arrived - echo.sent.time_since_epoch();
-  const bool clean = empty() || echo.sent <= busy_since_;
+  const bool clean = echo.rivals == 0 && (empty() || echo.sent <= busy_since_);
   one_way_.observe(now, one_way, clean);
   if (trip > 0ns) {
     round_trip_.observe(now, trip, clean);
@@ -59,13 +63,13 @@ void Flight::observe(Instant now, const Echo& echo) {
   }
   last_landed_ = now;
   last_arrival_ = echo.arrived;
-  rate_.observe(arrival, backlogged, echo.shared);
+  rate_.observe(arrival, backlogged, echo.rivals > 0);
 
   // Receipts may queue on the way back. The window allows for some of that, but does not chase it.
   const Duration queue = one_way - least_one_way;
   const Duration least_trip = round_trip().value_or(0ns);
   const Duration path = std::clamp(now - echo.sent - queue, least_trip, least_trip + 2 * kTargetQueue);
-  window_.observe({arrival, echo.sent, latest_sent, queue, path});
+  window_.observe({arrival, echo.sent, latest_sent, queue, path, echo.rivals});
   trusts_rate_ = true;
 }
 
@@ -78,11 +82,6 @@ void Flight::clear() {
 void Flight::forget_peer_clock() {
   clear();
   one_way_ = {};
-  window_ = {};
-}
-
-void Flight::distrust() {
-  trusts_rate_ = false;
   window_ = {};
 }
 

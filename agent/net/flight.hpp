@@ -19,7 +19,7 @@ class Flight {
     Instant sent;      // Of the latest frame that the peer has,
     Duration arrived;  // when that came, on the peer's clock,
     Duration held;     // and how long the peer kept the news.
-    bool shared = false;
+    std::uint32_t rivals = 0;
   };
 
   // Call before sending chunks. After a pause, the window restarts at this transfer's share of the measured rate.
@@ -37,7 +37,7 @@ class Flight {
   // The peer may have another clock now.
   void forget_peer_clock();
   // The link fell silent, perhaps under too much load.
-  void distrust();
+  void distrust() { trusts_rate_ = false; }
 
   [[nodiscard]] bool empty() const { return chunks_.empty(); }
   [[nodiscard]] bool at_chunk_limit() const { return chunks_.size() >= kMaxChunksInFlight; }

@@ -8,7 +8,11 @@
 namespace gridfold::net {
 namespace {
 
-constexpr Duration kKnockInterval = std::chrono::milliseconds(150);
+constexpr Duration kKnockInterval = std::chrono::milliseconds(150);  // While others use the link.
+
+// A busy machine distorts a short round trip most, so that is measured several times.
+constexpr std::uint32_t kKnocks = 8;
+constexpr Duration kKnockingTime = std::chrono::milliseconds(100);
 
 }  // namespace
 
@@ -27,8 +31,9 @@ void Probe::sent(std::uint32_t cost) {
   if (phase_ == Phase::waiting) phase_ = Phase::knocked;
 }
 
-void Probe::answered() {
-  if (phase_ == Phase::knocked) phase_ = Phase::filling;
+void Probe::answered(Instant now) {
+  if (phase_ != Phase::knocked) return;
+  phase_ = ++knocks_ < kKnocks && now - knock_at_ < kKnockingTime ? Phase::waiting : Phase::filling;
 }
 
 void Probe::yield(Instant now) {

@@ -1,4 +1,4 @@
-// The course of one probe. It knocks with an empty chunk, and sends filler only while nobody else is on the link.
+// The course of one probe. It knocks with empty chunks, then sends filler only while nobody else is on the link.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ class Probe {
   // The size of the filler to send now, if any. `link_is_empty`: no chunk is in flight.
   [[nodiscard]] std::optional<std::uint32_t> next(Instant now, std::uint32_t chunk_bytes, bool link_is_empty) const;
   void sent(std::uint32_t cost);
-  void answered();
+  void answered(Instant now);
   void yield(Instant now);
 
   [[nodiscard]] bool is_spent() const;
@@ -34,6 +34,7 @@ class Probe {
   Phase phase_ = Phase::waiting;
   Instant knock_at_;
   Instant deadline_;
+  std::uint32_t knocks_ = 0;
   std::uint64_t max_bytes_;
   std::uint64_t spent_ = 0;
   std::function<void(std::uint64_t)> on_done_;

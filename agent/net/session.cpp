@@ -106,14 +106,14 @@ void Session::take_receipt(Instant now, const Frame& frame) {
   }
 
   const Duration held = std::chrono::microseconds(frame.held_us);
-  const bool shared = frame.crowded || access_.up.rivals(peer_, now) > 0;
-  flight_.observe(now, {.sent = echo, .arrived = Duration(frame.stamp) - held, .held = held, .shared = shared});
+  const std::uint32_t rivals = std::max<std::uint32_t>(frame.rivals, access_.up.rivals(peer_, now));
+  flight_.observe(now, {.sent = echo, .arrived = Duration(frame.stamp) - held, .held = held, .rivals = rivals});
   if (flight_.empty()) access_.up.leave(peer_);
   if (probes_.empty()) return;
-  if (frame.crowded) {
+  if (frame.rivals > 0) {
     probes_.front().yield(now);
   } else if (flight_.empty()) {
-    probes_.front().answered();
+    probes_.front().answered(now);
   }
 }
 
@@ -121,9 +121,9 @@ std::optional<Message> Session::take_cargo(Instant now, const Frame& frame) {
   if (frame.cargo == Cargo::lossy) return Message{Topic{frame.topic}, frame.data};
   const bool is_filler = frame.cargo == Cargo::filler;
   if (is_filler || is_part_of_transfer(frame)) {
-    crowded_ = access_.down.rivals(peer_, now) > 0;
+    rivals_to_tell_ = static_cast<std::uint16_t>(access_.down.rivals(peer_, now));
     const Instant until = now + kCrowdMemory + flight_.latest_round_trip();
-    if (!is_filler || !crowded_) access_.down.enter(peer_, !is_filler, now, until);
+    if (!is_filler || rivals_to_tell_ == 0) access_.down.enter(peer_, !is_filler, now, until);
   }
   const auto lane = std::ranges::find(lanes_, frame.cargo, &Reliable::cargo);
   return lane == lanes_.end() ? std::nullopt : lane->inbox.accept(frame);
@@ -214,7 +214,7 @@ Bytes Session::seal(Instant now, Frame frame) {
         static_cast<std::uint32_t>(std::min<std::int64_t>(held_us, std::numeric_limits<std::uint32_t>::max()));
     frame.control_received = lanes_[0].inbox.received();
     frame.bulk_received = lanes_[1].inbox.received();
-    frame.crowded = std::exchange(crowded_, false);
+    frame.rivals = std::exchange(rivals_to_tell_, 0);
     if (frame.held_us != held_us) frame.echo = 0;  // Too old to be of use.
   }
   return encode(std::move(frame));

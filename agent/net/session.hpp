@@ -99,7 +99,7 @@ class Session {
   std::int64_t stamp_to_echo_ = 0;
   Instant heard_at_;
   bool must_answer_ = false;
-  bool crowded_ = false;
+  std::uint16_t rivals_to_tell_ = 0;
 };
 
 }  // namespace gridfold::net

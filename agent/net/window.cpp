@@ -32,6 +32,11 @@ void Window::start_at(BytesPerSecond rate, Duration round_trip) {
   resize(rate.value * to_seconds(round_trip) + std::min(rate.value * to_seconds(kTargetQueue), kMaxQueueBytes));
 }
 
+void Window::start_blind(std::uint32_t rivals) {
+  *this = {};
+  resize(bytes_ / (1 + rivals));
+}
+
 void Window::observe(const Receipt& receipt) {
   if (round_) {
     ++round_->gaps;
@@ -40,6 +45,7 @@ void Window::observe(const Receipt& receipt) {
   }
   Round& round = *round_;
   round.last = receipt.arrival;
+  round.rivals = std::max(round.rivals, receipt.rivals);
   round.least_queue = std::min(round.least_queue, receipt.queue);
   round.most_queue = std::max(round.most_queue, receipt.queue);
   round.path = std::min(round.path, receipt.path);
@@ -53,7 +59,8 @@ void Window::observe(const Receipt& receipt) {
 
 double Window::wanted_after(const Round& round) const {
   const Duration span = round.last.at - round.first.at;
-  const Duration chunk_time = round.gaps > 0 ? span / round.gaps : 0ns;
+  // A chunk's own time on the link is no queue. Only with the link to itself do the gaps tell that time.
+  const Duration chunk_time = round.gaps > 0 && round.rivals == 0 ? span / round.gaps : 0ns;
   const auto window_for = [&](double rate) {
     const double queue = std::min(rate * to_seconds(kTargetQueue), kMaxQueueBytes);
     return rate * to_seconds(path_) + queue + chunk_bytes();
@@ -64,7 +71,8 @@ double Window::wanted_after(const Round& round) const {
   }
   // The link ran dry. How closely the chunks followed each other tells what it can take.
   if (span <= 0ns) return kMaxWindowBytes;
-  const double wanted = window_for(static_cast<double>(round.last.bytes - round.first.bytes) / to_seconds(span));
+  const double rate = static_cast<double>(round.last.bytes - round.first.bytes) / to_seconds(span);
+  const double wanted = window_for(rate / (1 + round.rivals));
   return std::max(wanted, round.most_queue < kTargetQueue / 4 ? bytes_ * 1.5 : bytes_);
 }
 

@@ -21,12 +21,14 @@ class Window {
     Instant latest_sent;  // Of any frame now in flight.
     Duration queue{};     // What the frame spent on the way out, beyond the least.
     Duration path{};      // The rest of its round trip.
+    std::uint32_t rivals = 0;
   };
 
   [[nodiscard]] std::uint32_t bytes() const { return static_cast<std::uint32_t>(bytes_); }
   [[nodiscard]] std::uint32_t chunk_bytes() const;
 
   void start_at(BytesPerSecond rate, Duration round_trip);
+  void start_blind(std::uint32_t rivals);
   void was_full() { was_full_ = true; }  // A window that holds nothing back says nothing about the link.
   void observe(const Receipt& receipt);
 
@@ -40,6 +42,7 @@ class Window {
     Duration least_queue = Duration::max();
     Duration most_queue{};
     Duration path = Duration::max();
+    std::uint32_t rivals = 0;
   };
 
   [[nodiscard]] double wanted_after(const Round& round) const;
