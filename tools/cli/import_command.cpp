@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <set>
 
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
@@ -81,7 +80,6 @@ Result<> import_all(const ImportOptions& options) {
   ImportRequest request = options.request;
   request.key = split_at_commas(options.key_lists);
 
-  std::set<std::string> notes_told;
   for (std::span<const std::string> files = options.files; !files.empty(); files = files.subspan(1)) {
     request.file_name = files.front() == kStandardInput ? options.input_name : files.front();
     const Instant start = std::chrono::steady_clock::now();
@@ -92,9 +90,7 @@ Result<> import_all(const ImportOptions& options) {
     }
     if (session.lock) session.lock->keep_folder();
     tell(summary_line(request, *summary, std::chrono::steady_clock::now() - start));
-    for (const std::string& note : summary->notes) {
-      if (notes_told.insert(note).second) tell("  " + note);
-    }
+    for (const std::string& note : summary->notes) tell("  " + note);
   }
   return {};
 }

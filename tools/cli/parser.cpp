@@ -1,8 +1,6 @@
 #include "tools/cli/parser.hpp"
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
 #include <span>
@@ -23,6 +21,8 @@ Result<> store(const CLI::results_t& /*typed*/, bool& flag) {
 }
 
 Result<> store(const CLI::results_t& typed, std::string& text) {
+  // Most likely an unset shell variable, where falling back on a default could pick the wrong folder.
+  if (typed.back().empty()) return fail(Errc::usage, "the value is empty");
   text = typed.back();
   return {};
 }

@@ -156,6 +156,7 @@ void append_holdings(std::string& out, const FleetStatus& status) {
 }
 
 std::string headline(const FleetStatus& status) {
+  if (status.nodes.size() == 1 && status.nodes.front().address.empty()) return status.self + " is in no cluster";
   const auto up = std::ranges::count_if(status.nodes, &NodeStatus::up);
   const std::string leader = status.coordinator
                                  ? fmt::format("{} coordinates (term {})", *status.coordinator, status.term)

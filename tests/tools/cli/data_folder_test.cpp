@@ -7,7 +7,6 @@ namespace gridfold::test {
 namespace {
 
 namespace fs = std::filesystem;
-using cli::Access;
 using cli::FolderLock;
 
 TEST_CASE("readers share a folder, and a writer has it alone") {
