@@ -1,7 +1,5 @@
 #include "agent/ingest/import.hpp"
 
-#include <malloc.h>
-
 #include "agent/ingest/csv_import.hpp"
 #include "agent/ingest/text_import.hpp"
 
@@ -27,9 +25,7 @@ Result<ImportSummary> run(ImportJob job, const ByteSource& source) {
 Result<ImportSummary> import_file(Store& store, const ImportRequest& request, const ByteSource& source,
                                   const ImportContext& context) {
   GRIDFOLD_ASSIGN(const ImportOptions options, check_options(request));
-  const std::unique_lock turn = store.take_import_turn();
   Result<ImportSummary> summary = run({store, request, options, context}, source);
-  ::malloc_trim(0);  // An agent idles for far longer than it imports.
   if (!summary) summary.error().message.insert(0, request.file_name + ": ");
   return summary;
 }

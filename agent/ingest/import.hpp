@@ -21,7 +21,8 @@ struct ImportContext {
   std::function<Result<>(const TableSchema&)> approve;
 };
 
-// Blocks until the rows are durable. After an error the store is as it was. Imports into one store take turns.
+// Errors start with the file's name, unless they are about the options alone.
+// Blocks until the rows are durable. After an error the store is as it was. Callers import into one table in turn.
 [[nodiscard]] Result<ImportSummary> import_file(Store& store, const ImportRequest& request, const ByteSource& source,
                                                 const ImportContext& context);
 

@@ -168,7 +168,8 @@ Result<std::unique_ptr<Service>> open_node(NodeOptions options) {
   if (options.agent)
     mallopt(M_ARENA_MAX, 1);  // An arena a thread would cost more than all else that an idle agent holds.
   GRIDFOLD_ASSIGN(Config config, load_config(options.folder));
-  GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(options.folder, config.name));
+  const Access access = options.read_only ? Access::read : Access::write;
+  GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(options.folder, config.name, access));
   auto node = std::make_unique<Node>(std::move(config), std::move(store), options.agent);
   GRIDFOLD_TRY(node->start(options));
   return node;

@@ -17,6 +17,9 @@ struct NodeOptions {
   // fleet.
   bool agent = false;
 
+  // It will not import, and no process writes the folder meanwhile. The store is then read with no write at all.
+  bool read_only = false;
+
   // Called at most once, from the node's own thread, when an agent cannot go on.
   std::function<void(Error)> on_fatal;
 };

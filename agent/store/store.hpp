@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -60,15 +59,11 @@ class Store {
   // a BIGINT key may be scanned as VARCHAR.
   [[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin(const Scan& scan);
 
-  // Imports take turns by holding this, so that their memory does not add up.
-  [[nodiscard]] std::unique_lock<std::mutex> take_import_turn() { return std::unique_lock(import_mutex_); }
-
  private:
   friend class Writer;
   explicit Store(std::unique_ptr<Vault> vault);
 
   std::unique_ptr<Vault> vault_;
-  std::mutex import_mutex_;
 };
 
 }  // namespace gridfold

@@ -22,7 +22,7 @@ Result<Session> open_session(const std::string& data, Access access, Duration pa
     return fail(Errc::io, "{0} belongs to a cluster, but its agent is not running; start it: gridfold agent --data {0}",
                 folder.native());
   }
-  GRIDFOLD_ASSIGN(session.service, open_node({.folder = folder}));
+  GRIDFOLD_ASSIGN(session.service, open_node({.folder = folder, .read_only = access == Access::read}));
   return session;
 }
 
