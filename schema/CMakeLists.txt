@@ -3,6 +3,7 @@ set(definitions
   table
   manifest
   column
+  plan
 
   # The fleet
   election

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <memory>
 #include <string_view>
+#include <vector>
 
 #include "agent/columns/column.hpp"
 
@@ -13,22 +13,24 @@ namespace gridfold {
 
 inline constexpr std::uint32_t kBlockRows = 1024;  // A few columns of a block fit the first-level cache. Stored.
 
-// Room for a block's values, allocated on first use.
+// Room for a block's values, allocated on first use and aligned for the widest vectors.
 template <class T>
 class Lanes {
  public:
-  [[nodiscard]] T* write() {
-    if (!storage_) storage_ = std::make_unique<Storage>();
-    return storage_->values.data();
+  // Room for at least `count` values. Asking for more than before loses them.
+  [[nodiscard]] T* write(std::size_t count = kBlockRows) {
+    if (lines_.size() * kLineValues < count) lines_ = std::vector<Line>((count + kLineValues - 1) / kLineValues);
+    return reinterpret_cast<T*>(lines_.data());
   }
-  [[nodiscard]] const T* read() const { return storage_->values.data(); }
-  [[nodiscard]] const T& operator[](std::size_t index) const { return storage_->values[index]; }
+  [[nodiscard]] const T* read() const { return reinterpret_cast<const T*>(lines_.data()); }
+  [[nodiscard]] const T& operator[](std::size_t index) const { return read()[index]; }
 
  private:
-  struct alignas(64) Storage {
-    std::array<T, kBlockRows> values;
+  static constexpr std::size_t kLineValues = 64 / sizeof(T);
+  struct alignas(64) Line {
+    std::array<T, kLineValues> values;
   };
-  std::unique_ptr<Storage> storage_;
+  std::vector<Line> lines_;
 };
 
 // No integer of a vector lies outside. A peer's block may lie about it, which may spoil values but never memory.

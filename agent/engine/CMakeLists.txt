@@ -1,1 +1,13 @@
-gridfold_library(engine PUBLIC gridfold_columns)
+# The files with loops over blocks, which GCC vectorises only at -O3.
+set(kernels
+  arithmetic.cpp group_table.cpp logic.cpp moments.cpp segments.cpp selection.cpp sums.cpp time.cpp vectors.cpp)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
+
+gridfold_library(engine
+  SOURCES ${kernels} aggregate.cpp casts.cpp columns.cpp evaluator.cpp extremes.cpp function.cpp grouping.cpp math.cpp
+          piece.cpp plan.cpp program.cpp ranges.cpp sort.cpp source.cpp stage.cpp totals.cpp
+  PUBLIC gridfold_columns)
+
+# Kernels also compute on the slots of NULLs and on a peer's numbers, where overflow must be harmless. Nothing reads
+# floating-point flags, and saying so lets loops with comparisons of doubles vectorise.
+target_compile_options(gridfold_engine PRIVATE -fwrapv -fno-trapping-math -fno-math-errno)

@@ -1,1 +1,5 @@
-gridfold_library(sql PUBLIC gridfold_engine)
+gridfold_library(sql
+  SOURCES binder.cpp calls.cpp interval.cpp parse_tree.cpp planner.cpp query_text.cpp select.cpp steps.cpp terms.cpp
+          times.cpp
+  PUBLIC gridfold_engine
+  PRIVATE ${PG_QUERY_LIBRARY})

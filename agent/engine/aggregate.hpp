@@ -1,0 +1,58 @@
+// Aggregate functions. To add one, write its state (see accumulator.hpp) and give it a line in its file's table.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "agent/engine/segments.hpp"
+#include "agent/engine/value.hpp"
+#include "schema/result.hpp"
+
+namespace gridfold::engine {
+
+// One block of an aggregate's input, and room to work on it.
+struct Feed {
+  Segments segments;
+  const std::uint32_t* groups = nullptr;     // For each segment.
+  const std::int64_t* counts = nullptr;      // For each segment, its rows in `mask`.
+  Mask mask = nullptr;                       // Leaves out rows that are filtered, or have a NULL argument.
+  std::span<const Vector* const> arguments;  // One value a row.
+  Reducer& reducer;
+  Vector& scratch;
+};
+
+// One aggregate's state for every group.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+  virtual void resize(std::uint32_t groups) = 0;
+  virtual void update(const Feed& feed) = 0;
+
+  // Appends the states of some groups, as columns whose types never vary and that hold no NULL.
+  virtual void save(std::uint32_t first_group, std::uint32_t count, Batch& out) const = 0;
+
+  // Adds a block of saved states, which are at the front of `columns`, and gives the columns that follow.
+  virtual std::span<const Column> merge(std::span<const Column> columns, std::uint32_t first_row,
+                                        const Segments& segments, const std::uint32_t* groups) = 0;
+
+  // Appends to `out`, which has the result's type.
+  [[nodiscard]] virtual Result<> finish(std::uint32_t first_group, std::uint32_t count, Column& out) const = 0;
+
+  [[nodiscard]] virtual std::uint64_t memory_bytes() const = 0;
+};
+
+struct Aggregate {
+  Signature signature;
+  std::unique_ptr<Accumulator> (*make)() = nullptr;
+};
+
+// Overloads of a name come narrowest first.
+[[nodiscard]] std::span<const Aggregate> aggregates();
+
+// The parts of the table, one a file.
+[[nodiscard]] std::vector<Aggregate> sum_aggregates();
+[[nodiscard]] std::vector<Aggregate> extreme_aggregates();
+[[nodiscard]] std::vector<Aggregate> moment_aggregates();
+
+}  // namespace gridfold::engine

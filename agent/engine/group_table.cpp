@@ -1,0 +1,147 @@
+#include "agent/engine/group_table.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "agent/engine/columns.hpp"
+
+namespace gridfold::engine {
+
+Result<> check_held(std::size_t rows, std::size_t text_bytes) {
+  if (rows <= kMaxHeldRows && text_bytes <= kMaxHeldTextBytes) return {};
+  return fail(Errc::limit, "the result is too large to hold: narrow it with WHERE, LIMIT or coarser groups");
+}
+
+GroupTable::GroupTable(std::span<const Type> key_types) : keys_(key_types.size() + 1), words_(key_types.size()) {
+  for (std::size_t i = 0; i < key_types.size(); ++i) keys_[i].type = key_types[i];
+}
+
+Result<GroupTable::Assignment> GroupTable::assign(std::span<const Vector* const> keys, std::uint32_t rows, Mask mask) {
+  for (std::size_t i = 0; i < keys.size(); ++i) words_[i] = &as_words(*keys[i], keys_[i].converted);
+  const Segments segments = cut_segments(words_, rows, ends_);
+  const std::int64_t* counts = reducer_.counts(segments, mask);
+
+  Key& nulls = keys_.back();
+  std::fill_n(nulls.gathered.write(), segments.count, 0);
+  nulls.of_segment = nulls.gathered.read();
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    gather(i, *words_[i], segments, counts);
+    GRIDFOLD_TRY(check_held(size(), keys_[i].texts.bytes.size()));
+  }
+  look_up(segments.count, counts);
+  return Assignment{segments, groups_.read()};
+}
+
+std::int64_t GroupTable::intern(Key& key, std::string_view text) {
+  const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>()(text));
+  const std::uint32_t number = key.text_index.find_or_add(hash, [&](auto known) { return key.texts[known] == text; });
+  if (number == key.texts.size()) key.texts.push_back(text);
+  return number;
+}
+
+void GroupTable::gather(std::size_t index, const Vector& values, const Segments& segments, const std::int64_t* counts) {
+  Key& key = keys_[index];
+  if (key.type != Type::text && !values.nullable && values.size == segments.count) {
+    key.of_segment = values.integers.read();
+    return;
+  }
+  std::int64_t* words = key.gathered.write();
+  std::int64_t* null_bits = keys_.back().gathered.write();
+  key.of_segment = words;
+  std::uint32_t at = 0;
+  std::uint32_t word_at = kBlockRows;
+  std::int64_t word = 0;
+  for (std::uint32_t segment = 0, row = 0; segment < segments.count; row = segments.ends[segment++]) {
+    at = !values.in_runs ? row : values.ends[at] <= row ? at + 1 : at;
+    if (values.is_null(at)) {
+      words[segment] = 0;
+      null_bits[segment] |= std::int64_t{1} << index;
+      continue;
+    }
+    if (at != word_at && counts[segment] != 0) {
+      word = key.type == Type::text ? intern(key, values.texts[at]) : values.integers[at];
+      word_at = at;
+    }
+    words[segment] = word;
+  }
+}
+
+// Whether `count` segments in a row have the keys of as many groups in a row.
+inline bool GroupTable::matches(std::uint32_t segment, std::uint32_t group, std::uint32_t count) const {
+  std::int64_t difference = 0;
+  for (const Key& key : keys_) {
+    const std::int64_t* sought = key.of_segment + segment;
+    const std::int64_t* known = key.of_group.data() + group;
+    for (std::size_t i = 0; i < count; ++i) difference |= sought[i] ^ known[i];
+  }
+  return difference == 0;
+}
+
+inline std::uint32_t GroupTable::find_or_add(std::uint32_t segment) {
+  std::uint64_t hash = 0;
+  for (const Key& key : keys_) {
+    hash = (hash ^ static_cast<std::uint64_t>(key.of_segment[segment])) * 0x9E37'79B9'7F4A'7C15;
+    hash ^= hash >> 32;
+  }
+  const auto is_same = [&](std::uint32_t known) { return matches(segment, known, 1); };
+  const std::uint32_t group = index_.find_or_add(static_cast<std::uint32_t>(hash), is_same);
+  if (group == keys_.back().of_group.size()) {
+    for (Key& key : keys_) key.of_group.push_back(key.of_segment[segment]);
+  }
+  return group;
+}
+
+// Each series passes through the same times in the same order, so the next group is usually the one that was added
+// next. While that holds, whole stretches are confirmed without hashing.
+void GroupTable::look_up(std::uint32_t segments, const std::int64_t* counts) {
+  constexpr std::uint32_t kStretch = 16;
+  std::uint32_t* groups = groups_.write();
+  std::uint32_t expected = expected_;
+  std::uint32_t streak = kStretch;
+  for (std::uint32_t segment = 0; segment < segments;) {
+    if (streak >= kStretch && segment + kStretch <= segments && expected + kStretch <= size()) {
+      if (matches(segment, expected, kStretch)) {
+        std::iota(groups + segment, groups + segment + kStretch, expected);
+        segment += kStretch;
+        expected += kStretch;
+        continue;
+      }
+      streak = 1;
+    }
+    std::uint32_t group = 0;
+    if (counts[segment] != 0) {
+      group = streak > 0 && expected < size() && matches(segment, expected, 1) ? expected : find_or_add(segment);
+      streak = group == expected ? streak + 1 : 0;
+      expected = group + 1;
+    }
+    groups[segment++] = group;
+  }
+  expected_ = expected;
+}
+
+void GroupTable::append_keys(std::uint32_t first_group, std::uint32_t count, Batch& out) const {
+  for (std::size_t index = 0; index + 1 < keys_.size(); ++index) {
+    const Key& key = keys_[index];
+    Column& column = out.columns.emplace_back(Column{.type = key.type});
+    for (std::uint32_t group = first_group; group < first_group + count; ++group) {
+      const std::int64_t word = key.of_group[group];
+      if (((keys_.back().of_group[group] >> index) & 1) != 0) {
+        append_null(column);
+      } else if (key.type == Type::text) {
+        append(column, key.texts[static_cast<std::size_t>(word)]);
+      } else {
+        key.type == Type::real ? append(column, real_of(word)) : append(column, word);
+      }
+    }
+  }
+}
+
+std::uint64_t GroupTable::memory_bytes() const {
+  std::uint64_t bytes = index_.memory_bytes();
+  for (const Key& key : keys_)
+    bytes += heap_bytes(key.of_group) + heap_bytes(key.texts) + key.text_index.memory_bytes();
+  return bytes;
+}
+
+}  // namespace gridfold::engine

@@ -1,0 +1,66 @@
+// Gives each distinct combination of keys a group number.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "agent/engine/hash_index.hpp"
+#include "agent/engine/segments.hpp"
+#include "schema/result.hpp"
+
+namespace gridfold::engine {
+
+// Of one fold: rows or groups, and the text of one column. Both keep 32-bit indexes safe where no memory cap does.
+inline constexpr std::uint32_t kMaxHeldRows = 1U << 30;
+inline constexpr std::uint32_t kMaxHeldTextBytes = 1U << 30;
+
+[[nodiscard]] Result<> check_held(std::size_t rows, std::size_t text_bytes);
+
+class GroupTable {
+ public:
+  explicit GroupTable(std::span<const Type> key_types);
+
+  struct Assignment {
+    Segments segments;
+    const std::uint32_t* groups = nullptr;  // For each segment. One with no row of the mask gets any group.
+  };
+
+  // Finds or adds the groups of a block's rows, of which `mask` names at least one. Lasts until the next call.
+  [[nodiscard]] Result<Assignment> assign(std::span<const Vector* const> keys, std::uint32_t rows, Mask mask);
+
+  [[nodiscard]] std::uint32_t size() const { return index_.size(); }
+
+  // Appends a column for each key.
+  void append_keys(std::uint32_t first_group, std::uint32_t count, Batch& out) const;
+
+  [[nodiscard]] std::uint64_t memory_bytes() const;
+
+ private:
+  // Every key is one word: a number as as_words makes it, or a text's place in `texts`. NULL is 0.
+  struct Key {
+    Type type = Type::integer;
+    std::vector<std::int64_t> of_group;
+    const std::int64_t* of_segment = nullptr;
+    Lanes<std::int64_t> gathered;
+    Vector converted;
+    Texts texts;
+    HashIndex text_index;
+  };
+
+  static std::int64_t intern(Key& key, std::string_view text);
+  void gather(std::size_t index, const Vector& values, const Segments& segments, const std::int64_t* counts);
+  [[nodiscard]] bool matches(std::uint32_t segment, std::uint32_t group, std::uint32_t count) const;
+  [[nodiscard]] std::uint32_t find_or_add(std::uint32_t segment);
+  void look_up(std::uint32_t segments, const std::int64_t* counts);
+
+  std::vector<Key> keys_;  // And last, a word with a bit for each key that is NULL.
+  HashIndex index_;
+  std::uint32_t expected_ = 0;
+  std::vector<const Vector*> words_;
+  Lanes<std::uint32_t> ends_;
+  Lanes<std::uint32_t> groups_;
+  Reducer reducer_;
+};
+
+}  // namespace gridfold::engine

@@ -1,0 +1,209 @@
+// SELECT, ORDER BY and LIMIT. Under a limit it keeps only the best rows so far, and turns the others away a block at a
+// time, often without decoding more than one column.
+#include <algorithm>
+#include <numeric>
+
+#include "agent/columns/simd.hpp"
+#include "agent/engine/columns.hpp"
+#include "agent/engine/group_table.hpp"
+#include "agent/engine/operator.hpp"
+#include "agent/engine/sort.hpp"
+
+namespace gridfold::engine {
+namespace {
+
+// How a row stands to the last row that is kept, by the keys compared so far.
+enum Standing : std::int64_t { kAhead = -1, kTied = 0, kBehind = 1 };
+
+GRIDFOLD_KERNEL void compare_words(const std::int64_t* words, std::uint32_t size, std::int64_t bar, std::int64_t below,
+                                   std::int64_t* out) {
+  for (std::size_t i = 0; i < size; ++i) out[i] = words[i] < bar ? below : words[i] > bar ? -below : kTied;
+}
+
+// Lets a further key settle ties, and says whether any remain.
+GRIDFOLD_KERNEL bool settle(const std::int64_t* by_key, std::uint32_t rows, std::int64_t* standings) {
+  std::int64_t all_settled = 1;
+  for (std::size_t i = 0; i < rows; ++i) {
+    standings[i] |= by_key[i] & ((standings[i] & 1) - 1);
+    all_settled &= standings[i];
+  }
+  return all_settled == 0;
+}
+
+GRIDFOLD_KERNEL void mark_ahead(std::int64_t* standings, std::uint32_t rows) {
+  for (std::size_t i = 0; i < rows; ++i) standings[i] = standings[i] == kAhead ? 1 : 0;
+}
+
+GRIDFOLD_KERNEL void mark_masked(Mask mask, std::uint32_t rows, std::int64_t* standings) {
+  for (std::size_t i = 0; i < rows; ++i) standings[i] = mask[i] != 0 ? kTied : kBehind;
+}
+
+class SelectionOperator final : public Operator {
+ public:
+  SelectionOperator(const Selection& selection, const Step& step)
+      : selection_(selection), wanted_(selection.limit == 0 ? 0 : selection.offset + selection.limit) {
+    for (const ValueType type : step.program.types_of(selection.outputs)) {
+      held_.columns.push_back({.type = column_type(type)});
+    }
+  }
+
+  Result<> consume(Evaluator& block, Mask mask) override {
+    return take([&](std::uint32_t output, Mask needed) { return block.evaluate(selection_.outputs[output], needed); },
+                block.rows(), mask);
+  }
+
+  [[nodiscard]] std::vector<Type> state_types() const override {
+    std::vector<Type> types;
+    for (const Column& column : held_.columns) types.push_back(column.type);
+    return types;
+  }
+
+  Result<> save(const BatchSink& sink) override {
+    if (held_.rows() > wanted_) return hand_on(sorted(), held_.columns.size(), sink);
+    std::vector<std::uint32_t> all(held_.rows());
+    std::iota(all.begin(), all.end(), 0);
+    return hand_on(all, held_.columns.size(), sink);
+  }
+
+  Result<> merge(const Batch& state) override {
+    const BatchSource source(state);
+    for (std::uint32_t first = 0; first < source.rows(); first += kBlockRows) {
+      const auto read = [&](std::uint32_t output, Mask) {
+        return source.read(output, first, saved_).map([&] { return &std::as_const(saved_); });
+      };
+      GRIDFOLD_TRY(take(read, source.block_rows(first), nullptr));
+    }
+    return {};
+  }
+
+  Result<> finish(const BatchSink& sink) override {
+    const std::vector<std::uint32_t> order = sorted();
+    const auto skipped = static_cast<std::size_t>(std::min<std::uint64_t>(selection_.offset, order.size()));
+    return hand_on(std::span(order).subspan(skipped), selection_.shown, sink);
+  }
+
+  [[nodiscard]] std::uint64_t rows() const override { return held_.rows(); }
+
+  [[nodiscard]] std::uint64_t memory_bytes() const override {
+    std::uint64_t bytes = rows() * kSortBytesPerRow;
+    for (const Column& column : held_.columns) bytes += heap_bytes(column);
+    return bytes;
+  }
+
+  [[nodiscard]] std::uint64_t memory_bytes_for(std::uint64_t input_rows) const override {
+    return std::min(input_rows, most_held()) * (held_.columns.size() * sizeof(double) + kSortBytesPerRow);
+  }
+
+ private:
+  // Gives an output's block, which lasts until the next call.
+  using Read = std::function<Result<const Vector*>(std::uint32_t output, Mask needed)>;
+
+  // Trimming sorts, so it waits until as many rows again have come.
+  [[nodiscard]] std::uint64_t most_held() const { return 2 * std::min<std::uint64_t>(wanted_, kMaxHeldRows); }
+
+  [[nodiscard]] std::vector<std::uint32_t> sorted() const { return sorted_rows(held_, selection_.order, wanted_); }
+
+  Result<> take(const Read& read, std::uint32_t rows, Mask mask) {
+    if (wanted_ == 0) return {};
+    if (trimmed_) {
+      GRIDFOLD_ASSIGN(mask, rows_ahead(read, rows, mask));
+      if (count_rows(mask, rows) == 0) return {};
+    }
+    std::array<std::uint32_t, kBlockRows> picked;
+    std::size_t count = 0;
+    for (std::uint32_t row = 0; row < rows; ++row) {
+      picked[count] = row;
+      count += mask == nullptr || mask[row] != 0 ? 1 : 0;
+    }
+    for (std::uint32_t output = 0; output < held_.columns.size(); ++output) {
+      GRIDFOLD_ASSIGN(const Vector* values, read(output, mask));
+      hold(*values, std::span(picked).first(count), held_.columns[output]);
+      GRIDFOLD_TRY(check_held(held_.rows(), held_.columns[output].dictionary.bytes.size()));
+    }
+    if (held_.rows() >= most_held()) {
+      held_ = take_rows(held_, held_.columns.size(), sorted());
+      trimmed_ = true;
+    }
+    return {};
+  }
+
+  void hold(const Vector& values, std::span<const std::uint32_t> rows, Column& column) {
+    const Vector& in = values.type == Type::real ? as_floating(values, converted_) : values;
+    std::uint32_t at = 0;
+    for (const std::uint32_t row : rows) {
+      if (!in.in_runs) at = row;
+      while (in.in_runs && in.ends[at] <= row) ++at;
+      if (in.is_null(at)) {
+        append_null(column);
+      } else if (in.type == Type::text) {
+        append(column, in.texts[at]);
+      } else {
+        in.floating ? append(column, in.reals[at]) : append(column, in.integers[at]);
+      }
+    }
+  }
+
+  // The rows of `mask` that sort before the last one kept at the latest trim.
+  Result<Mask> rows_ahead(const Read& read, std::uint32_t rows, Mask mask) {
+    std::int64_t* standings = standings_.write();
+    mark_masked(mask_or_all(mask), rows, standings);
+    for (const SortKey& key : selection_.order) {
+      GRIDFOLD_ASSIGN(const Vector* values, read(key.output, mask));
+      if (!settle(spread(compare_with_last(*values, key), rows, converted_).integers.read(), rows, standings)) break;
+    }
+    mark_ahead(standings, rows);
+    return standings;
+  }
+
+  const Vector& compare_with_last(const Vector& values, const SortKey& key) {
+    const Column& column = held_.columns[key.output];
+    const auto last = static_cast<std::size_t>(wanted_ - 1);
+    const std::int64_t below = key.descending ? kBehind : kAhead;
+    const std::int64_t if_null = key.nulls_first ? kAhead : kBehind;
+    by_key_.reset({.type = Type::integer, .size = values.size, .in_runs = values.in_runs});
+    if (values.in_runs) std::copy_n(values.ends.read(), values.size, by_key_.ends.write());
+    std::int64_t* out = by_key_.integers.write();
+    if (column.is_null(last)) {
+      std::fill_n(out, values.size, -if_null);
+    } else if (values.type == Type::text) {
+      for (std::size_t i = 0; i < values.size; ++i) {
+        const int order = values.texts[i].compare(column.text(last));
+        out[i] = order < 0 ? below : order > 0 ? -below : kTied;
+      }
+    } else {
+      const std::int64_t bar = values.type == Type::real ? word_of(column.reals[last]) : column.integers[last];
+      compare_words(as_words(values, converted_).integers.read(), values.size, bar, below, out);
+    }
+    for (std::size_t i = 0; values.nullable && i < values.size; ++i) {
+      if (values.is_null(i)) out[i] = column.is_null(last) ? kTied : if_null;
+    }
+    return by_key_;
+  }
+
+  Result<> hand_on(std::span<const std::uint32_t> rows, std::size_t width, const BatchSink& sink) const {
+    for (std::size_t first = 0; first < rows.size(); first += kBatchRows) {
+      GRIDFOLD_TRY(
+          sink(take_rows(held_, width, rows.subspan(first, std::min<std::size_t>(kBatchRows, rows.size() - first)))));
+    }
+    return {};
+  }
+
+  const Selection& selection_;
+  std::uint64_t wanted_;
+  Batch held_;
+  bool trimmed_ = false;  // The first `wanted_` rows held are then in order.
+
+  // For the block at hand.
+  Vector saved_;
+  Vector converted_;
+  Vector by_key_;
+  Lanes<std::int64_t> standings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_operator(const Selection& selection, const Step& step) {
+  return std::make_unique<SelectionOperator>(selection, step);
+}
+
+}  // namespace gridfold::engine

@@ -1,0 +1,89 @@
+#include "agent/engine/source.hpp"
+
+#include <algorithm>
+
+#include "agent/columns/decimal.hpp"
+#include "agent/engine/value.hpp"
+#include "agent/engine/vectors.hpp"
+#include "schema/limits.hpp"
+
+namespace gridfold::engine {
+namespace {
+
+void read_runs_of_text(const Column& column, std::uint32_t first_row, std::uint32_t rows, Vector& out) {
+  out.reset({.type = Type::text, .in_runs = true, .nullable = !column.valid.empty()});
+  for (std::uint32_t i = 0; i < rows; ++i) {
+    const std::size_t row = first_row + i;
+    const bool null = column.is_null(row);
+    if (i == 0 || column.codes[row] != column.codes[row - 1] || null != column.is_null(row - 1)) {
+      out.valid.write()[out.size] = !null;
+      out.texts.write()[out.size++] = null ? std::string_view() : column.text(row);
+    }
+    out.ends.write()[out.size - 1] = i + 1;
+  }
+}
+
+}  // namespace
+
+void set_constant(const Constant& constant, Type type, std::uint32_t rows, Vector& out) {
+  out.reset({.type = type, .size = 1, .in_runs = true, .nullable = constant.null});
+  *out.ends.write(1) = rows;
+  *out.valid.write(1) = !constant.null;
+  *out.texts.write(1) = constant.text;
+  *out.reals.write(1) = constant.real();
+  const auto decimal = type == Type::real ? shortest_decimal(constant.real()) : Decimal{constant.bits, 0};
+  out.floating = !decimal;
+  if (!decimal) return;
+  *out.integers.write(1) = decimal->digits;
+  out.scale = decimal->scale;
+  out.bounds = {decimal->digits, decimal->digits};
+}
+
+Result<SplitSource> SplitSource::open(const Split& split, std::span<const Field> fields) {
+  if (split.rows > kMaxSplitRows || split.columns.size() != fields.size()) {
+    return fail(Errc::corrupt, "a split does not have the columns that the query reads");
+  }
+  SplitSource source;
+  source.rows_ = split.rows;
+  source.fields_ = fields;
+  source.readers_.resize(fields.size());
+  std::uint64_t text_bytes = 0;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (split.columns[i].empty()) continue;
+    GRIDFOLD_ASSIGN(auto reader, ColumnReader::open(split.columns[i]));
+    text_bytes += reader.text_bytes();
+    if (reader.type() != fields[i].type || reader.rows() != split.rows || text_bytes > kMaxOpenTextBytes) {
+      return fail(Errc::corrupt, "a split's column {} is not the {} that the query reads", fields[i].name,
+                  sql_name(fields[i].type));
+    }
+    source.readers_[i] = std::move(reader);
+  }
+  return source;
+}
+
+Result<> SplitSource::read(std::uint32_t column, std::uint32_t first_row, Vector& out) const {
+  static const Constant null{.null = true};
+  if (const auto& reader = readers_[column]) return reader->read(first_row, out);
+  set_constant(null, fields_[column].type, block_rows(first_row), out);
+  return {};
+}
+
+Result<> BatchSource::read(std::uint32_t column, std::uint32_t first_row, Vector& out) const {
+  const Column& in = batch_.columns[column];
+  const std::uint32_t rows = block_rows(first_row);
+  if (in.type == Type::text) {
+    read_runs_of_text(in, first_row, rows, out);
+    return {};
+  }
+  out.reset({.type = in.type, .size = rows, .nullable = !in.valid.empty(), .floating = in.type == Type::real});
+  if (out.nullable) std::copy_n(&in.valid[first_row], rows, out.valid.write());
+  if (out.floating) {
+    std::copy_n(&in.reals[first_row], rows, out.reals.write());
+  } else {
+    std::copy_n(&in.integers[first_row], rows, out.integers.write());
+    out.bounds = measure(out.integers.read(), rows);
+  }
+  return {};
+}
+
+}  // namespace gridfold::engine

@@ -1,0 +1,18 @@
+// SQL text in, a checked plan out. What it does not support it refuses, pointing at the word.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "agent/engine/plan.hpp"
+
+namespace gridfold::sql {
+
+// `zone` is empty for the table's own. Errc::unknown_name for a table or column that `tables` lacks.
+// Call it from threads that last: libpg_query takes a thread-local key on each thread and never gives it back.
+[[nodiscard]] Result<engine::Plan> plan_query(std::string text, std::span<const TableSchema> tables,
+                                              std::string_view zone, std::int64_t now);
+
+}  // namespace gridfold::sql

@@ -1,0 +1,97 @@
+// Intervals, buckets, the parts of a time, and the clock.
+#include <algorithm>
+
+#include "agent/engine/function.hpp"
+#include "agent/sql/binder.hpp"
+
+namespace gridfold::sql {
+namespace {
+
+// The unit of INTERVAL '2' HOUR, which the parser gives as a bit. Empty for the ranges, such as DAY TO HOUR.
+std::string_view qualifier_of(const PgQuery__TypeName& type) {
+  constexpr std::pair<int, std::string_view> kBits[] = {{1, "month"}, {2, "year"},    {3, "day"},
+                                                        {10, "hour"}, {11, "minute"}, {12, "second"}};
+  const std::int32_t* mask = type.n_typmods == 1 ? integer_literal(*type.typmods[0]) : nullptr;
+  for (const auto& [bit, unit] : kBits) {
+    if (mask != nullptr && *mask == 1 << bit) return unit;
+  }
+  return {};
+}
+
+}  // namespace
+
+bool Binder::is_interval(const Node& node) {
+  if (node.node_case != PG_QUERY__NODE__NODE_TYPE_CAST) return false;
+  return builtin_name({node.type_cast->type_name->names, node.type_cast->type_name->n_names}) == "interval";
+}
+
+Result<Interval> Binder::read_interval(const Node& node) const {
+  const Node& literal = is_interval(node) ? *node.type_cast->arg : node;
+  const Place place = place_of(literal);
+  const char* written = text_literal(literal);
+  if (written == nullptr) return query_.unsupported(place, "an interval that is not written out, as in '15 minutes',");
+  std::string text = written;
+  if (is_interval(node)) {
+    const PgQuery__TypeName& type = *node.type_cast->type_name;
+    GRIDFOLD_TRY(only_fields(node.type_cast->base, {"arg", "type_name"}, query_, place));
+    GRIDFOLD_TRY(only_fields(type.base, {"names", "typmods", "typemod"}, query_, type.location));
+    if (type.n_typmods > 0 &&
+        (qualifier_of(type).empty() || text.find_first_not_of("-0123456789") != std::string::npos)) {
+      return query_.unsupported(place, "this form of interval");
+    }
+    text += qualifier_of(type);
+  }
+  if (const auto interval = parse_interval(text)) return *interval;
+  return query_.fail_at(place, Errc::bad_input, "this is not an interval: write it as '15 minutes' or '1 day 6 hours'");
+}
+
+Result<Term> Binder::bind_shift(const Node& time, const Node& interval, std::int64_t sign, Place place) {
+  GRIDFOLD_ASSIGN(const Term written, bind(time));
+  GRIDFOLD_ASSIGN(const Interval by, read_interval(interval));
+  const auto setting = [&](std::int64_t value) { return terms.integer(sign * value, place); };
+  return terms.call(
+      "$add_interval",
+      {setting(by.months), setting(by.days), setting(by.nanos), terms.widen(written, ValueType::timestamp)}, place);
+}
+
+Result<Term> Binder::bucket(const Interval& width, const Result<Term>& time, Place place) {
+  const std::int64_t nanos = width.days * kNanosPerDay + width.nanos;
+  if (width.months < 0 || nanos < 0 || (width.months == 0) == (nanos == 0)) {
+    return query_.fail_at(place, Errc::bad_input, "a bucket is longer than zero, and is whole months or has none");
+  }
+  return terms.call("$bucket", {terms.integer(width.months, place), terms.integer(nanos, place), time}, place);
+}
+
+// time_bucket, date_trunc and extract, each of which takes a unit and a time.
+Result<Term> Binder::bind_time_call(std::string_view name, Nodes arguments, Place place) {
+  GRIDFOLD_ASSIGN(const Term written, bind(*arguments[1]));
+  GRIDFOLD_ASSIGN(const Term time, terms.widen(written, ValueType::timestamp));
+  if (name == "time_bucket") {
+    GRIDFOLD_ASSIGN(const Interval width, read_interval(*arguments[0]));
+    return bucket(width, time, place);
+  }
+  const Place unit_place = place_of(*arguments[0]);
+  const char* literal = text_literal(*arguments[0]);
+  if (literal == nullptr) return query_.fail_at(unit_place, Errc::bad_input, "name a unit here, such as 'hour'");
+  const std::string spelling = lower_case(literal);
+  const TimeUnit* unit = find_time_unit(spelling);
+  if (name == "date_trunc" && unit != nullptr) return bucket(unit->length, time, place);
+
+  const std::string_view part = unit != nullptr ? unit->name : usual_name(spelling);
+  const bool is_part = engine::find_overload<engine::Function>(engine::time_functions(), part,
+                                                               std::array{ValueType::timestamp}) != nullptr;
+  if (name == "extract" && is_part) return terms.call(part, {time}, place);
+  return query_.unsupported(unit_place, fmt::format("the unit '{}'", spelling));
+}
+
+Result<Term> Binder::now(Place place) { return terms.constant({.bits = scope_.now}, ValueType::timestamp, place); }
+
+Result<Term> Binder::bind_clock(const PgQuery__SQLValueFunction& clock) {
+  const Place place = clock.location;
+  GRIDFOLD_TRY(only_fields(clock.base, {"op", "typmod"}, query_, place));
+  if (clock.op == PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP) return now(place);
+  if (clock.op == PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE) return bucket({.days = 1}, now(place), place);
+  return query_.unsupported(place);
+}
+
+}  // namespace gridfold::sql

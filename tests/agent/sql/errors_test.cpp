@@ -1,0 +1,133 @@
+// What is wrong or not supported is refused, with a caret under the word.
+#include "tests/agent/sql/harness.hpp"
+
+namespace gridfold::test {
+namespace {
+
+struct Refusal {
+  std::string query;  // With @ before the word that the caret must point at.
+  Errc code;
+  std::string says;
+};
+
+const Refusal kRefusals[] = {
+    {"SELECT @metr FROM t", Errc::unknown_name, "did you mean meter?"},
+    {"SELECT x FROM @tt", Errc::unknown_name, "no table tt"},
+    {"SELECT x FROM t WHERE @= 1", Errc::bad_input, "syntax error"},
+    {"SELECT x FROM t WHERE x = @'open", Errc::bad_input, "unterminated"},
+    {"SELECT now() - INTERVAL @1 DAY FROM t", Errc::bad_input, "INTERVAL '15 minutes'"},
+    {"SELECT @u.x FROM t", Errc::bad_input, "called t"},
+    {"SELECT max(x), @x FROM t", Errc::bad_input, "x must be in GROUP BY"},
+    {"SELECT max(x) FROM t WHERE @max(x) > 1", Errc::bad_input, "HAVING"},
+    {"SELECT sum(@max(x)) FROM t", Errc::bad_input, "inside another"},
+    {"SELECT x FROM t GROUP BY @2", Errc::bad_input, "from 1 to 1"},
+    {"SELECT x FROM t ORDER BY @'x'", Errc::bad_input, "single quotes"},
+    {"SELECT meter @+ 1 FROM t", Errc::bad_input, "VARCHAR and BIGINT"},
+    {"SELECT @sum(meter) FROM t", Errc::bad_input, "sum does not take VARCHAR"},
+    {"SELECT @sum(*) FROM t", Errc::bad_input, "needs an argument"},
+    {"SELECT x FROM t WHERE @x", Errc::bad_input, "BOOLEAN"},
+    {"SELECT x FROM t WHERE ts > @'yesterday'", Errc::bad_input, "not a time"},
+    {"SELECT time_bucket(INTERVAL @'1 fortnight', ts) FROM t", Errc::bad_input, "not an interval"},
+    {"SELECT @time_bucket(INTERVAL '0 s', ts) FROM t", Errc::bad_input, "longer than zero"},
+    {"SELECT x FROM t LIMIT @-1", Errc::bad_input, "from 0 up"},
+    {"SELECT x FROM t@; SELECT 1", Errc::unsupported, "one statement"},
+    {"SELECT @round(x, x::INT) FROM t", Errc::unsupported, "constant"},
+};
+
+const char* const kUnsupported[] = {
+    "@DELETE FROM t",
+    "@SELECT 1",
+    "@TABLE t",
+    "@VALUES (1)",
+    "@WITH a AS (SELECT x FROM t) SELECT x FROM a",
+    "SELECT @DISTINCT x FROM t",
+    "SELECT count(@DISTINCT x) FROM t",
+    "SELECT sum(x @ORDER BY ts) FROM t",
+    "SELECT sum(x) @OVER () FROM t",
+    "SELECT @lag(x) OVER () FROM t",
+    "SELECT @median(x) FROM t",
+    "SELECT @other.abs(x) FROM t",
+    "SELECT abs(@a => x) FROM t",
+    "SELECT x @INTO u FROM t",
+    "SELECT x FROM t @JOIN t AS u USING (ts)",
+    "SELECT x FROM t@, t AS u",
+    "SELECT x FROM (@SELECT x FROM t) AS u",
+    "SELECT x FROM @ONLY t",
+    "SELECT x FROM @s.t",
+    "SELECT x FROM t AS u@(a, b)",
+    "SELECT x @FROM t TABLESAMPLE system(1)",
+    "SELECT x FROM t WHERE x IN (@SELECT 1)",
+    "SELECT x FROM t WHERE x = @ANY ('{1}')",
+    "SELECT x FROM t WHERE meter NOT @LIKE 'm%'",
+    "SELECT x FROM t WHERE x BETWEEN @SYMMETRIC 2 AND 1",
+    "SELECT x FROM t WHERE x = @$1",
+    "SELECT x FROM t GROUP BY @ROLLUP (x)",
+    "SELECT x FROM t GROUP BY @DISTINCT x",
+    "SELECT x FROM t @WINDOW w AS ()",
+    "SELECT x FROM t @UNION SELECT x FROM t",
+    "SELECT x FROM t ORDER BY x @USING >",
+    "SELECT x FROM t ORDER BY meter @COLLATE \"C\"",
+    "SELECT x FROM t ORDER BY x FETCH FIRST 1 ROW WITH @TIES",
+    "SELECT x FROM t @FOR UPDATE",
+    "SELECT meter @|| 'a' FROM t",
+    "SELECT @ARRAY[x] FROM t",
+    "SELECT x@[1] FROM t",
+    "SELECT @B'1' FROM t",
+    "SELECT x::@REAL FROM t",
+    "SELECT x::INT@[] FROM t",
+    "SELECT ts::@TIMESTAMP(0) FROM t",
+    "SELECT @ts::TEXT FROM t",
+    "SELECT ts @AT TIME ZONE 'UTC' FROM t",
+    "SELECT @INTERVAL '1 day' FROM t",
+    "SELECT extract(@century FROM ts) FROM t",
+    "SELECT @time_bucket(INTERVAL '1 day', ts, 'UTC') FROM t",
+};
+
+Error refusal_of(const std::string& query) { return must_fail(prepare(series_of(Type::real, {}), query)); }
+
+void check_refusal(const Refusal& refusal) {
+  CAPTURE(refusal.query);
+  const std::size_t column = refusal.query.find('@');
+  const Error error = refusal_of(std::string(refusal.query).erase(column, 1));
+  CHECK(error.code == refusal.code);
+  CHECK_CONTAINS(error.message, fmt::format("line 1, column {}: ", column + 1));
+  CHECK_CONTAINS(error.message, refusal.says);
+}
+
+std::string repeated(std::string_view part, int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += part;
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("a mistake is named and pointed at") {
+  for (const Refusal& refusal : kRefusals) check_refusal(refusal);
+}
+
+TEST_CASE("what is not supported is pointed at") {
+  for (const char* query : kUnsupported) check_refusal({query, Errc::unsupported, "is not supported yet"});
+}
+
+TEST_CASE("the caret counts lines and characters") {
+  CHECK(refusal_of("SELECT x -- é\nFROM t\tWHERE 'ü' = = 1\nLIMIT 1").message ==
+        "line 2, column 20: syntax error at or near \"=\"\n"
+        "  FROM t WHERE 'ü' = = 1\n"
+        "                     ^");
+}
+
+TEST_CASE("length, depth and size are capped, and long lists are fine") {
+  for (const std::string& expression :
+       {repeated("1+", 100'000) + "1", repeated("x+", 20'000) + "1", repeated("(", 9000) + "x" + repeated(")", 9000),
+        repeated("NOT ", 9000) + "true", repeated("1,1 UNION SELECT ", 3000) + "1", repeated("x,", 2000) + "x"}) {
+    CHECK(refusal_of("SELECT " + expression + " FROM t").code == Errc::limit);
+  }
+  std::string list;
+  for (int i = 1; i < 5000; ++i) list += fmt::format(", -{}", i);
+  const Table table = series_of(Type::real, {"-4999", "1"});
+  CHECK(answer(table, "SELECT x FROM t WHERE x IN (0" + list + ")") == "-4999");
+  CHECK(answer(table, "SELECT " + repeated("x+", 389) + "x FROM t WHERE x > 0") == "390");
+}
+
+}  // namespace gridfold::test

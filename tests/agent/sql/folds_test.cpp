@@ -1,0 +1,137 @@
+// A stage's contract with the node: ranges, memory, pieces, and bytes from peers.
+#include "agent/engine/stage.hpp"
+#include "agent/sql/planner.hpp"
+#include "schema/limits.hpp"
+#include "tests/agent/sql/random_query.hpp"
+
+namespace gridfold::test {
+namespace {
+
+std::string ranges_for(const std::string& condition) {
+  const auto stage = must(prepare(series_of(Type::real, {}), "SELECT count(*) FROM t WHERE " + condition));
+  const auto shown = [](const std::optional<Bound>& bound) {
+    return bound ? std::visit([](const auto& value) { return fmt::format("{}", value); }, *bound) : "";
+  };
+  std::string text;
+  for (const ColumnRange& range : stage->scan().ranges) {
+    text += fmt::format("{}[{},{}]", range.column, shown(range.low), shown(range.high));
+  }
+  return text;
+}
+
+Table counting(int rows) {
+  std::vector<std::string> values(static_cast<std::size_t>(rows));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::to_string(i);
+  return series_of(Type::integer, values);
+}
+
+std::vector<Bytes> drained(Fold& fold) {
+  std::vector<Bytes> pieces;
+  must(fold.drain([&](Bytes piece) -> Result<> {
+    pieces.push_back(std::move(piece));
+    return {};
+  }));
+  return pieces;
+}
+
+}  // namespace
+
+TEST_CASE("WHERE gives the ranges that splits can be skipped by") {
+  CHECK(ranges_for("meter = 'a' AND (x > 1 AND 2e0 >= x)") == "meter[a,a]x[1,]x[,2]");
+  CHECK(ranges_for("meter IN ('c', 'a', 'b') AND x BETWEEN -1 AND 0.5") == "meter[a,c]x[-1,]x[,0.5]");
+  CHECK(ranges_for("ts >= now() - INTERVAL '1 day'") == "ts[1704067200000000000,]");
+  CHECK(ranges_for("ts::DATE = '1970-01-02'") == "ts[86400000000000,259200000000000]");
+  CHECK(ranges_for("(x > 1 OR meter = 'a') AND x <> 1 AND NOT x > 1 AND -x > 1 AND x IN (1, NULL) AND x < 'nan'")
+            .empty());
+}
+
+TEST_CASE("only the columns in use are scanned") {
+  const Table table = series_of(Type::real, {});
+  CHECK(must(prepare(table, "SELECT count(*) FROM t"))->scan().columns.empty());
+  CHECK(must(prepare(table, "SELECT sum(x), max(x + 1) FROM t"))->scan().columns == std::vector<Field>{{"x"}});
+}
+
+TEST_CASE("memory follows the contents: LIMIT bounds it, and draining frees it") {
+  const Table table = counting(30'000);
+  const auto held_by = [&](const std::string& query) {
+    const auto stage = must(prepare(table, query));
+    const auto fold = stage->make_fold();
+    must(fold->map(table.split(stage->scan(), 0, 30'000)));
+    const std::uint64_t bytes = fold->memory_bytes();
+    CHECK(!drained(*fold).empty());
+    CHECK(fold->memory_bytes() == 0);
+    CHECK(drained(*fold).empty());
+    return bytes;
+  };
+  CHECK(held_by("SELECT * FROM t ORDER BY x DESC LIMIT 10") < 10'000);
+  CHECK(held_by("SELECT * FROM t") > 30'000 * 24);
+  CHECK(held_by("SELECT x, avg(x) FROM t GROUP BY x") > 30'000 * 32);
+  CHECK(answer(table, "SELECT x FROM t ORDER BY x DESC LIMIT 2 OFFSET 9000") == "20999; 20998");
+  CHECK(answer(table, "SELECT x % 20000 AS k FROM t GROUP BY k HAVING count(*) = 2 ORDER BY k DESC LIMIT 1") == "9999");
+}
+
+TEST_CASE("a partial of long texts is cut into pieces that fit a message") {
+  Random random(1);
+  std::vector<std::string> values(6, std::string(std::size_t{1} << 20, ' '));
+  for (std::string& value : values) {
+    for (char& byte : value) byte = static_cast<char>(random());
+  }
+  const Table table = series_of(Type::text, values);
+  const auto stage = must(prepare(table, "SELECT x FROM t"));
+  const auto sender = stage->make_fold();
+  const auto receiver = stage->make_fold();
+  must(sender->map(table.split(stage->scan(), 0, values.size())));
+  for (const Bytes& piece : drained(*sender)) {
+    CHECK(piece.size() <= kMaxPieceBytes);
+    must(receiver->merge(piece));
+  }
+  std::vector<std::string> received;
+  for (const Row& row : must(rows_of(*receiver))) received.push_back(row.at(0));
+  CHECK((received == values));
+}
+
+TEST_CASE("a split or a piece of another query is refused") {
+  const Table table = counting(10);
+  const auto sums = must(prepare(table, "SELECT sum(x) FROM t"));
+  const auto names = must(prepare(table, "SELECT max(meter) FROM t"));
+  const Split split = table.split(sums->scan(), 0, 10);
+  CHECK(must_fail(names->make_fold()->map(split)).code == Errc::corrupt);
+  CHECK(must_fail(sums->make_fold()->map({11, split.columns})).code == Errc::corrupt);
+  const auto fold = sums->make_fold();
+  must(fold->map(split));
+  CHECK(must_fail(names->make_fold()->merge(drained(*fold).at(0))).code == Errc::corrupt);
+}
+
+TEST_CASE("damaged plans, splits and pieces give an error or some rows") {
+  Random random(2);
+  Table table(random_fields());
+  for (const Row& row : random_rows(random)) table.add(row);
+  const auto damaged = [&](Bytes bytes) {
+    const auto value = static_cast<std::uint8_t>(random() % 2 == 0 ? random() % 8 : random());
+    if (!bytes.empty()) bytes[static_cast<std::size_t>(random() % bytes.size())] = value;
+    return bytes;
+  };
+  int refused = 0;
+  int answered = 0;
+  for (int query = 0; query < 40; ++query) {
+    const Bytes plan =
+        engine::encode_plan(must(sql::plan_query(random_query(random, true), {&table.schema, 1}, "", kNow)));
+    const Split whole = table.split(must(engine::load_stage(plan))->scan(), 1000, 150);
+    const auto attempt = [&](int victim) -> Result<> {
+      GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(victim == 0 ? damaged(plan) : plan));
+      Split split = whole;
+      for (Bytes& column : split.columns) column = victim == 1 && random() % 2 == 0 ? damaged(column) : column;
+      const auto sender = stage->make_fold();
+      const auto receiver = stage->make_fold();
+      GRIDFOLD_TRY(sender->map(split));
+      GRIDFOLD_TRY(
+          sender->drain([&](const Bytes& piece) { return receiver->merge(victim == 2 ? damaged(piece) : piece); }));
+      return receiver->finish([](const Batch&) { return Result<>(); });
+    };
+    for (int trial = 0; trial < 30; ++trial) ++(attempt(trial % 3) ? answered : refused);
+  }
+  CHECK(refused > 200);
+  CHECK(answered > 200);
+}
+
+}  // namespace gridfold::test

@@ -1,0 +1,130 @@
+#include "tests/agent/sql/harness.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "agent/columns/calendar.hpp"
+#include "agent/engine/columns.hpp"
+#include "agent/engine/stage.hpp"
+#include "agent/sql/planner.hpp"
+
+namespace gridfold::test {
+namespace {
+
+void append_cell(Column& column, const std::string& cell) {
+  if (cell.empty()) return engine::append_null(column);
+  if (column.type == Type::text) return engine::append(column, cell);
+  if (column.type == Type::real) return engine::append(column, std::strtod(cell.c_str(), nullptr));
+  if (column.type == Type::boolean) return engine::append(column, std::int64_t{cell == "true"});
+  if (column.type == Type::integer) return engine::append(column, std::int64_t{std::stoll(cell)});
+  const Stamp stamp = parse_iso_stamp(cell).value_or(Stamp());
+  engine::append(column, stamp.local - stamp.offset.value_or(0));
+}
+
+std::string cell_of(const Column& column, std::size_t row, const Zone& zone) {
+  if (column.is_null(row)) return "NULL";
+  if (column.type == Type::text) return std::string(column.text(row));
+  if (column.type == Type::real) return fmt::format("{}", column.reals[row]);
+  if (column.type == Type::boolean) return column.integers[row] != 0 ? "true" : "false";
+  if (column.type == Type::integer) return std::to_string(column.integers[row]);
+  std::string text;
+  append_timestamp(text, column.integers[row], zone);
+  return text;
+}
+
+}  // namespace
+
+Table::Table(std::vector<Field> values)
+    : schema{.name = "t", .key = {{"meter", Type::text}}, .values = std::move(values)} {
+  for (const Field& field : schema.fields()) rows.columns.push_back({.type = field.type});
+}
+
+void Table::add(const Row& row) {
+  for (std::size_t i = 0; i < row.size(); ++i) append_cell(rows.columns.at(i), row[i]);
+}
+
+Split Table::split(const Scan& scan, std::size_t first, std::size_t count) const {
+  std::vector<std::uint32_t> picked(count);
+  std::iota(picked.begin(), picked.end(), first);
+  const Batch part = engine::take_rows(rows, rows.columns.size(), picked);
+  const std::vector<Field> fields = schema.fields();
+  Split split{.rows = static_cast<std::uint32_t>(count)};
+  for (const Field& field : scan.columns) {
+    const Column& column = part.columns.at(static_cast<std::size_t>(std::ranges::find(fields, field) - fields.begin()));
+    const bool absent = !column.valid.empty() && std::ranges::count(column.valid, 1) == 0;
+    split.columns.push_back(absent ? Bytes() : encode_column(column));
+  }
+  return split;
+}
+
+Table series_of(Type type, const std::vector<std::string>& values) {
+  Table table({{"x", type}});
+  std::int64_t stamp = kNow - kNanosPerDay;
+  for (const std::string& value : values) {
+    std::string time;
+    append_timestamp(time, std::exchange(stamp, stamp + 60 * kNanosPerSecond), Zone());
+    table.add({time, "m1", value, "n1"});
+  }
+  return table;
+}
+
+Result<std::unique_ptr<const Stage>> prepare(const Table& table, const std::string& query, const std::string& zone) {
+  GRIDFOLD_ASSIGN(const auto plan, sql::plan_query(query, std::span(&table.schema, 1), zone, kNow));
+  return engine::load_stage(engine::encode_plan(plan));
+}
+
+Result<std::vector<Row>> rows_of(Fold& fold, const std::string& zone_name) {
+  const Zone zone = must(Zone::named(zone_name));
+  std::vector<Row> rows;
+  GRIDFOLD_TRY(fold.finish([&](const Batch& batch) -> Result<> {
+    for (std::size_t row = 0; row < batch.rows(); ++row) {
+      Row& cells = rows.emplace_back();
+      for (const Column& column : batch.columns) cells.push_back(cell_of(column, row, zone));
+    }
+    return {};
+  }));
+  return rows;
+}
+
+Result<std::vector<Row>> run(const Table& table, const std::string& query, const Options& options) {
+  GRIDFOLD_ASSIGN(const auto stage, prepare(table, query, options.zone));
+  Random random(options.seed);
+  const auto below = [&](std::size_t count) { return static_cast<std::size_t>(random() % count); };
+  std::vector<std::unique_ptr<Fold>> folds(1 + below(5));
+  for (auto& fold : folds) fold = stage->make_fold();
+  const auto pour = [&](Fold& from, Fold& to) {
+    return from.drain([&](const Bytes& piece) { return to.merge(piece); });
+  };
+
+  const std::size_t rows = table.rows.rows();
+  for (std::size_t first = 0, count = 0; first < rows; first += count) {
+    count = std::min(rows - first, 1 + below(below(3) == 0 ? 20 : rows));
+    const std::size_t mapper = below(folds.size());
+    GRIDFOLD_TRY(folds[mapper]->map(table.split(stage->scan(), first, count)));
+    if (mapper > 0 && below(3) == 0) GRIDFOLD_TRY(pour(*folds[mapper], *folds[below(mapper)]));
+  }
+  for (; folds.size() > 1; folds.pop_back()) {
+    Fold& to = *folds[below(folds.size() - 1)];
+    GRIDFOLD_TRY(below(3) == 0 ? to.absorb(std::move(folds.back())) : pour(*folds.back(), to));
+  }
+  return rows_of(*folds.front(), options.zone);
+}
+
+std::string answer(const Table& table, const std::string& query, const Options& options) {
+  const auto rows = run(table, query, options);
+  if (!rows) return rows.error().message;
+  std::string text;
+  for (const Row& row : *rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) text += (i > 0 ? "," : text.empty() ? "" : "; ") + row[i];
+  }
+  return text;
+}
+
+std::vector<std::string> split_text(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char c : text) c == separator ? void(parts.emplace_back()) : parts.back().push_back(c);
+  return parts;
+}
+
+}  // namespace gridfold::test
