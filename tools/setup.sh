@@ -30,7 +30,7 @@ if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then packages+=(libboos
 
 for extra in "$@"; do
   case $extra in
-    test) packages+=(curl sqlite3) ;;
+    test) packages+=(curl) ;;
     lint) packages+=(clang-format clang-tidy git shellcheck) ;;
     arm64 | armhf)
       packages+=(qemu-user "${libraries[@]/%/:$extra}")

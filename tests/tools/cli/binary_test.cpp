@@ -1,0 +1,212 @@
+// The gridfold program on one machine, as a user or a script meets it.
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
+#include "agent/api/descriptor.hpp"
+#include "tests/support/support.hpp"
+
+namespace gridfold::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSum = "gridfold sql --format csv 'SELECT count(*) AS n, sum(kw) AS kw FROM readings'";
+constexpr std::string_view kStored = "n,kw\n3,7.5\n";
+
+// `start_agent` returns once the agent is ready; the agent ends with the script at the latest.
+constexpr std::string_view kPrelude = R"sh(
+  start_agent() {
+    rm -f agent.log; gridfold agent 2>agent.log & agent=$!
+    trap 'status=$?; kill -KILL $agent; wait $agent 2>/dev/null; exit $status' EXIT
+    for _ in $(seq 500); do grep -qs ready agent.log && return; sleep 0.02; done
+    cat agent.log >&2; exit 99
+  }
+  stop_agent() { kill "-$1" $agent; trap - EXIT; wait $agent; }
+)sh";
+
+// Runs scripts in a scratch folder, whose `node` is the default data folder.
+struct Machine {
+  Machine() {
+    scratch.write("good.csv", "ts,meter,kw\n2024-01-01 00:00,m1,1.5\n2024-01-01 00:30,m1,2\n2024-01-01 00:00,m2,4\n");
+    scratch.write("more.csv", "ts,meter,kw\n2024-01-02 00:00,m1,10\n");
+    scratch.write("broken.csv", "ts,meter,kw\n2024-01-03 00:00,m1,1\nsoon,m1,2\n2024-01-03 01:00,m1,3\n");
+  }
+
+  [[nodiscard]] Finished run(std::string_view script) const {
+    return run_shell(fmt::format("cd {}; export PATH={}:\"$PATH\" GRIDFOLD_DATA=node\n{}{}",
+                                 shell_quoted(scratch.path().native()),
+                                 shell_quoted(fs::path(GRIDFOLD_BINARY).parent_path().native()), kPrelude, script));
+  }
+
+  std::string output_of(std::string_view script) const {
+    const Finished finished = run(script);
+    REQUIRE_MESSAGE(finished.status == 0, std::string(script), "\n", finished.err);
+    return finished.out;
+  }
+
+  // It fails with `status`, one message that has `words` in it, and no output.
+  void refuses(std::string_view script, int status, std::string_view words) const {
+    INFO(std::string(script));
+    const Finished finished = run(script);
+    CHECK(finished.status == status);
+    CHECK(finished.out.empty());
+    CHECK(finished.err.rfind("gridfold: ") == 0);
+    CHECK_CONTAINS(finished.err, words);
+  }
+
+  [[nodiscard]] bool has(std::string_view name) const { return fs::exists(scratch.path() / name); }
+
+  Scratch scratch;
+};
+
+// Holds a free port on loopback.
+struct Listener {
+  Listener() {
+    sockaddr_in bound{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof bound;
+    REQUIRE(::bind(socket.get(), reinterpret_cast<sockaddr*>(&bound), size) == 0);
+    REQUIRE(::listen(socket.get(), 1) == 0);
+    REQUIRE(::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&bound), &size) == 0);
+    address = fmt::format("127.0.0.1:{}", ntohs(bound.sin_port));
+  }
+
+  Descriptor socket{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  std::string address;
+};
+
+TEST_CASE("help and the version go to standard output") {
+  const Machine machine;
+  CHECK(machine.output_of("gridfold --version").starts_with("gridfold 0."));
+  CHECK_CONTAINS(machine.output_of("gridfold --help"), "\n  import ");
+  CHECK_CONTAINS(machine.output_of("gridfold help sql"), "--partial");
+  for (const char* command : {"import", "sql", "run", "status", "init", "invite", "join", "agent"}) {
+    CHECK_CONTAINS(machine.output_of(fmt::format("gridfold {} -h", command)), "Examples:\n  gridfold ");
+  }
+}
+
+TEST_CASE("wrong usage exits 2, and leaves no folder") {
+  const Machine machine;
+  const std::vector<std::pair<std::string_view, std::string_view>> cases{
+      {"", "a command is needed"},
+      {"improt", "did you mean import?"},
+      {"--data d sql x", "the command comes first"},
+      {"sql", "QUERY is required"},
+      {"sql SELECT 1", "quote one that has spaces"},
+      {"sql x --fromat csv", "did you mean --format?"},
+      {"sql x --format xml", "the formats are"},
+      {"sql x --timeout soon", "--timeout: soon is not a span"},
+      {"sql x --threads=-1", "--threads: -1 is not a count"},
+      {"sql x --tz", "--tz"},
+      {"import readings good.csv --data ''", "--data: the value is empty"},
+      {"import readings", "FILE is required"},
+      {"import readings - -", "only once"},
+      {"import readings good.csv --on-conflict ignore", "--on-conflict"},
+  };
+  for (const auto& [arguments, words] : cases) machine.refuses(fmt::format("gridfold {}", arguments), 2, words);
+  CHECK_FALSE(machine.has("node"));
+}
+
+TEST_CASE("neither a query nor a failed first import creates a folder") {
+  const Machine machine;
+  machine.refuses(kSum, 1, "there is no folder node");
+  machine.refuses("gridfold status", 1, "there is no folder node");
+  machine.refuses("gridfold import --data node/deeper readings broken.csv", 1, "broken.csv");
+  CHECK_FALSE(machine.has("node"));
+  machine.refuses("mkdir empty; gridfold sql --data empty 'SELECT count(*) FROM t'", 1, "import");
+  CHECK(fs::is_empty(machine.scratch.path() / "empty"));
+}
+
+TEST_CASE("bad input gets one message and changes nothing, in-process or through an agent") {
+  const Machine machine;
+  machine.output_of("gridfold import readings good.csv");
+  for (const std::string start : {"", "start_agent; "}) {
+    machine.refuses(start + "gridfold import readings more.csv absent.csv", 1, "absent.csv: No such file");
+    machine.refuses(start + "gridfold import readings broken.csv", 1, "soon");
+    machine.refuses(start + "gridfold import readings broken.csv more.csv", 1, "not tried: more.csv");
+    machine.refuses(start + "gridfold sql 'SELECT sum(kv) FROM readings'", 1, "did you mean kw?");
+    machine.refuses(start + "gridfold run wordcont readings", 2, "wordcount");
+    machine.refuses(fmt::format("{}{} --report absent/r.json", start, kSum), 1, "cannot write the report");
+    CHECK(machine.output_of(start + std::string(kSum)) == kStored);
+  }
+}
+
+TEST_CASE("a bad configuration key or a port in use stops the agent with the place") {
+  const Machine machine;
+  const Listener taken;
+  machine.output_of("gridfold import readings good.csv; echo 'nmae = \"a\"' >node/gridfold.toml");
+  machine.refuses("gridfold agent", 1, "node/gridfold.toml");
+  CHECK(machine.output_of(fmt::format("rm node/gridfold.toml; {}", kSum)) == kStored);
+
+  const std::string free = Listener().address;
+  machine.output_of(fmt::format("gridfold init --name a --listen {}", free));
+  const auto move = [](const std::string& from, const std::string& to) {
+    return fmt::format("sed -i 's/{}/{}/' node/gridfold.toml; ", from, to);
+  };
+  machine.refuses(move(free, taken.address) + "gridfold agent", 1, taken.address);
+  CHECK(machine.output_of(fmt::format("{}start_agent; {}", move(taken.address, free), kSum)) == kStored);
+}
+
+TEST_CASE("an agent has its folder to itself, stops cleanly, and is missed when it is down") {
+  const Machine machine;
+  machine.output_of(fmt::format("gridfold init --name a --listen {}", Listener().address));
+  machine.refuses("start_agent; gridfold agent", 1, "an agent already runs on node");
+  machine.refuses(kSum, 1, "start it: gridfold agent --data node");
+  for (const char* signal : {"TERM", "INT"}) {
+    CHECK(machine.output_of(fmt::format("start_agent; gridfold import readings good.csv && {} && stop_agent {}", kSum,
+                                        signal)) == kStored);
+    CHECK_FALSE(machine.has("node/agent.sock"));
+  }
+}
+
+TEST_CASE("a frozen agent is given up on") {
+  const Machine machine;
+  machine.refuses(fmt::format("start_agent; kill -STOP $agent; {} --timeout 1s", kSum), 1, "silent for 2.0 s");
+}
+
+TEST_CASE("an importer that is killed in mid-file imports nothing") {
+  const Machine machine;
+  CHECK(machine.output_of(fmt::format(R"sh(
+    start_agent; gridfold import readings good.csv; mkfifo pipe
+    gridfold import readings pipe & importer=$!
+    exec 3>pipe; cat more.csv >&3; yes '2024-01-02 00:00,m1,10' | head -n 50000 >&3
+    kill -KILL $importer; wait $importer
+    gridfold import readings good.csv && {})sh",
+                                      kSum)) == kStored);
+}
+
+TEST_CASE("imports that start together take turns") {
+  const Machine machine;
+  CHECK(
+      machine.output_of(fmt::format("for f in broken good more good; do gridfold import readings $f.csv --key meter & "
+                                    "done; wait; {}",
+                                    kSum)) == "n,kw\n4,17.5\n");
+}
+
+TEST_CASE("standard input, options among the files, a query that starts with a comment, and the report") {
+  const Machine machine;
+  const Finished imported = machine.run("gridfold import sql --tag site=a - --key meter more.csv <good.csv");
+  CHECK(imported.err.starts_with("stdin: 3 rows added to sql"));
+  CHECK_CONTAINS(imported.err, "\nmore.csv: 1 row added to sql");
+
+  const Finished job =
+      machine.run("gridfold sql '-- rows\nSELECT site, count(*) AS n FROM sql GROUP BY 1' --no-cache --report r.json");
+  CHECK(job.out == "site  n\n----  -\na     4\n");
+  CHECK(job.err.starts_with("1 row from 4 on 1 node in "));
+  CHECK(job.err.ends_with("; 100% local, 0 B sent\n"));
+  CHECK_CONTAINS(read_file(machine.scratch.path() / "r.json"), R"("rows_scanned": 4,)");
+  CHECK_CONTAINS(machine.output_of("gridfold status --format json"), R"("rows": 4,)");
+}
+
+TEST_CASE("a closed pipe is quiet, and a full disk is an error") {
+  const Machine machine;
+  machine.output_of("seq 100000 | gridfold import words - --text");
+  for (const std::string start : {"", "start_agent; "}) {
+    const Finished piped = machine.run(start + "(gridfold run wordcount words --format csv; echo $? >&2) | head -n 1");
+    CHECK(piped.out == "word,count\n");
+    CHECK(piped.err == "0\n");
+    machine.refuses(start + "gridfold run wordcount words >/dev/full", 1, "No space left on device");
+  }
+}
+
+}  // namespace
+}  // namespace gridfold::test
