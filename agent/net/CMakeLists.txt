@@ -3,6 +3,6 @@ gridfold_library(net
     # The protocol between two nodes: no socket, clock or thread.
     crowd.cpp delay_meter.cpp flight.cpp frame.cpp link.cpp probe.cpp rate_meter.cpp session.cpp stream.cpp window.cpp
     # The edge.
-    dialer.cpp event_loop.cpp guest.cpp keys.cpp listener.cpp network.cpp remote.cpp socket.cpp
+    dialer.cpp event_loop.cpp guest.cpp keys.cpp listener.cpp lookup.cpp network.cpp remote.cpp socket.cpp
   PUBLIC gridfold_schema Threads::Threads
   PRIVATE PkgConfig::sodium ${ZMQ_LIBRARY})

@@ -22,9 +22,10 @@ Dialer::Dialer(EventLoop& loop, zmq::context_t& context, const DialOptions& opti
     : events_(std::move(events)),
       socket_(
           loop, context, zmq::socket_type::dealer,
-          [on_frame = events_.on_frame](Parts& parts) { on_frame(view_of(parts.front())); },
-          [this] { check_state(); }) {
-  prepare_for_tcp(socket_, options.peer.address, options.max_frame_bytes);
+          [on_frame = events_.on_frame](Parts& parts) { on_frame(view_of(parts.front())); }, [this] { check_state(); }),
+      lookup_(loop, options.peer.address,
+              [this, from = options.dial_from](const auto& address) { connect(from, address); }) {
+  prepare_for_tcp(socket_, options.max_frame_bytes);
   socket_.set_key(ZMQ_CURVE_SERVERKEY, options.peer.key);
   socket_.set_key(ZMQ_CURVE_PUBLICKEY, options.keys.public_key);
   socket_.set_key(ZMQ_CURVE_SECRETKEY, options.keys.secret_key);
@@ -37,8 +38,19 @@ Dialer::Dialer(EventLoop& loop, zmq::context_t& context, const DialOptions& opti
   socket_.zmq().set(zmq::sockopt::reconnect_ivl, -1);
   socket_.zmq().set(zmq::sockopt::immediate, true);  // Writable exactly while the connection is up.
   monitor_.emplace(loop, context, socket_, kFailureEvents, [this](int event, int) { go_down(failure_of(event)); });
-  const std::string source = options.dial_from.empty() ? "" : options.dial_from + ":0;";
-  socket_.zmq().connect("tcp://" + source + options.peer.address);
+}
+
+void Dialer::connect(const std::string& from, const std::optional<std::string>& address) {
+  if (!address) return go_down(DialFailure::unreachable);
+  const bool is_ipv6 = address->starts_with('[');
+  const std::string source = from.empty() ? "" : (is_ipv6 ? '[' + from + ']' : from) + ":0;";
+  try {
+    socket_.zmq().set(zmq::sockopt::ipv6, is_ipv6);
+    socket_.zmq().connect("tcp://" + source + *address);
+  } catch (const zmq::error_t&) {
+    return go_down(DialFailure::unreachable);
+  }
+  check_state();  // Connecting may have consumed a wake-up.
 }
 
 void Dialer::check_state() {

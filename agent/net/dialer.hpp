@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/net/lookup.hpp"
 #include "agent/net/network.hpp"
 #include "agent/net/socket.hpp"
 
@@ -33,7 +34,7 @@ struct DialOptions {
 
 class Dialer {
  public:
-  // Throws zmq::error_t where the address is malformed or no socket is left.
+  // Throws zmq::error_t where no socket is left.
   Dialer(EventLoop& loop, zmq::context_t& context, const DialOptions& options, DialerEvents events);
 
   [[nodiscard]] bool is_up() const { return state_ == State::up; }
@@ -42,6 +43,7 @@ class Dialer {
  private:
   enum class State : std::uint8_t { dialling, up, down };
 
+  void connect(const std::string& from, const std::optional<std::string>& address);
   void check_state();
   void come_up();
   void go_down(DialFailure failure);
@@ -50,6 +52,7 @@ class Dialer {
   State state_ = State::dialling;
   Socket socket_;
   std::optional<Monitor> monitor_;  // Only while dialling: it costs two more sockets.
+  Lookup lookup_;
 };
 
 }  // namespace gridfold::net

@@ -29,7 +29,8 @@ Listener::Listener(EventLoop& loop, zmq::context_t& context, const KeyPair& keys
   authenticator_.zmq().bind("inproc://zeromq.zap.01");
 
   zmq::socket_t& socket = socket_.zmq();
-  prepare_for_tcp(socket_, address, kMaxFrameBytes);
+  prepare_for_tcp(socket_, kMaxFrameBytes);
+  socket.set(zmq::sockopt::ipv6, address.starts_with('['));
   socket.set(zmq::sockopt::curve_server, true);
   socket_.set_key(ZMQ_CURVE_SECRETKEY, keys.secret_key);
   socket.set(zmq::sockopt::zap_domain, "gridfold");

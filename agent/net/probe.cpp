@@ -12,7 +12,7 @@ constexpr Duration kKnockInterval = std::chrono::milliseconds(150);  // While ot
 
 // A busy machine distorts a short round trip most, so that is measured several times.
 constexpr std::uint32_t kKnocks = 8;
-constexpr Duration kKnockingTime = std::chrono::milliseconds(100);
+constexpr Duration kKnockingTime = std::chrono::milliseconds(200);
 
 }  // namespace
 

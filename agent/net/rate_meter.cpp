@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gridfold::net {
 namespace {
 
 constexpr Duration kSampleSpan = std::chrono::milliseconds(100);  // Many times a busy scheduler's delays.
 constexpr std::uint32_t kSampleArrivals = 4;
-constexpr std::size_t kKeptSamples = 3;        // Their median outvotes one stray sample.
-constexpr double kAgreement = 0.08;            // Two samples this close are a steady figure.
-constexpr std::uint32_t kMaxProbeSamples = 8;  // A link that is still not steady never will be.
+constexpr Duration kLongGap = std::chrono::milliseconds(50);  // Long enough to time one chunk by itself.
+constexpr std::size_t kKeptSamples = 3;                       // Their median outvotes one stray sample.
+constexpr double kAgreement = 0.08;                           // Two samples this close are a steady figure.
+constexpr std::uint32_t kMaxProbeSamples = 8;                 // A link that is still not steady never will be.
 
 double seconds_a_byte(const Arrival& from, const Arrival& to) {
   return to_seconds(to.at - from.at) / static_cast<double>(to.bytes - from.bytes);
@@ -18,35 +20,38 @@ double seconds_a_byte(const Arrival& from, const Arrival& to) {
 
 }  // namespace
 
-void RateMeter::observe(Arrival arrival, bool backlogged, bool shared) {
-  if (!backlogged || (!hull_.empty() && arrival.at <= hull_.back().at)) end_train();
-  while (hull_.size() >= 2 && seconds_a_byte(hull_.end()[-2], hull_.back()) >= seconds_a_byte(hull_.back(), arrival)) {
-    hull_.pop_back();
+void RateMeter::Train::add(Arrival arrival, bool was_shared) {
+  if (!hull.empty()) {
+    shortest_gap = std::min(shortest_gap, arrival.at - hull.back().at);
+    fastest_gap = std::max(fastest_gap, {1 / seconds_a_byte(hull.back(), arrival)});
   }
-  hull_.push_back(arrival);
-  shared_ |= shared;
-  if (++arrivals_ < kSampleArrivals || arrival.at - hull_.front().at < kSampleSpan) return;
-  record(fit());
-  hull_ = {arrival};
-  arrivals_ = 1;
-  shared_ = shared;
+  while (hull.size() >= 2 && seconds_a_byte(hull.end()[-2], hull.back()) >= seconds_a_byte(hull.back(), arrival)) {
+    hull.pop_back();
+  }
+  hull.push_back(arrival);
+  ++arrivals;
+  shared |= was_shared;
 }
 
-// A busy machine sees bytes late but never early, so the truth is the line that touches the arrivals from below.
-RateMeter::Sample RateMeter::fit() const {
-  const Duration span = hull_.back().at - hull_.front().at;
-  const auto after_middle = std::ranges::upper_bound(hull_, hull_.front().at + span / 2, {}, &Arrival::at);
-  return {{1 / seconds_a_byte(after_middle[-1], *after_middle)}, span, shared_};
+RateMeter::Sample RateMeter::Train::fit() const {
+  // On a slow link, heartbeats to other peers take a good part. The fastest chunk is the one that met none.
+  if (shortest_gap >= kLongGap) return {fastest_gap, span(), shared};
+  // A busy machine sees bytes late but never early, so the truth is the line that touches the arrivals from below.
+  const auto after_middle = std::ranges::upper_bound(hull, hull.front().at + span() / 2, {}, &Arrival::at);
+  return {{1 / seconds_a_byte(after_middle[-1], *after_middle)}, span(), shared};
+}
+
+void RateMeter::observe(Arrival arrival, bool backlogged, bool shared) {
+  if (!backlogged || (train_.arrivals > 0 && arrival.at <= train_.hull.back().at)) end_train();
+  train_.add(arrival, shared);
+  if (train_.arrivals < kSampleArrivals || train_.span() < kSampleSpan) return;
+  record(std::exchange(train_, {}).fit());
+  train_.add(arrival, shared);
 }
 
 void RateMeter::end_train() {
-  if (hull_.size() >= 2) {
-    const Sample sample = fit();
-    if (!longest_short_ || sample.span > longest_short_->span) longest_short_ = sample;
-  }
-  hull_ = {};
-  arrivals_ = 0;
-  shared_ = false;
+  const Train train = std::exchange(train_, {});
+  if (train.arrivals >= 2 && (!longest_short_ || train.span() > longest_short_->span)) longest_short_ = train.fit();
 }
 
 void RateMeter::record(const Sample& sample) {

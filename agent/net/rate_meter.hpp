@@ -37,13 +37,23 @@ class RateMeter {
     bool shared = false;
   };
 
-  [[nodiscard]] Sample fit() const;
+  // Arrivals with no idle time on the link between them.
+  struct Train {
+    std::vector<Arrival> hull;  // Their lower convex hull, time against bytes.
+    std::uint32_t arrivals = 0;
+    Duration shortest_gap = Duration::max();
+    BytesPerSecond fastest_gap;
+    bool shared = false;
+
+    void add(Arrival arrival, bool was_shared);
+    [[nodiscard]] Duration span() const { return hull.back().at - hull.front().at; }
+    [[nodiscard]] Sample fit() const;
+  };
+
   void end_train();
   void record(const Sample& sample);
 
-  std::vector<Arrival> hull_;  // The lower convex hull of the current train: time against bytes.
-  std::uint32_t arrivals_ = 0;
-  bool shared_ = false;
+  Train train_;
   std::optional<Sample> longest_short_;
   std::vector<double> samples_;  // The latest few, oldest first.
   std::uint32_t fresh_samples_ = 0;

@@ -45,7 +45,9 @@ void Remote::heard_from(const Caller& caller, const Frame& frame) {
 }
 
 void Remote::caller_hung_up(int descriptor) {
-  if (caller_ && caller_->descriptor == descriptor) disconnect();
+  if (!caller_ || caller_->descriptor != descriptor) return;
+  replaced_routing_id_ = caller_->routing_id;  // Its last frames may still be waiting to be read.
+  disconnect();
 }
 
 void Remote::receive(const Frame& frame) {

@@ -146,8 +146,7 @@ Monitor::Monitor(EventLoop& loop, zmq::context_t& context, Socket& watched, int 
 // So would a report with nobody to read it.
 Monitor::~Monitor() { zmq_socket_monitor(watched_.zmq().handle(), nullptr, 0); }
 
-void prepare_for_tcp(Socket& socket, std::string_view address, std::uint32_t max_frame_bytes) {
-  socket.zmq().set(zmq::sockopt::ipv6, address.starts_with('['));
+void prepare_for_tcp(Socket& socket, std::uint32_t max_frame_bytes) {
   socket.zmq().set(zmq::sockopt::maxmsgsize, std::int64_t{max_frame_bytes});
   socket.zmq().set(zmq::sockopt::sndhwm, kSendQueueFrames);
   socket.zmq().set(zmq::sockopt::rcvhwm, kReceiveQueueFrames);

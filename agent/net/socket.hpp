@@ -3,8 +3,7 @@
 
 #include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
+
 #include <vector>
 #include <zmq.hpp>
 
@@ -48,6 +47,6 @@ class Monitor {
 };
 
 // The options that every TCP socket shares.
-void prepare_for_tcp(Socket& socket, std::string_view address, std::uint32_t max_frame_bytes);
+void prepare_for_tcp(Socket& socket, std::uint32_t max_frame_bytes);
 
 }  // namespace gridfold::net

@@ -115,6 +115,14 @@ TEST_CASE_FIXTURE(TwoNodes, "every lane delivers, also when both nodes dial at o
   CHECK(a.network->last_heard(b.id).has_value());
 }
 
+TEST_CASE_FIXTURE(TwoNodes, "a peer may have a host name") {
+  Peer named = b.peer();
+  named.address.replace(0, named.address.find(':'), "localhost");
+  a.network->admit({named}, {});
+  a.send(b, {1});
+  CHECK(run_until([&] { return b.heard.size() == 1; }));
+}
+
 TEST_CASE_FIXTURE(TwoNodes, "a probe measures the link within its budget") {
   std::uint64_t spent = 0;
   a.network->probe(b.id, 500'000, [&](std::uint64_t bytes) { spent = bytes; });

@@ -129,6 +129,17 @@ TEST_CASE("a probe finds the rate and the round trip on a busy machine") {
   }
 }
 
+TEST_CASE("heartbeats to other peers do not hide a slow link's rate") {
+  World world({.rate = kRadio, .busy = 10ms, .peers = 4});
+  bool done = false;
+  world.probe(0, 2'000'000, [&](std::uint64_t) { done = true; });
+  while (!done) {
+    for (const std::size_t end : {2U, 4U, 6U}) world.send(end, Lane::lossy, Bytes(80));
+    world.run_for(300ms);
+  }
+  CHECK(is_near(measured_rate(world, 0), kRadio));
+}
+
 TEST_CASE("probes that meet on a link take turns, so each finds all of it") {
   for (const std::vector<std::size_t>& ends : {std::vector<std::size_t>{0, 2, 4}, {1, 3, 5}}) {
     World world({.peers = 3});
