@@ -172,6 +172,11 @@ Result<RunningLab> bring_back(const UpOptions& options) {
     return fail(Errc::conflict,
                 "{0} holds another lab; bring that back with `gridfold lab up {0}`, or choose a new folder", folder);
   }
+  for (std::size_t node = 0; node < layout.scenario.nodes.size(); ++node) {
+    if (is_enrolled(layout.node_folder(node))) continue;
+    return fail(Errc::conflict, "{} is missing or has not joined the lab; make a new lab in another folder",
+                layout.node_folder(node).string());
+  }
   return Builder(options, std::move(layout)).bring_back();
 }
 

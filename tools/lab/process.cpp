@@ -54,7 +54,7 @@ std::string last_words(const std::filesystem::path& log) {
   std::string last = "it left no message";
   for (std::string line; std::getline(file, line);) last = line;
   constexpr std::string_view kPrefix = "gridfold: ";
-  return fmt::format("{} (see {})", last.substr(last.starts_with(kPrefix) ? kPrefix.size() : 0), log.string());
+  return last.substr(last.starts_with(kPrefix) ? kPrefix.size() : 0);
 }
 
 }  // namespace gridfold::lab

@@ -25,7 +25,7 @@ struct Launch {
 // The id stays the child's until the caller has waited for it.
 [[nodiscard]] Result<pid_t> spawn(const Launch& launch);
 
-// "<the log's last line> (see <log>)", for a process that has ended.
+// The last line in the log of a process that has ended, fit to follow a colon.
 [[nodiscard]] std::string last_words(const std::filesystem::path& log);
 
 }  // namespace gridfold::lab
