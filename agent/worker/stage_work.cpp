@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schema/loan_limits.hpp"
+
 namespace gridfold {
 namespace {
 
@@ -75,7 +77,8 @@ void StageWork::on(NodeId from, const wire::LendT& lend, Instant now) {
 }
 
 void StageWork::on(NodeId from, wire::InputT& input, Instant /*now*/) {
-  if (!ledger_ || input.bytes > kMaxBorrowedBytes - borrowed_bytes_) {
+  const double bytes = static_cast<double>(borrowed_bytes_) + static_cast<double>(input.bytes);
+  if (!ledger_ || !kBorrowingLimit.admits(borrowed_.size() + 1, bytes)) {
     return send(from, wire::ClaimT{.attempt = input.attempt, .succeeded = false});
   }
   lenders_.insert(from);
@@ -144,6 +147,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
 }
 
 void StageWork::on(const event::Shipped& shipped, Instant now) {
+  --shipping_tasks_;
   shipping_bytes_ -= ledger_->size_of(shipped.attempt.task()).bytes;
   if (shipped.readable) {
     ledger_->mark_delivered(shipped.attempt);
@@ -226,9 +230,11 @@ void StageWork::advance(Instant now) {
 }
 
 void StageWork::ship() {
-  for (; !unshipped_.empty() && shipping_bytes_ < kMaxShippingBytes; unshipped_.pop_front()) {
+  for (; !unshipped_.empty(); unshipped_.pop_front()) {
     effect::Ship& next = unshipped_.front();
     if (!ledger_->is_current(next.taker, next.input.attempt)) continue;
+    if (!kShippingLimit.admits(shipping_tasks_ + 1, static_cast<double>(shipping_bytes_ + next.input.bytes))) return;
+    ++shipping_tasks_;
     shipping_bytes_ += next.input.bytes;
     emit(std::move(next));
   }

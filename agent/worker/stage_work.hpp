@@ -11,9 +11,6 @@
 
 namespace gridfold {
 
-inline constexpr std::uint64_t kMaxShippingBytes = 8 * kMegabyte;   // Inputs read and not yet delivered; more wait.
-inline constexpr std::uint64_t kMaxBorrowedBytes = 16 * kMegabyte;  // Inputs that wait for a slot; more are declined.
-
 class StageWork {
  public:
   // `output` outlives it.
@@ -85,6 +82,7 @@ class StageWork {
   // As a holder.
   std::optional<TaskLedger> ledger_;  // Once pinned.
   std::deque<effect::Ship> unshipped_;
+  std::uint32_t shipping_tasks_ = 0;
   std::uint64_t shipping_bytes_ = 0;
 
   // As a runner.

@@ -21,6 +21,7 @@ class Fleet final : public FleetView {
   [[nodiscard]] bool is_up(NodeId node) const override;
   [[nodiscard]] const Vitals* vitals(NodeId node) const override;
   [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return links_.estimate(from, to); }
+  [[nodiscard]] AccessRates access(NodeId node) const override { return links_.access(node); }
   [[nodiscard]] const LinkMap& links() const { return links_; }
 
  private:

@@ -29,6 +29,12 @@ struct Vitals {
   bool operator==(const Vitals&) const = default;
 };
 
+// What all of a node's transfers share, each way. Both are above zero.
+struct AccessRates {
+  BytesPerSecond up;
+  BytesPerSecond down;
+};
+
 class FleetView {
  public:
   virtual ~FleetView() = default;
@@ -42,6 +48,9 @@ class FleetView {
   // Measured where it has been, else estimated from the two nodes' other links, else a cautious guess. The rate is
   // always above zero. Quick: policies call it for every pair.
   [[nodiscard]] virtual LinkEstimate link(NodeId from, NodeId to) const = 0;
+
+  // The best rates measured from and to the node, else a cautious guess.
+  [[nodiscard]] virtual AccessRates access(NodeId node) const = 0;
 };
 
 }  // namespace gridfold

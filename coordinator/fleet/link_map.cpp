@@ -9,6 +9,8 @@ namespace {
 constexpr int kFitRounds = 30;              // Brings a true star within a percent.
 constexpr BytesPerSecond kOwnMemory{1e12};  // A node's link to itself.
 
+BytesPerSecond or_guess(BytesPerSecond rate) { return rate.value > 0 ? rate : kGuessedLink.rate; }
+
 }  // namespace
 
 void LinkMap::record(NodeId from, const LinkMeasurement& link) {
@@ -44,15 +46,19 @@ LinkEstimate LinkMap::estimate(NodeId from, NodeId to) const {
   if (link != nullptr && link->rate) return {link->round_trip, *link->rate};
   if (link == nullptr) link = measured(to, from);
 
-  if (spokes_.empty()) fit();
   const Spoke sender = spoke(from);
   const Spoke receiver = spoke(to);
-  const auto or_guess = [](BytesPerSecond rate) { return rate.value > 0 ? rate : kGuessedLink.rate; };
   return {link != nullptr ? link->round_trip : from_seconds(sender.delay_s + receiver.delay_s),
           std::min(or_guess(sender.up), or_guess(receiver.down))};
 }
 
+AccessRates LinkMap::access(NodeId node) const {
+  const Spoke own = spoke(node);
+  return {or_guess(own.up), or_guess(own.down)};
+}
+
 LinkMap::Spoke LinkMap::spoke(NodeId node) const {
+  if (spokes_.empty()) fit();
   const auto found = spokes_.find(node);
   return found == spokes_.end() ? Spoke{.delay_s = to_seconds(kGuessedLink.round_trip) / 2} : found->second;
 }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "coordinator/fleet/fleet_view.hpp"
 #include "schema/ids.hpp"
 #include "schema/units.hpp"
 
@@ -26,6 +27,7 @@ class LinkMap {
 
   // The first call after a change fits the model again, in time linear in the number of measured links.
   [[nodiscard]] LinkEstimate estimate(NodeId from, NodeId to) const;
+  [[nodiscard]] AccessRates access(NodeId node) const;
 
  private:
   struct Spoke {

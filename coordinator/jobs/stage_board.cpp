@@ -74,22 +74,24 @@ StageView StageBoard::view(const FleetView& fleet, std::string_view kind) const 
     const Vitals* vitals = fleet.vitals(node);
     const std::optional<double> speed = speed_of(report, vitals, stage_pace, kind);
     if (!speed) continue;
+    const AccessRates access = fleet.access(node);
     index[node] = view.nodes.size();
     view.nodes.push_back({.id = node,
                           .site = vitals != nullptr ? std::string_view(vitals->site) : std::string_view(),
                           .slots = std::clamp(report.slots, 1U, kMaxSlots),
                           .speed = {*speed},
                           .queued = work(std::min(report.queued_tasks, kMaxQueuedTasks), report.queued_bytes),
-                          .in_hand = work(report.running_tasks, report.running_bytes)});
+                          .in_hand = work(report.running_tasks, report.running_bytes),
+                          .uplink = access.up,
+                          .downlink = access.down});
   }
 
   for (const auto& [node, holder] : index) {
     const Worker& worker = workers_.at(node);
     for (const wire::Loans& loans : worker.report->loans) {
-      view.nodes[holder].outbound_bytes += static_cast<double>(loans.bytes_in_transit());
       if (const auto taker = index.find(NodeId{loans.taker()}); taker != index.end()) {
         view.nodes[taker->second].in_hand += work(loans.tasks(), loans.bytes());
-        view.nodes[taker->second].inbound += work(loans.tasks_in_transit(), loans.bytes_in_transit());
+        view.ship(holder, taker->second, work(loans.tasks_in_transit(), loans.bytes_in_transit()));
       }
     }
     for (const Order& order : worker.orders) {

@@ -10,6 +10,11 @@ constexpr double kRoundTripsPerLoan = 2;
 
 }  // namespace
 
+double NodeLoad::bytes_bound_for(std::size_t taker) const {
+  const auto shipment = std::ranges::find(shipments, taker, &Shipment::to);
+  return shipment != shipments.end() ? shipment->work.bytes : 0;
+}
+
 double StageView::transfer_seconds(std::size_t from, std::size_t to) const {
   if (from == to) return 0;
   const NodeLoad& holder = nodes[from];
@@ -19,6 +24,15 @@ double StageView::transfer_seconds(std::size_t from, std::size_t to) const {
   return kRoundTripsPerLoan * to_seconds(path.round_trip) + (bytes_ahead + holder.task_bytes()) / path.rate.value;
 }
 
+void StageView::ship(std::size_t from, std::size_t to, Work work) {
+  if (work.tasks == 0) return;
+  std::vector<Shipment>& shipments = nodes[from].shipments;
+  const auto earlier = std::ranges::find(shipments, to, &Shipment::to);
+  (earlier != shipments.end() ? *earlier : shipments.emplace_back(Shipment{.to = to})).work += work;
+  nodes[from].outbound_bytes += work.bytes;
+  nodes[to].inbound += work;
+}
+
 void StageView::book(std::size_t from, std::size_t to, std::uint32_t count) {
   NodeLoad& holder = nodes[from];
   const double task_bytes = holder.task_bytes();
@@ -26,9 +40,8 @@ void StageView::book(std::size_t from, std::size_t to, std::uint32_t count) {
   const Work moved{count, count * task_bytes};
   holder.queued.tasks -= count;
   holder.queued.bytes = holder.queued.tasks * task_bytes;
-  holder.outbound_bytes += moved.bytes;
   nodes[to].in_hand += moved;
-  nodes[to].inbound += moved;
+  ship(from, to, moved);
 }
 
 }  // namespace gridfold

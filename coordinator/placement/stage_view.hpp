@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,12 @@ struct Work {
   }
 };
 
+// Input on its way from a holder to one taker, which indexes StageView::nodes.
+struct Shipment {
+  std::size_t to = 0;
+  Work work;
+};
+
 struct NodeLoad {
   NodeId id{};
   std::string_view site;
@@ -33,10 +40,16 @@ struct NodeLoad {
   Work in_hand;  // What it is bound to run: its own running tasks, and those it has borrowed.
   Work inbound;  // The part of `in_hand` whose input is still on the way.
   double outbound_bytes = 0;
+  std::vector<Shipment> shipments;  // `outbound_bytes` by taker.
+
+  // What all its transfers share; above zero.
+  BytesPerSecond uplink{std::numeric_limits<double>::infinity()};
+  BytesPerSecond downlink{std::numeric_limits<double>::infinity()};
 
   [[nodiscard]] double task_bytes() const { return queued.tasks == 0 ? 0 : queued.bytes / queued.tasks; }
   [[nodiscard]] double seconds_for(double bytes) const { return bytes / speed.value; }
   [[nodiscard]] double backlog_seconds() const { return seconds_for(queued.bytes); }
+  [[nodiscard]] double bytes_bound_for(std::size_t taker) const;
 };
 
 struct StageView {
@@ -47,6 +60,9 @@ struct StageView {
   // What running a task of `from` on `to` adds to its run time: the messages of a loan, and its input's passage behind
   // the bytes already on their way out of `from` or into `to`. Zero where the two are the same.
   [[nodiscard]] double transfer_seconds(std::size_t from, std::size_t to) const;
+
+  // Changes the view as if `work` had just set out from `from` for `to`. Their tasks stay as they are.
+  void ship(std::size_t from, std::size_t to, Work work);
 
   // Changes the view as if up to `count` queued tasks had just left `from` for `to`.
   void book(std::size_t from, std::size_t to, std::uint32_t count = 1);

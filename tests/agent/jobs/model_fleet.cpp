@@ -114,6 +114,11 @@ LinkEstimate ModelFleet::link(NodeId from, NodeId to) const {
   return {2 * (a.delay + b.delay), {std::min(a.mb_s, b.mb_s) * 1e6}};
 }
 
+AccessRates ModelFleet::access(NodeId node) const {
+  const BytesPerSecond rate{nodes_.at(node).model.mb_s * 1e6};
+  return {rate, rate};
+}
+
 void ModelFleet::on_node(NodeId node, Duration delay, std::function<void(JobRoles&)> action) {
   after(delay, [this, node, action = std::move(action), life = nodes_.at(node).life] {
     if (nodes_.at(node).life != life || !nodes_.at(node).roles) return;

@@ -72,6 +72,7 @@ class ModelFleet : private FleetView {
   [[nodiscard]] bool is_up(NodeId node) const override { return !nodes_.at(node).declared_down; }
   [[nodiscard]] const Vitals* vitals(NodeId node) const override { return &nodes_.at(node).vitals; }
   [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override;
+  [[nodiscard]] AccessRates access(NodeId node) const override;
 
   // Runs `action` on the node after `delay`, unless it has stopped meanwhile.
   void on_node(NodeId node, Duration delay, std::function<void(JobRoles&)> action);
