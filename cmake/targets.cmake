@@ -10,8 +10,6 @@ function(gridfold_library name)
   target_link_libraries(gridfold_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-add_custom_target(unit_tests)
-
 # gridfold_test(NAME SOURCES ... LINK ... [LABEL ...]) defines NAME_test, a doctest program that CTest runs.
 # The label is `unit`, which also runs under emulation, or `cluster`, which starts real gridfold processes
 # and gets the binary's path as the macro GRIDFOLD_BINARY.
@@ -25,9 +23,7 @@ function(gridfold_test name)
   target_compile_options(${name}_test PRIVATE -O0)  # Tests spend their time in the libraries and in the compiler.
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
-  if(arg_LABEL STREQUAL unit)
-    add_dependencies(unit_tests ${name}_test)
-  else()
+  if(arg_LABEL STREQUAL cluster)
     add_dependencies(${name}_test gridfold)
     target_compile_definitions(${name}_test PRIVATE GRIDFOLD_BINARY="$<TARGET_FILE:gridfold>")
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)  # Real timeouts need the cores to themselves.

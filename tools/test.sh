@@ -13,13 +13,8 @@ fi
 folder=build-$preset
 if [[ $preset == native ]]; then folder=build; fi
 
-if [[ $preset == arm* ]]; then
-  tools/setup.sh test "$preset"
-  tools/build.sh "$preset" unit_tests "$@"
-else
-  tools/setup.sh test
-  tools/build.sh "$preset" all "$@"
-fi
+if [[ $preset == arm* ]]; then tools/setup.sh test "$preset"; else tools/setup.sh test; fi
+tools/build.sh "$preset" all "$@"
 
 status=0
 ctest --preset "$preset" --parallel "$(nproc)" || status=$?
