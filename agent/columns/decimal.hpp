@@ -29,6 +29,16 @@ struct Decimal {
 // Adding this to a double below 2^51 rounds it to an integer, which is then the low bits of the sum.
 inline constexpr double kRoundingShift = 0x1.8p52;
 
+// Conversions below 2^51. Few processors convert 64-bit integers in vectors, but all can add into a double's low bits.
+[[nodiscard]] inline double small_to_double(std::int64_t value) {
+  const auto bits = static_cast<std::uint64_t>(value) + std::bit_cast<std::uint64_t>(kRoundingShift);
+  return std::bit_cast<double>(bits) - kRoundingShift;
+}
+[[nodiscard]] inline std::int64_t small_to_integer(double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value + kRoundingShift);
+  return static_cast<std::int64_t>(bits - std::bit_cast<std::uint64_t>(kRoundingShift));
+}
+
 // The digits that give back exactly `value` at `scale`, if any do. None do for -0.0.
 [[nodiscard]] inline std::optional<std::int64_t> digits_at(double value, int scale) {
   const auto power = static_cast<double>(power_of_ten(scale));

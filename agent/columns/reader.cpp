@@ -148,6 +148,7 @@ Result<> ColumnReader::read(std::uint32_t first_row, Vector& out) const {
   }
   const std::uint32_t block = first_row / kBlockRows;
   out.reset({.type = type_, .size = rows});
+  if (type_ == Type::boolean) out.bounds = {0, 1};
   ByteReader in(value_blocks_[block]);
   const bool whole = type_ == Type::real      ? read_reals(in, out)
                      : type_ == Type::boolean ? read_flags(value_blocks_[block], rows, out.integers.write())

@@ -20,7 +20,6 @@ struct EncodedText;
 
 inline constexpr std::uint8_t kRawBits = 0xFF;
 inline constexpr std::uint32_t kMaxInflatedBytes = 16U << 20;  // Bounds decoding; more text is stored uncompressed.
-inline constexpr std::uint32_t kMaxOpenTextBytes = 4 * kMaxInflatedBytes;  // Of all columns of a split.
 
 // Every call fails with Errc::corrupt on bytes that are no column.
 class ColumnReader {
@@ -30,6 +29,7 @@ class ColumnReader {
 
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] std::uint32_t rows() const { return rows_; }
+  [[nodiscard]] std::size_t text_runs() const { return run_ends_.size(); }
   [[nodiscard]] std::size_t text_bytes() const { return dictionary_.bytes.size(); }
 
   // The block that starts at `first_row`, a multiple of kBlockRows below rows(). Its text lasts as long as the reader.

@@ -13,15 +13,22 @@ using Words = std::uint32_t __attribute__((vector_size(kPlaneLanes * sizeof(std:
 // Writes whole groups of eight, so up to seven values past `rows`.
 GRIDFOLD_KERNEL void unpack_plane(ByteView plane, std::uint32_t rows, std::uint32_t width, std::uint32_t* out) {
   const std::uint32_t mask = ~0U >> (kPlaneBits - width);
-  const std::size_t last = plane.size() - sizeof(Words);
-  for (std::uint32_t row = 0, bit = 0; row < rows; row += kPlaneLanes, bit += width) {
-    const std::size_t at = bit / kPlaneBits * sizeof(Words);
-    const std::uint32_t shift = bit % kPlaneBits;
-    Words low;
-    Words high;
-    std::memcpy(&low, plane.data() + at, sizeof low);
-    std::memcpy(&high, plane.data() + std::min(at + sizeof(Words), last), sizeof high);
-    const Words values = ((low >> shift) | ((high + high) << (kPlaneBits - 1 - shift))) & mask;
+  const std::uint8_t* next = plane.data();
+  Words word{};  // The bits not yet taken, at the bottom.
+  std::uint32_t left = 0;
+  for (std::size_t row = 0; row < rows; row += kPlaneLanes) {
+    Words values = word;
+    if (left >= width) {
+      word >>= width;
+      left -= width;
+    } else {
+      std::memcpy(&word, next, sizeof word);
+      next += sizeof word;
+      values |= word << left;
+      word = (word >> 1) >> (width - left - 1);
+      left += kPlaneBits - width;
+    }
+    values &= mask;
     std::memcpy(out + row, &values, sizeof values);
   }
 }
@@ -85,6 +92,7 @@ bool unpack_frame(ByteReader& in, std::uint32_t rows, std::uint64_t low, std::ui
     add_to_all(out + row, regular ? rows - row : 1, step * unzigzag(in.varint()));
   }
   if (delta && !regular) {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < rows; ++i) out[i] = running += out[i];
   }
   return true;

@@ -1,7 +1,5 @@
 #include "agent/columns/vector.hpp"
 
-#include <bit>
-
 #include "agent/columns/decimal.hpp"
 #include "agent/columns/simd.hpp"
 
@@ -14,12 +12,8 @@ GRIDFOLD_KERNEL void multiply(std::int64_t* values, std::uint32_t count, std::ui
   }
 }
 
-// Few processors convert 64-bit integers in vectors, but all can add them into a double's low bits.
 GRIDFOLD_KERNEL void divide(const std::int64_t* digits, std::uint32_t count, double power, double* out) {
-  constexpr auto kShiftBits = std::bit_cast<std::uint64_t>(kRoundingShift);
-  for (std::size_t i = 0; i < count; ++i) {
-    out[i] = (std::bit_cast<double>(static_cast<std::uint64_t>(digits[i]) + kShiftBits) - kRoundingShift) / power;
-  }
+  for (std::size_t i = 0; i < count; ++i) out[i] = small_to_double(digits[i]) / power;
 }
 
 }  // namespace

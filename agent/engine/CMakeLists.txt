@@ -1,10 +1,11 @@
 # The files with loops over blocks, which GCC vectorises only at -O3.
 set(kernels
-  arithmetic.cpp group_table.cpp logic.cpp moments.cpp segments.cpp selection.cpp sums.cpp time.cpp vectors.cpp)
+  arithmetic.cpp group_table.cpp logic.cpp math.cpp moments.cpp segments.cpp selection.cpp sums.cpp time.cpp
+  vectors.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
 
 gridfold_library(engine
-  SOURCES ${kernels} aggregate.cpp casts.cpp columns.cpp evaluator.cpp extremes.cpp function.cpp grouping.cpp math.cpp
+  SOURCES ${kernels} aggregate.cpp casts.cpp columns.cpp evaluator.cpp extremes.cpp function.cpp grouping.cpp
           piece.cpp plan.cpp program.cpp ranges.cpp sort.cpp source.cpp stage.cpp totals.cpp
   PUBLIC gridfold_columns)
 

@@ -32,7 +32,7 @@ void convert_all(Call& call, const Lanes<From>& in, const char* reason, const Co
 
 void keep_digits(Call& call) {
   std::copy_n(call[0].integers.read(), call.size, call.out.integers.write());
-  call.out.bounds = call.shape(0).type == Type::boolean ? Bounds{0, 1} : call.shape(0).bounds;
+  call.out.bounds = call.shape(0).bounds;
 }
 
 void keep_reals(Call& call) {

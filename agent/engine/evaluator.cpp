@@ -94,6 +94,7 @@ void Evaluator::call(const Expression& expression, Computed& result) {
   const Vector* runs = shared_runs(arguments_);
   Vector& out = result.vector;
   out.reset({.type = column_type(expression.type), .size = runs ? runs->size : rows_, .in_runs = runs != nullptr});
+  if (out.type == Type::boolean) out.bounds = {0, 1};
   if (runs != nullptr) std::copy_n(runs->ends.read(), runs->size, out.ends.write());
   result.faults.clear();
 

@@ -1,13 +1,13 @@
 // min and max.
-#include "agent/columns/decimal.hpp"
+#include <algorithm>
+
 #include "agent/engine/accumulator.hpp"
 
 namespace gridfold::engine {
 namespace {
 
-std::int64_t rank_of(std::int64_t value) { return value; }
-std::int64_t rank_of(double value) { return word_of(value); }
-std::string_view rank_of(std::string_view value) { return value; }
+bool is_below(const auto& a, const auto& b) { return a < b; }
+bool is_below(double a, double b) { return a < b || (b != b && a == a); }  // NaN is above all else.
 
 template <class T, bool kGreatest>
 struct Extreme {
@@ -18,14 +18,14 @@ struct Extreme {
 
   // Gives the bytes that it came to own.
   std::size_t offer(const auto& value) {
-    const bool better = seen == 0 || (kGreatest ? rank_of(best) < rank_of(value) : rank_of(value) < rank_of(best));
+    const bool better = seen == 0 || (kGreatest ? is_below(best, value) : is_below(value, best));
     seen = 1;
     if constexpr (std::is_same_v<T, std::string>) {
       const std::size_t before = best.capacity();
       if (better) best = value;
       return best.capacity() - before;
     } else {
-      best = better ? value : best;
+      if (better) best = value;
       return 0;
     }
   }
@@ -39,17 +39,22 @@ struct Extreme {
       for_each_row(states, feed, [&](Extreme& state, std::size_t row) { owned += state.offer(in.texts[row]); });
     } else {
       const Vector& words = in.floating ? as_words(in, feed.scratch) : in;
-      const std::int64_t* bests = feed.reducer.extremes(feed.segments, words.integers.read(), feed.mask, kGreatest);
-      for_each_segment(states, feed, [&](Extreme& state, std::size_t at) { state.offer(value_of(bests[at], in)); });
+      const std::int64_t* found = feed.reducer.extremes(feed.segments, words.integers.read(), feed.mask, kGreatest);
+      const T* bests = values_of(found, feed);
+      for_each_segment(states, feed, [&](Extreme& state, std::size_t segment) { state.offer(bests[segment]); });
     }
     return owned;
   }
 
-  static T value_of(std::int64_t word, const Shape& shape) {
+  static const T* values_of(const std::int64_t* words, const Feed& feed) {
     if constexpr (std::is_same_v<T, double>) {
-      return shape.floating ? real_of(word) : Decimal{word, shape.scale}.value();
+      const Shape& shape = *feed.arguments[0];
+      double* values = feed.scratch.reals.write();
+      if (shape.floating) std::transform(words, words + feed.segments.count, values, real_of);
+      if (!shape.floating) unscale(words, feed.segments.count, shape.scale, values);
+      return values;
     } else {
-      return word;
+      return words;
     }
   }
 };

@@ -2,11 +2,67 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 
+#include "agent/columns/simd.hpp"
 #include "agent/engine/columns.hpp"
 
 namespace gridfold::engine {
+namespace {
+
+// Whether `count` segments in a row have the keys of as many groups in a row.
+inline bool matches(const auto& keys, std::size_t segment, std::size_t group, std::size_t count) {
+  std::int64_t difference = 0;
+  for (const KeyWords& key : keys) {
+    for (std::size_t i = 0; i < count; ++i) difference |= key.of_segment[segment + i] ^ key.of_group[group + i];
+  }
+  return difference == 0;
+}
+
+// A last word of 0 changes nothing, so the hash is the same with and without the word for NULLs.
+inline std::uint32_t hash_of(const auto& keys, std::size_t segment) {
+  std::uint64_t hash = 0;
+  for (std::size_t i = keys.size(); i-- > 0;) {
+    hash ^= static_cast<std::uint64_t>(keys[i].of_segment[segment]);
+    hash = (hash ^ (hash >> 32)) * 0x9E37'79B9'7F4A'7C15;
+  }
+  return static_cast<std::uint32_t>((hash >> 32) ^ (hash >> 47));
+}
+
+// Each series passes through the same times in the same order, so the next group is usually the one that was added
+// next. While that holds, whole stretches are confirmed without hashing. Gives the group to expect next.
+template <class Keys>
+GRIDFOLD_KERNEL std::uint32_t find_groups(Keys keys, std::span<const std::int64_t> counts, std::uint32_t expected,
+                                          HashIndex& index, std::uint32_t* groups) {
+  constexpr std::uint32_t kStretch = 16;
+  constexpr std::uint32_t kTrusted = 4;  // Right guesses in a row, which chance seldom gives.
+  std::uint32_t streak = kTrusted;
+  for (std::size_t segment = 0; segment < counts.size();) {
+    const bool trusted = streak >= kTrusted;
+    if (trusted && segment + kStretch <= counts.size() && expected + kStretch <= index.size() &&
+        matches(keys, segment, expected, kStretch)) {
+      for (std::uint32_t i = 0; i < kStretch; ++i) groups[segment + i] = expected + i;
+      segment += kStretch;
+      expected += kStretch;
+      continue;
+    }
+    std::uint32_t group = 0;
+    if (counts[segment] != 0) {
+      const auto is_same = [&](std::uint32_t known) { return matches(keys, segment, known, 1); };
+      const std::uint32_t known = index.size();
+      const bool guessed = trusted && expected < known && is_same(expected);
+      group = guessed ? expected : index.find_or_add(hash_of(keys, segment), is_same);
+      if (group == known) {
+        for (KeyWords& key : keys) key.of_group.push_back(key.of_segment[segment]);
+      }
+      streak = (streak + 1) * (group == expected ? 1 : 0);
+      expected = group + 1;
+    }
+    groups[segment++] = group;
+  }
+  return expected;
+}
+
+}  // namespace
 
 Result<> check_held(std::size_t rows, std::size_t text_bytes) {
   if (rows <= kMaxHeldRows && text_bytes <= kMaxHeldTextBytes) return {};
@@ -30,7 +86,7 @@ Result<GroupTable::Assignment> GroupTable::assign(std::span<const Vector* const>
     GRIDFOLD_TRY(check_held(size(), keys_[i].texts.bytes.size()));
   }
   look_up(segments.count, counts);
-  return Assignment{segments, groups_.read()};
+  return Assignment{segments, groups_.read(), counts};
 }
 
 std::int64_t GroupTable::intern(Key& key, std::string_view text) {
@@ -55,6 +111,7 @@ void GroupTable::gather(std::size_t index, const Vector& values, const Segments&
   for (std::uint32_t segment = 0, row = 0; segment < segments.count; row = segments.ends[segment++]) {
     at = !values.in_runs ? row : values.ends[at] <= row ? at + 1 : at;
     if (values.is_null(at)) {
+      any_null_ = true;
       words[segment] = 0;
       null_bits[segment] |= std::int64_t{1} << index;
       continue;
@@ -67,57 +124,14 @@ void GroupTable::gather(std::size_t index, const Vector& values, const Segments&
   }
 }
 
-// Whether `count` segments in a row have the keys of as many groups in a row.
-inline bool GroupTable::matches(std::uint32_t segment, std::uint32_t group, std::uint32_t count) const {
-  std::int64_t difference = 0;
-  for (const Key& key : keys_) {
-    const std::int64_t* sought = key.of_segment + segment;
-    const std::int64_t* known = key.of_group.data() + group;
-    for (std::size_t i = 0; i < count; ++i) difference |= sought[i] ^ known[i];
-  }
-  return difference == 0;
-}
-
-inline std::uint32_t GroupTable::find_or_add(std::uint32_t segment) {
-  std::uint64_t hash = 0;
-  for (const Key& key : keys_) {
-    hash = (hash ^ static_cast<std::uint64_t>(key.of_segment[segment])) * 0x9E37'79B9'7F4A'7C15;
-    hash ^= hash >> 32;
-  }
-  const auto is_same = [&](std::uint32_t known) { return matches(segment, known, 1); };
-  const std::uint32_t group = index_.find_or_add(static_cast<std::uint32_t>(hash), is_same);
-  if (group == keys_.back().of_group.size()) {
-    for (Key& key : keys_) key.of_group.push_back(key.of_segment[segment]);
-  }
-  return group;
-}
-
-// Each series passes through the same times in the same order, so the next group is usually the one that was added
-// next. While that holds, whole stretches are confirmed without hashing.
+// One or two words are by far the commonest, and their loops unroll.
 void GroupTable::look_up(std::uint32_t segments, const std::int64_t* counts) {
-  constexpr std::uint32_t kStretch = 16;
-  std::uint32_t* groups = groups_.write();
-  std::uint32_t expected = expected_;
-  std::uint32_t streak = kStretch;
-  for (std::uint32_t segment = 0; segment < segments;) {
-    if (streak >= kStretch && segment + kStretch <= segments && expected + kStretch <= size()) {
-      if (matches(segment, expected, kStretch)) {
-        std::iota(groups + segment, groups + segment + kStretch, expected);
-        segment += kStretch;
-        expected += kStretch;
-        continue;
-      }
-      streak = 1;
-    }
-    std::uint32_t group = 0;
-    if (counts[segment] != 0) {
-      group = streak > 0 && expected < size() && matches(segment, expected, 1) ? expected : find_or_add(segment);
-      streak = group == expected ? streak + 1 : 0;
-      expected = group + 1;
-    }
-    groups[segment++] = group;
-  }
-  expected_ = expected;
+  const auto find = [&](auto keys) {
+    return find_groups(keys, {counts, segments}, expected_, index_, groups_.write());
+  };
+  if (any_null_) keys_.back().of_group.resize(size());
+  const std::span keys = std::span(keys_).first(keys_.size() - (any_null_ ? 0 : 1));
+  expected_ = keys.size() == 1 ? find(keys.first<1>()) : keys.size() == 2 ? find(keys.first<2>()) : find(keys);
 }
 
 void GroupTable::append_keys(std::uint32_t first_group, std::uint32_t count, Batch& out) const {
@@ -126,7 +140,7 @@ void GroupTable::append_keys(std::uint32_t first_group, std::uint32_t count, Bat
     Column& column = out.columns.emplace_back(Column{.type = key.type});
     for (std::uint32_t group = first_group; group < first_group + count; ++group) {
       const std::int64_t word = key.of_group[group];
-      if (((keys_.back().of_group[group] >> index) & 1) != 0) {
+      if (any_null_ && ((keys_.back().of_group[group] >> index) & 1) != 0) {
         append_null(column);
       } else if (key.type == Type::text) {
         append(column, key.texts[static_cast<std::size_t>(word)]);

@@ -17,6 +17,12 @@ inline constexpr std::uint32_t kMaxHeldTextBytes = 1U << 30;
 
 [[nodiscard]] Result<> check_held(std::size_t rows, std::size_t text_bytes);
 
+// Every key is one word: a number as as_words makes it, or the number of a text. NULL is 0.
+struct KeyWords {
+  std::vector<std::int64_t> of_group;
+  const std::int64_t* of_segment = nullptr;
+};
+
 class GroupTable {
  public:
   explicit GroupTable(std::span<const Type> key_types);
@@ -24,6 +30,7 @@ class GroupTable {
   struct Assignment {
     Segments segments;
     const std::uint32_t* groups = nullptr;  // For each segment. One with no row of the mask gets any group.
+    const std::int64_t* counts = nullptr;   // For each segment, its rows in the mask.
   };
 
   // Finds or adds the groups of a block's rows, of which `mask` names at least one. Lasts until the next call.
@@ -37,11 +44,8 @@ class GroupTable {
   [[nodiscard]] std::uint64_t memory_bytes() const;
 
  private:
-  // Every key is one word: a number as as_words makes it, or a text's place in `texts`. NULL is 0.
-  struct Key {
+  struct Key : KeyWords {
     Type type = Type::integer;
-    std::vector<std::int64_t> of_group;
-    const std::int64_t* of_segment = nullptr;
     Lanes<std::int64_t> gathered;
     Vector converted;
     Texts texts;
@@ -50,11 +54,10 @@ class GroupTable {
 
   static std::int64_t intern(Key& key, std::string_view text);
   void gather(std::size_t index, const Vector& values, const Segments& segments, const std::int64_t* counts);
-  [[nodiscard]] bool matches(std::uint32_t segment, std::uint32_t group, std::uint32_t count) const;
-  [[nodiscard]] std::uint32_t find_or_add(std::uint32_t segment);
   void look_up(std::uint32_t segments, const std::int64_t* counts);
 
   std::vector<Key> keys_;  // And last, a word with a bit for each key that is NULL.
+  bool any_null_ = false;  // Until one comes, that word is neither kept nor compared.
   HashIndex index_;
   std::uint32_t expected_ = 0;
   std::vector<const Vector*> words_;

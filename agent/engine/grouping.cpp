@@ -1,5 +1,6 @@
 // GROUP BY: finds each segment's group once, and feeds whole segments to the aggregates.
 #include <algorithm>
+#include <utility>
 
 #include "agent/engine/aggregate.hpp"
 #include "agent/engine/group_table.hpp"
@@ -105,14 +106,14 @@ class GroupingOperator final : public Operator {
     const AggregateCall& call = grouping_.aggregates[index];
     GRIDFOLD_ASSIGN(const std::optional<Mask> filtered, block.filter(call.filters, mask, mask_));
     if (!filtered) return {};
-    mask = *filtered;
+    const Mask of_step = std::exchange(mask, *filtered);
     arguments_.clear();
     for (const ExpressionId id : call.arguments) {
       GRIDFOLD_ASSIGN(const Vector* argument, block.evaluate(id, mask));
       arguments_.push_back(&spread(*argument, block.rows(), spread_[arguments_.size()]));
       mask = both(mask, validity(*arguments_.back()), block.rows(), mask_);
     }
-    const std::int64_t* counts = reducer_.counts(assignment.segments, mask);
+    const std::int64_t* counts = mask == of_step ? assignment.counts : reducer_.counts(assignment.segments, mask);
     accumulators_[index]->update(
         {assignment.segments, assignment.groups, counts, mask, arguments_, reducer_, scratch_});
     return {};

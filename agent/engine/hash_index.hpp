@@ -12,7 +12,7 @@ class HashIndex {
   // The number of the key with `hash` that `is_same` accepts; where there is none, the next number.
   template <class IsSame>
   [[nodiscard]] std::uint32_t find_or_add(std::uint32_t hash, const IsSame& is_same) {
-    if (size_ >= slots_.size() / 2) grow();
+    if (size_ >= most_) grow();
     Slot& slot = probe(hash, [&](const Slot& taken) { return taken.hash == hash && is_same(taken.number); });
     if (slot.number == kFree) slot = {hash, size_++};
     return slot.number;
@@ -36,13 +36,16 @@ class HashIndex {
     return slots_[at];
   }
 
-  void grow() {
-    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 2 * slots_.size()))) {
+  [[gnu::noinline]] void grow() {
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 256 : 2 * slots_.size()))) {
       if (old.number != kFree) probe(old.hash, [](const Slot&) { return false; }) = old;
     }
+    constexpr std::size_t kSparseSlots = 16'384;  // While it fits the cache, a sparse table saves wrong branches.
+    most_ = slots_.size() / (slots_.size() < kSparseSlots ? 16 : 2);
   }
 
   std::vector<Slot> slots_;
+  std::size_t most_ = 0;
   std::uint32_t size_ = 0;
 };
 

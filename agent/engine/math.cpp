@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "agent/columns/decimal.hpp"
+#include "agent/columns/simd.hpp"
 #include "agent/engine/function.hpp"
 
 namespace gridfold::engine {
@@ -10,44 +11,60 @@ namespace {
 
 constexpr const char* kOverflow = "a BIGINT overflows: cast it to DOUBLE";
 
-// Each maps digits to digits of the same scale, where `one` is how 1 is written, and maps a double.
-struct Absolute {
-  static std::int64_t apply(std::int64_t digits, std::int64_t) { return digits < 0 ? -digits : digits; }
-  static double apply(double value) { return std::abs(value); }
-};
-struct Truncate {
-  static std::int64_t apply(std::int64_t digits, std::int64_t one) { return digits - digits % one; }
-  static double apply(double value) { return std::trunc(value); }
-};
-struct Floor {
-  static std::int64_t apply(std::int64_t digits, std::int64_t one) {
-    return Truncate::apply(digits < 0 ? digits - (one - 1) : digits, one);
-  }
-  static double apply(double value) { return std::floor(value); }
-};
-struct Ceiling {
-  static std::int64_t apply(std::int64_t digits, std::int64_t one) { return -Floor::apply(-digits, one); }
-  static double apply(double value) { return std::ceil(value); }
-};
+template <class Compute, class T>
+GRIDFOLD_KERNEL void map_all(const T* in, std::uint32_t size, Compute compute, T* out) {
+  for (std::size_t i = 0; i < size; ++i) out[i] = compute(in[i]);
+}
 
-// Halves go away from zero.
-class Round {
+// The number is the last argument, after any settings.
+template <class Compute>
+void map_reals(Call& call, const Compute& compute) {
+  call.out.floating = true;
+  map_all(call.floating(call.arity() - 1).reals.read(), call.size, compute, call.out.reals.write());
+}
+
+// False where the digits grew too long for a decimal.
+template <class Compute>
+bool map_digits(Call& call, const Compute& compute) {
+  const Vector& in = call[call.arity() - 1];
+  map_all(in.integers.read(), call.size, compute, call.out.integers.write());
+  call.out.scale = in.scale;
+  call.out.bounds = measure(call.out.integers.read(), call.size);
+  return call.out.bounds.within(kMaxDigits);
+}
+
+void absolute(Call& call) {
+  if (call.shape(0).floating) return map_reals(call, [](double value) { return std::abs(value); });
+  map_digits(call, [](std::int64_t digits) { return digits < 0 ? -digits : digits; });
+  for (std::size_t i = 0; call.out.bounds.low < 0 && i < call.size; ++i) {
+    if (call.out.integers[i] < 0) call.set_fault(i, kOverflow);
+  }
+}
+
+// std::round, in a form that vectorises.
+double round_half_away(double value) { return std::trunc(value + std::copysign(0.49999999999999994, value)); }
+
+std::int64_t places_asked(const Call& call) {
+  constexpr std::int64_t kBeyondAnyDouble = 400;
+  return call.arity() == 1 ? 0 : std::clamp(call.setting(0), -kBeyondAnyDouble, kBeyondAnyDouble);
+}
+
+// Rounds to a number of places, by a function that rounds to whole numbers.
+template <double (*kWhole)(double)>
+class Rounding {
  public:
-  explicit Round(std::int64_t places)
-      : places_(std::clamp<std::int64_t>(places, -400, 400)), power_(std::pow(10.0, std::abs(places_))) {}
+  explicit Rounding(const Call& call) : places_(places_asked(call)), power_(std::pow(10.0, std::abs(places_))) {}
 
-  [[nodiscard]] std::int64_t apply(std::int64_t digits, std::int64_t one) const {
-    std::int64_t unit = one;
-    for (std::int64_t i = 0; i < places_ && unit > 1; ++i) unit /= 10;
-    for (std::int64_t i = 0; i > places_; --i) {
-      if (__builtin_mul_overflow(unit, 10, &unit)) return 0;
-    }
-    const std::int64_t rest = digits % unit;
-    return digits - rest + (2 * rest >= unit ? unit : 2 * rest <= -unit ? -unit : 0);
-  }
-  [[nodiscard]] double apply(double value) const {
-    const double rounded = places_ < 0 ? std::round(value / power_) * power_ : std::round(value * power_) / power_;
+  [[nodiscard]] double of_real(double value) const {
+    const double rounded = places_ < 0 ? kWhole(value / power_) * power_ : kWhole(value * power_) / power_;
     return std::isfinite(rounded) ? rounded : places_ < 0 ? 0 : value;
+  }
+
+  // Digits are below 2^50, so their quotient by a power of ten never rounds across a whole or a half.
+  [[nodiscard]] auto of_digits(int scale) const {
+    double unit = 1;
+    for (std::int64_t place = std::max<std::int64_t>(places_, scale - 16); place < scale; ++place) unit *= 10;
+    return [unit](std::int64_t digits) { return small_to_integer(kWhole(small_to_double(digits) / unit) * unit); };
   }
 
  private:
@@ -55,56 +72,38 @@ class Round {
   double power_;
 };
 
-template <class Compute>
-void map_reals(Call& call, const Compute& compute) {
-  const double* in = call.floating(call.arity() - 1).reals.read();
-  double* out = call.out.reals.write();
+template <double (*kWhole)(double)>
+void round_reals(Call& call) {
+  map_reals(call, [rounding = Rounding<kWhole>(call)](double value) { return rounding.of_real(value); });
+}
+
+template <double (*kWhole)(double)>
+void round_decimals(Call& call) {
+  const Rounding<kWhole> rounding(call);
+  const Shape& in = call.shape(call.arity() - 1);
+  if (!in.floating && map_digits(call, rounding.of_digits(in.scale))) return;
+  const double* values = call.floating(call.arity() - 1).reals.read();
   call.out.floating = true;
-  for (std::size_t i = 0; i < call.size; ++i) out[i] = compute(in[i]);
-}
-
-template <class Op>
-void on_reals(Call& call, const Op& op) {
-  map_reals(call, [&](double value) { return op.apply(value); });
-}
-
-template <class Op>
-void on_decimals(Call& call, const Op& op) {
-  if (const Vector& in = call[call.arity() - 1]; !in.floating) {
-    std::int64_t* out = call.out.integers.write();
-    for (std::size_t i = 0; i < call.size; ++i) out[i] = op.apply(in.integers[i], power_of_ten(in.scale));
-    call.out.scale = in.scale;
-    call.out.bounds = measure(out, call.size);
-    if (call.out.bounds.within(kMaxDigits)) return;
-  }
-  map_reals(call, [&](double value) {
+  std::transform(values, values + call.size, call.out.reals.write(), [&](double value) {
     const auto decimal = longest_decimal(value);
-    if (!decimal) return op.apply(value);
-    return Decimal{op.apply(decimal->digits, power_of_ten(decimal->scale)), decimal->scale}.value();
+    if (!decimal) return rounding.of_real(value);
+    return Decimal{rounding.of_digits(decimal->scale)(decimal->digits), decimal->scale}.value();
   });
 }
 
-// These operations keep the sign or, for abs, drop it, so a wrong sign shows an overflow.
-template <class Op>
-void on_integers(Call& call, const Op& op) {
+void round_integers(Call& call) {
+  std::int64_t unit = 1;
+  bool beyond_all = false;
+  for (std::int64_t place = places_asked(call); place < 0; ++place)
+    beyond_all |= __builtin_mul_overflow(unit, 10, &unit);
   const std::int64_t* in = call[call.arity() - 1].integers.read();
   std::int64_t* out = call.out.integers.write();
   for (std::size_t i = 0; i < call.size; ++i) {
-    out[i] = op.apply(in[i], 1);
-    const bool negative = in[i] < 0 && !std::is_same_v<Op, Absolute>;
-    if (negative ? out[i] > 0 : out[i] < 0) call.set_fault(i, kOverflow);
+    const std::int64_t rest = beyond_all ? in[i] : in[i] % unit;
+    const std::int64_t carry = beyond_all ? 0 : 2 * rest / unit * unit;
+    if (__builtin_add_overflow(in[i] - rest, carry, out + i)) call.set_fault(i, kOverflow);
   }
   call.out.bounds = measure(out, call.size);
-}
-
-template <class Op, void (*kApply)(Call&, const Op&)>
-void plain(Call& call) {
-  kApply(call, Op());
-}
-
-template <void (*kApply)(Call&, const Round&)>
-void rounded(Call& call) {
-  kApply(call, Round(call.setting(0)));
 }
 
 void sign(Call& call) {
@@ -114,30 +113,47 @@ void sign(Call& call) {
   call.out.bounds = {-1, 1};
 }
 
-// Each gives the reason why a value is outside a function's domain, or null.
-const char* anything(double) { return nullptr; }
-const char* not_negative(double x) { return x < 0 ? "cannot take the square root of a negative number" : nullptr; }
-const char* positive(double x) { return x <= 0 ? "cannot take the logarithm of zero or a negative number" : nullptr; }
-const char* finite(double x) { return std::isinf(x) ? "an angle is infinite" : nullptr; }
-const char* within_one(double x) { return std::abs(x) > 1 ? "asin and acos take numbers from -1 to 1" : nullptr; }
+// The values that a function does not take.
+struct Negative {
+  static constexpr const char* kReason = "cannot take the square root of a negative number";
+  static bool holds(double x) { return x < 0; }
+};
+struct NotPositive {
+  static constexpr const char* kReason = "cannot take the logarithm of zero or a negative number";
+  static bool holds(double x) { return x <= 0; }
+};
+struct Infinite {
+  static constexpr const char* kReason = "an angle is infinite";
+  static bool holds(double x) { return std::isinf(x); }
+};
+struct BeyondOne {
+  static constexpr const char* kReason = "asin and acos take numbers from -1 to 1";
+  static bool holds(double x) { return std::abs(x) > 1; }
+};
+
+template <class Refused>
+GRIDFOLD_KERNEL void refuse(Call& call, const double* in) {
+  std::int64_t any = 0;
+  for (std::size_t i = 0; i < call.size; ++i) any |= Refused::holds(in[i]) ? 1 : 0;
+  for (std::size_t i = 0; any != 0 && i < call.size; ++i) {
+    if (Refused::holds(in[i])) call.set_fault(i, Refused::kReason);
+  }
+}
 
 double to_degrees(double radians) { return radians * (180 / M_PI); }
 double to_radians(double degrees) { return degrees * (M_PI / 180); }
 
-template <double (*kCompute)(double), const char* (*kObjection)(double) = anything>
+template <double (*kCompute)(double), class... Refused>
 void unary(Call& call) {
   map_reals(call, [](double value) { return kCompute(value); });
-  if (kObjection == anything) return;
-  const double* in = call.floating(0).reals.read();
-  for (std::size_t i = 0; i < call.size; ++i) {
-    if (const char* reason = kObjection(in[i])) call.set_fault(i, reason);
-  }
+  (refuse<Refused>(call, call.floating(0).reals.read()), ...);
 }
 
 template <double (*kCompute)(double, double)>
 void binary(Call& call) {
   const double* first = call.floating(0).reals.read();
-  map_reals(call, [&](double second) { return kCompute(*first++, second); });
+  std::transform(first, first + call.size, call.floating(1).reals.read(), call.out.reals.write(), kCompute);
+  call.out.floating = true;
 }
 
 }  // namespace
@@ -145,32 +161,32 @@ void binary(Call& call) {
 std::vector<Function> math_functions() {
   using enum ValueType;
   return {
-      {{"abs", {integer}, integer}, plain<Absolute, on_integers>},
-      {{"abs", {decimal}, decimal}, plain<Absolute, on_decimals>},
-      {{"abs", {real}, real}, plain<Absolute, on_reals>},
-      {{"floor", {decimal}, decimal}, plain<Floor, on_decimals>},
-      {{"floor", {real}, real}, plain<Floor, on_reals>},
-      {{"ceil", {decimal}, decimal}, plain<Ceiling, on_decimals>},
-      {{"ceil", {real}, real}, plain<Ceiling, on_reals>},
-      {{"trunc", {integer}, integer}, plain<Truncate, on_integers>},
-      {{"trunc", {decimal}, decimal}, plain<Truncate, on_decimals>},
-      {{"trunc", {real}, real}, plain<Truncate, on_reals>},
-      {{"$round", {integer, integer}, integer, 1}, rounded<on_integers>},  // The places come first.
-      {{"$round", {integer, decimal}, decimal, 1}, rounded<on_decimals>},
-      {{"$round", {integer, real}, real, 1}, rounded<on_reals>},
+      {{"abs", {integer}, integer}, absolute},
+      {{"abs", {decimal}, decimal}, absolute},
+      {{"abs", {real}, real}, absolute},
+      {{"floor", {decimal}, decimal}, round_decimals<std::floor>},
+      {{"floor", {real}, real}, unary<std::floor>},
+      {{"ceil", {decimal}, decimal}, round_decimals<std::ceil>},
+      {{"ceil", {real}, real}, unary<std::ceil>},
+      {{"trunc", {integer}, integer}, round_integers},
+      {{"trunc", {decimal}, decimal}, round_decimals<std::trunc>},
+      {{"trunc", {real}, real}, unary<std::trunc>},
+      {{"$round", {integer, integer}, integer, 1}, round_integers},  // The places come first.
+      {{"$round", {integer, decimal}, decimal, 1}, round_decimals<round_half_away>},
+      {{"$round", {integer, real}, real, 1}, round_reals<round_half_away>},
       {{"sign", {real}, integer}, sign},
-      {{"sqrt", {real}, real}, unary<std::sqrt, not_negative>},
+      {{"sqrt", {real}, real}, unary<std::sqrt, Negative>},
       {{"cbrt", {real}, real}, unary<std::cbrt>},
       {{"exp", {real}, real}, unary<std::exp>},
-      {{"ln", {real}, real}, unary<std::log, positive>},
-      {{"log2", {real}, real}, unary<std::log2, positive>},
-      {{"log10", {real}, real}, unary<std::log10, positive>},
+      {{"ln", {real}, real}, unary<std::log, NotPositive>},
+      {{"log2", {real}, real}, unary<std::log2, NotPositive>},
+      {{"log10", {real}, real}, unary<std::log10, NotPositive>},
       {{"pow", {real, real}, real}, binary<std::pow>},
-      {{"sin", {real}, real}, unary<std::sin, finite>},
-      {{"cos", {real}, real}, unary<std::cos, finite>},
-      {{"tan", {real}, real}, unary<std::tan, finite>},
-      {{"asin", {real}, real}, unary<std::asin, within_one>},
-      {{"acos", {real}, real}, unary<std::acos, within_one>},
+      {{"sin", {real}, real}, unary<std::sin, Infinite>},
+      {{"cos", {real}, real}, unary<std::cos, Infinite>},
+      {{"tan", {real}, real}, unary<std::tan, Infinite>},
+      {{"asin", {real}, real}, unary<std::asin, BeyondOne>},
+      {{"acos", {real}, real}, unary<std::acos, BeyondOne>},
       {{"atan", {real}, real}, unary<std::atan>},
       {{"atan2", {real, real}, real}, binary<std::atan2>},
       {{"degrees", {real}, real}, unary<to_degrees>},

@@ -33,6 +33,7 @@ class Cutter {
 
   // Each is false once the segments are too short.
   bool cut_at(std::span<const std::uint32_t> ends) {
+    if (ends.size() * kShortestRun > rows_) return false;
     std::array<std::uint32_t, kBlockRows> united;
     const auto last = std::set_union(ends_, ends_ + count_, ends.begin(), ends.end(), united.begin());
     count_ = static_cast<std::uint32_t>(std::copy(united.begin(), last, ends_) - ends_);

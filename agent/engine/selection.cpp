@@ -109,15 +109,20 @@ class SelectionOperator final : public Operator {
       GRIDFOLD_ASSIGN(mask, rows_ahead(read, rows, mask));
       if (count_rows(mask, rows) == 0) return {};
     }
-    std::array<std::uint32_t, kBlockRows> picked;
+    std::array<std::uint32_t, kBlockRows> buffer;
     std::size_t count = 0;
     for (std::uint32_t row = 0; row < rows; ++row) {
-      picked[count] = row;
+      buffer[count] = row;
       count += mask == nullptr || mask[row] != 0 ? 1 : 0;
+    }
+    std::span picked(buffer.data(), count);
+    if (count > most_held() && !selection_.order.empty()) {
+      GRIDFOLD_ASSIGN(const Vector* first_key, read(selection_.order.front().output, mask));
+      picked = best_of_block(*first_key, picked);
     }
     for (std::uint32_t output = 0; output < held_.columns.size(); ++output) {
       GRIDFOLD_ASSIGN(const Vector* values, read(output, mask));
-      hold(*values, std::span(picked).first(count), held_.columns[output]);
+      hold(*values, picked, held_.columns[output]);
       GRIDFOLD_TRY(check_held(held_.rows(), held_.columns[output].dictionary.bytes.size()));
     }
     if (held_.rows() >= most_held()) {
@@ -125,6 +130,19 @@ class SelectionOperator final : public Operator {
       trimmed_ = true;
     }
     return {};
+  }
+
+  // Drops the rows that `wanted_` others of the same block beat on the first key. Without it, ORDER BY ts DESC would
+  // copy and sort every row, since each block beats all before it.
+  std::span<std::uint32_t> best_of_block(const Vector& first_key, std::span<std::uint32_t> rows) {
+    if (first_key.type == Type::text || first_key.nullable || first_key.in_runs) return rows;
+    const std::int64_t* words = as_words(first_key, converted_).integers.read();
+    const std::int64_t flip = selection_.order.front().descending ? -1 : 0;
+    const auto rank = [&](std::uint32_t row) { return words[row] ^ flip; };
+    std::array<std::int64_t, kBlockRows> ranks;
+    std::int64_t* bar = &ranks[static_cast<std::size_t>(wanted_ - 1)];
+    std::nth_element(ranks.data(), bar, std::ranges::transform(rows, ranks.data(), rank).out);
+    return rows.first(rows.size() - std::ranges::remove_if(rows, [&](auto row) { return rank(row) > *bar; }).size());
   }
 
   void hold(const Vector& values, std::span<const std::uint32_t> rows, Column& column) {

@@ -10,6 +10,8 @@
 namespace gridfold::engine {
 namespace {
 
+constexpr std::uint64_t kMaxOpenTextBytes = 4 * std::uint64_t{kMaxInflatedBytes};  // Of all columns of one split.
+
 void read_runs_of_text(const Column& column, std::uint32_t first_row, std::uint32_t rows, Vector& out) {
   out.reset({.type = Type::text, .in_runs = true, .nullable = !column.valid.empty()});
   for (std::uint32_t i = 0; i < rows; ++i) {
@@ -51,8 +53,9 @@ Result<SplitSource> SplitSource::open(const Split& split, std::span<const Field>
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (split.columns[i].empty()) continue;
     GRIDFOLD_ASSIGN(auto reader, ColumnReader::open(split.columns[i]));
-    text_bytes += reader.text_bytes();
-    if (reader.type() != fields[i].type || reader.rows() != split.rows || text_bytes > kMaxOpenTextBytes) {
+    text_bytes += reader.text_bytes() + reader.text_runs() * 3 * sizeof(std::uint32_t);
+    if (text_bytes > kMaxOpenTextBytes) return fail(Errc::limit, "a split holds too much text: select fewer columns");
+    if (reader.type() != fields[i].type || reader.rows() != split.rows) {
       return fail(Errc::corrupt, "a split's column {} is not the {} that the query reads", fields[i].name,
                   sql_name(fields[i].type));
     }

@@ -36,13 +36,25 @@ struct Span {
   std::int64_t end = 0;
 };
 
-Span fixed_span(std::int64_t local, std::int64_t width) {
-  const std::int64_t past = floor_mod(floor_mod(local, width) - floor_mod(kBucketOrigin, width), width);
-  Span span;
-  if (__builtin_sub_overflow(local, past, &span.begin)) span.begin = -kLastMoment;
-  if (__builtin_add_overflow(local, width - past, &span.end)) span.end = kLastMoment;
-  return {std::max(span.begin, -kLastMoment), std::min(span.end, kLastMoment)};
-}
+// Finds the span of one width that holds a local time. It is mostly the next one, which takes no division.
+class FixedSpans {
+ public:
+  explicit FixedSpans(std::int64_t width) : width_(width) {}
+
+  Span around(std::int64_t local) {
+    const bool is_next = last_.end <= local && local < last_.end + width_;
+    const std::int64_t past =
+        is_next ? local - last_.end : floor_mod(floor_mod(local, width_) - floor_mod(kBucketOrigin, width_), width_);
+    if (__builtin_sub_overflow(local, past, &last_.begin)) last_.begin = -kLastMoment;
+    if (__builtin_add_overflow(local, width_ - past, &last_.end)) last_.end = kNoSpan;
+    return {std::max(last_.begin, -kLastMoment), std::min(last_.end, kLastMoment)};
+  }
+
+ private:
+  static constexpr std::int64_t kNoSpan = std::numeric_limits<std::int64_t>::max();
+  std::int64_t width_;
+  Span last_{.end = kNoSpan};
+};
 
 Span month_span(std::int64_t local, std::int64_t months) {
   const chrono::year_month_day date(day_of(local));
@@ -137,9 +149,10 @@ std::int64_t bucket_start(const Span& local, const Zone::Period& period, const Z
 void bucket(Call& call) {
   const std::int64_t months = call.setting(0);
   const std::int64_t nanos = call.setting(1);
+  FixedSpans spans(nanos);
   by_plateaus(call, [&](std::int64_t local, const Zone::Period& period) -> Plateau {
     if (months > kMostMonths || (months <= 0 && nanos <= 0)) return {};
-    const Span span = months > 0 ? month_span(local, months) : fixed_span(local, nanos);
+    const Span span = months > 0 ? month_span(local, months) : spans.around(local);
     if (!in_range(span.begin)) return {};
     return {bucket_start(span, period, call.zone), span};
   });
@@ -148,15 +161,17 @@ void bucket(Call& call) {
 // How many of `kUnit` have passed in the current cycle of `kCycle` of them.
 template <std::int64_t kUnit, std::int64_t kCycle>
 void clock_part(Call& call) {
-  by_plateaus(call, [](std::int64_t local, const Zone::Period&) {
-    return Plateau{floor_mod(local, kUnit * kCycle) / kUnit, fixed_span(local, kUnit)};
+  FixedSpans units(kUnit);
+  by_plateaus(call, [&](std::int64_t local, const Zone::Period&) {
+    return Plateau{floor_mod(local, kUnit * kCycle) / kUnit, units.around(local)};
   });
 }
 
 template <std::int64_t (*kPart)(chrono::sys_days)>
 void date_part(Call& call) {
-  by_plateaus(call, [](std::int64_t local, const Zone::Period&) {
-    return Plateau{kPart(day_of(local)), fixed_span(local, kNanosPerDay)};
+  FixedSpans days(kNanosPerDay);
+  by_plateaus(call, [&](std::int64_t local, const Zone::Period&) {
+    return Plateau{kPart(day_of(local)), days.around(local)};
   });
 }
 

@@ -30,14 +30,11 @@ GRIDFOLD_KERNEL void to_words(const double* values, std::uint32_t count, std::in
   for (std::size_t i = 0; i < count; ++i) out[i] = word_of(values[i]);
 }
 
-GRIDFOLD_KERNEL Bounds find_bounds(const std::int64_t* values, std::uint32_t count) {
-  std::int64_t low = values[0];
-  std::int64_t high = values[0];
-  for (std::size_t i = 0; i < count; ++i) {
-    low = std::min(low, values[i]);
-    high = std::max(high, values[i]);
-  }
-  return {low, high};
+// With `flip` all ones it finds the greatest instead. One loop for both would not vectorise.
+GRIDFOLD_KERNEL std::int64_t find_least(const std::int64_t* values, std::uint32_t count, std::int64_t flip) {
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  for (std::size_t i = 0; i < count; ++i) least = std::min(least, values[i] ^ flip);
+  return least ^ flip;
 }
 
 // The first trial of longest_decimal. Values too large for it count as possible.
@@ -126,7 +123,9 @@ const Vector& as_words(const Vector& in, Vector& scratch) {
   return scratch;
 }
 
-Bounds measure(const std::int64_t* values, std::uint32_t count) { return find_bounds(values, count); }
+Bounds measure(const std::int64_t* values, std::uint32_t count) {
+  return {find_least(values, count, 0), find_least(values, count, -1)};
+}
 
 bool may_hold_decimals(const Vector& floating) { return any_possible_decimal(floating.reals.read(), floating.size); }
 

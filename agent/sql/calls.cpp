@@ -136,6 +136,9 @@ Result<Term> Binder::bind_cast(const PgQuery__TypeCast& cast) {
   const std::string_view name = builtin_name({type.names, type.n_names});
   if (name == "interval") return query_.unsupported(place, "an interval outside time_bucket or a sum with a time");
   const ValueType* to = look_up(kTypes, name);
+  if (name == "float4" || lower_case(query_.name_at(place)) == "float") {  // DuckDB's FLOAT has 32 bits.
+    return query_.fail_at(place, Errc::unsupported, "single precision is not supported yet: cast to DOUBLE");
+  }
   if (to == nullptr) return query_.unsupported(place, fmt::format("the type {}", query_.name_at(place)));
 
   GRIDFOLD_ASSIGN(const Term argument, bind(*cast.arg));
