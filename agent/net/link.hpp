@@ -44,7 +44,7 @@ class Link {
   [[nodiscard]] LinkEffects poll(Instant now);
 
   [[nodiscard]] std::optional<Duration> round_trip() const { return session_.flight().round_trip(); }
-  [[nodiscard]] std::optional<BytesPerSecond> rate() const { return session_.flight().rate().estimate(); }
+  [[nodiscard]] std::optional<BytesPerSecond> rate() const { return session_.flight().rate().measured(); }
   [[nodiscard]] std::optional<Instant> last_heard() const { return last_heard_; }
 
  private:

@@ -68,14 +68,9 @@ std::optional<BytesPerSecond> RateMeter::measured() const {
   return BytesPerSecond{sorted[sorted.size() / 2]};
 }
 
-std::optional<BytesPerSecond> RateMeter::estimate() const {
-  if (samples_.empty() && longest_short_) return longest_short_->rate;
-  return measured();
-}
-
 void RateMeter::begin() {
   end_train();
-  if (!samples_.empty()) longest_short_.reset();
+  longest_short_.reset();
   fresh_samples_ = 0;
 }
 

@@ -20,12 +20,10 @@ class RateMeter {
   // figure is only a lower bound.
   void observe(Arrival arrival, bool backlogged, bool shared);
 
-  // From full samples only.
   [[nodiscard]] std::optional<BytesPerSecond> measured() const;
-  // Falls back on the longest train that was too short for a sample.
-  [[nodiscard]] std::optional<BytesPerSecond> estimate() const;
 
-  // For a probe: `steady` once the samples taken since `begin` agree; `conclude` makes do with less.
+  // For a probe: `steady` once the samples taken since `begin` agree; `conclude` makes do with the longest
+  // train that was too short for a sample, if there was none.
   void begin();
   [[nodiscard]] bool steady() const;
   void conclude();
