@@ -35,10 +35,10 @@ void RateMeter::Train::add(Arrival arrival, bool was_shared) {
 
 RateMeter::Sample RateMeter::Train::fit() const {
   // On a slow link, heartbeats to other peers take a good part. The fastest chunk is the one that met none.
-  if (shortest_gap >= kLongGap) return {fastest_gap, span(), shared};
+  if (shortest_gap >= kLongGap) return {fastest_gap, bytes(), shared};
   // A busy machine sees bytes late but never early, so the truth is the line that touches the arrivals from below.
   const auto after_middle = std::ranges::upper_bound(hull, hull.front().at + span() / 2, {}, &Arrival::at);
-  return {{1 / seconds_a_byte(after_middle[-1], *after_middle)}, span(), shared};
+  return {{1 / seconds_a_byte(after_middle[-1], *after_middle)}, bytes(), shared};
 }
 
 void RateMeter::observe(Arrival arrival, bool backlogged, bool shared) {
@@ -51,11 +51,11 @@ void RateMeter::observe(Arrival arrival, bool backlogged, bool shared) {
 
 void RateMeter::end_train() {
   const Train train = std::exchange(train_, {});
-  if (train.arrivals >= 2 && (!longest_short_ || train.span() > longest_short_->span)) longest_short_ = train.fit();
+  if (train.arrivals >= 2 && (!longest_short_ || train.bytes() > longest_short_->bytes)) longest_short_ = train.fit();
 }
 
 void RateMeter::record(const Sample& sample) {
-  if (sample.shared && sample.rate < measured()) return;
+  if (sample.shared && (samples_.empty() || sample.rate < measured())) return;
   if (samples_.size() == kKeptSamples) samples_.erase(samples_.begin());
   samples_.push_back(sample.rate.value);
   if (!sample.shared) ++fresh_samples_;

@@ -17,7 +17,7 @@ struct Arrival {
 class RateMeter {
  public:
   // `backlogged`: the link has not been idle since the arrival before. `shared`: other transfers were using it, so the
-  // figure is only a lower bound.
+  // figure can only raise an earlier one.
   void observe(Arrival arrival, bool backlogged, bool shared);
 
   [[nodiscard]] std::optional<BytesPerSecond> measured() const;
@@ -31,7 +31,7 @@ class RateMeter {
  private:
   struct Sample {
     BytesPerSecond rate;
-    Duration span{};
+    std::uint64_t bytes = 0;
     bool shared = false;
   };
 
@@ -45,6 +45,7 @@ class RateMeter {
 
     void add(Arrival arrival, bool was_shared);
     [[nodiscard]] Duration span() const { return hull.back().at - hull.front().at; }
+    [[nodiscard]] std::uint64_t bytes() const { return hull.back().bytes - hull.front().bytes; }
     [[nodiscard]] Sample fit() const;
   };
 

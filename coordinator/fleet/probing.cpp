@@ -54,19 +54,23 @@ std::vector<ProbeTurn> ProbeTurns::start(const Fleet& fleet, Instant now) {
   std::erase_if(open_, [&](const auto& open) {
     return now >= open.second || !fleet.is_up(open.first.from) || !fleet.is_up(open.first.to);
   });
-  std::set<NodeId> sending;
-  std::set<NodeId> receiving;
-  for (const auto& [turn, limit] : open_) {
-    sending.insert(turn.from);
-    receiving.insert(turn.to);
-  }
+  std::map<NodeId, NodeId> partners;
+  const auto engage = [&](ProbeTurn turn) {
+    partners[turn.from] = turn.to;
+    partners[turn.to] = turn.from;
+  };
+  const auto is_free = [&](ProbeTurn turn) {
+    const auto partner = partners.find(turn.from);
+    return partner == partners.end() ? !partners.contains(turn.to)
+                                     : partner->second == turn.to && !open_.contains(turn);
+  };
+  for (const auto& [turn, limit] : open_) engage(turn);
   std::vector<ProbeTurn> turns;
   for (Pair& pair : pairs_) {
-    if (!is_due(pair, fleet, now) || sending.contains(pair.turn.from) || receiving.contains(pair.turn.to)) continue;
+    if (!is_due(pair, fleet, now) || !is_free(pair.turn)) continue;
     pair.retry_gap = std::clamp(2 * pair.retry_gap, kFirstRetryGap, kRefreshGap);
     pair.due = now + (pair.had_rate ? kRefreshGap : pair.retry_gap);
-    sending.insert(pair.turn.from);
-    receiving.insert(pair.turn.to);
+    engage(pair.turn);
     open_[pair.turn] = now + kMaxTurn;
     turns.push_back(pair.turn);
   }

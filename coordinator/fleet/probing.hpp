@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <vector>
 
 #include "coordinator/fleet/fleet.hpp"
@@ -22,7 +21,8 @@ class ProbeTurns {
   // Gives the node its few partners among those added before. Add members in order of id; repeats do nothing.
   void add_member(NodeId node);
 
-  // The turns that start now. No node sends in two open turns, or receives in two.
+  // The turns that start now. A node has one partner at a time: even the receipts for another's probe would take a
+  // good part of a slow link.
   [[nodiscard]] std::vector<ProbeTurn> start(const Fleet& fleet, Instant now);
 
   void end(ProbeTurn turn);  // Whether or not it measured anything.

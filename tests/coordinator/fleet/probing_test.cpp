@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include <set>
+
 #include "tests/support/support.hpp"
 
 namespace gridfold {
