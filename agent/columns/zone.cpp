@@ -34,7 +34,8 @@ std::int64_t saturated_sum(std::int64_t a, std::int64_t b) {
 // Each part of an IANA name starts with a capital. That keeps out paths, `localtime` and the leap-second zones.
 bool is_zone_name(std::string_view name) {
   bool starts_part = true;
-  for (const unsigned char c : name) {
+  for (const char letter : name) {
+    const auto c = static_cast<unsigned char>(letter);
     const bool fits = std::isalnum(c) != 0 || c == '/' || c == '_' || c == '-' || c == '+';
     if (starts_part ? std::isupper(c) == 0 : !fits) return false;
     starts_part = c == '/';

@@ -67,7 +67,10 @@ struct TimeMerits {
   bool is_written_out = false;
   bool has_time_of_day = false;
   bool is_named_time = false;
-  auto operator<=>(const TimeMerits&) const = default;
+
+  [[nodiscard]] auto rank() const {
+    return std::tie(has_stamps, is_named_ts, is_primary, varies, is_written_out, has_time_of_day, is_named_time);
+  }
 };
 
 TimeMerits merits_of(const std::string& name, std::span<const std::string_view> cells) {
@@ -115,7 +118,7 @@ Result<> find_time(CsvLayout& layout, Records rows) {
   TimeMerits best;
   for (std::size_t column = 0; column < layout.names.size(); ++column) {
     const TimeMerits merits = merits_of(layout.names[column], cells_of(rows, column));
-    if (merits <= best) continue;
+    if (merits.rank() <= best.rank()) continue;
     best = merits;
     layout.time_column = column;
   }

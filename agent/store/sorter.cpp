@@ -25,9 +25,9 @@ struct Frame {
 
 Capacity block_capacity(const Rows& rows) { return {kBlockCells / rows.columns.size(), kBlockTextBytes}; }
 
-auto place_of(const Rows& rows, std::size_t row) {
-  return std::tuple(rows.series(row), rows.time(row), rows.origin(row));
-}
+using Place = std::tuple<std::string_view, std::int64_t, std::int64_t>;  // Series, time and origin.
+
+Place place_of(const Rows& rows, std::size_t row) { return {rows.series(row), rows.time(row), rows.origin(row)}; }
 
 // For each dictionary entry, how many distinct entries come before it.
 std::vector<std::uint32_t> ranks_of(const Texts& dictionary) {
@@ -124,13 +124,14 @@ class Sorter::Cursor {
   Rows block_;
   std::size_t row_ = 0;
   std::size_t run_end_ = 0;
-  std::tuple<std::string_view, std::int64_t, std::int64_t> place_;
+  Place place_;
 };
 
 Result<> Sorter::add(const Rows& rows) {
   if (rows.size() == 0) return {};
   const std::vector<std::uint32_t> order = sorted_order(rows);
-  if (sequences_.empty() || place_of(rows, order.front()) < last_) sequences_.push_back({.begin = spool_.size()});
+  const bool follows_on = !sequences_.empty() && place_of(rows, order.front()) >= Place(last_);
+  if (!follows_on) sequences_.push_back({.begin = spool_.size()});
   last_ = place_of(rows, order.back());
 
   Rows block;

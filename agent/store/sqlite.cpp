@@ -2,7 +2,6 @@
 
 #include <sqlite3.h>
 
-#include <cctype>
 #include <optional>
 #include <system_error>
 
@@ -15,9 +14,7 @@ constexpr int kBusyMilliseconds = 30'000;  // Outlasts another connection's reco
 
 std::string uri_of(const std::filesystem::path& file) {
   std::string uri = "file:";
-  for (const unsigned char c : file.string()) {
-    uri += std::isalnum(c) != 0 ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-  }
+  for (const char c : file.string()) uri += fmt::format("%{:02X}", static_cast<unsigned char>(c));
   return uri;
 }
 

@@ -34,8 +34,7 @@ TEST_CASE("spellings of numbers") {
                                                  {"−2.5e-1", -0.25}, {"1,234,567.5", 1234567.5},
                                                  {"1 234", 1234},    {"1'234.5", 1234.5},
                                                  {"007", 7},         {"9007199254740992", 0x1p53}};
-  for (const auto& [text, value] : good)
-    CHECK_MESSAGE(parse_number(text, DecimalMark::point) == value, std::string(text));
+  for (const auto& c : good) CHECK_MESSAGE(parse_number(c.first, DecimalMark::point) == c.second, std::string(c.first));
   CHECK(parse_number("25.570,25", DecimalMark::comma) == 25570.25);
   for (const char* text : {"", "-", ".", "1,5", "0,123", "1,2345", "1.2.3", "1e", "e5", "1e999", "0x10", "inf", "--1",
                            "9007199254740993"}) {

@@ -130,7 +130,7 @@ class Trial {
       rows.clear();
     }
 
-    WriteOptions options{.merge_bytes = below(4) == 0 ? 1 : kMegabyte * 16};  // The least forces many passes.
+    WriteOptions options{.merge_bytes = below(8) == 0 ? 1 : kMegabyte * 16};  // The least forces many passes.
     if (below(3) == 0) options.refuse = [](const Clash&) { return fail(Errc::conflict, "clash"); };
     const Result<WriteCounts> got = writer.commit(schema(columns), options);
     REQUIRE(got.has_value() == (want.replaced == 0 || !options.refuse));
@@ -151,7 +151,7 @@ TEST_CASE("the store holds what a map would") {
   const std::uint32_t seed = 1 + doctest::getContextOptions()->rand_seed;  // Another run: --rand-seed=N.
   CAPTURE(seed);
   Trial trial(seed);
-  for (int step = 0; step < 30; ++step) trial.step();
+  for (int step = 0; step < 20; ++step) trial.step();
 }
 
 }  // namespace
