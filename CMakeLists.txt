@@ -29,6 +29,7 @@ add_subdirectory(agent/net)
 add_subdirectory(agent/api)
 add_subdirectory(agent/node)
 add_subdirectory(tools/lab)
+add_subdirectory(tools/sim)
 add_subdirectory(tools/cli)
 
 if(GRIDFOLD_TESTS)

@@ -10,6 +10,40 @@
 #include "schema/text.hpp"
 
 namespace gridfold {
+namespace {
+
+// A value that is not TOML is text, so that a shell needs no second pair of quotes.
+void assign(toml::table& table, std::string_view key, std::string_view value) {
+  try {
+    const toml::table parsed = toml::parse(fmt::format("value = {}", value));
+    table.insert_or_assign(key, *parsed.get("value"));
+  } catch (const toml::parse_error&) {
+    table.insert_or_assign(key, value);
+  }
+}
+
+Result<> apply_setting(toml::table& root, std::string_view setting) {
+  const std::size_t equals = setting.find('=');
+  if (equals == 0 || equals == std::string_view::npos) return fail(Errc::usage, "{} must read KEY=VALUE", setting);
+  const std::string_view path = setting.substr(0, equals);
+  const std::size_t dot = path.find('.');
+  const auto assign_in = [&](toml::table& table) { assign(table, path.substr(dot + 1), setting.substr(equals + 1)); };
+  if (dot == std::string_view::npos) {
+    assign_in(root);
+    return {};
+  }
+  toml::node& heading = root.emplace<toml::table>(path.substr(0, dot)).first->second;
+  if (heading.is_table()) {
+    assign_in(*heading.as_table());
+  } else if (heading.is_array_of_tables()) {
+    for (toml::node& table : *heading.as_array()) assign_in(*table.as_table());
+  } else {
+    return fail(Errc::usage, "{}: {} is not a heading", setting, path.substr(0, dot));
+  }
+  return {};
+}
+
+}  // namespace
 
 struct TomlReader::Document {
   struct Section {
@@ -35,6 +69,11 @@ struct TomlReader::Document {
     return home == sections.end() ? suggest(key, section.asked, "keys here") : "it belongs " + home->place;
   }
 
+  // What a setting has made has no line.
+  [[nodiscard]] std::string place_of(const toml::source_region& source) const {
+    return source.begin ? fmt::format("{}:{}", file, source.begin.line) : file + ", as changed on the command line";
+  }
+
   std::string file;
   toml::table root;
   toml::table empty;
@@ -45,7 +84,7 @@ struct TomlReader::Document {
 TomlReader::TomlReader(std::shared_ptr<Document> document, std::size_t section)
     : document_(std::move(document)), section_(section) {}
 
-Result<TomlReader> TomlReader::open(const std::filesystem::path& file) {
+Result<TomlReader> TomlReader::open(const std::filesystem::path& file, std::span<const std::string> settings) {
   GRIDFOLD_ASSIGN(const std::string contents, read_small_file(file));
   auto document = std::make_shared<Document>();
   document->file = file.string();
@@ -55,8 +94,13 @@ Result<TomlReader> TomlReader::open(const std::filesystem::path& file) {
     return fail(Errc::bad_input, "{}:{}: this is not TOML, which reads key = \"text\" or key = 12 ({})", document->file,
                 error.source().begin.line, error.description());
   }
+  for (const std::string& setting : settings) GRIDFOLD_TRY(apply_setting(document->root, setting));
   return TomlReader(document, document->add(document->root, "at the top, before any [heading]"));
 }
+
+bool TomlReader::has(std::string_view key) const { return document_->ask(section_, key) != nullptr; }
+
+bool TomlReader::has_table(std::string_view key) const { return has(key) && document_->ask(section_, key)->is_table(); }
 
 std::optional<std::string> TomlReader::text(std::string_view key) const {
   const toml::node* node = document_->ask(section_, key);
@@ -104,6 +148,22 @@ std::optional<double> TomlReader::number(std::string_view key, double low, doubl
   return std::nullopt;
 }
 
+std::vector<double> TomlReader::numbers(std::string_view key, double low, double high) const {
+  const toml::node* node = document_->ask(section_, key);
+  if (node == nullptr) return {};
+  const auto fits = [&](const toml::node& item) {
+    const auto value = item.value<double>();
+    return value && *value >= low && *value <= high;
+  };
+  if (!node->is_array() || !std::all_of(node->as_array()->begin(), node->as_array()->end(), fits)) {
+    refuse(key, fmt::format("must be a list of numbers from {} to {}", low, high));
+    return {};
+  }
+  std::vector<double> values;
+  for (const toml::node& item : *node->as_array()) values.push_back(item.value_or(0.0));
+  return values;
+}
+
 TomlReader TomlReader::table(std::string_view key) const {
   const toml::node* node = document_->ask(section_, key);
   const toml::table* found = node == nullptr ? &document_->empty : node->as_table();
@@ -129,8 +189,10 @@ void TomlReader::refuse(std::string_view key, std::string_view problem) const {
   if (document_->fault) return;
   const toml::table& own = *document_->sections[section_].table;
   const toml::node* node = own.get(key);
-  const auto line = std::max<toml::source_index>(1, (node == nullptr ? own.source() : node->source()).begin.line);
-  document_->fault = Error{Errc::bad_input, fmt::format("{}:{}: {} {}", document_->file, line, key, problem)};
+  const std::string place = node != nullptr
+                                ? document_->place_of(node->source())
+                                : fmt::format("{}:{}", document_->file, std::max<unsigned>(1, own.source().begin.line));
+  document_->fault = Error{Errc::bad_input, fmt::format("{}: {} {}", place, key, problem)};
 }
 
 Result<> TomlReader::finish() const {
@@ -138,7 +200,7 @@ Result<> TomlReader::finish() const {
   for (const Document::Section& section : document_->sections) {
     for (const auto& [key, node] : *section.table) {
       if (section.knows(key.str())) continue;
-      return fail(Errc::bad_input, "{}:{}: unknown key {}; {}", document_->file, key.source().begin.line, key.str(),
+      return fail(Errc::bad_input, "{}: unknown key {}; {}", document_->place_of(key.source()), key.str(),
                   document_->cure_for_unknown(section, key.str()));
     }
   }

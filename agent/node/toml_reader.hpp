@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,13 +19,20 @@ namespace gridfold {
 // absent or wrong reads as nullopt or empty, and the first fault is kept for `finish`.
 class TomlReader {
  public:
-  [[nodiscard]] static Result<TomlReader> open(const std::filesystem::path& file);  // The top level.
+  // The top level. Each of `settings` is KEY=VALUE or HEADING.KEY=VALUE from a command line, and overrides the file;
+  // a heading in double brackets stands for all of its tables.
+  [[nodiscard]] static Result<TomlReader> open(const std::filesystem::path& file,
+                                               std::span<const std::string> settings = {});
+
+  [[nodiscard]] bool has(std::string_view key) const;
+  [[nodiscard]] bool has_table(std::string_view key) const;
 
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
   [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;  // ["a", "b"]
   [[nodiscard]] std::optional<bool> flag(std::string_view key) const;
   [[nodiscard]] std::optional<std::int64_t> integer(std::string_view key, std::int64_t low, std::int64_t high) const;
   [[nodiscard]] std::optional<double> number(std::string_view key, double low, double high) const;  // 2 or 2.5
+  [[nodiscard]] std::vector<double> numbers(std::string_view key, double low, double high) const;   // [2, 2.5]
 
   [[nodiscard]] TomlReader table(std::string_view key) const;                // [key]; empty where it is absent.
   [[nodiscard]] std::vector<TomlReader> tables(std::string_view key) const;  // [[key]]

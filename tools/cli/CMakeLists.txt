@@ -12,9 +12,10 @@ add_executable(gridfold
   join_command.cpp
   lab_command.cpp
   run_command.cpp
+  sim_command.cpp
   sql_command.cpp
   status_command.cpp
 )
-target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_node gridfold_lab)
+target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_node gridfold_lab gridfold_sim)
 set_target_properties(gridfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS GRIDFOLD_VERSION="${PROJECT_VERSION}")

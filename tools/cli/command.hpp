@@ -42,6 +42,7 @@ struct Command {
 [[nodiscard]] Command join_command();
 [[nodiscard]] Command lab_command();
 [[nodiscard]] Command run_command();
+[[nodiscard]] Command sim_command();
 [[nodiscard]] Command sql_command();
 [[nodiscard]] Command status_command();
 

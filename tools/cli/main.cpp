@@ -25,6 +25,7 @@ Command program() {
               agent_command(),
               demo_command(),
               lab_command(),
+              sim_command(),
           }};
 }
 

@@ -7,6 +7,7 @@
 #include "agent/node/toml_reader.hpp"
 #include "schema/text.hpp"
 #include "tools/lab/scenario_file.hpp"
+#include "tools/lab/scenario_text.hpp"
 
 namespace gridfold::lab {
 namespace {

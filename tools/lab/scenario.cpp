@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace gridfold::lab {
+namespace {
+
+std::pair<std::size_t, std::size_t> ends_of(const ScenarioLink& link) { return std::minmax(link.first, link.second); }
+
+}  // namespace
 
 BytesPerSecond rate_of(std::optional<double> mb_s) { return mb_s ? BytesPerSecond{*mb_s * kMegabyte} : kUnlimited; }
 
@@ -12,6 +17,10 @@ Scenario Scenario::unshaped(std::size_t node_count) {
   Scenario scenario;
   for (std::size_t place = 0; place < node_count; ++place) scenario.nodes.push_back({.name = default_name(place)});
   return scenario;
+}
+
+void Scenario::add(const ScenarioLink& link) {
+  links.insert(std::ranges::upper_bound(links, ends_of(link), {}, ends_of), link);
 }
 
 std::vector<std::string> Scenario::names() const {
@@ -27,16 +36,20 @@ std::optional<std::size_t> Scenario::find(std::string_view name) const {
 }
 
 const ScenarioLink* Scenario::link_between(std::size_t one, std::size_t other) const {
-  const auto found = std::ranges::find_if(
-      links, [&](const ScenarioLink& link) { return std::minmax(link.first, link.second) == std::minmax(one, other); });
-  return found == links.end() ? nullptr : &*found;
+  const auto ends = ends_of({one, other});
+  const auto found = std::ranges::lower_bound(links, ends, {}, ends_of);
+  return found != links.end() && ends_of(*found) == ends ? &*found : nullptr;
 }
 
 LinkEstimate Scenario::path(std::size_t from, std::size_t to) const {
-  const ScenarioLink* const listed = link_between(from, to);
-  const ScenarioLink link = listed == nullptr ? ScenarioLink{} : *listed;
-  return {from_seconds(link.rtt_ms.value_or(nodes[from].rtt_ms + nodes[to].rtt_ms) / 1000),
-          std::min({rate_of(nodes[from].up_mb_s), rate_of(nodes[to].down_mb_s), rate_of(link.mb_s)})};
+  double rtt_ms = nodes[from].rtt_ms + nodes[to].rtt_ms;
+  if (!core_rtt_ms.empty()) rtt_ms += core_rtt_ms[from * nodes.size() + to];
+  BytesPerSecond rate = std::min(rate_of(nodes[from].up_mb_s), rate_of(nodes[to].down_mb_s));
+  if (const ScenarioLink* link = link_between(from, to)) {
+    rtt_ms = link->rtt_ms.value_or(rtt_ms);
+    rate = std::min(rate, rate_of(link->mb_s));
+  }
+  return {from_seconds(rtt_ms / 1000), rate};
 }
 
 }  // namespace gridfold::lab

@@ -1,92 +1,97 @@
 #include "tools/lab/scenario_file.hpp"
 
-#include <tuple>
+#include <algorithm>
 
-#include "agent/node/addresses.hpp"
-#include "agent/node/toml_reader.hpp"
 #include "schema/text.hpp"
+#include "tools/lab/layout.hpp"
+#include "tools/lab/scenario_parts.hpp"
 
 namespace gridfold::lab {
 namespace {
 
-constexpr double kMinMbS = 0.001;  // 8 kbit/s, at which a handshake still ends in time.
-constexpr double kMaxMbS = 10'000;
-constexpr double kMaxRttMs = 2'000;  // Beyond any satellite link.
+constexpr double kMaxShare = 0.99;  // A size or an estimate that is off by more could reach zero.
+constexpr double kMaxTransferSeconds = 1'000;
+constexpr double kMinRedrawSeconds = 0.001;
 
-constexpr std::int64_t kMaxTasks = 1'000'000;
-
-ScenarioNode read_node(const TomlReader& table, const Scenario& so_far) {
-  ScenarioNode node{.name = table.text("name").value_or(default_name(so_far.nodes.size())),
-                    .up_mb_s = table.number("up_mb_s", kMinMbS, kMaxMbS),
-                    .down_mb_s = table.number("down_mb_s", kMinMbS, kMaxMbS),
-                    .rtt_ms = table.number("rtt_ms", 0, kMaxRttMs).value_or(0),
-                    .cpu_share = table.number("cpu_share", kMinCpuShare, kMaxThreads),
-                    .threads = static_cast<std::uint32_t>(table.integer("threads", 0, kMaxThreads).value_or(1)),
-                    .site = table.text("site").value_or("")};
-  if (const auto problem = name_problem(node.name)) table.refuse("name", *problem);
-  if (node.name.starts_with('.')) table.refuse("name", "must not start with '.', since it names a folder");
-  if (const auto problem = name_problem(node.site); problem && !node.site.empty()) table.refuse("site", *problem);
-  if (so_far.find(node.name)) table.refuse("name", fmt::format("is {} for an earlier node too", node.name));
-  if (table.flag("dial_out_only").value_or(false)) {
-    table.refuse("dial_out_only", "= true is not supported yet; leave it out");
-  }
-  // Real agents have their own speed and data.
-  std::ignore = table.number("speed_mb_s", kMinMbS, kMaxMbS);
-  std::ignore = table.integer("tasks", 0, kMaxTasks);
-  return node;
+std::size_t place_of(const std::string& name, const TomlReader& table, std::string_view key, const Scenario& scenario) {
+  const auto place = scenario.find(name);
+  if (!place) table.refuse(key, fmt::format("has no node {}; {}", name, suggest(name, scenario.names(), "nodes")));
+  return place.value_or(0);
 }
 
-ScenarioLink read_link(const TomlReader& table, const Scenario& so_far) {
+void read_link(const TomlReader& table, Scenario& scenario) {
   ScenarioLink link{.rtt_ms = table.number("rtt_ms", 0, kMaxRttMs), .mb_s = table.number("mb_s", kMinMbS, kMaxMbS)};
   const std::vector<std::string> names = table.texts("between");
   if (names.size() != 2 || names[0] == names[1]) {
-    table.refuse("between", R"(must name two different nodes, such as ["n1", "n2"])");
-    return link;
+    return table.refuse("between", R"(must name two different nodes, such as ["n1", "n2"])");
   }
-  const auto place_of = [&](const std::string& name) {
-    const auto place = so_far.find(name);
-    if (!place)
-      table.refuse("between", fmt::format("has no node {}; {}", name, suggest(name, so_far.names(), "nodes")));
-    return place.value_or(0);
-  };
-  link.first = place_of(names[0]);
-  link.second = place_of(names[1]);
-  if (so_far.link_between(link.first, link.second) != nullptr) {
+  link.first = place_of(names[0], table, "between", scenario);
+  link.second = place_of(names[1], table, "between", scenario);
+  if (scenario.link_between(link.first, link.second) != nullptr) {
     table.refuse("between", "names the same two nodes as an earlier link; one entry sets both directions");
   }
-  return link;
+  scenario.add(link);
 }
 
-std::string line(std::string_view key, std::optional<double> value) {
-  return value ? fmt::format("{} = {}\n", key, *value) : "";
+void read_transfer(const ScenarioSource& source, Scenario& scenario) {
+  const TomlReader table = source.top.table("transfer");
+  TransferTimes times;
+  times.mean_s = table.number("mean_s", 0, kMaxTransferSeconds).value_or(times.mean_s);
+  times.variance = table.number("variance", 0, kMaxTransferSeconds).value_or(times.variance);
+  times.scale = table.number("scale", 0, kMaxTransferSeconds).value_or(times.scale);
+  times.redraw_s = table.number("redraw_s", kMinRedrawSeconds, kMaxSeconds);
+  if (!source.simulates(source.top, "transfer")) return;
+  scenario.transfer = times;
+  const auto has_rate = [](const ScenarioNode& node) { return node.up_mb_s || node.down_mb_s; };
+  const auto limits_pair = [](const ScenarioLink& link) { return link.mb_s.has_value(); };
+  if (std::ranges::any_of(scenario.nodes, has_rate) || std::ranges::any_of(scenario.links, limits_pair)) {
+    source.top.refuse("transfer", "takes the place of the links' rates; leave out either it or them");
+  }
+}
+
+void read_job(const TomlReader& top, Scenario& scenario) {
+  if (const auto name = top.text("coordinator")) scenario.coordinator = place_of(*name, top, "coordinator", scenario);
+  if (const auto name = top.text("owner")) scenario.owner = place_of(*name, top, "owner", scenario);
+  scenario.task_spread = top.number("task_spread", 0, kMaxShare).value_or(0);
+  scenario.estimate_error = top.number("estimate_error", 0, kMaxShare).value_or(0);
+}
+
+// Only nodes and links, so that `to_toml` keeps it whole.
+Scenario for_lab(const Scenario& full) {
+  Scenario scenario{.nodes = full.nodes, .links = full.links};
+  for (ScenarioNode& node : scenario.nodes) node.work = {};
+  if (full.core_rtt_ms.empty() || full.nodes.size() > kMaxLabNodes) return scenario;
+  scenario.links.clear();
+  for (std::size_t first = 0; first < full.nodes.size(); ++first) {
+    for (std::size_t second = first + 1; second < full.nodes.size(); ++second) {
+      const ScenarioLink* listed = full.link_between(first, second);
+      const double rtt_ms = std::min(kMaxRttMs, to_seconds(full.path(first, second).round_trip) * 1000);
+      scenario.add({first, second, rtt_ms, listed != nullptr ? listed->mb_s : std::nullopt});
+    }
+  }
+  return scenario;
 }
 
 }  // namespace
 
-Result<Scenario> read_scenario(const std::filesystem::path& file) {
-  GRIDFOLD_ASSIGN(const TomlReader top, TomlReader::open(file));
-  std::ignore = top.number("task_mb", kMinMbS, kMaxMbS);
-  Scenario scenario;
-  for (const TomlReader& table : top.tables("node")) scenario.nodes.push_back(read_node(table, scenario));
-  if (scenario.nodes.empty()) top.refuse("node", "is missing; start each node with the line [[node]]");
-  for (const TomlReader& table : top.tables("link")) scenario.links.push_back(read_link(table, scenario));
-  GRIDFOLD_TRY(top.finish());
-  return scenario;
+bool ScenarioSource::simulates(const TomlReader& table, std::string_view key) const {
+  if (!table.has(key)) return false;
+  if (reading.use == Use::lab) table.refuse(key, "is for gridfold sim, and the lab cannot honour it; leave it out");
+  return reading.use == Use::sim;
 }
 
-std::string to_toml(const Scenario& scenario) {
-  std::string text;
-  for (const ScenarioNode& node : scenario.nodes) {
-    text += fmt::format("[[node]]\nname = {}\nsite = {}\nthreads = {}\n{}{}{}{}\n", toml_quoted(node.name),
-                        toml_quoted(node.site), node.threads, line("cpu_share", node.cpu_share),
-                        line("rtt_ms", node.rtt_ms), line("up_mb_s", node.up_mb_s), line("down_mb_s", node.down_mb_s));
-  }
-  for (const ScenarioLink& link : scenario.links) {
-    text += fmt::format("[[link]]\nbetween = [{}, {}]\n{}{}\n", toml_quoted(scenario.nodes[link.first].name),
-                        toml_quoted(scenario.nodes[link.second].name), line("rtt_ms", link.rtt_ms),
-                        line("mb_s", link.mb_s));
-  }
-  return text;
+Result<Scenario> read_scenario(const std::filesystem::path& file, const Reading& reading) {
+  GRIDFOLD_ASSIGN(const TomlReader top, TomlReader::open(file, reading.settings));
+  const ScenarioSource source{top, file.parent_path(), reading};
+  Scenario scenario;
+  const std::vector<TomlReader> node_tables = read_nodes(source, scenario);
+  if (scenario.nodes.empty()) top.refuse("node", "is missing; start each node with the line [[node]]");
+  for (const TomlReader& table : top.tables("link")) read_link(table, scenario);
+  read_core(source, node_tables, scenario);
+  read_transfer(source, scenario);
+  read_job(top, scenario);
+  GRIDFOLD_TRY(top.finish());
+  return reading.use == Use::lab ? for_lab(scenario) : scenario;
 }
 
 }  // namespace gridfold::lab

@@ -93,34 +93,16 @@ void Traffic::advance(Instant now) {
   }
 }
 
-// Again and again, the flows of the link with the smallest equal share get that share.
 void Traffic::share_links() {
-  struct Load {
-    double spare = 0;
-    int flows = 0;
-    [[nodiscard]] double share() const { return flows == 0 ? 2 * kUnlimited.value : spare / flows; }
-  };
-  std::map<std::size_t, Load> loads;
-  std::vector<Flow*> unserved;
+  std::vector<Flow*> sending;
+  std::vector<Links> routes;
   for (auto& [id, flow] : flows_) {
     if (flow.waiting.empty()) continue;
-    unserved.push_back(&flow);
-    for (const std::size_t link : flow.route.links)
-      ++loads.try_emplace(link, Load{capacities_[link]}).first->second.flows;
+    sending.push_back(&flow);
+    routes.push_back(flow.route.links);
   }
-  while (!unserved.empty()) {
-    const auto tightest = std::ranges::min_element(loads, {}, [](const auto& entry) { return entry.second.share(); });
-    const double share = tightest->second.share();
-    std::erase_if(unserved, [&](Flow* flow) {
-      if (std::ranges::count(flow->route.links, tightest->first) == 0) return false;
-      flow->rate = share;
-      for (const std::size_t link : flow->route.links) {
-        loads[link].spare -= share;
-        --loads[link].flows;
-      }
-      return true;
-    });
-  }
+  const std::vector<Share> shares = share_fairly(routes, [this](std::size_t link) { return capacities_[link]; });
+  for (std::size_t flow = 0; flow < sending.size(); ++flow) sending[flow]->rate = shares[flow].rate;
 }
 
 }  // namespace gridfold::lab

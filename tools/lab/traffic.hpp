@@ -2,13 +2,13 @@
 // It counts bytes without holding them, and has no clock: a caller that comes late is told what was due meanwhile.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <vector>
 
+#include "tools/lab/fair_share.hpp"
 #include "tools/lab/scenario.hpp"
 
 namespace gridfold::lab {
@@ -17,7 +17,7 @@ enum class FlowId : std::uint64_t {};
 
 // The links that one direction of a connection crosses. The default crosses none that is limited.
 struct Route {
-  std::array<std::size_t, 3> links{};
+  Links links{};
   BytesPerSecond rate = kUnlimited;  // With those links to itself.
   Duration delay{};
 };

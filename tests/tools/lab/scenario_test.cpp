@@ -1,5 +1,6 @@
 #include "tests/support/support.hpp"
 #include "tools/lab/scenario_file.hpp"
+#include "tools/lab/scenario_text.hpp"
 
 namespace gridfold::lab {
 namespace {

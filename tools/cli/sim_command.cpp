@@ -1,0 +1,64 @@
+// gridfold sim: runs a scenario's job in the simulator, and compares policies.
+#include <algorithm>
+#include <memory>
+
+#include "coordinator/placement/policy.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/sim/study_text.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+constexpr std::uint32_t kMaxSeeds = 100'000;  // Every run's figures are kept.
+
+struct SimOptions {
+  sim::Study study;
+  std::string file;
+  std::string sweep;
+  std::string format = "table";
+};
+
+Result<sim::Study> study_of(const SimOptions& options) {
+  sim::Study study = options.study;
+  study.file = options.file;
+  if (study.seeds == 0 || study.seeds > kMaxSeeds) return fail(Errc::usage, "--seeds must be from 1 to {}", kMaxSeeds);
+  const std::vector<std::string> known = policy_names();
+  if (study.policies.empty()) study.policies = {known.front()};
+  if (const auto all = std::ranges::find(study.policies, "all"); all != study.policies.end()) {
+    study.policies.insert(study.policies.erase(all), known.begin(), known.end());
+  }
+  if (!options.sweep.empty()) {
+    GRIDFOLD_ASSIGN(study.sweep, sim::parse_sweep(options.sweep));
+  }
+  return study;
+}
+
+Result<> run_sim(const SimOptions& options) {
+  const bool json = options.format == "json";
+  if (!json && options.format != "table") return fail(Errc::usage, "the formats of sim are table and json");
+  GRIDFOLD_ASSIGN(const sim::Study study, study_of(options));
+  GRIDFOLD_ASSIGN(const std::vector<sim::Series> results, sim::run_study(study));
+  return write_output(json ? sim::to_json(study, results) : sim::to_table(study, results));
+}
+
+}  // namespace
+
+Command sim_command() {
+  const auto options = std::make_shared<SimOptions>();
+  sim::Study& study = options->study;
+  return {.name = "sim",
+          .summary = "Simulate a job on a made-up fleet, and compare policies",
+          .examples = {"gridfold sim scenarios/mixed.toml --policy all --seeds 20",
+                       "gridfold sim scenarios/tier1.toml --sweep task_mb=1,2,4,8"},
+          .options = {{"FILE", "", "The scenario, a TOML file", &options->file, true},
+                      {"--policy", "P", "A policy to run, or all; may be repeated", &study.policies},
+                      {"--seeds", "N", "Run each policy on so many seeds (1)", &study.seeds},
+                      {"--seed", "N", "The first seed (1)", &study.first_seed},
+                      {"--set", "KEY=VALUE", "Override a key of the scenario; may be repeated", &study.settings},
+                      {"--sweep", "KEY=A,B,...", "Try each value of a key, or of policy.OPTION", &options->sweep},
+                      {"--format", "FORMAT", "table (the default) or json", &options->format}},
+          .run = [options] { return run_sim(*options); }};
+}
+
+}  // namespace gridfold::cli

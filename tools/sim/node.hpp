@@ -1,0 +1,85 @@
+// One simulated node: the real job roles, with tasks that take time and compute nothing.
+// A task's output is its own name, so a merged result shows exactly which tasks were counted, and how often.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "agent/node/jobs/job_roles.hpp"
+#include "tools/sim/network.hpp"
+#include "tools/sim/timeline.hpp"
+
+namespace gridfold::sim {
+
+class Node;
+
+// What the nodes of a fleet share.
+class World {
+ public:
+  virtual ~World() = default;
+
+  // To another node, whose `receive` it calls on arrival.
+  virtual void send_control(NodeId from, JobEnvelope envelope) = 0;
+  virtual void send_bulk(NodeId from, JobEnvelope envelope, double bytes, Action on_receipt) = 0;
+
+  // May turn the end of a task into a failure.
+  virtual void on_ran(event::Ran& /*ran*/) {}
+
+  Agenda agenda;
+  Timeline timeline;
+  std::vector<TaskName> merged;
+  std::optional<StageEnding> ending;
+};
+
+class Node {
+ public:
+  // Both outlive it, and it outlives the agenda's actions.
+  Node(const NodeModel& model, World& world, std::uint64_t snapshot)
+      : model_(model), world_(world), snapshot_(snapshot), roles_(model.self, model.slots) {}
+
+  // Calls the roles, and carries out what they then ask for. Does nothing once the node has stopped.
+  template <class Call>
+  void act(Call&& call) {
+    if (stopped_) return;
+    std::forward<Call>(call)(roles_, world_.agenda.now());
+    settle();
+  }
+
+  void receive(NodeId from, JobMessage message);
+  void stop() { stopped_ = true; }
+  [[nodiscard]] bool is_stopped() const { return stopped_; }
+  [[nodiscard]] std::size_t open_stages() const { return stopped_ ? 0 : outputs_.size(); }
+
+ private:
+  // Runs, as places in the timeline.
+  struct Output {
+    NodeId owner{};
+    std::vector<std::size_t> combined;
+    std::map<RunId, std::size_t> apart;
+  };
+
+  void settle();
+  void answer(StageId stage, const WorkerEvent& event);
+  void start_run(StageId stage, RunId run, TaskName name, std::uint64_t bytes, bool apart);
+
+  void perform(StageId stage, effect::Pin& pin);
+  void perform(StageId stage, effect::RunOwn& own);
+  void perform(StageId stage, effect::RunBorrowed& borrowed);
+  void perform(StageId stage, effect::Settle& settle);
+  void perform(StageId stage, effect::Ship& ship);
+  void perform(StageId stage, effect::Flush& flush);
+  void perform(StageId stage, effect::Release& release);
+
+  [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(place_of(model_.self.id)); }
+
+  const NodeModel& model_;
+  World& world_;
+  std::uint64_t snapshot_;
+  JobRoles roles_;
+  std::map<StageId, Output> outputs_;
+  Instant tick_at_ = kNever;
+  bool stopped_ = false;
+};
+
+}  // namespace gridfold::sim

@@ -1,0 +1,134 @@
+#include "tools/sim/simulation.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "agent/net/network.hpp"
+#include "schema/text.hpp"
+#include "tools/sim/bounds.hpp"
+#include "tools/sim/estimates.hpp"
+#include "tools/sim/node.hpp"
+
+namespace gridfold::sim {
+namespace {
+
+// Long, so that a slow or stalled link shows in the makespan and does not fail the job. No simulated node dies.
+constexpr std::uint32_t kTimeoutMs = 600'000;
+
+Failure too_long() {
+  return fail(Errc::limit, "the job would take over {} s; give it fewer tasks or faster nodes",
+              format_count(static_cast<std::uint64_t>(lab::kMaxSeconds)));
+}
+
+class Simulation : private World {
+ public:
+  explicit Simulation(const Model& model) : model_(model), network_(model, agenda), estimates_(model, agenda) {
+    FleetState fleet{id_of(model.scenario.coordinator), Term{1}};
+    for (const NodeModel& node : model.nodes) fleet.members.push_back(node.self);
+    for (const NodeModel& node : model.nodes) {
+      nodes_.emplace_back(node, static_cast<World&>(*this), model.dice[nodes_.size()]["snapshot"].bits());
+      nodes_.back().act([&](JobRoles& roles, Instant now) { roles.set_fleet(fleet, estimates_, now); });
+    }
+  }
+
+  Result<Outcome> run(const std::string& policy) {
+    const Bound bound = bound_of(model_.nodes);
+    if (bound.seconds > lab::kMaxSeconds) return too_long();
+    StageOrder order{.id = StageId{model_.dice["stage"].bits()}, .policy = policy};
+    order.brief.kind = "simulated";
+    order.brief.timeout_ms = kTimeoutMs;
+    nodes_[model_.scenario.owner].act([&](JobRoles& roles, Instant now) { roles.owner().submit(order, now); });
+    while (!ending && agenda.seconds() <= lab::kMaxSeconds && agenda.step()) {
+    }
+    if (!ending) return too_long();
+    if (const auto* error = std::get_if<Error>(&*ending)) return Failure(*error);
+    if (const auto* rerun = std::get_if<Rerun>(&*ending)) return fail(Errc::io, "the job stalled: {}", rerun->reason);
+    GRIDFOLD_TRY(check_counts());
+    close_timeline();
+    const Figures figures = figures_of(std::get<JobReport>(*ending), bound);
+    return Outcome{figures, std::move(timeline)};
+  }
+
+ private:
+  // A message's last moment before it arrives.
+  Action arrival(NodeId from, JobEnvelope envelope) {
+    return [this, from, envelope = std::move(envelope)]() mutable {
+      nodes_[place_of(envelope.to)].receive(from, std::move(envelope.message));
+    };
+  }
+
+  void send_control(NodeId from, JobEnvelope envelope) override {
+    const auto bytes = static_cast<double>(wire_bytes(encode_job_message(envelope.message).size()));
+    const std::size_t to = place_of(envelope.to);
+    network_bytes_ += bytes;
+    network_.send_control(place_of(from), to, bytes, arrival(from, std::move(envelope)));
+  }
+
+  void send_bulk(NodeId from, JobEnvelope envelope, double bytes, Action on_receipt) override {
+    const std::size_t to = place_of(envelope.to);
+    const auto* input = std::get_if<wire::InputT>(&envelope.message.body);
+    if (input == nullptr) {
+      network_bytes_ += bytes;
+      network_.send_bulk(place_of(from), to, {bytes, arrival(from, std::move(envelope)), std::move(on_receipt)});
+      return;
+    }
+    const TaskName name{static_cast<std::uint32_t>(place_of(from)), input->attempt.task()};
+    Action arrive = [this, entry = timeline.transfers.size(), receive = arrival(from, std::move(envelope))] {
+      timeline.transfers[entry].end = agenda.seconds();
+      receive();
+    };
+    timeline.transfers.push_back({{name, to, agenda.seconds()}, bytes});
+    parcels_.push_back(network_.send_bulk(name.holder, to, {bytes, std::move(arrive), std::move(on_receipt)}));
+  }
+
+  Result<> check_counts() {
+    std::ranges::sort(merged);
+    for (std::uint32_t holder = 0; holder < model_.nodes.size(); ++holder) {
+      for (std::uint32_t task = 0; task < model_.nodes[holder].tasks.size(); ++task) {
+        const std::size_t count = std::ranges::equal_range(merged, TaskName{holder, task}).size();
+        if (count == 1) continue;
+        return fail(Errc::corrupt, "task {} of {} was counted {} times; this is a fault in gridfold, please report it",
+                    task, model_.nodes[holder].self.name, count);
+      }
+    }
+    return {};
+  }
+
+  // What is still under way when the job ends stops there.
+  void close_timeline() {
+    for (Run& run : timeline.runs) run.end = std::min(run.end, agenda.seconds());
+    for (std::size_t entry = 0; entry < parcels_.size(); ++entry) {
+      Transfer& transfer = timeline.transfers[entry];
+      if (transfer.end != kForever) continue;
+      transfer.end = agenda.seconds();
+      transfer.bytes -= network_.unsent(transfer.name.holder, transfer.node, parcels_[entry]);
+    }
+  }
+
+  [[nodiscard]] Figures figures_of(const JobReport& report, Bound bound) const {
+    Figures figures{.makespan_s = agenda.seconds(),
+                    .bound_s = bound.seconds,
+                    .recomputed_bound_s = recomputed_bound(model_.nodes, timeline),
+                    .locality = report.locality,
+                    .tasks = static_cast<double>(report.tasks),
+                    .backups = static_cast<double>(std::ranges::count(timeline.backups(), true)),
+                    .excess_mb = bound.excess_bytes / kMegabyte};
+    for (const NodeModel& node : model_.nodes) figures.input_mb += node.data_bytes() / kMegabyte;
+    for (const Transfer& transfer : timeline.transfers) figures.moved_mb += transfer.bytes / kMegabyte;
+    figures.network_mb = figures.moved_mb + network_bytes_ / kMegabyte;
+    return figures;
+  }
+
+  const Model& model_;
+  Network network_;
+  Estimates estimates_;
+  std::deque<Node> nodes_;
+  std::vector<ParcelId> parcels_;  // One for each transfer of the timeline.
+  double network_bytes_ = 0;       // All but inputs.
+};
+
+}  // namespace
+
+Result<Outcome> simulate(const Model& model, const std::string& policy) { return Simulation(model).run(policy); }
+
+}  // namespace gridfold::sim
