@@ -26,7 +26,7 @@ inline constexpr std::uint64_t kMegabyte = 1'000'000;
 
 struct BytesPerSecond {
   double value = 0;
-  auto operator<=>(const BytesPerSecond&) const = default;
+  auto operator<=>(const BytesPerSecond&) const = default;  // NOLINT(modernize-use-nullptr): clang 14 misreads it.
 };
 
 // One direction of the path between two nodes.

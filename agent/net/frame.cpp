@@ -34,7 +34,7 @@ std::uint32_t cost_of(const Bytes& encoded) {
 }  // namespace net
 
 std::uint64_t wire_bytes(std::size_t message_bytes) {
-  constexpr std::uint64_t kTypicalChunkBytes = 16 * 1024;
+  constexpr std::uint64_t kTypicalChunkBytes = 16 << 10;
   constexpr std::uint64_t kHeaderAndReceiptBytes = 240;
   return message_bytes + (message_bytes / kTypicalChunkBytes + 1) * kHeaderAndReceiptBytes;
 }

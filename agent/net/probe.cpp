@@ -14,6 +14,8 @@ constexpr Duration kKnockInterval = std::chrono::milliseconds(150);  // While ot
 constexpr std::uint32_t kKnocks = 8;
 constexpr Duration kKnockingTime = std::chrono::milliseconds(200);
 
+constexpr std::uint64_t kChunkOverheadBytes = std::uint64_t{2} * kMaxHeaderBytes;  // Its header and its receipt.
+
 }  // namespace
 
 Probe::Probe(Instant now, std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done)
@@ -23,7 +25,7 @@ std::optional<std::uint32_t> Probe::next(Instant now, std::uint32_t chunk_bytes,
   if (is_spent()) return std::nullopt;
   if (phase_ == Phase::waiting && now >= knock_at_ && link_is_empty) return 0;
   if (phase_ != Phase::filling) return std::nullopt;
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(chunk_bytes, max_bytes_ - spent_ - 2 * kMaxHeaderBytes));
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(chunk_bytes, max_bytes_ - spent_ - kChunkOverheadBytes));
 }
 
 void Probe::sent(std::uint32_t cost) {
@@ -41,7 +43,7 @@ void Probe::yield(Instant now) {
   knock_at_ = now + kKnockInterval;
 }
 
-bool Probe::is_spent() const { return spent_ + 2 * kMaxHeaderBytes >= max_bytes_; }
+bool Probe::is_spent() const { return spent_ + kChunkOverheadBytes >= max_bytes_; }
 
 Instant Probe::next_due(Instant now) const { return knock_at_ > now ? std::min(knock_at_, deadline_) : deadline_; }
 

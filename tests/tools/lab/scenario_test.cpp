@@ -61,7 +61,7 @@ TEST_CASE("a bad scenario names the line and the key") {
       {"[[node]]\n[[node]]\n[[link]]\nbetween = [\"n1\", \"n2\"]\n[[link]]\nbetween = [\"n2\", \"n1\"]",
        ":6: between names the same two nodes"},
   };
-  for (const auto& [text, message] : kCases) CHECK_CONTAINS(test::must_fail(read(text)).message, message);
+  for (const auto& c : kCases) CHECK_CONTAINS(test::must_fail(read(c.first)).message, c.second);
 }
 
 }  // namespace
