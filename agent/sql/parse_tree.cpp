@@ -6,6 +6,8 @@
 #include <array>
 #include <cstring>
 
+#include "agent/sql/parser_thread.hpp"
+
 namespace gridfold::sql {
 namespace {
 
@@ -62,7 +64,8 @@ const PgQuery__AConst* literal(const Node& node, PgQuery__AConst__ValCase kind) 
 }  // namespace
 
 Result<ParseTree> ParseTree::parse(const QueryText& query) {
-  PgQueryProtobufParseResult raw = pg_query_parse_protobuf(query.text().c_str());
+  PgQueryProtobufParseResult raw{};
+  on_parser_thread([&] { raw = pg_query_parse_protobuf(query.text().c_str()); });
   const auto release = [](PgQueryProtobufParseResult* result) { pg_query_free_protobuf_parse_result(*result); };
   const std::unique_ptr<PgQueryProtobufParseResult, decltype(release)> owner(&raw);
   if (raw.error != nullptr) return query.syntax_error(raw.error->cursorpos, raw.error->message);

@@ -11,7 +11,6 @@
 namespace gridfold::sql {
 
 // `zone` is empty for the table's own. Errc::unknown_name for a table or column that `tables` lacks.
-// Call it from threads that last: libpg_query takes a thread-local key on each thread and never gives it back.
 [[nodiscard]] Result<engine::Plan> plan_query(std::string text, std::span<const TableSchema> tables,
                                               std::string_view zone, std::int64_t now);
 

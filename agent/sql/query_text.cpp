@@ -7,6 +7,8 @@
 #include <memory>
 #include <span>
 
+#include "agent/sql/parser_thread.hpp"
+
 namespace gridfold::sql {
 namespace {
 
@@ -46,7 +48,8 @@ Result<QueryText> QueryText::scan(std::string text) {
   if (const auto zero = query.text_.find('\0'); zero != std::string::npos) {
     return query.fail_at(static_cast<Place>(zero), Errc::bad_input, "the query holds a zero byte");
   }
-  PgQueryScanResult raw = pg_query_scan(query.text_.c_str());
+  PgQueryScanResult raw{};
+  on_parser_thread([&] { raw = pg_query_scan(query.text_.c_str()); });
   const auto release = [](PgQueryScanResult* result) { pg_query_free_scan_result(*result); };
   const std::unique_ptr<PgQueryScanResult, decltype(release)> owner(&raw);
   if (raw.error != nullptr) return query.syntax_error(raw.error->cursorpos, raw.error->message);

@@ -1,4 +1,9 @@
 // A stage's contract with the node: ranges, memory, pieces, and bytes from peers.
+#include <pthread.h>
+
+#include <climits>
+#include <future>
+
 #include "agent/engine/stage.hpp"
 #include "agent/sql/planner.hpp"
 #include "schema/limits.hpp"
@@ -49,6 +54,18 @@ TEST_CASE("only the columns in use are scanned") {
   const Table table = series_of(Type::real, {});
   CHECK(must(prepare(table, "SELECT count(*) FROM t"))->scan().columns.empty());
   CHECK(must(prepare(table, "SELECT sum(x), max(x + 1) FROM t"))->scan().columns == std::vector<Field>{{"x"}});
+}
+
+TEST_CASE("planning on ever new threads leaves the process its thread-local keys") {
+  const Table table = series_of(Type::real, {});
+  const auto plans = [&] { return prepare(table, "SELECT x FROM t").has_value(); };
+  for (int i = 0; i <= PTHREAD_KEYS_MAX / 2; ++i) {
+    std::future<bool> first = std::async(std::launch::async, plans);
+    REQUIRE((std::async(std::launch::async, plans).get() && first.get()));
+  }
+  pthread_key_t key{};
+  REQUIRE(pthread_key_create(&key, nullptr) == 0);
+  pthread_key_delete(key);
 }
 
 TEST_CASE("memory follows the contents: LIMIT bounds it, and draining frees it") {

@@ -54,7 +54,8 @@ Column random_reals(Random& random, std::size_t rows) {
 Column random_text(Random& random, std::size_t rows, std::uint64_t most_entries) {
   Column column{.type = Type::text};
   const std::uint64_t entries = 1 + random() % most_entries;
-  for (std::uint64_t i = 0; i < entries; ++i) column.dictionary.push_back(std::string(i % 7, static_cast<char>(i)));
+  for (std::uint64_t i = 0; i < entries; ++i)
+    column.dictionary.push_back(std::string(static_cast<std::size_t>(i % 7), static_cast<char>(i)));
   const std::uint64_t run = 1 + random() % 20;
   for (std::size_t row = 0; row < rows; ++row) {
     const bool same = row > 0 && random() % run != 0;
