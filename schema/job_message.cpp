@@ -40,10 +40,11 @@ Result<JobMessage> decode_job_message(ByteView bytes) {
   return JobMessage{StageId{message->stage()}, std::move(body)};
 }
 
-wire::StartT start_message(const wire::BriefT& brief, Term term) {
+wire::StartT start_message(const wire::BriefT& brief, Term term, std::uint64_t direct_bytes) {
   wire::StartT start;
   start.brief = std::make_unique<wire::BriefT>(brief);
   start.term = raw(term);
+  start.direct_bytes = direct_bytes;
   return start;
 }
 

@@ -10,9 +10,9 @@
 
 namespace gridfold {
 
-using JobBody = std::variant<wire::OfferT, wire::RosterT, wire::StartT, wire::ReportT, wire::LendT, wire::InputT,
-                             wire::ClaimT, wire::VerdictT, wire::SpentT, wire::PartialT, wire::AliveT, wire::ForfeitT,
-                             wire::FailedT, wire::CloseT>;
+using JobBody = std::variant<wire::OfferT, wire::RosterT, wire::StartT, wire::ReportT, wire::RouteT, wire::LendT,
+                             wire::InputT, wire::ClaimT, wire::VerdictT, wire::SpentT, wire::PartialT, wire::AliveT,
+                             wire::ForfeitT, wire::FailedT, wire::CloseT>;
 
 struct JobMessage {
   StageId stage{};
@@ -35,7 +35,7 @@ struct JobEnvelope {
 // Errc::unsupported for a message that only a newer version knows.
 [[nodiscard]] Result<JobMessage> decode_job_message(ByteView bytes);
 
-[[nodiscard]] wire::StartT start_message(const wire::BriefT& brief, Term term);
+[[nodiscard]] wire::StartT start_message(const wire::BriefT& brief, Term term, std::uint64_t direct_bytes);
 
 [[nodiscard]] wire::FailedT to_wire(const Error& error);
 [[nodiscard]] Error from_wire(const wire::FailedT& failed);

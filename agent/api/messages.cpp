@@ -110,6 +110,7 @@ Result<> read(const Json& json, JobCall& call) {
   members.read("format", call.format);
   members.read("tz", request.zone);
   members.read("policy", request.policy);
+  members.read("merge", request.merge);
   members.read("partial", request.partial);
   members.read("local", request.local);
   members.read("timeout_s", request.timeout);
@@ -145,6 +146,7 @@ Result<> read(const Json& json, Error& error) {
 
 Result<> read(const Json& json, JobReport& report) {
   report = {.policy = json.at("policy"),
+            .merge = json.at("merge"),
             .makespan = from_seconds(json.at("makespan_s")),
             .rows_scanned = json.at("rows_scanned"),
             .result_rows = json.at("result_rows"),
@@ -220,11 +222,11 @@ Result<Json> parse_call(std::string_view text) {
 
 Result<std::string> to_json(const JobCall& call) try {
   const JobRequest& request = call.request;
-  return Json{{"kind", request.kind},      {"arguments", request.arguments},
-              {"format", call.format},     {"tz", request.zone},
-              {"policy", request.policy},  {"partial", request.partial},
-              {"local", request.local},    {"timeout_s", to_seconds(request.timeout)},
-              {"threads", request.threads}}
+  return Json{
+      {"kind", request.kind},       {"arguments", request.arguments}, {"format", call.format},
+      {"tz", request.zone},         {"policy", request.policy},       {"merge", request.merge},
+      {"partial", request.partial}, {"local", request.local},         {"timeout_s", to_seconds(request.timeout)},
+      {"threads", request.threads}}
       .dump();
 } catch (const Json::type_error&) {
   return fail(Errc::bad_input, "the job's text is not UTF-8; convert it, as with iconv -t UTF-8");
@@ -239,6 +241,7 @@ std::string to_json(const JobReport& report) {
                      {"tasks_borrowed", node.tasks_borrowed}});
   }
   return dump({{"policy", report.policy},
+               {"merge", report.merge},
                {"makespan_s", to_seconds(report.makespan)},
                {"locality", report.locality},
                {"moved_mb", in_mb(static_cast<double>(report.moved_bytes))},

@@ -21,6 +21,7 @@ struct JobRequest {
   std::vector<std::string> arguments;           // The query, or what follows the kind in `run`.
   std::string zone;                             // --tz
   std::string policy;                           // --policy; empty for the default
+  std::string merge;                            // --merge; empty lets the cost model choose
   bool partial = false;                         // Answer from the nodes that are there.
   bool local = false;                           // Ask this node alone.
   Duration timeout = std::chrono::seconds(30);  // The longest silence of a needed node; a busy node is not silent.

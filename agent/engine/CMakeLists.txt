@@ -6,8 +6,9 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
 
 gridfold_library(engine
   SOURCES ${kernels} aggregate.cpp casts.cpp columns.cpp evaluator.cpp extremes.cpp function.cpp grouping.cpp
-          piece.cpp plan.cpp program.cpp ranges.cpp sort.cpp source.cpp stage.cpp totals.cpp
-  PUBLIC gridfold_columns)
+          piece.cpp piece_keys.cpp plan.cpp program.cpp ranges.cpp sort.cpp source.cpp stage.cpp totals.cpp
+  PUBLIC gridfold_columns
+  PRIVATE PkgConfig::xxhash)
 
 # Kernels also compute on the slots of NULLs and on a peer's numbers, where overflow must be harmless. Nothing reads
 # floating-point flags, and saying so lets loops with comparisons of doubles vectorise.

@@ -15,6 +15,13 @@ namespace gridfold {
 using PieceSink = std::function<Result<>(Bytes piece)>;
 using BatchSink = std::function<Result<>(const Batch& rows)>;
 
+[[nodiscard]] inline PieceSink append_to(std::vector<Bytes>& pieces) {
+  return [&pieces](Bytes piece) {
+    pieces.push_back(std::move(piece));
+    return Result<>();
+  };
+}
+
 // The result so far of some of a stage's splits. One thread uses it at a time; after an error it is only destroyed.
 // The final rows and their order do not depend on how splits were dealt among folds, or on the order of any calls.
 class Fold {
@@ -40,12 +47,20 @@ class Fold {
   [[nodiscard]] virtual std::uint64_t memory_bytes() const = 0;
 };
 
+// A piece is a batch of these columns, encoded by piece.hpp. Rows that agree in the first `key_columns` become one row
+// when they are merged; where there are none, rows stay apart or there is only one.
+struct PartialShape {
+  std::vector<Type> types;
+  std::size_t key_columns = 0;
+};
+
 // A checked plan, ready to run. Immutable, so threads share it. It outlives its folds.
 class Stage {
  public:
   virtual ~Stage() = default;
   [[nodiscard]] virtual const Scan& scan() const = 0;
   [[nodiscard]] virtual const std::vector<Field>& result_fields() const = 0;
+  [[nodiscard]] virtual PartialShape partial_shape() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Fold> make_fold() const = 0;
 };
 

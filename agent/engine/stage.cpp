@@ -96,6 +96,11 @@ class PlanStage final : public Stage {
 
   [[nodiscard]] const Scan& scan() const override { return scan_; }
   [[nodiscard]] const std::vector<Field>& result_fields() const override { return fields_; }
+  [[nodiscard]] PartialShape partial_shape() const override {
+    const Step& first = plan_.steps.front();
+    const auto* grouping = std::get_if<Grouping>(&first.operation);
+    return {RunningStep(first, zone_).state->state_types(), grouping != nullptr ? grouping->keys.size() : 0};
+  }
   [[nodiscard]] std::unique_ptr<Fold> make_fold() const override { return std::make_unique<PlanFold>(plan_, zone_); }
 
  private:

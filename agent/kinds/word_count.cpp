@@ -1,6 +1,7 @@
 // `wordcount`: how often each word occurs in a text table, the most frequent first.
 #include <algorithm>
 
+#include "agent/engine/piece.hpp"
 #include "agent/kinds/kind.hpp"
 #include "agent/kinds/word_table.hpp"
 #include "schema/limits.hpp"
@@ -11,6 +12,7 @@
 namespace gridfold {
 namespace {
 
+constexpr std::array kTypes{Type::text, Type::integer};
 constexpr std::size_t kStretchBytes = 32 << 10;  // Lines are counted this much at a time, which stays in the cache.
 constexpr std::size_t kBatchBytes = kMaxPieceBytes / 16;
 constexpr std::size_t kBatchRows = kMaxSplitRows / 4;
@@ -31,18 +33,13 @@ Result<> emit_batches(std::span<const WordCount> entries, const BatchSink& sink)
   return {};
 }
 
-Result<Column> decode_as(Type type, ByteView blob) {
-  GRIDFOLD_ASSIGN(Column column, decode_column(blob));
-  if (column.type != type) return fail(Errc::corrupt, "a word count got a column of type {}", sql_name(column.type));
-  return column;
-}
-
 class WordCountFold final : public Fold {
  public:
   Result<> map(const Split& split) override {
     if (split.columns.size() != 1) return fail(Errc::corrupt, "a word count got a split of several columns");
     if (split.columns[0].empty()) return {};
-    GRIDFOLD_ASSIGN(const Column lines, decode_as(Type::text, split.columns[0]));
+    GRIDFOLD_ASSIGN(const Column lines, decode_column(split.columns[0]));
+    if (lines.type != Type::text) return fail(Errc::corrupt, "a word count got a split that is not text");
     std::string stretch;
     for (std::size_t row = 0; row < lines.size(); ++row) {
       if (!lines.is_null(row)) stretch.append(lines.text(row)).push_back('\n');
@@ -54,10 +51,9 @@ class WordCountFold final : public Fold {
   }
 
   Result<> merge(ByteView piece) override {
-    GRIDFOLD_ASSIGN(const auto blobs, unpack<wire::WordCountsT>(piece, "a word count's partial"));
-    GRIDFOLD_ASSIGN(const Column words, decode_as(Type::text, blobs.words));
-    GRIDFOLD_ASSIGN(const Column counts, decode_as(Type::integer, blobs.counts));
-    if (words.size() != counts.size()) return fail(Errc::corrupt, "a word count's partial is damaged");
+    GRIDFOLD_ASSIGN(const Batch batch, engine::decode_piece(piece, kTypes));
+    const Column& words = batch.columns[0];
+    const Column& counts = batch.columns[1];
     for (std::size_t row = 0; row < words.size(); ++row) {
       if (!words.is_null(row)) table_.add(words.text(row), static_cast<std::uint64_t>(counts.integers[row]));
     }
@@ -73,10 +69,7 @@ class WordCountFold final : public Fold {
     const WordTable table = std::exchange(table_, {});
     std::vector<WordCount> entries = table.entries();
     std::ranges::sort(entries, {}, &WordCount::word);  // Neighbours then share their beginnings, which compresses.
-    return emit_batches(entries, [&](const Batch& batch) {
-      return sink(
-          pack(wire::WordCountsT{.words = encode_column(batch.columns[0]), .counts = encode_column(batch.columns[1])}));
-    });
+    return emit_batches(entries, [&](const Batch& batch) { return engine::encode_pieces(batch, sink); });
   }
 
   Result<> finish(const BatchSink& sink) override {
@@ -100,6 +93,7 @@ class WordCountStage final : public Stage {
 
   [[nodiscard]] const Scan& scan() const override { return scan_; }
   [[nodiscard]] const std::vector<Field>& result_fields() const override { return fields_; }
+  [[nodiscard]] PartialShape partial_shape() const override { return {{kTypes.begin(), kTypes.end()}, 1}; }
   [[nodiscard]] std::unique_ptr<Fold> make_fold() const override { return std::make_unique<WordCountFold>(); }
 
  private:

@@ -1,1 +1,1 @@
-gridfold_library(owner SOURCES coverage_book.cpp owned_stage.cpp owner.cpp PUBLIC gridfold_schema)
+gridfold_library(owner SOURCES coverage_book.cpp owned_stage.cpp owner.cpp PUBLIC gridfold_merging)

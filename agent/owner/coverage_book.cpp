@@ -9,49 +9,59 @@ bool CoverageBook::Account::adopt(std::uint64_t named_snapshot) {
   return snapshot == named_snapshot;
 }
 
-bool CoverageBook::Account::add(const wire::TaskSpan& span) {
+bool CoverageBook::Account::add(const wire::TaskSpan& span, PartSet parts) {
   const std::uint32_t end = span.first() + span.count();
   if (end <= span.first() || !adopt(span.snapshot())) return false;
-  const auto after = covered.lower_bound(end);
-  if (after != covered.begin() && std::prev(after)->second > span.first()) return false;
-  covered.emplace_hint(after, span.first(), end);
-  covered_count += span.count();
+  for (std::uint32_t part = 0; part < kKeyParts; ++part) {
+    if ((parts >> part & 1) == 0) continue;
+    Spans& spans = covered[part];
+    const auto after = spans.lower_bound(end);
+    if (after != spans.begin() && std::prev(after)->second > span.first()) return false;
+    spans.emplace_hint(after, span.first(), end);
+    covered_parts += span.count();
+  }
   return is_within_bounds();
 }
 
 bool CoverageBook::Account::is_within_bounds() const {
-  return !tasks || covered.empty() || covered.rbegin()->second <= *tasks;
+  const auto ends_in_time = [this](const Spans& spans) { return spans.empty() || spans.rbegin()->second <= *tasks; };
+  return !tasks || std::ranges::all_of(covered, ends_in_time);
 }
 
 bool CoverageBook::enter(NodeId sender, const wire::PartialT& partial) {
-  Account& account = accounts_[sender];
-  if (!account.adopt(partial.snapshot) || partial.sequence != account.next_sequence++) return false;
-  account.in_mid_partial = !partial.coverage;
-  if (!partial.coverage) return true;
-  account.tasks = partial.coverage->tasks_held;
-  return account.is_within_bounds() && std::ranges::all_of(partial.coverage->spans, [&](const wire::TaskSpan& span) {
-           account.run += span.count();
-           if (NodeId{span.holder()} != sender) account.borrowed += span.count();
-           return accounts_[NodeId{span.holder()}].add(span);
-         });
+  return streams_.enter(sender, partial) &&
+         std::ranges::all_of(partial.coverages, [this](const wire::CoverageT& coverage) { return enter(coverage); });
+}
+
+bool CoverageBook::enter(const wire::CoverageT& coverage) {
+  Account& runner = accounts_[NodeId{coverage.runner}];
+  runner.tasks = coverage.tasks_held;
+  if (!runner.adopt(coverage.snapshot) || !runner.is_within_bounds()) return false;
+  for (const wire::TaskSpan& span : coverage.spans) {
+    if (!accounts_[NodeId{span.holder()}].add(span, coverage.parts)) return false;
+    if (!has_first_part(coverage.parts)) continue;
+    runner.run += span.count();
+    if (span.holder() != coverage.runner) runner.borrowed += span.count();
+  }
+  return true;
 }
 
 bool CoverageBook::is_complete(NodeId node) const {
   const auto found = accounts_.find(node);
-  return found != accounts_.end() && found->second.tasks == found->second.covered_count &&
-         !found->second.in_mid_partial;
+  return found != accounts_.end() && found->second.tasks &&
+         std::uint64_t{*found->second.tasks} * kKeyParts == found->second.covered_parts && !streams_.is_open(node);
 }
 
 bool CoverageBook::has_traces_of(NodeId node) const {
   const auto found = accounts_.find(node);
-  return found != accounts_.end() && (found->second.covered_count > 0 || found->second.in_mid_partial);
+  return (found != accounts_.end() && found->second.covered_parts > 0) || streams_.is_open(node);
 }
 
 std::vector<wire::TaskSpan> CoverageBook::covered_tasks(NodeId holder) const {
   std::vector<wire::TaskSpan> spans;
   const auto found = accounts_.find(holder);
   if (found == accounts_.end()) return spans;
-  for (const auto& [first, end] : found->second.covered) {
+  for (const auto& [first, end] : found->second.covered[0]) {
     spans.emplace_back(*found->second.snapshot, raw(holder), first, end - first);
   }
   return spans;
@@ -60,7 +70,7 @@ std::vector<wire::TaskSpan> CoverageBook::covered_tasks(NodeId holder) const {
 CoverageBook::Counts CoverageBook::counts(NodeId node) const {
   const auto found = accounts_.find(node);
   if (found == accounts_.end()) return {};
-  return {found->second.covered_count, found->second.run, found->second.borrowed};
+  return {found->second.covered_parts / kKeyParts, found->second.run, found->second.borrowed};
 }
 
 }  // namespace gridfold

@@ -1,12 +1,15 @@
 // The owner's proof that a stage's merged partials hold every task of one snapshot a node, each exactly once.
+// A partitioned merge brings a task in several parts of its keys, so each part is accounted for.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <vector>
 
-#include "schema/job_message.hpp"
+#include "schema/partial_keys.hpp"
+#include "schema/partial_streams.hpp"
 
 namespace gridfold {
 
@@ -32,21 +35,24 @@ class CoverageBook {
   [[nodiscard]] Counts counts(NodeId node) const;
 
  private:
+  using Spans = std::map<std::uint32_t, std::uint32_t>;  // Disjoint, from first to end.
+
   struct Account {
     std::optional<std::uint64_t> snapshot;
     std::optional<std::uint32_t> tasks;
-    std::map<std::uint32_t, std::uint32_t> covered;  // Disjoint spans, from first to end.
-    std::uint64_t covered_count = 0;
-    std::uint32_t next_sequence = 0;
-    bool in_mid_partial = false;
+    std::array<Spans, kKeyParts> covered;
+    std::uint64_t covered_parts = 0;
     std::uint64_t run = 0;
     std::uint64_t borrowed = 0;
 
     [[nodiscard]] bool adopt(std::uint64_t named_snapshot);
-    [[nodiscard]] bool add(const wire::TaskSpan& span);
+    [[nodiscard]] bool add(const wire::TaskSpan& span, PartSet parts);
     [[nodiscard]] bool is_within_bounds() const;
   };
 
+  [[nodiscard]] bool enter(const wire::CoverageT& coverage);
+
+  PartialStreams streams_;
   std::map<NodeId, Account> accounts_;
 };
 

@@ -18,6 +18,7 @@ struct NodeShare {
 
 struct JobReport {
   std::string policy;
+  std::string merge = "direct";  // Or the shape by which some partials went through reducers.
   Duration makespan{};
   std::uint64_t rows_scanned = 0;
   std::uint64_t result_rows = 0;

@@ -12,7 +12,7 @@ OwnedStage::OwnedStage(NamedNode self, StageOrder order, Instant now, OwnerOutpu
   report_.policy = order_.policy;
   if (!order_.local) return;
   members_[self_.id] = {self_.name, now};
-  send(self_.id, start_message(order_.brief, Term{}));
+  send(self_.id, start_message(order_.brief, Term{}, UINT64_MAX));
 }
 
 void OwnedStage::offer_to(const NamedNode& coordinator, Instant now) {
@@ -27,6 +27,7 @@ void OwnedStage::send_offer() {
   wire::OfferT offer;
   offer.brief = std::make_unique<wire::BriefT>(order_.brief);
   offer.policy = order_.policy;
+  offer.merge = raw(order_.merge);
   for (const NodeId node : order_.left_out) offer.excluded.push_back(raw(node));
   for (const auto& [node, member] : members_) {
     if (member.standing == Standing::gone) offer.excluded.push_back(raw(node));
@@ -74,11 +75,14 @@ void OwnedStage::on_partial(NodeId from, wire::PartialT& partial, Instant now) {
     return end(Rerun{fmt::format("a node restarted, or messages from {} were lost", name_of(from)), order_.left_out});
   }
   if (!partial.piece.empty()) output_.pieces.emplace_back(order_.id, std::move(partial.piece));
-  if (!partial.coverage) return;
-  report_.rows_scanned += partial.coverage->rows;
-  report_.moved_bytes += partial.coverage->moved_bytes;
-  report_.network_bytes += partial.coverage->network_bytes;
-  report_.retries += partial.coverage->retries;
+  for (const wire::CoverageT& coverage : partial.coverages) {
+    report_.network_bytes += coverage.network_bytes;
+    if (!has_first_part(coverage.parts)) continue;
+    if (MergeShape{coverage.shape} != MergeShape::direct) report_.merge = gridfold::name_of(MergeShape{coverage.shape});
+    report_.rows_scanned += coverage.rows;
+    report_.moved_bytes += coverage.moved_bytes;
+    report_.retries += coverage.retries;
+  }
 }
 
 void OwnedStage::lose(const std::vector<NodeId>& nodes, std::string_view how) {

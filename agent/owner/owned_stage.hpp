@@ -10,6 +10,7 @@
 
 #include "agent/owner/coverage_book.hpp"
 #include "agent/owner/job_report.hpp"
+#include "coordinator/merging/merge_shape.hpp"
 #include "schema/job_message.hpp"
 
 namespace gridfold {
@@ -18,6 +19,7 @@ struct StageOrder {
   StageId id{};
   wire::BriefT brief;
   std::string policy;
+  MergeShape merge = MergeShape::automatic;
   bool partial = false;
   bool local = false;
   std::set<NodeId> left_out;  // Found missing by an earlier run.

@@ -19,6 +19,8 @@ class Owner {
   void submit(StageOrder order, Instant now);
   void cancel(StageId id);
 
+  [[nodiscard]] bool owns(StageId id) const { return stages_.contains(id); }
+
   // May be called when nothing has changed.
   void set_coordinator(std::optional<NamedNode> coordinator, Term term, Instant now);
 

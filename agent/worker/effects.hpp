@@ -7,11 +7,16 @@
 
 #include "agent/worker/task_ledger.hpp"
 #include "schema/job_message.hpp"
+#include "schema/partial_keys.hpp"
 
 namespace gridfold {
 
 // Names one run of a task on this node.
 enum class RunId : std::uint64_t {};
+
+// Names an output that a node builds in a stage: the combined output of its tasks, or what it merges in one wave.
+enum class Wave : std::uint64_t {};
+inline constexpr Wave kOwnOutput{0};
 
 namespace effect {
 
@@ -44,12 +49,24 @@ struct Ship {
   wire::InputT input;
 };
 
-// Send the combined output to the owner as Partial messages, numbered from `sequence`, the last with `coverage`.
-// No task of the stage is running. Answer: Flushed, once they have arrived or been given up, or Broke.
-struct Flush {
-  std::uint64_t snapshot;
-  std::uint32_t sequence;
-  wire::CoverageT coverage;
+// Merge other nodes' pieces into a wave's output. Answer: Merged, or Broke.
+struct Merge {
+  Wave wave;
+  std::vector<Bytes> pieces;
+};
+
+// Encode an output, to which nothing is being added, and hold its pieces. Answer: Drained, or Broke.
+struct Drain {
+  Wave wave = kOwnOutput;
+  std::uint64_t sample_above = UINT64_MAX;  // The keys of a larger partial are sampled.
+};
+
+// Send each target its parts of the held pieces, as `partial_messages` wraps them.
+// Answer: Sent, once they have all arrived or been given up, or Broke.
+struct Send {
+  Wave wave = kOwnOutput;
+  wire::PartialT head;
+  std::vector<wire::Target> targets;
 };
 
 // Let go of everything of the stage. Only Ran is still answered, since it frees a slot.
@@ -59,8 +76,8 @@ struct Release {};
 
 struct WorkerEffect {
   StageId stage;
-  std::variant<effect::Pin, effect::RunOwn, effect::RunBorrowed, effect::Settle, effect::Ship, effect::Flush,
-               effect::Release>
+  std::variant<effect::Pin, effect::RunOwn, effect::RunBorrowed, effect::Settle, effect::Ship, effect::Merge,
+               effect::Drain, effect::Send, effect::Release>
       what;
 };
 
@@ -90,8 +107,20 @@ struct Shipped {
   bool readable = true;
 };
 
-struct Flushed {
-  std::uint32_t messages;
+struct Merged {
+  Wave wave;
+};
+
+struct Drained {
+  Wave wave;
+  std::uint64_t bytes = 0;
+  Duration took{};
+  KeySample keys;
+};
+
+struct Sent {
+  Wave wave;
+  std::uint32_t messages = 0;
 };
 
 // The stage cannot go on here.
@@ -101,6 +130,7 @@ struct Broke {
 
 }  // namespace event
 
-using WorkerEvent = std::variant<event::Pinned, event::Ran, event::Shipped, event::Flushed, event::Broke>;
+using WorkerEvent =
+    std::variant<event::Pinned, event::Ran, event::Shipped, event::Merged, event::Drained, event::Sent, event::Broke>;
 
 }  // namespace gridfold

@@ -32,16 +32,16 @@ bool same(const wire::Attempt& a, const wire::Attempt& b) {
 StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::uint32_t slots, Instant now,
                      WorkerOutput& output)
     : self_(self),
-      id_(id),
       owner_(NodeId{brief.owner}),
       kind_(brief.kind),
       slots_(brief.threads == 0 ? slots : std::min(slots, brief.threads)),
-      output_(output),
+      port_{id, output},
+      outflow_(self, owner_, port_),
       alive_interval_(
           std::max<Duration>(kMinAliveGap, std::chrono::milliseconds(brief.timeout_ms) / kAlivesPerTimeout)),
       alive_at_(now + alive_interval_),
       quiet_until_(now + kQuietStart) {
-  emit(effect::Pin{brief});
+  port_.emit(effect::Pin{brief});
 }
 
 void StageWork::receive(NodeId from, JobBody body, Instant now) {
@@ -62,6 +62,7 @@ void StageWork::on(NodeId from, const wire::StartT& start, Instant now) {
   if (Term{start.term} > term_) last_order_ = 0;
   term_ = Term{start.term};
   coordinator_ = from;
+  outflow_.set_direct_bytes(start.direct_bytes);
   report_by(now);
 }
 
@@ -76,12 +77,12 @@ void StageWork::on(NodeId from, const wire::LendT& lend, Instant now) {
   }
 }
 
-void StageWork::on(NodeId from, wire::InputT& input, Instant /*now*/) {
+void StageWork::on(NodeId from, wire::InputT& input, Instant now) {
   const double bytes = static_cast<double>(borrowed_bytes_) + static_cast<double>(input.bytes);
   if (!ledger_ || !kBorrowingLimit.admits(borrowed_.size() + 1, bytes)) {
-    return send(from, wire::ClaimT{.attempt = input.attempt, .succeeded = false});
+    return port_.send(from, wire::ClaimT{.attempt = input.attempt, .succeeded = false});
   }
-  lenders_.insert(from);
+  if (lenders_.insert(from).second) report_by(now);
   borrowed_bytes_ += input.bytes;
   borrowed_.push_back({{from, input.attempt, {input.bytes, input.rows}}, std::move(input.splits)});
 }
@@ -89,7 +90,7 @@ void StageWork::on(NodeId from, wire::InputT& input, Instant /*now*/) {
 void StageWork::on(NodeId from, const wire::ClaimT& claim, Instant now) {
   if (!ledger_) return;
   if (claim.succeeded) {
-    send(from, wire::VerdictT{.attempt = claim.attempt, .accepted = ledger_->accept(from, claim.attempt)});
+    port_.send(from, wire::VerdictT{.attempt = claim.attempt, .accepted = ledger_->accept(from, claim.attempt)});
   } else {
     ledger_->retry(from, claim.attempt);
   }
@@ -101,17 +102,31 @@ void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant /*now*/) 
     return entry.second.holder == from && same(entry.second.attempt, verdict.attempt);
   });
   if (claim == claimed_.end()) return;
-  emit(effect::Settle{claim->first, verdict.accepted});
-  if (verdict.accepted) cover(claim->second);
+  port_.emit(effect::Settle{claim->first, verdict.accepted});
+  if (verdict.accepted) outflow_.cover(from, claim->second.attempt, claim->second.size);
   claimed_.erase(claim);
 }
 
-void StageWork::on(NodeId from, const wire::SpentT& /*spent*/, Instant /*now*/) { lenders_.erase(from); }
+void StageWork::on(NodeId from, const wire::SpentT& /*spent*/, Instant now) {
+  lenders_.erase(from);
+  report_by(now);
+}
 
 void StageWork::on(NodeId from, const wire::ForfeitT& forfeit, Instant now) {
   if (!ledger_ || from != owner_) return;
   ledger_->forfeit(NodeId{forfeit.taker}, forfeit.covered);
   report_by(now);
+}
+
+void StageWork::on(NodeId from, const wire::RouteT& route, Instant /*now*/) {
+  if (!ledger_ || from != coordinator_) return;
+  outflow_.on_route(route);
+  if (route.partials_expected > 0 && Wave{route.wave} != kOwnOutput) reduction(Wave{route.wave}).on_route(route);
+}
+
+void StageWork::on(NodeId from, wire::PartialT& partial, Instant /*now*/) {
+  const Wave wave{partial.wave};
+  if (ledger_ && wave != kOwnOutput) reduction(wave).on_partial(from, std::move(partial));
 }
 
 void StageWork::on(NodeId from, const wire::CloseT& /*close*/, Instant /*now*/) {
@@ -130,18 +145,18 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   const bool own = task.holder == self_;
   if (ran.error && (ran.spoiled || (own && task.attempt.number() >= kMaxAttempts)))
     return on(event::Broke{*ran.error}, now);
-  crowded_ = ran.crowded;
+  outflow_.set_crowded(ran.crowded);
   if (!ran.error) {
     if (speed_.bytes_per_second() == 0) report_by(now);
     speed_.observe(task.size.bytes, ran.took);
   }
   if (!own) {
-    send(task.holder, wire::ClaimT{.attempt = task.attempt, .succeeded = !ran.error});
+    port_.send(task.holder, wire::ClaimT{.attempt = task.attempt, .succeeded = !ran.error});
     if (!ran.error) claimed_.emplace(ran.run, task);
   } else if (ran.error) {
     ledger_->retry(self_, task.attempt);
   } else if (ledger_->accept(self_, task.attempt)) {
-    cover(task);
+    outflow_.cover(self_, task.attempt, task.size);
   }
   if (own && ledger_->queued_tasks() == 0) report_by(now);
 }
@@ -157,13 +172,21 @@ void StageWork::on(const event::Shipped& shipped, Instant now) {
   report_by(now);
 }
 
-void StageWork::on(const event::Flushed& flushed, Instant /*now*/) {
-  partials_sent_ += flushed.messages;
-  flushing_ = crowded_ = false;
+void StageWork::on(const event::Merged& merged, Instant /*now*/) { reduction(merged.wave).on_merged(); }
+
+void StageWork::on(const event::Drained& drained, Instant now) {
+  if (drained.wave != kOwnOutput) return reduction(drained.wave).on_drained();
+  if (outflow_.on_drained(drained)) quiet_until_ = std::min(quiet_until_, now);
+  report_by(now);
+}
+
+void StageWork::on(const event::Sent& sent, Instant /*now*/) {
+  if (sent.wave != kOwnOutput) return reduction(sent.wave).on_sent();
+  outflow_.on_sent(sent);
 }
 
 void StageWork::on(const event::Broke& broke, Instant /*now*/) {
-  send(owner_, to_wire(broke.error));
+  port_.send(owner_, to_wire(broke.error));
   over_ = true;
 }
 
@@ -172,15 +195,16 @@ void StageWork::on_lost(NodeId peer, Instant now) {
   lenders_.erase(peer);
   report_by(now);
   for (const auto& [run, task] : claimed_) {
-    if (task.holder == peer) send(peer, wire::ClaimT{.attempt = task.attempt, .succeeded = true});
+    if (task.holder == peer) port_.send(peer, wire::ClaimT{.attempt = task.attempt, .succeeded = true});
   }
+  if (peer == coordinator_) outflow_.on_coordinator_lost();
   if (peer != owner_) return;
   over_ = over_ || ++owner_losses_ >= kMaxOwnerLosses;
-  partial_in_doubt_ = flushing_ || partials_sent_ > 0;  // One more partial shows the owner whether any is missing.
+  outflow_.on_owner_lost();
 }
 
 bool StageWork::can_start_task() const {
-  return !over_ && ledger_ && !crowded_ && running_.size() < slots_ &&
+  return !over_ && ledger_ && !outflow_.is_crowded() && running_.size() < slots_ &&
          (!borrowed_.empty() || ledger_->queued_tasks() > 0);
 }
 
@@ -190,10 +214,10 @@ std::uint64_t StageWork::start_task(RunId run, Instant now) {
   if (borrowed_.empty()) {
     const wire::Attempt attempt = *ledger_->start_here();
     task = {self_, attempt, ledger_->size_of(attempt.task())};
-    emit(effect::RunOwn{run, attempt.task()});
+    port_.emit(effect::RunOwn{run, attempt.task()});
   } else {
     task = borrowed_.front().task;
-    emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits)});
+    port_.emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits)});
     borrowed_.pop_front();
     borrowed_bytes_ -= task.size.bytes;
   }
@@ -202,29 +226,17 @@ std::uint64_t StageWork::start_task(RunId run, Instant now) {
   return task.size.bytes;
 }
 
-void StageWork::cover(const Assignment& task) {
-  unflushed_.rows += task.size.rows;
-  if (task.holder != self_) unflushed_.moved_bytes += task.size.bytes;
-  const wire::TaskSpan span(task.attempt.snapshot(), raw(task.holder), task.attempt.task(), 1);
-  std::vector<wire::TaskSpan>& spans = unflushed_.spans;
-  const bool continues = !spans.empty() && spans.back().snapshot() == span.snapshot() &&
-                         spans.back().holder() == span.holder() &&
-                         spans.back().first() + spans.back().count() == span.first();
-  if (!continues) return spans.push_back(span);
-  spans.back() = {span.snapshot(), span.holder(), spans.back().first(), spans.back().count() + 1};
-}
-
 void StageWork::advance(Instant now) {
   if (over_) return;
   if (ledger_) {
     ship();
-    for (const NodeId taker : ledger_->take_spent_takers()) send(taker, wire::SpentT{});
-    if (should_flush()) flush();
+    for (const NodeId taker : ledger_->take_spent_takers()) port_.send(taker, wire::SpentT{});
+    if (running_.empty()) outflow_.flush_if_due(*ledger_, has_more_to_come());
   }
   if (report_at_ <= now) report(now);
   if (alive_at_ <= now) {
-    const bool busy = !ledger_ || flushing_ || shipping_bytes_ > 0 || !running_.empty() || can_start_task();
-    send(owner_, wire::AliveT{.busy = std::exchange(was_busy_, false) || busy});
+    port_.send(owner_, wire::AliveT{.busy = std::exchange(was_busy_, false) || is_busy()});
+    if (outflow_.awaits_route()) report_by(now);  // It goes unacknowledged if the coordinator has died.
     alive_at_ = now + alive_interval_;
   }
 }
@@ -236,24 +248,18 @@ void StageWork::ship() {
     if (!kShippingLimit.admits(shipping_tasks_ + 1, static_cast<double>(shipping_bytes_ + next.input.bytes))) return;
     ++shipping_tasks_;
     shipping_bytes_ += next.input.bytes;
-    emit(std::move(next));
+    port_.emit(std::move(next));
   }
 }
 
-// Output leaves as late as it can without holding the stage up, since each partial repeats the keys of the last.
-bool StageWork::should_flush() const {
-  if (flushing_ || !running_.empty()) return false;
-  if (crowded_ || partial_in_doubt_) return true;
-  const bool more_to_come = ledger_->queued_tasks() > 0 || !borrowed_.empty() || !claimed_.empty() || !lenders_.empty();
-  return !more_to_come && (partials_sent_ == 0 || !unflushed_.spans.empty());
+bool StageWork::has_more_to_come() const {
+  return ledger_->queued_tasks() > 0 || !running_.empty() || !borrowed_.empty() || !claimed_.empty() ||
+         !lenders_.empty();
 }
 
-void StageWork::flush() {
-  flushing_ = true;
-  partial_in_doubt_ = false;
-  unflushed_.tasks_held = ledger_->size();
-  unflushed_.retries = ledger_->take_retries();
-  emit(effect::Flush{ledger_->snapshot(), partials_sent_, std::exchange(unflushed_, {})});
+bool StageWork::is_busy() const {
+  return !ledger_ || outflow_.is_flushing() || shipping_bytes_ > 0 || !running_.empty() || can_start_task() ||
+         std::ranges::any_of(reductions_, [](const auto& entry) { return entry.second.is_busy(); });
 }
 
 void StageWork::report(Instant now) {
@@ -265,6 +271,7 @@ void StageWork::report(Instant now) {
                        .queued_tasks = ledger_->queued_tasks(),
                        .queued_bytes = ledger_->queued_bytes(),
                        .loans = ledger_->loans()};
+  outflow_.describe(report, has_more_to_come());
   for (const NodeId taker : ledger_->failed_takers()) report.failed_takers.push_back(raw(taker));
 
   const double slot_speed = speed_.bytes_per_second();
@@ -285,7 +292,7 @@ void StageWork::report(Instant now) {
     const double gap = std::clamp(left / kReportsPerBacklog, to_seconds(kMinReportGap), to_seconds(kMaxReportGap));
     report_by(now + from_seconds(gap));
   }
-  send(*coordinator_, std::move(report));
+  port_.send(*coordinator_, std::move(report));
 }
 
 }  // namespace gridfold

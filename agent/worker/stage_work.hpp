@@ -1,4 +1,4 @@
-// One stage on one worker: its own tasks, those it lends and borrows, and when its output leaves for the owner.
+// One stage on one worker: its own tasks, those it lends and borrows, and what it tells the coordinator and the owner.
 #pragma once
 
 #include <deque>
@@ -6,7 +6,8 @@
 #include <optional>
 #include <set>
 
-#include "agent/worker/effects.hpp"
+#include "agent/worker/outflow.hpp"
+#include "agent/worker/reduction.hpp"
 #include "agent/worker/speed_meter.hpp"
 
 namespace gridfold {
@@ -51,32 +52,32 @@ class StageWork {
   void on(NodeId from, const wire::VerdictT& verdict, Instant now);
   void on(NodeId from, const wire::SpentT& spent, Instant now);
   void on(NodeId from, const wire::ForfeitT& forfeit, Instant now);
+  void on(NodeId from, const wire::RouteT& route, Instant now);
+  void on(NodeId from, wire::PartialT& partial, Instant now);
   void on(NodeId from, const wire::CloseT& close, Instant now);
 
   void on(const event::Pinned& pinned, Instant now);
   void on(const event::Ran& ran, Instant now);
   void on(const event::Shipped& shipped, Instant now);
-  void on(const event::Flushed& flushed, Instant now);
+  void on(const event::Merged& merged, Instant now);
+  void on(const event::Drained& drained, Instant now);
+  void on(const event::Sent& sent, Instant now);
   void on(const event::Broke& broke, Instant now);
 
-  void cover(const Assignment& task);
   void ship();
-  [[nodiscard]] bool should_flush() const;
-  void flush();
+  [[nodiscard]] bool has_more_to_come() const;
+  [[nodiscard]] bool is_busy() const;
+  Reduction& reduction(Wave wave) { return reductions_.try_emplace(wave, wave, port_).first->second; }
   void report(Instant now);
   void report_by(Instant time) {
     report_at_ = coordinator_ ? std::min(report_at_, std::max(time, quiet_until_)) : kNever;
   }
 
-  void send(NodeId to, JobBody body) { output_.messages.push_back({to, {id_, std::move(body)}}); }
-  void emit(decltype(WorkerEffect::what) what) { output_.effects.push_back({id_, std::move(what)}); }
-
   NodeId self_;
-  StageId id_;
   NodeId owner_;
   std::string kind_;
   std::uint32_t slots_;
-  WorkerOutput& output_;
+  StagePort port_;
   bool over_ = false;
 
   // As a holder.
@@ -94,11 +95,8 @@ class StageWork {
   SpeedMeter speed_;
 
   // Towards the owner.
-  wire::CoverageT unflushed_;
-  std::uint32_t partials_sent_ = 0;
-  bool crowded_ = false;
-  bool flushing_ = false;
-  bool partial_in_doubt_ = false;
+  Outflow outflow_;
+  std::map<Wave, Reduction> reductions_;
   bool was_busy_ = true;
   std::uint32_t owner_losses_ = 0;
   Duration alive_interval_;

@@ -19,7 +19,7 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  // Takes Start, Lend, Input, Claim, Verdict, Spent, Forfeit and Close.
+  // Takes Start, Lend, Input, Claim, Verdict, Spent, Forfeit, Route, Close, and the Partials that it is to reduce.
   void receive(NodeId from, JobMessage message, Instant now);
   void handle(StageId stage, const WorkerEvent& event, Instant now);
 

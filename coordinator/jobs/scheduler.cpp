@@ -28,6 +28,7 @@ void Scheduler::set_members(std::vector<NamedNode> members) {
       member.up = false;
       changed = true;
       stage.board.remove(NodeId{member.node});
+      stage.desk.remove(NodeId{member.node});
     }
     if (changed) send(stage.owner(), id, stage.roster);
     if (changed && !fleet_.is_up(stage.owner())) orphans.push_back(id);
@@ -42,6 +43,7 @@ void Scheduler::receive(NodeId from, const JobMessage& message, Instant now) {
   Scheduled& stage = found->second;
   if (const auto* report = std::get_if<wire::ReportT>(&message.body); report && Term{report->term} == term_) {
     stage.board.update(from, *report);
+    stage.desk.update(from, *report, now);
     stage.plan_at = std::max(now, stage.rest_until);
   } else if (message.is<wire::CloseT>() && from == stage.owner()) {
     close(message.stage);
@@ -56,6 +58,7 @@ void Scheduler::on_offer(NodeId from, StageId id, const wire::OfferT& offer) {
   Scheduled& stage = stages_.at(id);
   if (stage.owner() != from) return;
   for (const std::uint32_t node : offer.excluded) {
+    stage.desk.remove(NodeId{node});
     if (stage.board.remove(NodeId{node})) send(NodeId{node}, id, wire::CloseT{});
   }
   send(from, id, stage.roster);
@@ -67,14 +70,20 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
   }
   GRIDFOLD_ASSIGN(const Policy* policy, find_policy(offer.policy));
   Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy};
+  stage.desk = MergeDesk(stage.owner(), MergeShape{offer.merge}, term_);
   for (const NamedNode& member : members_) {
     const bool up = member.id == stage.owner() || fleet_.is_up(member.id);
     stage.roster.members.push_back({.node = raw(member.id), .name = member.name, .up = up});
     if (!up || std::ranges::count(offer.excluded, raw(member.id)) > 0) continue;
     stage.board.add(member.id);
-    send(member.id, id, start_message(stage.brief, term_));
+    stage.desk.add(member.id);
+    start(id, stage, member.id);
   }
   return {};
+}
+
+void Scheduler::start(StageId id, const Scheduled& stage, NodeId node) {
+  send(node, id, start_message(stage.brief, term_, stage.desk.direct_bytes_for(node, members_.size(), fleet_)));
 }
 
 void Scheduler::close(StageId id) {
@@ -84,7 +93,7 @@ void Scheduler::close(StageId id) {
 
 void Scheduler::on_lost(NodeId peer) {
   for (auto& [id, stage] : stages_) {
-    if (stage.board.forget(peer)) send(peer, id, start_message(stage.brief, term_));
+    if (stage.board.forget(peer)) start(id, stage, peer);
     if (stage.owner() == peer) send(peer, id, stage.roster);  // An owner that has restarted answers with Close.
   }
 }
@@ -92,12 +101,14 @@ void Scheduler::on_lost(NodeId peer) {
 void Scheduler::tick(Instant now) {
   for (auto& [id, stage] : stages_) {
     if (stage.plan_at <= now) plan(id, stage, now);
+    if (stage.desk.next_dispatch() > now) continue;
+    for (auto& [node, route] : stage.desk.dispatch(fleet_, now)) send(node, id, std::move(route));
   }
 }
 
 Instant Scheduler::next_tick() const {
   Instant next = kNever;
-  for (const auto& [id, stage] : stages_) next = std::min(next, stage.plan_at);
+  for (const auto& [id, stage] : stages_) next = std::min({next, stage.plan_at, stage.desk.next_dispatch()});
   return next;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "coordinator/fleet/fleet_view.hpp"
+#include "coordinator/jobs/merge_desk.hpp"
 #include "coordinator/jobs/stage_board.hpp"
 #include "schema/job_message.hpp"
 
@@ -43,6 +44,7 @@ class Scheduler {
     wire::RosterT roster;
     const Policy* policy = nullptr;
     StageBoard board;
+    MergeDesk desk;
     Instant plan_at = kNever;
     Instant rest_until{};
     std::uint64_t plans = 0;
@@ -52,6 +54,7 @@ class Scheduler {
 
   void on_offer(NodeId from, StageId id, const wire::OfferT& offer);
   [[nodiscard]] Result<> open(StageId id, const wire::OfferT& offer);
+  void start(StageId id, const Scheduled& stage, NodeId node);
   void close(StageId id);
   void plan(StageId id, Scheduled& stage, Instant now);
   void send(NodeId to, StageId id, JobBody body) { outbox_.push_back({to, {id, std::move(body)}}); }

@@ -62,6 +62,8 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
        {"--report", "FILE", "Write the job's figures to FILE as JSON", &job.report_file},
        {"--policy", "POLICY", "Where tasks run: min-min (the default), nearest-backlog, hadoop or local",
         &request.policy},
+       {"--merge", "SHAPE", "How partial results meet: auto (the default), direct, tree or partitioned",
+        &request.merge},
        {"--no-cache", "", "Compute everything afresh, as every job does", &job.no_cache}});
   return arguments;
 }

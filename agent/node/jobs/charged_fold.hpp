@@ -33,6 +33,11 @@ class ChargedFold {
     return charged(absorbed);
   }
 
+  [[nodiscard]] Result<> absorb_all(std::vector<ChargedFold> others) {
+    for (ChargedFold& other : others) GRIDFOLD_TRY(absorb(std::move(other)));
+    return {};
+  }
+
   [[nodiscard]] Result<> drain(const PieceSink& sink) { return fold_->drain(sink); }
   [[nodiscard]] Result<> finish(const BatchSink& sink) { return fold_->finish(sink); }
   [[nodiscard]] std::uint64_t bytes() const { return charge_.bytes(); }

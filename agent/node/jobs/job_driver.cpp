@@ -12,8 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Runs of one stage that may be lost through no missing node. The last moves no task, so it needs no link between
-// peers.
+// Runs of one stage that may be lost through no missing node. The last moves no task and uses no reducer, so it needs
+// no link between peers.
 constexpr std::uint32_t kMaxRuns = 3;
 
 // A second survey is for a table that gained columns during the first.
@@ -118,10 +118,12 @@ class JobDriver {
         std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(request_.timeout, 1ms, kMaxTimeout));
     brief.threads = request_.threads;
     brief.timeout_ms = static_cast<std::uint32_t>(timeout.count());
+    GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
     StageOrder order{.brief = std::move(brief), .partial = request_.partial, .local = request_.local};
     for (std::uint32_t run = 1;; ++reruns_) {
       order.id = StageId{random_id()};
       order.policy = run < kMaxRuns ? policy_.name : kLocalPolicy.name;
+      order.merge = run < kMaxRuns && stage ? merge : MergeShape::direct;
       merger.reset();
       StageEnding ending = run_once(order, std::make_shared<Inbox>(stage), merger);
       if (auto* report = std::get_if<JobReport>(&ending)) return std::move(*report);

@@ -71,13 +71,16 @@ void JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
 // Each message is counted at one of its two ends: the owner where it is one of them, else the worker whose next partial
 // is the surer to follow it.
 void JobHost::count_traffic(const JobMessage& message, std::size_t bytes, bool received) {
+  const auto owned = owned_.find(message.stage);
   const bool by_owner =
       received ? message.is<wire::RosterT, wire::PartialT, wire::AliveT>() : message.is<wire::OfferT, wire::ForfeitT>();
-  const bool by_worker = received ? message.is<wire::StartT, wire::LendT, wire::InputT, wire::VerdictT, wire::SpentT>()
-                                  : message.is<wire::ReportT, wire::ClaimT>() && roles_.worker().is_open(message.stage);
-  if (by_worker) unreported_traffic_[message.stage] += wire_bytes(bytes);
-  if (const auto owned = owned_.find(message.stage); by_owner && owned != owned_.end()) {
+  const bool by_worker = received
+                             ? !message.is<wire::OfferT, wire::ReportT, wire::ClaimT, wire::ForfeitT, wire::CloseT>()
+                             : message.is<wire::ReportT, wire::ClaimT>() && roles_.worker().is_open(message.stage);
+  if (by_owner && owned != owned_.end()) {
     owned->second.traffic += wire_bytes(bytes);
+  } else if (by_worker) {
+    unreported_traffic_[message.stage] += wire_bytes(bytes);
   }
 }
 
@@ -99,8 +102,8 @@ void JobHost::settle() {
 }
 
 void JobHost::perform(WorkerEffect effect) {
-  if (auto* flush = std::get_if<effect::Flush>(&effect.what)) {
-    flush->coverage.network_bytes = std::exchange(unreported_traffic_[effect.stage], 0);
+  if (auto* leaving = std::get_if<effect::Send>(&effect.what)) {
+    leaving->head.coverages.at(0).network_bytes += std::exchange(unreported_traffic_[effect.stage], 0);
   } else if (std::holds_alternative<effect::Release>(effect.what)) {
     unreported_traffic_.erase(effect.stage);
   }

@@ -14,7 +14,9 @@ void append(std::vector<T>& to, std::vector<T> from) {
 }  // namespace
 
 void JobRoles::receive(NodeId from, JobMessage message, Instant now) {
-  if (message.is<wire::RosterT, wire::PartialT, wire::AliveT, wire::FailedT>()) {
+  const auto* partial = std::get_if<wire::PartialT>(&message.body);
+  const bool to_reduce = partial != nullptr && partial->wave != 0 && !owner_.owns(message.stage);
+  if (!to_reduce && message.is<wire::RosterT, wire::PartialT, wire::AliveT, wire::FailedT>()) {
     return owner_.receive(from, std::move(message), now);
   }
   if (scheduler_ && message.is<wire::OfferT, wire::ReportT, wire::CloseT>()) scheduler_->receive(from, message, now);

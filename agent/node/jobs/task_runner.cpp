@@ -1,7 +1,6 @@
 #include "agent/node/jobs/task_runner.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include "agent/node/jobs/random.hpp"
 
@@ -26,23 +25,6 @@ std::vector<Split> from_wire(std::vector<wire::InputSplitT> inputs) {
   return splits;
 }
 
-Result<> absorb_all(ChargedFold& into, std::vector<ChargedFold> folds) {
-  for (ChargedFold& fold : folds) GRIDFOLD_TRY(into.absorb(std::move(fold)));
-  return {};
-}
-
-Result<std::vector<Bytes>> drain_all(std::vector<ChargedFold> folds) {
-  ChargedFold whole = std::move(folds.back());
-  folds.pop_back();
-  GRIDFOLD_TRY(absorb_all(whole, std::move(folds)));
-  std::vector<Bytes> pieces;
-  GRIDFOLD_TRY(whole.drain([&](Bytes piece) {
-    pieces.push_back(std::move(piece));
-    return Result<>();
-  }));
-  return pieces;
-}
-
 }  // namespace
 
 // One task's work, which travels to the pool and back.
@@ -54,7 +36,7 @@ struct TaskRunner::TaskRun {
   Result<> outcome;
 
   Result<> compute(const std::function<Result<std::vector<Split>>()>& read) {
-    GRIDFOLD_TRY(absorb_all(combined, std::move(accepted)));
+    GRIDFOLD_TRY(combined.absorb_all(std::move(accepted)));
     spoiled = false;
     GRIDFOLD_ASSIGN(const std::vector<Split> splits, read());
     spoiled = !apart;
@@ -91,9 +73,8 @@ void TaskRunner::answer(StageId id, const StagePtr& stage, const WorkerEvent& ev
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
-  stage->owner = NodeId{pin.brief.owner};
   if (pin.brief.kind.empty()) {
-    for (const StoredTable& table : store_.tables()) stage->survey_pieces.push_back(encode_schema(table.schema));
+    for (const StoredTable& table : store_.tables()) stage->drained[kOwnOutput].push_back(encode_schema(table.schema));
     return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
   }
   reading_.run([this, brief = std::move(pin.brief),
@@ -163,40 +144,6 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Ship& ship) 
                  input.splits = to_wire(std::move(*splits));
                  events_.send({shipped.taker, {id, std::move(input)}}, [=, this] { answer(id, stage, shipped); });
                });
-}
-
-void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Flush& flush) {
-  std::vector<ChargedFold> folds = std::exchange(stage->idle, {});
-  std::ranges::move(std::exchange(stage->accepted, {}), std::back_inserter(folds));
-  if (stage->inbox) {
-    for (ChargedFold& fold : std::exchange(folds, {})) stage->inbox->put(std::move(fold));
-  }
-  if (folds.empty()) {
-    return loop_.post([=, this] { send_partial(id, stage, flush, std::exchange(stage->survey_pieces, {})); });
-  }
-  compute_.run([folds = std::move(folds)]() mutable { return drain_all(std::move(folds)); },
-               [=, this](Result<std::vector<Bytes>> pieces, Duration) {
-                 if (!pieces) return answer(id, stage, event::Broke{pieces.error()});
-                 send_partial(id, stage, flush, std::move(*pieces));
-               });
-}
-
-void TaskRunner::send_partial(StageId id, const StagePtr& stage, effect::Flush flush, std::vector<Bytes> pieces) {
-  if (!is_open(id, stage)) return;
-  if (pieces.empty()) pieces.emplace_back();
-  const event::Flushed flushed{static_cast<std::uint32_t>(pieces.size())};
-  for (Bytes& piece : pieces) {
-    wire::PartialT partial;
-    partial.snapshot = flush.snapshot;
-    partial.sequence = flush.sequence++;
-    partial.piece = std::move(piece);
-    std::function<void()> on_settled;
-    if (&piece == &pieces.back()) {
-      partial.coverage = std::make_unique<wire::CoverageT>(flush.coverage);
-      on_settled = [=, this] { answer(id, stage, flushed); };
-    }
-    events_.send({stage->owner, {id, std::move(partial)}}, std::move(on_settled));
-  }
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& /*stage*/, effect::Release& /*release*/) { stages_.erase(id); }

@@ -30,16 +30,16 @@ class TaskRunner {
 
  private:
   struct OpenStage {
-    NodeId owner{};
     std::shared_ptr<Inbox> inbox;
     std::shared_ptr<const PinnedStage> pinned;  // Null for a survey, and until it is pinned.
-    std::vector<Bytes> survey_pieces;
 
     // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it.
     std::vector<ChargedFold> idle;
     std::vector<ChargedFold> accepted;
 
     std::map<RunId, ChargedFold> unsettled;
+    std::map<Wave, ChargedFold> reduced;
+    std::map<Wave, std::vector<Bytes>> drained;
   };
   using StagePtr = std::shared_ptr<OpenStage>;
   struct TaskRun;
@@ -48,12 +48,14 @@ class TaskRunner {
   void perform(StageId id, const StagePtr& stage, effect::RunOwn& own);
   void perform(StageId id, const StagePtr& stage, effect::RunBorrowed& borrowed);
   void perform(StageId id, const StagePtr& stage, effect::Ship& ship);
-  void perform(StageId id, const StagePtr& stage, effect::Flush& flush);
+  void perform(StageId id, const StagePtr& stage, effect::Merge& merge);
+  void perform(StageId id, const StagePtr& stage, effect::Drain& drain);
+  void perform(StageId id, const StagePtr& stage, effect::Send& send);
   void perform(StageId id, const StagePtr& stage, effect::Release& release);
   static void perform(StageId id, const StagePtr& stage, effect::Settle& settle);
 
   void run(StageId id, const StagePtr& stage, RunId run, bool apart, std::function<Result<std::vector<Split>>()> read);
-  void send_partial(StageId id, const StagePtr& stage, effect::Flush flush, std::vector<Bytes> pieces);
+  void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
   [[nodiscard]] bool is_crowded(const OpenStage& stage) const;
   [[nodiscard]] bool is_open(StageId id, const StagePtr& stage) const;
   void answer(StageId id, const StagePtr& stage, const WorkerEvent& event);

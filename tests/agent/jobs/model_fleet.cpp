@@ -1,8 +1,10 @@
 #include "tests/agent/jobs/model_fleet.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
+#include "agent/worker/partial_messages.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -11,6 +13,12 @@ namespace {
 constexpr Duration kLongestStage = 1h;
 
 std::uint32_t task_name(NodeId holder, std::uint32_t task) { return raw(holder) * 1000 + task; }
+
+void add_keys(std::vector<std::uint32_t>& keys, ByteView piece) {
+  if (piece.empty()) return;
+  keys.resize(keys.size() + piece.size() / sizeof(keys[0]));
+  std::memcpy(reinterpret_cast<char*>(keys.data() + keys.size()) - piece.size(), piece.data(), piece.size());
+}
 
 }  // namespace
 
@@ -96,8 +104,10 @@ std::multiset<std::uint32_t> ModelFleet::all_tasks(const std::vector<std::string
   std::multiset<std::uint32_t> names;
   for (const NamedNode& member : fleet_.members) {
     if (std::ranges::count(without, member.name) > 0) continue;
-    for (std::uint32_t task = 0; task < nodes_.at(member.id).model.tasks; ++task)
-      names.insert(task_name(member.id, task));
+    for (std::uint32_t task = 0; task < nodes_.at(member.id).model.tasks; ++task) {
+      for (std::uint32_t part = 0; part < kKeyParts; ++part)
+        names.insert(task_name(member.id, task) * kKeyParts + part);
+    }
   }
   return names;
 }
@@ -131,20 +141,16 @@ void ModelFleet::answer(NodeId node, StageId stage, Duration delay, const Worker
   on_node(node, delay, [=, this](JobRoles& roles) { roles.worker().handle(stage, event, now_); });
 }
 
-// Gives the time until the message arrives. Bulk messages queue on the sender's uplink, and the others pass them.
-Duration ModelFleet::send(NodeId from, const JobEnvelope& envelope) {
+// Gives the time until the message arrives. Bulk messages queue on both links, and the others pass them.
+Duration ModelFleet::send(NodeId from, const JobEnvelope& envelope, double bulk_bytes) {
   const NodeId to = envelope.to;
   const Bytes bytes = encode_job_message(envelope.message);
-  Duration delay{};
-  if (to != from) {
-    ++messages_sent;
-    delay = link(from, to).round_trip / 2;
-    if (envelope.message.is<wire::InputT, wire::PartialT>()) {
-      const double size = envelope.message.is<wire::InputT>() ? 1e6 : 1e3;
-      Instant& free = nodes_.at(from).uplink_free;
-      free = std::max(free, now_) + from_seconds(size / link(from, to).rate.value);
-      delay += free - now_;
-    }
+  Duration delay = to != from ? link(from, to).round_trip / 2 : Duration();
+  if (to != from && bulk_bytes > 0) {
+    const auto pass = [&](Instant& free, NodeId node) {
+      return free = std::max(free, now_) + from_seconds(bulk_bytes / 1e6 / nodes_.at(node).model.mb_s);
+    };
+    delay += std::max(pass(nodes_.at(from).uplink_free, from), pass(nodes_.at(to).downlink_free, to)) - now_;
   }
   on_node(to, delay, [=, this, breaks = link_breaks_[{from, to}]](JobRoles& roles) {
     if (link_breaks_[{from, to}] == breaks) roles.receive(from, must(decode_job_message(bytes)), now_);
@@ -158,9 +164,9 @@ void ModelFleet::settle(NodeId node) {
   for (const JobEnvelope& envelope : output.messages) send(node, envelope);
   for (WorkerEffect& effect : output.effects) perform(node, effect);
   for (const auto& [stage, piece] : output.pieces) {
-    std::uint32_t name = 0;
-    std::memcpy(&name, piece.data(), sizeof(name));
-    merged_.insert(name);
+    std::vector<std::uint32_t> keys;
+    add_keys(keys, piece);
+    merged_.insert(keys.begin(), keys.end());
   }
   for (const auto& [stage, ending] : output.endings) outcome_ = {ending, merged_, now_ - submitted_};
 
@@ -176,8 +182,8 @@ void ModelFleet::settle(NodeId node) {
 void ModelFleet::perform(NodeId node, WorkerEffect& effect) {
   Node& state = nodes_.at(node);
   const StageId stage = effect.stage;
-  if (const auto* pin = std::get_if<effect::Pin>(&effect.what)) {
-    state.outputs[stage] = {.owner = NodeId{pin->brief.owner}};
+  if (std::holds_alternative<effect::Pin>(effect.what)) {
+    state.outputs[stage] = {};
     answer(node, stage, {}, event::Pinned{random_(), std::vector(state.model.tasks, TaskSize{kMegabyte, 10})});
   } else if (const auto* own = std::get_if<effect::RunOwn>(&effect.what)) {
     run_task(node, stage, own->run, task_name(node, own->task), false);
@@ -188,10 +194,15 @@ void ModelFleet::perform(NodeId node, WorkerEffect& effect) {
     if (verdict->keep) output.combined.push_back(output.apart.at(verdict->run));
   } else if (auto* ship = std::get_if<effect::Ship>(&effect.what)) {
     ship->input.splits = {{.rows = task_name(node, ship->input.attempt.task())}};
-    answer(node, stage, send(node, {ship->taker, {stage, ship->input}}),
+    answer(node, stage, send(node, {ship->taker, {stage, ship->input}}, 1e6),
            event::Shipped{ship->taker, ship->input.attempt});
-  } else if (const auto* leaving = std::get_if<effect::Flush>(&effect.what)) {
-    flush(node, stage, *leaving);
+  } else if (const auto* merge = std::get_if<effect::Merge>(&effect.what)) {
+    for (const Bytes& piece : merge->pieces) add_keys(state.outputs.at(stage).drained[merge->wave], piece);
+    answer(node, stage, 1ms, event::Merged{merge->wave});
+  } else if (const auto* draining = std::get_if<effect::Drain>(&effect.what)) {
+    drain(node, stage, draining->wave);
+  } else if (const auto* leaving = std::get_if<effect::Send>(&effect.what)) {
+    send_partial(node, stage, *leaving);
   } else {
     state.outputs.erase(stage);
   }
@@ -210,24 +221,40 @@ void ModelFleet::run_task(NodeId node, StageId stage, RunId run, std::uint32_t n
   answer(node, stage, ran.took, ran);
 }
 
-// One piece a task, and the coverage last.
-void ModelFleet::flush(NodeId node, StageId stage, const effect::Flush& flush) {
+void ModelFleet::drain(NodeId node, StageId stage, Wave wave) {
   Output& output = nodes_.at(node).outputs.at(stage);
-  const std::vector<std::uint32_t> names = std::exchange(output.combined, {});
-  const auto messages = static_cast<std::uint32_t>(std::max<std::size_t>(names.size(), 1));
-  Duration delay{};
-  for (std::uint32_t i = 0; i < messages; ++i) {
-    wire::PartialT partial;
-    partial.snapshot = flush.snapshot;
-    partial.sequence = flush.sequence + i;
-    if (i < names.size()) {
-      partial.piece.resize(sizeof(names[i]));
-      std::memcpy(partial.piece.data(), &names[i], sizeof(names[i]));
+  std::vector<std::uint32_t>& keys = output.drained[wave];
+  if (wave == kOwnOutput) {
+    for (const std::uint32_t name : std::exchange(output.combined, {})) {
+      for (std::uint32_t part = 0; part < kKeyParts; ++part) keys.push_back(name * kKeyParts + part);
     }
-    if (i + 1 == messages) partial.coverage = std::make_unique<wire::CoverageT>(flush.coverage);
-    delay = send(node, {output.owner, {stage, std::move(partial)}});
   }
-  answer(node, stage, delay, event::Flushed{messages});
+  const auto bytes = static_cast<std::uint64_t>(keys.empty() ? 0 : partial_bytes);
+  answer(node, stage, {}, event::Drained{wave, bytes, 1us * (1 + bytes / 20), KeySample({1, 2, 3})});
+}
+
+// In two pieces, so that a partial can be cut short.
+void ModelFleet::send_partial(NodeId node, StageId stage, const effect::Send& leaving) {
+  const auto keys = std::exchange(nodes_.at(node).outputs.at(stage).drained[leaving.wave], {});
+  event::Sent sent{leaving.wave};
+  Duration delay{};
+  for (std::size_t target = 0; target < leaving.targets.size(); ++target) {
+    std::vector<Bytes> pieces(2);
+    for (const std::uint32_t& key : keys) {
+      if ((leaving.targets[target].parts() >> key % kKeyParts & 1) == 0) continue;
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(&key);
+      Bytes& piece = pieces[key / kKeyParts % 2];
+      piece.insert(piece.end(), bytes, bytes + sizeof(key));
+    }
+    const PartSet parts = leaving.targets[target].parts() & leaving.head.coverages[0].parts;
+    const double piece_bytes = keys.empty() ? 100 : partial_bytes / 2 * std::popcount(parts) / kKeyParts;
+    for (wire::PartialT& partial : partial_messages(leaving, target, pieces)) {
+      const NodeId to{leaving.targets[target].node()};
+      delay = std::max(delay, send(node, {to, {stage, std::move(partial)}}, piece_bytes));
+      ++sent.messages;
+    }
+  }
+  answer(node, stage, delay, sent);
 }
 
 }  // namespace gridfold::test

@@ -1,5 +1,6 @@
 // The real job roles of several nodes, in made-up time, over links and tasks that are only modelled.
-// A task's output is its own name, so a merged result shows exactly which tasks were counted, and how often.
+// A task's output is its own name, once for each part of the keys, so a merged result shows exactly which tasks were
+// counted, and how often.
 #pragma once
 
 #include <functional>
@@ -50,13 +51,13 @@ class ModelFleet : private FleetView {
 
   double task_failure_odds = 0;
   double crowding_odds = 0;
-  std::size_t messages_sent = 0;
+  double partial_bytes = 1e3;  // Of every partial, merged or not: all have the same keys.
 
  private:
   struct Output {
-    NodeId owner{};
     std::vector<std::uint32_t> combined;
     std::map<RunId, std::uint32_t> apart;
+    std::map<Wave, std::vector<std::uint32_t>> drained;
   };
   struct Node {
     ModelNode model;
@@ -66,6 +67,7 @@ class ModelFleet : private FleetView {
     std::uint32_t life = 0;
     bool declared_down = false;
     Instant uplink_free{};
+    Instant downlink_free{};
     Instant tick_at = kNever;
   };
 
@@ -77,11 +79,12 @@ class ModelFleet : private FleetView {
   // Runs `action` on the node after `delay`, unless it has stopped meanwhile.
   void on_node(NodeId node, Duration delay, std::function<void(JobRoles&)> action);
   void answer(NodeId node, StageId stage, Duration delay, const WorkerEvent& event);
-  Duration send(NodeId from, const JobEnvelope& envelope);
+  Duration send(NodeId from, const JobEnvelope& envelope, double bulk_bytes = 0);
   void settle(NodeId node);
   void perform(NodeId node, WorkerEffect& effect);
   void run_task(NodeId node, StageId stage, RunId run, std::uint32_t name, bool apart);
-  void flush(NodeId node, StageId stage, const effect::Flush& flush);
+  void drain(NodeId node, StageId stage, Wave wave);
+  void send_partial(NodeId node, StageId stage, const effect::Send& leaving);
   void announce();
   bool happens(double odds) { return std::bernoulli_distribution(odds)(random_); }
 

@@ -63,6 +63,26 @@ TEST_CASE("min-min is not drawn into a slow link, and hadoop is") {
   CHECK(ModelFleet(nodes).run(1, {.policy = "hadoop"}).took > 20s);
 }
 
+TEST_CASE("large partials meet before a slow link to the owner, and small ones do not wait") {
+  std::vector<ModelNode> nodes(9, {.tasks = 1});
+  nodes[0].mb_s = 0.1;
+  const auto run = [&](double partial_bytes, MergeShape shape) {
+    ModelFleet fleet(nodes);
+    fleet.partial_bytes = partial_bytes;
+    ModelOutcome outcome = fleet.run(1, {.policy = "local", .merge = shape});
+    CHECK(outcome.merged == fleet.all_tasks());
+    CHECK(ended<JobReport>(outcome).rows_scanned == 90);
+    return outcome;
+  };
+  CHECK(run(1e6, MergeShape::direct).took > 80s);
+  for (const MergeShape shape : {MergeShape::automatic, MergeShape::tree, MergeShape::partitioned}) {
+    const ModelOutcome outcome = run(1e6, shape);
+    CHECK(outcome.took < 11s);
+    CHECK((shape == MergeShape::automatic || ended<JobReport>(outcome).merge == name_of(shape)));
+  }
+  CHECK(run(200, MergeShape::automatic).took == run(200, MergeShape::direct).took);
+}
+
 TEST_CASE("a silent node is named after the timeout") {
   ModelFleet fleet({{.tasks = 1}, {.tasks = 2}, {.tasks = 4}});
   fleet.freeze(2);
@@ -133,6 +153,8 @@ TEST_CASE("under random faults a stage ends, and an answer holds each task of it
 
     StageOrder order{.brief = {.timeout_ms = 4000}, .policy = policy_names()[seed % policy_names().size()]};
     order.partial = below(2) == 1;
+    order.merge = static_cast<MergeShape>(below(4));
+    fleet.partial_bytes = below(2) == 1 ? 1e3 : 1e6;
     ModelOutcome outcome = fleet.run(owner, order);
     if (const auto* rerun = std::get_if<Rerun>(&outcome.ending)) {
       order.left_out = rerun->left_out;

@@ -1,0 +1,58 @@
+// A worker's own output on its way out: what it covers, and whether it goes straight to the owner or by a route.
+#pragma once
+
+#include <optional>
+
+#include "agent/worker/stage_port.hpp"
+
+namespace gridfold {
+
+class Outflow {
+ public:
+  Outflow(NodeId self, NodeId owner, StagePort port) : self_(self), owner_(owner), port_(port) {}
+
+  // A larger partial waits for a route. Until this is called, none does.
+  void set_direct_bytes(std::uint64_t bytes) { direct_bytes_ = bytes; }
+
+  // The output of `attempt` is now part of the combined output.
+  void cover(NodeId holder, const wire::Attempt& attempt, TaskSize size);
+
+  // The combined output should leave before any further task adds to it.
+  void set_crowded(bool crowded) { crowded_ = crowded; }
+  [[nodiscard]] bool is_crowded() const { return crowded_; }
+
+  // Starts a partial if one is due. No task may be adding to the combined output.
+  void flush_if_due(TaskLedger& ledger, bool more_to_come);
+
+  // True where the partial now waits for a route, which the coordinator must hear of.
+  [[nodiscard]] bool on_drained(const event::Drained& drained);
+  void on_route(const wire::RouteT& route);
+  void on_sent(const event::Sent& sent);
+
+  void on_owner_lost();
+  void on_coordinator_lost();
+
+  [[nodiscard]] bool is_flushing() const { return state_ != State::idle; }
+  [[nodiscard]] bool awaits_route() const { return state_ == State::held; }
+  void describe(wire::ReportT& report, bool more_to_come) const;
+
+ private:
+  enum class State : std::uint8_t { idle, draining, held, sending_direct, sending_routed };
+
+  [[nodiscard]] bool has_news() const { return held_.number == 0 || !unflushed_.spans.empty(); }
+  void send_direct();
+
+  NodeId self_;
+  NodeId owner_;
+  StagePort port_;
+  std::uint64_t direct_bytes_ = UINT64_MAX;
+  wire::CoverageT unflushed_;
+  wire::CoverageT leaving_;
+  wire::HeldPartialT held_;  // The latest partial, whether or not it was held.
+  State state_ = State::idle;
+  std::uint32_t sent_direct_ = 0;
+  bool crowded_ = false;
+  bool in_doubt_ = false;
+};
+
+}  // namespace gridfold
