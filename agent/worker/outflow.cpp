@@ -72,7 +72,7 @@ void Outflow::on_sent(const event::Sent& sent) {
 // One more partial shows the owner whether any is missing.
 void Outflow::on_owner_lost() { in_doubt_ = state_ == State::sending_direct || sent_direct_ > 0; }
 
-void Outflow::on_coordinator_lost() {
+void Outflow::give_up_on_route() {
   if (state_ == State::held) send_direct();
 }
 

@@ -30,7 +30,7 @@ class Outflow {
   void on_sent(const event::Sent& sent);
 
   void on_owner_lost();
-  void on_coordinator_lost();
+  void give_up_on_route();
 
   [[nodiscard]] bool is_flushing() const { return state_ != State::idle; }
   [[nodiscard]] bool awaits_route() const { return state_ == State::held; }

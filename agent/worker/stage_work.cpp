@@ -197,7 +197,7 @@ void StageWork::on_lost(NodeId peer, Instant now) {
   for (const auto& [run, task] : claimed_) {
     if (task.holder == peer) port_.send(peer, wire::ClaimT{.attempt = task.attempt, .succeeded = true});
   }
-  if (peer == coordinator_) outflow_.on_coordinator_lost();
+  if (peer == coordinator_) outflow_.give_up_on_route();
   if (peer != owner_) return;
   over_ = over_ || ++owner_losses_ >= kMaxOwnerLosses;
   outflow_.on_owner_lost();
@@ -236,7 +236,8 @@ void StageWork::advance(Instant now) {
   if (report_at_ <= now) report(now);
   if (alive_at_ <= now) {
     port_.send(owner_, wire::AliveT{.busy = std::exchange(was_busy_, false) || is_busy()});
-    if (outflow_.awaits_route()) report_by(now);  // It goes unacknowledged if the coordinator has died.
+    alives_while_held_ = outflow_.awaits_route() ? alives_while_held_ + 1 : 0;
+    if (alives_while_held_ > kAlivesPerTimeout) outflow_.give_up_on_route();
     alive_at_ = now + alive_interval_;
   }
 }

@@ -97,6 +97,7 @@ class StageWork {
   // Towards the owner.
   Outflow outflow_;
   std::map<Wave, Reduction> reductions_;
+  int alives_while_held_ = 0;
   bool was_busy_ = true;
   std::uint32_t owner_losses_ = 0;
   Duration alive_interval_;

@@ -7,7 +7,6 @@
 namespace gridfold {
 namespace {
 
-constexpr double kMaxWaitSeconds = 3600;
 constexpr Duration kRestPerNode = std::chrono::microseconds(20);  // Reports that come close together share one look.
 
 }  // namespace
@@ -84,9 +83,10 @@ std::map<NodeId, wire::RouteT> MergeDesk::dispatch(const FleetView& fleet, Insta
 
   const MergeView partials = view(fleet);
   if (more_to_come && (wanted_ != MergeShape::automatic || held == 1 || shrink_when_merged(partials))) {
-    const double patience =
-        wanted_ == MergeShape::automatic ? plan_merge(partials, MergeShape::direct).seconds : kMaxWaitSeconds;
-    const Instant deadline = first_held + from_seconds(std::min(patience, kMaxWaitSeconds));
+    double patience = to_seconds(patience_);
+    if (wanted_ == MergeShape::automatic)
+      patience = std::min(patience, plan_merge(partials, MergeShape::direct).seconds);
+    const Instant deadline = first_held + from_seconds(patience);
     if (now < deadline) {
       dispatch_at_ = deadline;
       return {};

@@ -14,7 +14,10 @@ namespace gridfold {
 class MergeDesk {
  public:
   MergeDesk() = default;
-  MergeDesk(NodeId owner, MergeShape wanted, Term term) : owner_(owner), wanted_(wanted), term_(term) {}
+
+  // No partial is kept waiting for longer than `patience`.
+  MergeDesk(NodeId owner, MergeShape wanted, Term term, Duration patience)
+      : owner_(owner), wanted_(wanted), term_(term), patience_(patience) {}
 
   // For a worker's Start: the largest partial that it sends straight to the owner without asking.
   [[nodiscard]] std::uint64_t direct_bytes_for(NodeId node, std::size_t workers, const FleetView& fleet) const;
@@ -43,6 +46,7 @@ class MergeDesk {
   NodeId owner_{};
   MergeShape wanted_ = MergeShape::direct;
   Term term_{};
+  Duration patience_{};
   std::map<NodeId, Node> nodes_;
   std::uint32_t waves_ = 0;
   Instant rest_until_{};

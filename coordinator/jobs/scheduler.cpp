@@ -70,7 +70,8 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
   }
   GRIDFOLD_ASSIGN(const Policy* policy, find_policy(offer.policy));
   Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy};
-  stage.desk = MergeDesk(stage.owner(), MergeShape{offer.merge}, term_);
+  const Duration patience = std::chrono::milliseconds(stage.brief.timeout_ms / 2);  // Workers give up at the timeout.
+  stage.desk = MergeDesk(stage.owner(), MergeShape{offer.merge}, term_, patience);
   for (const NamedNode& member : members_) {
     const bool up = member.id == stage.owner() || fleet_.is_up(member.id);
     stage.roster.members.push_back({.node = raw(member.id), .name = member.name, .up = up});
