@@ -54,10 +54,13 @@ MergeView MergeDesk::view(const FleetView& fleet) const {
     bytes += static_cast<double>(state.held->bytes);
     calibrated_bytes += calibrated(node) * std::max<std::uint32_t>(state.held->encoding_us, 1) / 1e6;
   }
-  MergeView view{.root = owner_, .link = [&fleet](NodeId from, NodeId to) { return fleet.link(from, to); }};
+  MergeView view{.root = owner_, .root_access = fleet.access(owner_), .link = [&fleet](NodeId from, NodeId to) {
+                   return fleet.link(from, to);
+                 }};
   for (const auto& [node, state] : nodes_) {
     if (!state.reported || (state.working && !state.held)) continue;
-    view.nodes.push_back({.id = node, .speed = {calibrated(node) * bytes / calibrated_bytes}});
+    view.nodes.push_back(
+        {.id = node, .access = fleet.access(node), .speed = {calibrated(node) * bytes / calibrated_bytes}});
     if (!state.held) continue;
     view.nodes.back().bytes = static_cast<double>(state.held->bytes);
     view.nodes.back().keys = KeySample(state.held->key_sample);

@@ -1,1 +1,1 @@
-gridfold_library(merging SOURCES merge_plan.cpp merge_shape.cpp PUBLIC gridfold_schema)
+gridfold_library(merging SOURCES merge_plan.cpp merge_shape.cpp PUBLIC gridfold_fleet)

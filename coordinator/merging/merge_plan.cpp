@@ -12,6 +12,9 @@ namespace {
 // A plan with reducers has more ways to go wrong, so it must promise this share of the direct time or less.
 constexpr double kWorthwhileShare = 0.8;
 
+constexpr double kNoticeableShare = 0.95;  // Plans are tried simplest first; a later one must beat this share.
+constexpr double kClearlyFaster = 1.25;    // Beyond the error of two measured rates.
+
 constexpr std::size_t kMaxHubs = 32;  // Near the square root of the largest fleet.
 
 constexpr double kPlanningRoundTrips = 2;  // The report and the route, then one more hop.
@@ -35,12 +38,22 @@ struct Group {
   }
 };
 
+// In bytes a second. A downlink is known only if some node can send faster than it. The root's is otherwise taken to be
+// ample, so that partials take a detour only on evidence.
+struct Capacity {
+  double up = 0;
+  double down = std::numeric_limits<double>::infinity();
+  double speed = 0;
+};
+
 class Planner {
  public:
   explicit Planner(const MergeView& view) : view_(view) {
+    Capacity& root = capacities_[view.root];
     for (const MergeNode& node : view.nodes) {
-      speeds_[node.id] = node.speed.value;
-      speeds_[view.root] = std::max(speeds_[view.root], node.speed.value);  // The owner's merge is not capped.
+      capacities_[node.id] = {node.access.up.value, node.access.down.value, node.speed.value};
+      root.speed = std::max(root.speed, node.speed.value);  // The owner's merge is not capped.
+      if (node.access.up.value >= kClearlyFaster * view.root_access.down.value) root.down = view.root_access.down.value;
       if (node.bytes == 0) continue;
       senders_.push_back(&node);
       whole_.add(node);
@@ -58,7 +71,7 @@ class Planner {
     std::optional<MergePlan> best;
     if (senders_.size() < 2) return best;
     const auto consider = [&](MergePlan plan) {
-      if (!best || plan.seconds < best->seconds) best = std::move(plan);
+      if (!best || plan.seconds < kNoticeableShare * best->seconds) best = std::move(plan);
     };
     const std::vector<NodeId> ranked = ranked_reducers();
     const std::span reducers(ranked);
@@ -81,16 +94,12 @@ class Planner {
     return to_seconds(link.round_trip) / 2 + bytes / link.rate.value;
   }
 
-  // By how soon each would get a few partials in, merged, and out to the root.
+  // By how soon each would get all partials in, merged, and out to the root.
   [[nodiscard]] std::vector<NodeId> ranked_reducers() const {
-    const auto sample = std::span(senders_).first(std::min<std::size_t>(senders_.size(), 4));
     std::vector<std::pair<double, NodeId>> scores;
     for (const MergeNode& node : view_.nodes) {
-      double score = seconds(node.id, view_.root, sample[0]->bytes);
-      for (const MergeNode* sender : sample) {
-        score += seconds(sender->id, node.id, sender->bytes) + sender->bytes / node.speed.value;
-      }
-      scores.emplace_back(score, node.id);
+      const double merging = whole_.bytes / std::min(node.access.down.value, node.speed.value);
+      scores.emplace_back(merging + seconds(node.id, view_.root, whole_.merged_bytes()), node.id);
     }
     std::ranges::sort(scores);
     std::vector<NodeId> ranked;
@@ -107,7 +116,8 @@ class Planner {
       const auto merged_at = [&](NodeId hub) {
         const auto group = groups.find(hub);
         const double bytes = sender->bytes + (group != groups.end() ? group->second.bytes : 0);
-        return seconds(sender->id, hub, bytes) + bytes / speeds_.at(hub);
+        const Capacity& capacity = capacities_.at(hub);
+        return std::max({seconds(sender->id, hub, sender->bytes), bytes / capacity.down, bytes / capacity.speed});
       };
       const NodeId hub = std::ranges::min(hubs, {}, merged_at);
       groups[hub].add(*sender);
@@ -144,12 +154,11 @@ class Planner {
     return plan;
   }
 
-  // A node's hops share its link, which is taken to be as fast as the fastest of them. Merging overlaps with receiving.
+  // A node's hops share its uplink and its downlink. Merging overlaps with receiving.
   [[nodiscard]] double level_seconds(const Level& level, bool must_encode) const {
     struct Load {
       double work = 0;
       double wire = 0;
-      double fastest = 0;
     };
     std::map<NodeId, Load> out;
     std::map<NodeId, Load> in;
@@ -158,23 +167,24 @@ class Planner {
       slowest = std::max(slowest, seconds(hop.from, hop.to, hop.bytes));
       for (Load* end : {&out[hop.from], &in[hop.to]}) {
         end->work += hop.bytes;
-        if (hop.from == hop.to) continue;
-        end->wire += hop.bytes;
-        end->fastest = std::max(end->fastest, view_.link(hop.from, hop.to).rate.value);
+        if (hop.from != hop.to) end->wire += hop.bytes;
       }
     }
-    const auto on_wire = [](const Load& load) { return load.wire > 0 ? load.wire / load.fastest : 0; };
     double encoding = 0;
     for (const auto& [node, load] : out) {
-      slowest = std::max(slowest, on_wire(load));
-      if (must_encode) encoding = std::max(encoding, load.work / speeds_.at(node));
+      const Capacity& capacity = capacities_.at(node);
+      slowest = std::max(slowest, load.wire / capacity.up);
+      if (must_encode) encoding = std::max(encoding, load.work / capacity.speed);
     }
-    for (const auto& [node, load] : in) slowest = std::max({slowest, on_wire(load), load.work / speeds_.at(node)});
+    for (const auto& [node, load] : in) {
+      const Capacity& capacity = capacities_.at(node);
+      slowest = std::max({slowest, load.wire / capacity.down, load.work / capacity.speed});
+    }
     return encoding + slowest;
   }
 
   const MergeView& view_;
-  std::map<NodeId, double> speeds_;
+  std::map<NodeId, Capacity> capacities_;
   std::vector<const MergeNode*> senders_;  // The largest first.
   Group whole_;
 };

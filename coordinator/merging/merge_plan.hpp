@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "coordinator/fleet/fleet_view.hpp"
 #include "coordinator/merging/merge_shape.hpp"
 #include "schema/ids.hpp"
 #include "schema/partial_keys.hpp"
@@ -13,6 +14,7 @@ namespace gridfold {
 
 struct MergeNode {
   NodeId id{};
+  AccessRates access;
   BytesPerSecond speed;  // At which it merges or encodes partials; above zero.
   double bytes = 0;      // Of its partial. A node without one may still serve as a reducer.
   KeySample keys;        // Empty where rows have no key, and so never shrink in a merge.
@@ -20,6 +22,7 @@ struct MergeNode {
 
 struct MergeView {
   NodeId root{};
+  AccessRates root_access;
   std::vector<MergeNode> nodes;  // Without the root.
   std::function<LinkEstimate(NodeId from, NodeId to)> link;
 };

@@ -1,8 +1,11 @@
 #include "tools/sim/node.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
+
+#include "agent/worker/partial_messages.hpp"
 
 namespace gridfold::sim {
 namespace {
@@ -27,6 +30,18 @@ std::vector<T> from_bytes(const Bytes& bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));
   if (!values.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
   return values;
+}
+
+// A task's name stands for a key, and its number decides its part.
+std::vector<Bytes> cut_into_pieces(std::vector<TaskName> names, PartSet parts, double bytes) {
+  std::erase_if(names, [parts](const TaskName& name) { return (parts >> name.task % kKeyParts & 1) == 0; });
+  std::vector<Bytes> pieces(std::clamp<std::size_t>(static_cast<std::size_t>(bytes / kPieceBytes), 1, kMaxPieces));
+  for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+    const std::size_t first = names.size() * piece / pieces.size();
+    const std::size_t end = names.size() * (piece + 1) / pieces.size();
+    pieces[piece] = to_bytes<TaskName>(std::span(names).subspan(first, end - first));
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -60,8 +75,8 @@ void Node::settle() {
   });
 }
 
-void Node::perform(StageId stage, effect::Pin& pin) {
-  outputs_[stage] = {.owner = NodeId{pin.brief.owner}};
+void Node::perform(StageId stage, effect::Pin& /*pin*/) {
+  outputs_[stage] = {};
   world_.agenda.at({}, [=, this] { answer(stage, event::Pinned{++snapshot_, model_.tasks}); });
 }
 
@@ -104,32 +119,48 @@ void Node::perform(StageId stage, effect::Ship& ship) {
                    [=, this] { answer(stage, shipped); });
 }
 
-void Node::perform(StageId stage, effect::Flush& flush) {
-  Output& output = outputs_.at(stage);
-  std::vector<TaskName> names;
-  for (const std::size_t entry : std::exchange(output.combined, {})) {
-    world_.timeline.runs[entry].counted = true;
-    names.push_back(world_.timeline.runs[entry].name);
+void Node::perform(StageId stage, effect::Merge& merge) {
+  for (const Bytes& piece : merge.pieces) {
+    std::ranges::copy(from_bytes<TaskName>(piece), std::back_inserter(outputs_.at(stage).partials[merge.wave]));
   }
-  const double bytes = names.empty() ? 0 : model_.partial_bytes;
-  const std::size_t pieces = std::clamp<std::size_t>(static_cast<std::size_t>(bytes / kPieceBytes), 1, kMaxPieces);
-  const Action flushed = [=, this] { answer(stage, event::Flushed{static_cast<std::uint32_t>(pieces)}); };
-  for (std::size_t piece = 0; piece < pieces; ++piece) {
-    const std::size_t first = names.size() * piece / pieces;
-    const bool last = piece + 1 == pieces;
-    wire::PartialT partial;
-    partial.snapshot = flush.snapshot;
-    partial.sequence = flush.sequence++;
-    partial.piece = to_bytes<TaskName>(std::span(names).subspan(first, names.size() * (piece + 1) / pieces - first));
-    if (last) partial.coverage = std::make_unique<wire::CoverageT>(flush.coverage);
-    JobMessage message{stage, std::move(partial)};
-    if (output.owner != model_.self.id) {
-      world_.send_bulk(model_.self.id, {output.owner, std::move(message)}, bytes / static_cast<double>(pieces),
-                       last ? flushed : Action());
-      continue;
+  world_.agenda.at({}, [=, this, wave = merge.wave] { answer(stage, event::Merged{wave}); });
+}
+
+// Every partial has the same keys, so merged ones are no larger than one. Encoding and merging take no time.
+void Node::perform(StageId stage, effect::Drain& drain) {
+  Output& output = outputs_.at(stage);
+  std::vector<TaskName>& names = output.partials[drain.wave];
+  if (drain.wave == kOwnOutput) {
+    for (const std::size_t entry : std::exchange(output.combined, {})) {
+      world_.timeline.runs[entry].counted = true;
+      names.push_back(world_.timeline.runs[entry].name);
     }
-    world_.agenda.at({}, [this, message = std::move(message)] { receive(model_.self.id, message); });
-    if (last) world_.agenda.at({}, flushed);
+  }
+  const auto bytes = static_cast<std::uint64_t>(names.empty() ? 0 : model_.partial_bytes);
+  world_.agenda.at({}, [=, this] { answer(stage, event::Drained{drain.wave, bytes, {}, KeySample({1})}); });
+}
+
+void Node::perform(StageId stage, effect::Send& send) {
+  const std::vector<TaskName> names = std::exchange(outputs_.at(stage).partials[send.wave], {});
+  const auto sent = std::make_shared<event::Sent>(event::Sent{send.wave});
+  const Action settled = [=, this, count = std::make_shared<std::uint32_t>()] {
+    if (++*count == sent->messages) answer(stage, *sent);
+  };
+  for (std::size_t target = 0; target < send.targets.size(); ++target) {
+    const NodeId to{send.targets[target].node()};
+    const PartSet parts = send.targets[target].parts() & send.head.coverages.at(0).parts;
+    const double bytes = names.empty() ? 0 : model_.partial_bytes * std::popcount(parts) / kKeyParts;
+    const std::vector<Bytes> pieces = cut_into_pieces(names, parts, bytes);
+    for (wire::PartialT& partial : partial_messages(send, target, pieces)) {
+      ++sent->messages;
+      JobMessage message{stage, std::move(partial)};
+      if (to != model_.self.id) {
+        world_.send_bulk(model_.self.id, {to, std::move(message)}, bytes / static_cast<double>(pieces.size()), settled);
+        continue;
+      }
+      world_.agenda.at({}, [=, this] { receive(to, message); });
+      world_.agenda.at({}, settled);
+    }
   }
 }
 

@@ -54,9 +54,9 @@ class Node {
  private:
   // Runs, as places in the timeline.
   struct Output {
-    NodeId owner{};
     std::vector<std::size_t> combined;
     std::map<RunId, std::size_t> apart;
+    std::map<Wave, std::vector<TaskName>> partials;
   };
 
   void settle();
@@ -68,7 +68,9 @@ class Node {
   void perform(StageId stage, effect::RunBorrowed& borrowed);
   void perform(StageId stage, effect::Settle& settle);
   void perform(StageId stage, effect::Ship& ship);
-  void perform(StageId stage, effect::Flush& flush);
+  void perform(StageId stage, effect::Merge& merge);
+  void perform(StageId stage, effect::Drain& drain);
+  void perform(StageId stage, effect::Send& send);
   void perform(StageId stage, effect::Release& release);
 
   [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(place_of(model_.self.id)); }

@@ -28,12 +28,15 @@ struct Fleet {
 };
 
 MergeView view_of(const Fleet& fleet) {
-  MergeView view{.root = kRoot, .link = [fleet](NodeId from, NodeId to) {
+  const auto access = [&](std::uint32_t node) {
+    return AccessRates{{fleet.mb_s[node] * 1e6}, {fleet.mb_s[node] * 1e6}};
+  };
+  MergeView view{.root = kRoot, .root_access = access(0), .link = [fleet](NodeId from, NodeId to) {
                    return LinkEstimate{40ms, {std::min(fleet.mb_s[raw(from)], fleet.mb_s[raw(to)]) * 1e6}};
                  }};
   for (std::uint32_t node = 1; node < fleet.mb_s.size(); ++node) {
     const KeySample keys = keys_from(fleet.shared_keys ? 0 : node, 2000);
-    view.nodes.push_back({NodeId{node}, {fleet.merging_mb_s * 1e6}, fleet.partial_mb * 1e6, keys});
+    view.nodes.push_back({NodeId{node}, access(node), {fleet.merging_mb_s * 1e6}, fleet.partial_mb * 1e6, keys});
   }
   return view;
 }
@@ -66,7 +69,8 @@ TEST_CASE("the cost model chooses the shape") {
       {"small partials", {links(0.1, 100, 8), 0.0001}, MergeShape::direct},
       {"a fast root", {links(100, 1, 8)}, MergeShape::direct},
       {"keys that no two nodes share", {links(0.1, 100, 8), 1, false}, MergeShape::direct},
-      {"equal links everywhere", {links(1, 1, 16)}, MergeShape::partitioned},
+      {"a root link that no sender can fill", {links(1, 1, 16)}, MergeShape::direct},
+      {"a slow root among peers that are little faster", {links(0.5, 1, 16)}, MergeShape::partitioned},
       {"one sender", {links(0.1, 100, 1)}, MergeShape::direct},
   };
   for (const auto& c : cases) {
