@@ -8,7 +8,7 @@ namespace gridfold {
 namespace {
 
 // The first is the default.
-constexpr std::array kPolicies{&kMinMinPolicy, &kLocalPolicy, &kHadoopPolicy, &kNearestBacklogPolicy};
+constexpr std::array kPolicies{&kMinMinPolicy, &kFlowPolicy, &kLocalPolicy, &kHadoopPolicy, &kNearestBacklogPolicy};
 
 }  // namespace
 

@@ -32,6 +32,7 @@ struct Policy {
 [[nodiscard]] std::vector<std::string> policy_names();
 
 // The policies, one a file.
+extern const Policy kFlowPolicy;
 extern const Policy kLocalPolicy;
 extern const Policy kHadoopPolicy;
 extern const Policy kNearestBacklogPolicy;

@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace gridfold {
-namespace {
-
-// A loan is four messages in a row: the order, the input, the claim and the verdict.
-constexpr double kRoundTripsPerLoan = 2;
-
-}  // namespace
 
 double NodeLoad::bytes_bound_for(std::size_t taker) const {
   const auto shipment = std::ranges::find(shipments, taker, &Shipment::to);
@@ -21,7 +15,7 @@ double StageView::transfer_seconds(std::size_t from, std::size_t to) const {
   const NodeLoad& taker = nodes[to];
   const LinkEstimate path = link(holder.id, taker.id);
   const double bytes_ahead = std::max(holder.outbound_bytes, taker.inbound.bytes);
-  return kRoundTripsPerLoan * to_seconds(path.round_trip) + (bytes_ahead + holder.task_bytes()) / path.rate.value;
+  return loan_seconds(path) + (bytes_ahead + holder.task_bytes()) / path.rate.value;
 }
 
 void StageView::ship(std::size_t from, std::size_t to, Work work) {

@@ -46,16 +46,25 @@ struct NodeLoad {
   BytesPerSecond uplink{std::numeric_limits<double>::infinity()};
   BytesPerSecond downlink{std::numeric_limits<double>::infinity()};
 
+  double delivery_seconds = 0;  // From its last task's end until the owner has its output.
+
   [[nodiscard]] double task_bytes() const { return queued.tasks == 0 ? 0 : queued.bytes / queued.tasks; }
   [[nodiscard]] double seconds_for(double bytes) const { return bytes / speed.value; }
   [[nodiscard]] double backlog_seconds() const { return seconds_for(queued.bytes); }
   [[nodiscard]] double bytes_bound_for(std::size_t taker) const;
 };
 
+// A loan is four messages in a row: the order, the input, the claim and the verdict.
+[[nodiscard]] inline double loan_seconds(const LinkEstimate& link) { return 2 * to_seconds(link.round_trip); }
+
 struct StageView {
   std::vector<NodeLoad> nodes;
   std::function<LinkEstimate(NodeId from, NodeId to)> link;
-  std::uint64_t seed = 0;  // For policies that choose at random.
+  std::uint64_t seed = 0;     // For policies that choose at random.
+  double replan_seconds = 0;  // The coordinator's pause before it plans again.
+
+  // What the job's cap on traffic leaves for moves. The coordinator drops those that go beyond.
+  double movable_bytes = std::numeric_limits<double>::infinity();
 
   // What running a task of `from` on `to` adds to its run time: the messages of a loan, and its input's passage behind
   // the bytes already on their way out of `from` or into `to`. Zero where the two are the same.

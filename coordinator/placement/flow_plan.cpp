@@ -1,0 +1,167 @@
+// A deadline gives each node an excess, the tasks that it cannot finish, or room. The deadline holds if the excesses
+// can be carried to the room in time, which is a transportation problem. Bisection finds the earliest that holds.
+#include "coordinator/placement/flow_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "coordinator/placement/bound.hpp"
+
+namespace gridfold {
+namespace {
+
+// A smaller gain is lost in the noise of the estimates, and would cost traffic for nothing.
+constexpr double kMinGainSeconds = 0.05;
+
+constexpr double kPrecision = 2e-4;  // Of the deadline, relative.
+
+// How many tasks of `task_bytes` the node can end within `deadline`, after `bytes_before`. The last has one slot only.
+double tasks_within(const NodeLoad& node, double deadline, double bytes_before, double task_bytes) {
+  const double bytes = node.speed.value * (deadline - node.delivery_seconds) - bytes_before;
+  return bytes / task_bytes - (node.slots - 1);
+}
+
+double seconds_alone(const NodeLoad& node) {
+  const double bytes = node.in_hand.bytes + node.queued.bytes + (node.slots - 1) * node.task_bytes();
+  return node.seconds_for(bytes) + node.delivery_seconds;
+}
+
+// No plan ends sooner. What a node has in hand may yet be backed up, whatever its uplink.
+double fluid_bound(const StageView& view) {
+  std::vector<NodeCapacity> nodes;
+  nodes.reserve(view.nodes.size());
+  for (const NodeLoad& node : view.nodes) {
+    nodes.push_back({.data = node.queued.bytes + (node.queued.tasks > 0 ? node.in_hand.bytes : 0),
+                     .speed = node.speed.value,
+                     .uplink = node.uplink.value,
+                     .downlink = node.downlink.value});
+  }
+  return bound_seconds(nodes);
+}
+
+class Transport {
+ public:
+  explicit Transport(const StageView& view) : view_(view), paths_(view.nodes.size()) {}
+
+  // Greedy: the holders with the least uplink to spare choose first, each its quickest paths. nullopt where that fails.
+  std::optional<FlowPlan> fit(double deadline) {
+    FlowPlan plan{.seconds = deadline};
+    const std::vector<Excess> excesses = excesses_at(deadline);
+    for (const Excess& excess : excesses) plan.moved_bytes += excess.tasks * view_.nodes[excess.holder].task_bytes();
+    if (plan.moved_bytes > view_.movable_bytes) return std::nullopt;
+    received_.assign(view_.nodes.size(), 0);
+    for (const Excess& excess : excesses) {
+      if (!place(excess, plan)) return std::nullopt;
+    }
+    return plan;
+  }
+
+ private:
+  struct Excess {
+    std::size_t holder;
+    std::uint32_t tasks;
+    double uplink_seconds;
+  };
+
+  std::vector<Excess> excesses_at(double deadline) {
+    std::vector<Excess> excesses;
+    room_.clear();
+    for (std::size_t index = 0; index < view_.nodes.size(); ++index) {
+      const NodeLoad& node = view_.nodes[index];
+      room_.push_back(node.speed.value * deadline - node.in_hand.bytes - node.queued.bytes);
+      if (node.queued.bytes <= 0 || seconds_alone(node) <= deadline) continue;
+      const double kept = tasks_within(node, deadline, node.in_hand.bytes, node.task_bytes());
+      const auto tasks = node.queued.tasks - static_cast<std::uint32_t>(std::clamp(kept, 0.0, node.queued.tasks - 1.0));
+      excesses.push_back({index, tasks, (node.outbound_bytes + tasks * node.task_bytes()) / node.uplink.value});
+      room_.back() = 0;
+    }
+    std::ranges::stable_sort(excesses, std::greater(), &Excess::uplink_seconds);
+    return excesses;
+  }
+
+  bool place(const Excess& excess, FlowPlan& plan) {
+    const NodeLoad& holder = view_.nodes[excess.holder];
+    if (excess.uplink_seconds + holder.delivery_seconds > plan.seconds) return false;
+    const double task_bytes = holder.task_bytes();
+    std::uint32_t placed = 0;
+    for (const Path& path : paths_from(excess.holder)) {
+      double& received = received_[path.to()];
+      if (room_[path.to()] - received < task_bytes) continue;
+      const double capacity = path.capacity(view_, plan.seconds, placed * task_bytes, received);
+      if (capacity < 1) continue;
+      const auto count = static_cast<std::uint32_t>(std::min<double>(capacity, excess.tasks - placed));
+      plan.moves.push_back({excess.holder, path.to(), count});
+      received += count * task_bytes;
+      placed += count;
+      if (placed == excess.tasks) return true;
+    }
+    return false;
+  }
+
+  const std::vector<Path>& paths_from(std::size_t holder) {
+    std::vector<Path>& paths = paths_[holder];
+    if (!paths.empty()) return paths;
+    paths.reserve(view_.nodes.size());
+    for (std::size_t taker = 0; taker < view_.nodes.size(); ++taker) {
+      if (taker != holder && view_.nodes[taker].may_take) paths.emplace_back(view_, holder, taker);
+    }
+    std::ranges::stable_sort(paths, {}, &Path::seconds);
+    return paths;
+  }
+
+  const StageView& view_;
+  std::vector<std::vector<Path>> paths_;  // By holder, quickest first; made when first needed.
+  std::vector<double> room_;              // At most this many bytes fit on each node.
+  std::vector<double> received_;
+};
+
+}  // namespace
+
+Path::Path(const StageView& view, std::size_t from, std::size_t to)
+    : from_(from), to_(to), task_bytes_(view.nodes[from].task_bytes()) {
+  const NodeLoad& taker = view.nodes[to];
+  const LinkEstimate link = view.link(view.nodes[from].id, taker.id);
+  rate_ = link.rate.value;
+  fixed_seconds_ = loan_seconds(link) + taker.seconds_for(task_bytes_) * taker.slots + taker.delivery_seconds;
+}
+
+double Path::capacity(const StageView& view, double deadline, double sent, double received) const {
+  const NodeLoad& holder = view.nodes[from_];
+  const NodeLoad& taker = view.nodes[to_];
+  const double sending = deadline - fixed_seconds_;  // The time in which inputs can travel.
+  if (sending <= 0) return 0;
+  const double ahead = holder.bytes_bound_for(to_);
+  const double carried =
+      std::min({holder.uplink.value * sending - holder.outbound_bytes - sent,
+                taker.downlink.value * sending - taker.inbound.bytes - received, rate_ * sending - ahead});
+  const double run_after_own =
+      tasks_within(taker, deadline, taker.in_hand.bytes + taker.queued.bytes + received, task_bytes_);
+  const double run_after_first = 1 + taker.speed.value * (sending - (ahead + task_bytes_) / rate_) / task_bytes_;
+  return std::min({carried / task_bytes_, run_after_own, run_after_first});
+}
+
+FlowPlan plan_flow(const StageView& view) {
+  double unmoved = 0;
+  double movable_end = 0;  // Of the nodes that moves could relieve.
+  for (const NodeLoad& node : view.nodes) {
+    unmoved = std::max(unmoved, seconds_alone(node));
+    if (node.queued.bytes > 0) movable_end = std::max(movable_end, seconds_alone(node));
+  }
+  Transport transport(view);
+  std::optional<FlowPlan> best;
+  double too_soon = fluid_bound(view);
+  double late = movable_end - kMinGainSeconds;
+  if (late > too_soon) best = transport.fit(late);
+  while (best && late - too_soon > late * kPrecision) {
+    const double middle = (too_soon + late) / 2;
+    std::optional<FlowPlan> plan = transport.fit(middle);
+    (plan ? late : too_soon) = middle;
+    if (plan) best = std::move(plan);
+  }
+  FlowPlan plan = std::move(best).value_or(FlowPlan{.seconds = unmoved});
+  plan.seconds_unmoved = unmoved;
+  return plan;
+}
+
+}  // namespace gridfold
