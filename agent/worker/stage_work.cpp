@@ -153,6 +153,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   if (!own) {
     port_.send(task.holder, wire::ClaimT{.attempt = task.attempt, .succeeded = !ran.error});
     if (!ran.error) claimed_.emplace(ran.run, task);
+    report_by(now);
   } else if (ran.error) {
     ledger_->retry(self_, task.attempt);
   } else if (ledger_->accept(self_, task.attempt)) {
@@ -275,20 +276,26 @@ void StageWork::report(Instant now) {
   outflow_.describe(report, has_more_to_come());
   for (const NodeId taker : ledger_->failed_takers()) report.failed_takers.push_back(raw(taker));
 
-  const double slot_speed = speed_.bytes_per_second();
-  double overdue = 0;
+  double slot_speed = speed_.bytes_per_second();
   for (const auto& [run, task] : running_) {
-    const double bytes_left = static_cast<double>(task.size.bytes) - slot_speed * to_seconds(now - task.started);
-    if (bytes_left < 0) overdue = std::max(overdue, -bytes_left / slot_speed);
-    if (task.holder != self_) continue;
-    ++report.running_tasks;
-    report.running_bytes += static_cast<std::uint64_t>(std::max(bytes_left, 0.0));
+    slot_speed = std::min(slot_speed, speed_.bytes_per_second(task.size.bytes, now - task.started));
   }
-  report.speed = speed_.bytes_per_second(overdue) * slots_;
+  report.speed = slot_speed * slots_;
+  for (const auto& [run, task] : running_) {
+    const auto done =
+        std::min(task.size.bytes, static_cast<std::uint64_t>(slot_speed * to_seconds(now - task.started)));
+    if (task.holder != self_) {
+      report.borrowed_bytes_done += done;
+    } else {
+      ++report.running_tasks;
+      report.running_bytes += task.size.bytes - done;
+    }
+  }
 
-  if (report.queued_tasks + report.running_tasks > 0) {
+  if (report.queued_tasks + running_.size() > 0) {
     // Until a task has finished, the time so far is the only measure of the time left.
-    const auto bytes = static_cast<double>(report.queued_bytes + report.running_bytes);
+    auto bytes = static_cast<double>(report.queued_bytes);
+    for (const auto& [run, task] : running_) bytes += static_cast<double>(task.size.bytes);
     const double left = report.speed > 0 ? bytes / report.speed : to_seconds(now - quiet_until_) * kReportsPerBacklog;
     const double gap = std::clamp(left / kReportsPerBacklog, to_seconds(kMinReportGap), to_seconds(kMaxReportGap));
     report_by(now + from_seconds(gap));

@@ -7,14 +7,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Reports that come close together share one plan. The pause grows with the work of planning, so that a large stage
-// cannot keep the coordinator from its heartbeats.
-Duration rest_after(const StageView& view) {
-  std::int64_t tasks = 0;
-  for (const NodeLoad& node : view.nodes) tasks += node.queued.tasks;
-  const std::int64_t nodes = std::ssize(view.nodes);
-  return 1ms + 1us * (tasks + nodes * nodes);
-}
+// Reports that come close together share one plan. This much is several times what `flow` needs on a server.
+Duration least_rest(const StageView& view) { return 1ms + 200ns * std::ssize(view.nodes) * std::ssize(view.nodes); }
+
+// On a slower machine, or under a dearer policy, planning takes at most a fifth of the time and leaves the rest for
+// heartbeats.
+constexpr int kRestPerPlanningTime = 4;
 
 }  // namespace
 
@@ -44,7 +42,7 @@ void Scheduler::receive(NodeId from, const JobMessage& message, Instant now) {
   if (const auto* report = std::get_if<wire::ReportT>(&message.body); report && Term{report->term} == term_) {
     stage.board.update(from, *report);
     stage.desk.update(from, *report, now);
-    stage.plan_at = std::max(now, stage.rest_until);
+    stage.plan_at = std::max({now, stage.rest_until, rest_until_});
   } else if (message.is<wire::CloseT>() && from == stage.owner()) {
     close(message.stage);
   }
@@ -107,6 +105,14 @@ void Scheduler::tick(Instant now) {
   }
 }
 
+std::vector<JobEnvelope> Scheduler::take_messages(Instant now) {
+  if (const std::optional<Instant> since = std::exchange(planning_since_, std::nullopt)) {
+    latest_rest_ = (now - *since) * kRestPerPlanningTime;
+    rest_until_ = now + latest_rest_;
+  }
+  return std::exchange(outbox_, {});
+}
+
 Instant Scheduler::next_tick() const {
   Instant next = kNever;
   for (const auto& [id, stage] : stages_) next = std::min({next, stage.plan_at, stage.desk.next_dispatch()});
@@ -117,7 +123,9 @@ void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
   StageView view = stage.board.view(fleet_, stage.brief.kind);
   view.seed = raw(id) + stage.plans++;
   stage.plan_at = kNever;
-  stage.rest_until = now + rest_after(view);
+  stage.rest_until = now + least_rest(view);
+  view.replan_seconds = to_seconds(std::max(least_rest(view), latest_rest_));
+  planning_since_ = now;
   for (const Move& move : stage.policy->plan(view)) {
     const NodeId holder = view.nodes[move.from].id;
     wire::LendT lend{.term = raw(term_), .taker = raw(view.nodes[move.to].id), .count = move.count};

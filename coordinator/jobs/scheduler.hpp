@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,7 +37,8 @@ class Scheduler {
   void tick(Instant now);
   [[nodiscard]] Instant next_tick() const;
 
-  [[nodiscard]] std::vector<JobEnvelope> take_messages() { return std::exchange(outbox_, {}); }
+  // After a `tick`, read the clock anew for `now`: the difference is taken for what planning cost.
+  [[nodiscard]] std::vector<JobEnvelope> take_messages(Instant now);
 
  private:
   struct Scheduled {
@@ -64,6 +66,10 @@ class Scheduler {
   std::vector<NamedNode> members_;
   std::map<StageId, Scheduled> stages_;
   std::vector<JobEnvelope> outbox_;
+
+  std::optional<Instant> planning_since_;
+  Duration latest_rest_{};
+  Instant rest_until_{};
 };
 
 }  // namespace gridfold

@@ -103,6 +103,14 @@ StageView StageBoard::view(const FleetView& fleet, std::string_view kind) const 
         view.nodes[taker->second].may_take = false;
     }
   }
+
+  // Holders report their loans whole, and only the taker knows how far it has come.
+  for (const auto& [node, taker] : index) {
+    const wire::ReportT& report = *workers_.at(node).report;
+    NodeLoad& load = view.nodes[taker];
+    const double least = static_cast<double>(report.running_bytes) + load.inbound.bytes;
+    load.in_hand.bytes = std::max(least, load.in_hand.bytes - static_cast<double>(report.borrowed_bytes_done));
+  }
   return view;
 }
 

@@ -57,7 +57,7 @@ JobOutput JobRoles::take_output(Instant now) {
     append(output.effects, std::move(worker.effects));
     std::vector<JobEnvelope> messages = std::move(owner.messages);
     append(messages, std::move(worker.messages));
-    if (scheduler_) append(messages, scheduler_->take_messages());
+    if (scheduler_) append(messages, scheduler_->take_messages(now));
 
     for (JobEnvelope& envelope : messages) {
       if (envelope.to != self_) {
