@@ -37,7 +37,11 @@ wire::GroupingT to_wire(const Grouping& in) {
 }
 
 wire::SelectionT to_wire(const Selection& in) {
-  wire::SelectionT out{{}, in.outputs, in.shown, {}, in.offset, in.limit};
+  wire::SelectionT out;
+  out.outputs = in.outputs;
+  out.shown = in.shown;
+  out.offset = in.offset;
+  out.limit = in.limit;
   for (const SortKey& key : in.order) out.order.push_back({{}, key.output, key.descending, key.nulls_first});
   return out;
 }

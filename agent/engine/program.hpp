@@ -30,7 +30,7 @@ struct Expression {
   std::vector<ExpressionId> arguments;
 
   [[nodiscard]] bool calls(std::string_view name) const;
-  auto operator<=>(const Expression&) const = default;
+  auto operator<=>(const Expression&) const = default;  // NOLINT(modernize-use-nullptr): as for Constant.
 };
 
 // Adding fails with Errc::limit beyond the limits above.

@@ -142,7 +142,7 @@ class SelectionOperator final : public Operator {
     std::array<std::int64_t, kBlockRows> ranks;
     std::int64_t* bar = &ranks[static_cast<std::size_t>(wanted_ - 1)];
     std::nth_element(ranks.data(), bar, std::ranges::transform(rows, ranks.data(), rank).out);
-    return rows.first(rows.size() - std::ranges::remove_if(rows, [&](auto row) { return rank(row) > *bar; }).size());
+    return {rows.begin(), std::remove_if(rows.begin(), rows.end(), [&](auto row) { return rank(row) > *bar; })};
   }
 
   void hold(const Vector& values, std::span<const std::uint32_t> rows, Column& column) {

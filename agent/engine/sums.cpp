@@ -54,7 +54,7 @@ template <class State>
 void add_doubles(State* states, const Feed& feed) {
   const double* values = as_floating(*feed.arguments[0], feed.scratch).reals.read();
   const Segments& segments = feed.segments;
-  if (segments.rows < segments.count * 2 * kRealLanes) {
+  if (segments.rows < 2 * kRealLanes * segments.count) {
     return for_each_row(states, feed, [&](State& state, std::size_t row) {
       ++state.rows;
       state.inexact.add(values[row]);

@@ -29,7 +29,7 @@ struct Constant {
 
   [[nodiscard]] static Constant of(double value) { return {.bits = std::bit_cast<std::int64_t>(value)}; }
   [[nodiscard]] double real() const { return std::bit_cast<double>(bits); }
-  auto operator<=>(const Constant&) const = default;
+  auto operator<=>(const Constant&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 sees a 0 here.
 };
 
 // One overload of a function or an aggregate. Every `any` in it stands for the same type.

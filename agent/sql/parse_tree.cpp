@@ -96,7 +96,7 @@ Result<> only_fields(const ProtobufCMessage& message, std::initializer_list<std:
 Place place_of(const Node& node) {
   const auto* choice = protobuf_c_message_descriptor_get_field(node.base.descriptor, node.node_case);
   if (choice == nullptr) return 0;
-  const auto* message = member<const ProtobufCMessage*>(node.base, choice->offset);
+  const auto* message = static_cast<const ProtobufCMessage*>(member<const void*>(node.base, choice->offset));
   const auto* location = protobuf_c_message_descriptor_get_field_by_name(message->descriptor, "location");
   return location == nullptr ? 0 : std::max(member<Place>(*message, location->offset), 0);
 }
