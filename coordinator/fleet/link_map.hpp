@@ -28,6 +28,7 @@ class LinkMap {
   // The first call after a change fits the model again, in time linear in the number of measured links.
   [[nodiscard]] LinkEstimate estimate(NodeId from, NodeId to) const;
   [[nodiscard]] AccessRates access(NodeId node) const;
+  [[nodiscard]] Duration round_trip_to_core(NodeId node) const { return from_seconds(spoke(node).delay_s); }
 
  private:
   struct Spoke {

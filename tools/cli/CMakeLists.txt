@@ -1,6 +1,8 @@
 # All but the commands, so that tests can link it.
 gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progress_bar.cpp status_text.cpp
-  PUBLIC gridfold_api gridfold_store)
+  output_file.cpp status_scenario.cpp
+  PUBLIC gridfold_api gridfold_store
+  PRIVATE gridfold_lab gridfold_node)
 
 add_executable(gridfold
   main.cpp parser.cpp enrol_options.cpp job_options.cpp session.cpp

@@ -1,42 +1,15 @@
 #include "tools/cli/job_options.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include <cerrno>
 #include <cmath>
 
 #include "agent/api/messages.hpp"
 #include "agent/api/result_writer.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/output_file.hpp"
 #include "tools/cli/session.hpp"
 
 namespace gridfold::cli {
-namespace {
-
-std::string cannot_write(const std::string& file) { return "cannot write the report " + file; }
-
-// Leaves the file as it is, or absent, in case the job fails.
-Result<> check_report_file(const std::string& file) {
-  if (const Descriptor created(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE)); created) {
-    ::unlink(file.c_str());
-    return {};
-  }
-  if (errno != EEXIST || ::access(file.c_str(), W_OK) != 0) return fail_errno(cannot_write(file));
-  if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) {
-    return fail(Errc::io, "{}: it is a folder; name a file", cannot_write(file));
-  }
-  return {};
-}
-
-Result<> write_report(const std::string& file, const JobReport& report) {
-  const Descriptor opened(::open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE));
-  if (!opened) return fail_errno(cannot_write(file));
-  return write_all(opened.get(), api::to_json(report), cannot_write(file));
-}
-
-}  // namespace
 
 std::string summary_line(const JobReport& report) {
   std::string line = fmt::format("{} from {} on {} in {}; {:.0f}% local, {} sent", counted(report.result_rows, "row"),
@@ -71,7 +44,7 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
 Result<> run_job(const JobOptions& job) {
   GRIDFOLD_ASSIGN(const api::ResultFormat* format, api::find_format(job.format));
   const bool reporting = !job.report_file.empty();
-  if (reporting) GRIDFOLD_TRY(check_report_file(job.report_file));
+  if (reporting) GRIDFOLD_TRY(check_output_file(job.report_file, "the report"));
   GRIDFOLD_ASSIGN(const Session session, open_session(job.data, Access::read, job.request.timeout));
 
   const auto writer = format->open([reporting](std::string_view text) {
@@ -82,7 +55,7 @@ Result<> run_job(const JobOptions& job) {
   GRIDFOLD_ASSIGN(const JobReport report, session.service->run(job.request, *writer, [] { return false; }));
   GRIDFOLD_TRY(writer->finish());
   tell(summary_line(report));
-  return reporting ? write_report(job.report_file, report) : Result<>();
+  return reporting ? write_output_file(job.report_file, "the report", api::to_json(report)) : Result<>();
 }
 
 }  // namespace gridfold::cli

@@ -4,6 +4,7 @@
 #include "agent/api/messages.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/session.hpp"
+#include "tools/cli/status_scenario.hpp"
 #include "tools/cli/status_text.hpp"
 
 namespace gridfold::cli {
@@ -16,9 +17,13 @@ struct StatusOptions {
 
 Result<> show_status(const StatusOptions& options) {
   const bool json = options.format == "json";
-  if (!json && options.format != "table") return fail(Errc::usage, "the formats of status are table and json");
+  const bool scenario = options.format == "scenario";
+  if (!json && !scenario && options.format != "table") {
+    return fail(Errc::usage, "the formats of status are table, json and scenario");
+  }
   GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
   GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
+  if (scenario) return status_scenario(status).and_then(write_output);
   return write_output(json ? api::to_json(status) : status_text(status));
 }
 
@@ -29,8 +34,10 @@ Command status_command() {
   return {
       .name = "status",
       .summary = "Show the nodes, the coordinator, what each holds, and the links",
-      .examples = {"gridfold status", "gridfold status --format json | jq -r .coordinator"},
-      .options = {data_option(options->data), {"--format", "FORMAT", "table (the default) or json", &options->format}},
+      .examples = {"gridfold status", "gridfold status --format json | jq -r .coordinator",
+                   "gridfold status --format scenario > fleet.toml"},
+      .options = {data_option(options->data),
+                  {"--format", "FORMAT", "table (the default), json, or scenario for gridfold sim", &options->format}},
       .run = [options] { return show_status(*options); }};
 }
 

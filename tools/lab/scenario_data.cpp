@@ -41,8 +41,8 @@ Result<> scan(std::string_view text, const OnRecord& on_record) {
     return count;
   };
   Input input(source, {});
-  input.stop_recording();
   CsvReader reader(input, separator);
+  input.stop_recording();
   while (true) {
     GRIDFOLD_ASSIGN(const bool found, reader.next());
     if (!found) return {};

@@ -1,0 +1,121 @@
+#include "tools/sim/plot.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "tools/sim/svg.hpp"
+
+namespace gridfold::sim {
+namespace {
+
+constexpr double kMargin = 20;
+constexpr double kLine = 20;
+constexpr double kTop = 70;
+constexpr double kPanelWidth = 400;
+constexpr double kPanelHeight = 300;
+constexpr double kPanelGap = 70;
+constexpr double kHeadroom = 1.05;
+
+// First those of Okabe and Ito, which the colour-blind can tell apart.
+constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777",
+                              "#6a3d9a", "#a6761d", "#b2182b", "#7fbc41", "#01665e", "#c9c22b"};
+
+std::string_view colour_of(std::size_t policy) { return kColours.at(policy % kColours.size()); }
+
+struct Measure {
+  std::string_view title;
+  std::function<double(const Figures&)> of;
+  double least = 0;
+};
+
+double percent_moved(const Figures& run) { return 100 * run.moved_share(); }
+
+double room_for_names(const Study& study) {
+  return kLetterWidth * static_cast<double>(std::ranges::max(study.policies, {}, &std::string::size).size());
+}
+
+// A row a policy, with a dot for each seed and a stroke at their mean.
+void draw_seeds(Svg& svg, std::span<const Series> results, const Measure& measure, double left) {
+  double most = measure.least;
+  for (const Series& series : results) {
+    for (const Figures& run : series.runs) most = std::max(most, measure.of(run));
+  }
+  const Scale scale{measure.least, measure.least + (most - measure.least) * kHeadroom, left, left + kPanelWidth};
+  svg.text({left, kTop - kLine}, measure.title);
+  svg.x_axis(scale, kTop - kLine / 2, kTop + kLine * (static_cast<double>(results.size()) - 0.5));
+  for (std::size_t row = 0; row < results.size(); ++row) {
+    const double y = kTop + kLine * static_cast<double>(row);
+    for (const Figures& run : results[row].runs) svg.dot({scale(measure.of(run)), y}, 3, colour_of(row));
+    const double mean = results[row].mean(measure.of);
+    svg.line({scale(mean), y - 8}, {scale(mean), y + 8}, kInk, 2);
+    svg.text({left + kPanelWidth + 8, y}, fmt::format("{:#.4g}", mean));
+  }
+}
+
+Point draw_comparison(Svg& svg, const Study& study, std::span<const Series> results) {
+  const double left = kMargin + room_for_names(study) + 10;
+  double y = kTop;
+  for (const Series& series : results) svg.text({left - 10, std::exchange(y, y + kLine)}, series.policy, Anchor::end);
+  draw_seeds(svg, results, {"Time over the bound", &Figures::over_bound, 1}, left);
+  draw_seeds(svg, results, {"Input moved, %", percent_moved}, left + kPanelWidth + kPanelGap);
+  return {left + 2 * (kPanelWidth + kPanelGap), y + kLine};
+}
+
+// The values stand evenly apart, since they need not be numbers. Gives the panel's scales.
+std::pair<Scale, Scale> draw_frame(Svg& svg, const Sweep& sweep, std::string_view title, double most, double left) {
+  const double bottom = kTop + kPanelHeight;
+  const Scale across{-0.5, static_cast<double>(sweep.values.size()) - 0.5, left, left + kPanelWidth};
+  const Scale up{0, most * kHeadroom, bottom, kTop};
+  svg.text({left, kTop - kLine}, title);
+  for (const double tick : up.ticks()) {
+    svg.line({left, up(tick)}, {left + kPanelWidth, up(tick)}, kFaint);
+    svg.text({left - 6, up(tick)}, fmt::format("{:g}", tick), Anchor::end);
+  }
+  double place = 0;
+  for (const std::string& value : sweep.values) svg.text({across(place++), bottom + 12}, value, Anchor::middle);
+  svg.text({left + kPanelWidth / 2, bottom + 12 + kLine}, sweep.key, Anchor::middle);
+  return {across, up};
+}
+
+void draw_curves(Svg& svg, const Study& study, std::span<const Series> results, const Measure& measure, double left,
+                 bool with_bound) {
+  double most = 0;
+  for (const Series& series : results) most = std::max(most, series.mean(measure.of));
+  const std::pair<Scale, Scale> scales = draw_frame(svg, study.sweep, measure.title, most, left);
+  const auto curve = [&](std::size_t policy, const auto& figure) {
+    std::vector<Point> points;
+    for (std::size_t at = policy; at < results.size(); at += study.policies.size()) {
+      points.push_back({scales.first(static_cast<double>(points.size())), scales.second(results[at].mean(figure))});
+    }
+    return points;
+  };
+  if (with_bound) svg.line(curve(0, &Figures::bound_s), kInk, 1.5, true);
+  for (std::size_t policy = 0; policy < study.policies.size(); ++policy) {
+    const std::vector<Point> points = curve(policy, measure.of);
+    svg.line(points, colour_of(policy), 2);
+    for (const Point& point : points) svg.dot(point, 3.5, colour_of(policy));
+  }
+}
+
+Point draw_sweep(Svg& svg, const Study& study, std::span<const Series> results) {
+  draw_curves(svg, study, results, {"Seconds (the bound is dashed)", &Figures::makespan_s}, kPanelGap, true);
+  draw_curves(svg, study, results, {"Input moved, %", percent_moved}, 2 * kPanelGap + kPanelWidth, false);
+  Point key{2 * (kPanelGap + kPanelWidth) + kMargin, kTop};
+  for (std::size_t policy = 0; policy < study.policies.size(); ++policy, key.y += kLine) {
+    svg.key(key, colour_of(policy), study.policies[policy]);
+  }
+  return {key.x + room_for_names(study) + 2 * kMargin, std::max(key.y, kTop + kPanelHeight + 3 * kLine)};
+}
+
+}  // namespace
+
+std::string draw_plot(const Study& study, std::span<const Series> results) {
+  const std::string title =
+      fmt::format("{}, {} seed{}", study.file.filename().string(), study.seeds, study.seeds == 1 ? "" : "s");
+  Svg svg;
+  svg.text({kMargin, kMargin}, title, Anchor::start, true);
+  const Point size = study.sweep.key.empty() ? draw_comparison(svg, study, results) : draw_sweep(svg, study, results);
+  return svg.finish(size, title);
+}
+
+}  // namespace gridfold::sim
