@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstring>
 
 #include "agent/worker/partial_messages.hpp"
@@ -26,20 +25,20 @@ Bytes to_bytes(std::span<const T> values) {
 }
 
 template <class T>
-std::vector<T> from_bytes(const Bytes& bytes) {
-  std::vector<T> values(bytes.size() / sizeof(T));
-  if (!values.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
-  return values;
+void append_from(const Bytes& bytes, std::vector<T>& values) {
+  const std::size_t first = values.size();
+  values.resize(first + bytes.size() / sizeof(T));
+  if (!bytes.empty()) std::memcpy(&values[first], bytes.data(), bytes.size());
 }
 
-// A task's name stands for a key, and its number decides its part.
-std::vector<Bytes> cut_into_pieces(std::vector<TaskName> names, PartSet parts, double bytes) {
-  std::erase_if(names, [parts](const TaskName& name) { return (parts >> name.task % kKeyParts & 1) == 0; });
+std::vector<Bytes> cut_into_pieces(std::vector<TaskOutput> outputs, PartSet parts, double bytes) {
+  for (TaskOutput& output : outputs) output.parts &= parts;
+  std::erase_if(outputs, [](const TaskOutput& output) { return output.parts == 0; });
   std::vector<Bytes> pieces(std::clamp<std::size_t>(static_cast<std::size_t>(bytes / kPieceBytes), 1, kMaxPieces));
   for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-    const std::size_t first = names.size() * piece / pieces.size();
-    const std::size_t end = names.size() * (piece + 1) / pieces.size();
-    pieces[piece] = to_bytes<TaskName>(std::span(names).subspan(first, end - first));
+    const std::size_t first = outputs.size() * piece / pieces.size();
+    const std::size_t end = outputs.size() * (piece + 1) / pieces.size();
+    pieces[piece] = to_bytes<TaskOutput>(std::span(outputs).subspan(first, end - first));
   }
   return pieces;
 }
@@ -54,15 +53,20 @@ void Node::answer(StageId stage, const WorkerEvent& event) {
   act([&](JobRoles& roles, Instant now) { roles.worker().handle(stage, event, now); });
 }
 
+// A stage that was released and started again has the same id, but none of the earlier one's answers are for it.
+Action Node::answer_if_open(StageId stage, WorkerEvent event) {
+  return [this, stage, event = std::move(event), output = std::weak_ptr(outputs_.at(stage))] {
+    if (!output.expired()) answer(stage, event);
+  };
+}
+
 void Node::settle() {
   JobOutput output = roles_.take_output(world_.agenda.now());
   for (JobEnvelope& envelope : output.messages) world_.send_control(model_.self.id, std::move(envelope));
   for (WorkerEffect& effect : output.effects) {
     std::visit([&, this](auto& what) { this->perform(effect.stage, what); }, effect.what);
   }
-  for (const auto& [stage, piece] : output.pieces) {
-    for (const TaskName name : from_bytes<TaskName>(piece)) world_.merged.push_back(name);
-  }
+  for (const auto& [stage, piece] : output.pieces) append_from(piece, world_.merged);
   for (auto& [stage, ending] : output.endings) world_.ending = std::move(ending);
 
   const Instant due = std::max(roles_.next_tick(), world_.agenda.now());
@@ -76,8 +80,8 @@ void Node::settle() {
 }
 
 void Node::perform(StageId stage, effect::Pin& /*pin*/) {
-  outputs_[stage] = {};
-  world_.agenda.at({}, [=, this] { answer(stage, event::Pinned{++snapshot_, model_.tasks}); });
+  outputs_[stage] = std::make_shared<Output>();
+  world_.agenda.at({}, answer_if_open(stage, event::Pinned{++snapshot_, model_.tasks}));
 }
 
 void Node::perform(StageId stage, effect::RunOwn& own) {
@@ -85,8 +89,9 @@ void Node::perform(StageId stage, effect::RunOwn& own) {
 }
 
 void Node::perform(StageId stage, effect::RunBorrowed& borrowed) {
-  const InputLabel label = from_bytes<InputLabel>(borrowed.splits.at(0).columns.at(0).blob).at(0);
-  start_run(stage, borrowed.run, label.name, label.bytes, true);
+  std::vector<InputLabel> labels;
+  append_from(borrowed.splits.at(0).columns.at(0).blob, labels);
+  start_run(stage, borrowed.run, labels.at(0).name, labels.at(0).bytes, true);
 }
 
 void Node::start_run(StageId stage, RunId run, TaskName name, std::uint64_t bytes, bool apart) {
@@ -94,19 +99,19 @@ void Node::start_run(StageId stage, RunId run, TaskName name, std::uint64_t byte
   const Instant end = instant_at(model_.speed.end_of(static_cast<double>(bytes), seconds_at(start)));
   const std::size_t entry = world_.timeline.runs.size();
   world_.timeline.runs.push_back({{name, place(), seconds_at(start)}});
-  world_.agenda.at(end, [=, this] {
+  world_.agenda.at(end, [=, this, open = std::weak_ptr(outputs_.at(stage))] {
     world_.timeline.runs[entry].end = seconds_at(end);
     event::Ran ran{.run = run, .took = std::max(end - start, Duration(1))};
     world_.on_ran(ran);
-    if (const auto output = outputs_.find(stage); output != outputs_.end() && !ran.error) {
-      apart ? void(output->second.apart[run] = entry) : output->second.combined.push_back(entry);
+    if (const auto output = open.lock(); output && !ran.error) {
+      apart ? void(output->apart[run] = entry) : output->combined.push_back(entry);
     }
     answer(stage, ran);
   });
 }
 
 void Node::perform(StageId stage, effect::Settle& settle) {
-  Output& output = outputs_.at(stage);
+  Output& output = *outputs_.at(stage);
   const auto entry = output.apart.extract(settle.run);
   if (settle.keep) output.combined.push_back(entry.mapped());
 }
@@ -116,41 +121,40 @@ void Node::perform(StageId stage, effect::Ship& ship) {
   const event::Shipped shipped{ship.taker, ship.input.attempt};
   ship.input.splits = {{.columns = {{.blob = to_bytes(std::span(&label, 1))}}}};
   world_.send_bulk(model_.self.id, {ship.taker, {stage, std::move(ship.input)}}, static_cast<double>(label.bytes),
-                   [=, this] { answer(stage, shipped); });
+                   answer_if_open(stage, shipped));
 }
 
 void Node::perform(StageId stage, effect::Merge& merge) {
-  for (const Bytes& piece : merge.pieces) {
-    std::ranges::copy(from_bytes<TaskName>(piece), std::back_inserter(outputs_.at(stage).partials[merge.wave]));
-  }
-  world_.agenda.at({}, [=, this, wave = merge.wave] { answer(stage, event::Merged{wave}); });
+  for (const Bytes& piece : merge.pieces) append_from(piece, outputs_.at(stage)->partials[merge.wave]);
+  world_.agenda.at({}, answer_if_open(stage, event::Merged{merge.wave}));
 }
 
 // Every partial has the same keys, so merged ones are no larger than one. Encoding and merging take no time.
 void Node::perform(StageId stage, effect::Drain& drain) {
-  Output& output = outputs_.at(stage);
-  std::vector<TaskName>& names = output.partials[drain.wave];
+  Output& output = *outputs_.at(stage);
+  std::vector<TaskOutput>& outputs = output.partials[drain.wave];
   if (drain.wave == kOwnOutput) {
     for (const std::size_t entry : std::exchange(output.combined, {})) {
       world_.timeline.runs[entry].counted = true;
-      names.push_back(world_.timeline.runs[entry].name);
+      outputs.push_back({world_.timeline.runs[entry].name});
     }
   }
-  const auto bytes = static_cast<std::uint64_t>(names.empty() ? 0 : model_.partial_bytes);
-  world_.agenda.at({}, [=, this] { answer(stage, event::Drained{drain.wave, bytes, {}, KeySample({1})}); });
+  const auto bytes = static_cast<std::uint64_t>(outputs.empty() ? 0 : model_.partial_bytes);
+  world_.agenda.at({}, answer_if_open(stage, event::Drained{drain.wave, bytes, {}, KeySample({1})}));
 }
 
 void Node::perform(StageId stage, effect::Send& send) {
-  const std::vector<TaskName> names = std::exchange(outputs_.at(stage).partials[send.wave], {});
+  const std::vector<TaskOutput> outputs = std::exchange(outputs_.at(stage)->partials[send.wave], {});
   const auto sent = std::make_shared<event::Sent>(event::Sent{send.wave});
-  const Action settled = [=, this, count = std::make_shared<std::uint32_t>()] {
-    if (++*count == sent->messages) answer(stage, *sent);
+  const Action settled = [=, this, count = std::make_shared<std::uint32_t>(),
+                          open = std::weak_ptr(outputs_.at(stage))] {
+    if (++*count == sent->messages && !open.expired()) answer(stage, *sent);
   };
   for (std::size_t target = 0; target < send.targets.size(); ++target) {
     const NodeId to{send.targets[target].node()};
     const PartSet parts = send.targets[target].parts() & send.head.coverages.at(0).parts;
-    const double bytes = names.empty() ? 0 : model_.partial_bytes * std::popcount(parts) / kKeyParts;
-    const std::vector<Bytes> pieces = cut_into_pieces(names, parts, bytes);
+    const double bytes = outputs.empty() ? 0 : model_.partial_bytes * std::popcount(parts) / kKeyParts;
+    const std::vector<Bytes> pieces = cut_into_pieces(outputs, parts, bytes);
     for (wire::PartialT& partial : partial_messages(send, target, pieces)) {
       ++sent->messages;
       JobMessage message{stage, std::move(partial)};

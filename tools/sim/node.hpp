@@ -3,16 +3,22 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "agent/node/jobs/job_roles.hpp"
-#include "tools/sim/network.hpp"
+#include "tools/sim/agenda.hpp"
+#include "tools/sim/model.hpp"
 #include "tools/sim/timeline.hpp"
 
 namespace gridfold::sim {
 
-class Node;
+// What a task has added to some parts of the keys. It adds to all, and a partitioned merge splits them up.
+struct TaskOutput {
+  TaskName name;
+  PartSet parts = kAllParts;
+};
 
 // What the nodes of a fleet share.
 class World {
@@ -28,7 +34,7 @@ class World {
 
   Agenda agenda;
   Timeline timeline;
-  std::vector<TaskName> merged;
+  std::vector<TaskOutput> merged;
   std::optional<StageEnding> ending;
 };
 
@@ -52,15 +58,15 @@ class Node {
   [[nodiscard]] std::size_t open_stages() const { return stopped_ ? 0 : outputs_.size(); }
 
  private:
-  // Runs, as places in the timeline.
   struct Output {
-    std::vector<std::size_t> combined;
+    std::vector<std::size_t> combined;  // Runs, as places in the timeline.
     std::map<RunId, std::size_t> apart;
-    std::map<Wave, std::vector<TaskName>> partials;
+    std::map<Wave, std::vector<TaskOutput>> partials;
   };
 
   void settle();
   void answer(StageId stage, const WorkerEvent& event);
+  [[nodiscard]] Action answer_if_open(StageId stage, WorkerEvent event);
   void start_run(StageId stage, RunId run, TaskName name, std::uint64_t bytes, bool apart);
 
   void perform(StageId stage, effect::Pin& pin);
@@ -79,7 +85,7 @@ class Node {
   World& world_;
   std::uint64_t snapshot_;
   JobRoles roles_;
-  std::map<StageId, Output> outputs_;
+  std::map<StageId, std::shared_ptr<Output>> outputs_;
   Instant tick_at_ = kNever;
   bool stopped_ = false;
 };

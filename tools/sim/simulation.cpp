@@ -1,12 +1,14 @@
 #include "tools/sim/simulation.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 
 #include "agent/net/network.hpp"
 #include "schema/text.hpp"
 #include "tools/sim/bounds.hpp"
 #include "tools/sim/estimates.hpp"
+#include "tools/sim/network.hpp"
 #include "tools/sim/node.hpp"
 
 namespace gridfold::sim {
@@ -50,7 +52,6 @@ class Simulation : private World {
   }
 
  private:
-  // A message's last moment before it arrives.
   Action arrival(NodeId from, JobEnvelope envelope) {
     return [this, from, envelope = std::move(envelope)]() mutable {
       nodes_[place_of(envelope.to)].receive(from, std::move(envelope.message));
@@ -82,13 +83,19 @@ class Simulation : private World {
   }
 
   Result<> check_counts() {
-    std::ranges::sort(merged);
+    std::ranges::sort(merged, {}, &TaskOutput::name);
     for (std::uint32_t holder = 0; holder < model_.nodes.size(); ++holder) {
       for (std::uint32_t task = 0; task < model_.nodes[holder].tasks.size(); ++task) {
-        const std::size_t count = std::ranges::equal_range(merged, TaskName{holder, task}).size();
-        if (count == 1) continue;
-        return fail(Errc::corrupt, "task {} of {} was counted {} times; this is a fault in gridfold, please report it",
-                    task, model_.nodes[holder].self.name, count);
+        PartSet parts = 0;
+        std::uint32_t count = 0;
+        for (const TaskOutput& output :
+             std::ranges::equal_range(merged, TaskName{holder, task}, {}, &TaskOutput::name)) {
+          parts |= output.parts;
+          count += static_cast<std::uint32_t>(std::popcount(output.parts));
+        }
+        if (parts == kAllParts && count == kKeyParts) continue;
+        return fail(Errc::corrupt, "task {} of {} was not counted exactly once; this is a fault in gridfold", task,
+                    model_.nodes[holder].self.name);
       }
     }
     return {};

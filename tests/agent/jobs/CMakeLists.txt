@@ -1,1 +1,1 @@
-gridfold_test(jobs SOURCES coverage_book_test.cpp model_fleet.cpp stage_test.cpp LINK gridfold_job_roles)
+gridfold_test(jobs SOURCES coverage_book_test.cpp model_fleet.cpp stage_test.cpp LINK gridfold_sim_nodes)

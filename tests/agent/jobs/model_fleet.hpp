@@ -1,16 +1,13 @@
-// The real job roles of several nodes, in made-up time, over links and tasks that are only modelled.
-// A task's output is its own name, once for each part of the keys, so a merged result shows exactly which tasks were
-// counted, and how often.
+// Simulated nodes in a world of faults: links break, tasks fail, and nodes stop and restart.
 #pragma once
 
-#include <functional>
+#include <deque>
 #include <map>
-#include <memory>
 #include <random>
 #include <set>
 #include <vector>
 
-#include "agent/node/jobs/job_roles.hpp"
+#include "tools/sim/node.hpp"
 
 namespace gridfold::test {
 
@@ -24,21 +21,24 @@ struct ModelNode {
   std::uint32_t slots = 1;
 };
 
+// One for each part of each task that was counted.
+using Keys = std::multiset<std::uint32_t>;
+
 struct ModelOutcome {
   StageEnding ending;
-  std::multiset<std::uint32_t> merged;
+  Keys merged;
   Duration took;
 };
 
 // Nodes are numbered from 1, and named n1, n2 and so on. The first coordinates until `elect`.
-class ModelFleet : private FleetView {
+class ModelFleet : private FleetView, private sim::World {
  public:
   explicit ModelFleet(const std::vector<ModelNode>& nodes, std::uint32_t seed = 0);
 
   // Runs one stage to its ending, and then until the fleet is quiet.
   ModelOutcome run(std::uint32_t owner, StageOrder order);
 
-  void after(Duration delay, std::function<void()> action);
+  void after(Duration delay, sim::Action action);
   void elect(std::uint32_t node);
   void freeze(std::uint32_t node);  // It stops, and the coordinator is not told.
   void kill(std::uint32_t node);    // It stops, and is declared down a second later.
@@ -46,7 +46,7 @@ class ModelFleet : private FleetView {
   void break_link(std::uint32_t a, std::uint32_t b);  // What is in flight is lost, and both ends are told.
 
   // What a complete answer from all nodes but `without` has merged.
-  [[nodiscard]] std::multiset<std::uint32_t> all_tasks(const std::vector<std::string>& without = {}) const;
+  [[nodiscard]] Keys all_tasks(const std::vector<std::string>& without = {}) const;
   [[nodiscard]] std::size_t open_stages() const;
 
   double task_failure_odds = 0;
@@ -54,21 +54,14 @@ class ModelFleet : private FleetView {
   double partial_bytes = 1e3;  // Of every partial, merged or not: all have the same keys.
 
  private:
-  struct Output {
-    std::vector<std::uint32_t> combined;
-    std::map<RunId, std::uint32_t> apart;
-    std::map<Wave, std::vector<std::uint32_t>> drained;
-  };
   struct Node {
     ModelNode model;
+    sim::NodeModel simulated;
     Vitals vitals;
-    std::unique_ptr<JobRoles> roles;  // Null while it is stopped.
-    std::map<StageId, Output> outputs;
-    std::uint32_t life = 0;
+    std::deque<sim::Node> lives;  // The last is the present one.
     bool declared_down = false;
     Instant uplink_free{};
     Instant downlink_free{};
-    Instant tick_at = kNever;
   };
 
   [[nodiscard]] bool is_up(NodeId node) const override { return !nodes_.at(node).declared_down; }
@@ -76,27 +69,21 @@ class ModelFleet : private FleetView {
   [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override;
   [[nodiscard]] AccessRates access(NodeId node) const override;
 
+  void send_control(NodeId from, JobEnvelope envelope) override { send(from, envelope, {}); }
+  void send_bulk(NodeId from, JobEnvelope envelope, double bytes, sim::Action on_receipt) override;
+  void on_ran(event::Ran& ran) override;
+
   // Runs `action` on the node after `delay`, unless it has stopped meanwhile.
-  void on_node(NodeId node, Duration delay, std::function<void(JobRoles&)> action);
-  void answer(NodeId node, StageId stage, Duration delay, const WorkerEvent& event);
-  Duration send(NodeId from, const JobEnvelope& envelope, double bulk_bytes = 0);
-  void settle(NodeId node);
-  void perform(NodeId node, WorkerEffect& effect);
-  void run_task(NodeId node, StageId stage, RunId run, std::uint32_t name, bool apart);
-  void drain(NodeId node, StageId stage, Wave wave);
-  void send_partial(NodeId node, StageId stage, const effect::Send& leaving);
+  void on_node(NodeId node, Duration delay, std::function<void(JobRoles&, Instant)> action);
+  Duration send(NodeId from, const JobEnvelope& envelope, Duration wait);
+  void begin_life(Node& node) { node.lives.emplace_back(node.simulated, static_cast<World&>(*this), random_()); }
   void announce();
   bool happens(double odds) { return std::bernoulli_distribution(odds)(random_); }
 
   std::mt19937_64 random_;
-  Instant now_ = Instant(1h);
-  std::multimap<Instant, std::function<void()>> agenda_;
   std::map<NodeId, Node> nodes_;
   std::map<std::set<NodeId>, std::uint32_t> link_breaks_;
   FleetState fleet_;
-  std::optional<ModelOutcome> outcome_;
-  std::multiset<std::uint32_t> merged_;
-  Instant submitted_{};
 };
 
 }  // namespace gridfold::test
