@@ -1,7 +1,6 @@
 // The physical bound of a simulated job, whose speeds and links may change while it runs.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "tools/sim/model.hpp"
@@ -17,7 +16,9 @@ struct Bound {
 // No policy can beat it, even one that knows every change beforehand.
 [[nodiscard]] Bound bound_of(std::span<const NodeModel> nodes);
 
-// The bound again, from the work that `timeline` had left at the last slowdown. nullopt where no node slows.
-[[nodiscard]] std::optional<double> recomputed_bound(std::span<const NodeModel> nodes, const Timeline& timeline);
+// The bound again, from the work left at `now`. `timeline` reaches up to then, and `sent` has the bytes that have left
+// in each of its transfers.
+[[nodiscard]] double bound_from_state(std::span<const NodeModel> nodes, double now, const Timeline& timeline,
+                                      std::span<const double> sent);
 
 }  // namespace gridfold::sim

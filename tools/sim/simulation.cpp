@@ -36,6 +36,7 @@ class Simulation : private World {
   Result<Outcome> run(const std::string& policy) {
     const Bound bound = bound_of(model_.nodes);
     if (bound.seconds > lab::kMaxSeconds) return too_long();
+    watch_slowdowns(bound);
     StageOrder order{.id = StageId{model_.dice["stage"].bits()}, .policy = policy};
     order.brief.kind = "simulated";
     order.brief.timeout_ms = kTimeoutMs;
@@ -101,21 +102,38 @@ class Simulation : private World {
     return {};
   }
 
+  // The bytes that have left so far, in each transfer of the timeline.
+  [[nodiscard]] std::vector<double> sent() const {
+    std::vector<double> bytes;
+    for (const Transfer& transfer : timeline.transfers) {
+      bytes.push_back(transfer.bytes - network_.unsent(transfer.name.holder, transfer.node, parcels_[bytes.size()]));
+    }
+    return bytes;
+  }
+
+  void watch_slowdowns(Bound bound) {
+    for (const NodeModel& node : model_.nodes) {
+      if (node.speed.slow_at == kForever) continue;
+      recomputed_bound_ = bound.seconds;  // Stays where the job ends first.
+      agenda.at(instant_at(node.speed.slow_at),
+                [this] { recomputed_bound_ = bound_from_state(model_.nodes, agenda.seconds(), timeline, sent()); });
+    }
+  }
+
   // What is still under way when the job ends stops there.
   void close_timeline() {
     for (Run& run : timeline.runs) run.end = std::min(run.end, agenda.seconds());
-    for (std::size_t entry = 0; entry < parcels_.size(); ++entry) {
-      Transfer& transfer = timeline.transfers[entry];
-      if (transfer.end != kForever) continue;
-      transfer.end = agenda.seconds();
-      transfer.bytes -= network_.unsent(transfer.name.holder, transfer.node, parcels_[entry]);
+    const std::vector<double> bytes = sent();
+    for (std::size_t entry = 0; entry < bytes.size(); ++entry) {
+      timeline.transfers[entry].end = std::min(timeline.transfers[entry].end, agenda.seconds());
+      timeline.transfers[entry].bytes = bytes[entry];
     }
   }
 
   [[nodiscard]] Figures figures_of(const JobReport& report, Bound bound) const {
     Figures figures{.makespan_s = agenda.seconds(),
                     .bound_s = bound.seconds,
-                    .recomputed_bound_s = recomputed_bound(model_.nodes, timeline),
+                    .recomputed_bound_s = recomputed_bound_,
                     .locality = report.locality,
                     .tasks = static_cast<double>(report.tasks),
                     .backups = static_cast<double>(std::ranges::count(timeline.backups(), true)),
@@ -131,7 +149,8 @@ class Simulation : private World {
   Estimates estimates_;
   std::deque<Node> nodes_;
   std::vector<ParcelId> parcels_;  // One for each transfer of the timeline.
-  double network_bytes_ = 0;       // All but inputs.
+  std::optional<double> recomputed_bound_;
+  double network_bytes_ = 0;  // All but inputs.
 };
 
 }  // namespace

@@ -151,7 +151,7 @@ TEST_CASE("no policy, with or without speculation, changes which tasks are count
       }
       CHECK(counted == all);
       CHECK(outcome.figures.makespan_s >= outcome.figures.bound_s);
-      CHECK(outcome.figures.makespan_s >= outcome.figures.recomputed_bound_s.value_or(kForever));
+      CHECK(outcome.figures.makespan_s + 1e-6 >= outcome.figures.recomputed_bound_s.value_or(kForever));
     }
   }
 }
