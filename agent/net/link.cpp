@@ -33,7 +33,11 @@ void Link::disconnected(Instant now) {
   const bool was_idle = was_up && now - last_traffic_ > kIdleTimeout / 2 && !session_.in_mid_message();
   session_.connection_changed();
   state_due_ = now;
-  if (was_idle) return;
+  if (was_idle) {
+    // Nothing is left to lose, and a session kept through a restart of the peer would cost the next message.
+    if (!session_.has_work()) session_.give_up();
+    return;
+  }
   seeks_peer_ |= was_up;
   if (!was_up) session_.drop_lossy();
   if (!was_up || failing_since_ != kNever) {

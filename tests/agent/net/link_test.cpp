@@ -122,6 +122,13 @@ TEST_CASE_FIXTURE(Pair, "an idle link sends nothing, closes, and then sets no ti
   CHECK(losses(at(0)) + losses(at(1)) == 0);
 }
 
+TEST_CASE_FIXTURE(Pair, "a peer that restarted after an idle connection closed gets the next message") {
+  run_for(2 * kIdleTimeout);
+  restart(1);
+  time_to_deliver(Lane::control);
+  CHECK(losses(at(0)) == 0);
+}
+
 TEST_CASE_FIXTURE(Pair, "heartbeats that are answered need no other frame") {
   const std::uint64_t frames = at(0).frames_sent + at(1).frames_sent;
   for (int beat = 0; beat < 10; ++beat) {
