@@ -17,6 +17,7 @@ set(definitions
 
   # Jobs
   jobs
+  trial
   word_count
 )
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ struct PlanRequest {
 struct Planned {
   Bytes plan;
   std::string zone;  // In which the result's times are shown.
+
+  // Where the user asked how the job would run, and not for its answer: its steps in words.
+  std::optional<std::vector<std::string>> explanation;
 };
 
 struct JobKind {

@@ -53,7 +53,7 @@ class Node final : public Service {
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
     JobRequest job = request;
     job.local = job.local || !membership_;
-    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, catalog_}, job, sink, abandoned);
+    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, catalog_, [this] { return status(); }}, job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
     return report;
   }

@@ -46,7 +46,7 @@ Result<const TableSchema*> find_table(Place place, std::span<const TableSchema> 
 
 }  // namespace
 
-Result<engine::Plan> plan_query(std::string text, std::span<const TableSchema> tables, std::string_view zone_name,
+Result<PlannedQuery> plan_query(std::string text, std::span<const TableSchema> tables, std::string_view zone_name,
                                 std::int64_t now) {
   GRIDFOLD_ASSIGN(const QueryText query, QueryText::scan(std::move(text)));
   GRIDFOLD_ASSIGN(const ParseTree tree, ParseTree::parse(query));
@@ -65,7 +65,7 @@ Result<engine::Plan> plan_query(std::string text, std::span<const TableSchema> t
   GRIDFOLD_ASSIGN(engine::Plan plan, cut_into_steps(select, query, binder));
   plan.table = table->name;
   plan.zone = zone.name();
-  return plan;
+  return PlannedQuery{std::move(plan), tree.is_explained()};
 }
 
 }  // namespace gridfold::sql

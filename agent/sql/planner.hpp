@@ -10,8 +10,13 @@
 
 namespace gridfold::sql {
 
+struct PlannedQuery {
+  engine::Plan plan;
+  bool explain = false;  // The query began with EXPLAIN.
+};
+
 // `zone` is empty for the table's own. Errc::unknown_name for a table or column that `tables` lacks.
-[[nodiscard]] Result<engine::Plan> plan_query(std::string text, std::span<const TableSchema> tables,
+[[nodiscard]] Result<PlannedQuery> plan_query(std::string text, std::span<const TableSchema> tables,
                                               std::string_view zone, std::int64_t now);
 
 }  // namespace gridfold::sql

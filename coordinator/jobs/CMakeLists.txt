@@ -1,1 +1,1 @@
-gridfold_library(jobs SOURCES merge_desk.cpp scheduler.cpp stage_board.cpp PUBLIC gridfold_fleet gridfold_merging gridfold_placement)
+gridfold_library(jobs SOURCES forecast.cpp merge_desk.cpp scheduler.cpp stage_board.cpp PUBLIC gridfold_fleet gridfold_merging gridfold_placement)

@@ -25,8 +25,7 @@ BytesPerSecond calibrate(const TaskPoolOptions& pool) {
     bytes = encode_column(readings).size();
     fastest = std::clamp(thread_cpu_time() - before, Duration(1), fastest);
   }
-  const double cores = std::min<double>(pool.threads, pool.cpu_share.value_or(pool.threads));
-  return {cores * static_cast<double>(bytes) / to_seconds(fastest)};
+  return {pool.cores() * static_cast<double>(bytes) / to_seconds(fastest)};
 }
 
 }  // namespace gridfold

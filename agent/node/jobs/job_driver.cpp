@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "agent/kinds/kind.hpp"
+#include "agent/node/jobs/explanation.hpp"
 #include "agent/node/jobs/random.hpp"
 #include "coordinator/placement/policy.hpp"
 #include "schema/text.hpp"
+#include "schema/wire.hpp"
 
 namespace gridfold {
 namespace {
@@ -40,7 +42,7 @@ class JobDriver {
     GRIDFOLD_ASSIGN(Answer answer, compute_with_fresh_tables());
     JobReport& report = answer.report;
     GRIDFOLD_TRY(sink.begin({answer.fields, answer.zone, report.missing}));
-    GRIDFOLD_TRY(answer.fold.finish([&](const Batch& rows) {
+    GRIDFOLD_TRY(answer.emit_rows([&](const Batch& rows) {
       report.result_rows += rows.rows();
       return sink.rows(rows);
     }));
@@ -54,7 +56,7 @@ class JobDriver {
   struct Answer {
     std::vector<Field> fields;
     std::string zone;
-    ChargedFold fold;
+    std::function<Result<>(const BatchSink&)> emit_rows;
     JobReport report;
   };
 
@@ -105,12 +107,32 @@ class JobDriver {
     const auto table = std::ranges::find(tables, stage->scan().table, &TableSchema::name);
     if (table != tables.end()) brief.table_schema = encode_schema(*table);
 
-    std::optional<ChargedFold> fold;
-    const Merger merger{.reset = [&] { fold.emplace(stage, context_.budget); },
+    if (planned.explanation) return explain(std::move(brief), *stage, *planned.explanation);
+
+    std::shared_ptr<ChargedFold> fold;
+    const Merger merger{.reset = [&] { fold = std::make_shared<ChargedFold>(stage, context_.budget); },
                         .merge = [&](ByteView piece) { return fold->merge(piece); },
                         .absorb = [&](ChargedFold own) { return fold->absorb(std::move(own)); }};
     GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), stage, merger));
-    return Answer{stage->result_fields(), std::move(planned.zone), std::move(*fold), std::move(report)};
+    return Answer{stage->result_fields(), std::move(planned.zone), [fold](const BatchSink& sink) { return fold->finish(sink); }, std::move(report)};
+  }
+
+  Result<Answer> explain(wire::BriefT brief, const Stage& stage, std::span<const std::string> steps) {
+    if (&policy_ != &kFlowPolicy && &policy_ != &kLocalPolicy) {
+      return fail(Errc::usage, "EXPLAIN forecasts the policies flow and local; compare others with gridfold sim");
+    }
+    brief.trial = true;
+    std::vector<wire::TrialT> trials;
+    const auto add = [&](ByteView piece) {
+      return unpack<wire::TrialT>(piece, "a trial").map([&](const wire::TrialT& trial) { trials.push_back(trial); });
+    };
+    GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), nullptr, {.reset = [&] { trials.clear(); }, .merge = add}));
+    if (trials.empty() || trials.size() != report.nodes.size()) return fail(Errc::io, "a node's trial was lost; ask again");
+    std::ranges::sort(trials, {}, &wire::TrialT::node);
+    GRIDFOLD_ASSIGN(const FleetStatus status, context_.status());
+    GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
+    const Batch lines = explanation({stage, steps, trials, report, status, &policy_ == &kFlowPolicy, merge});
+    return Answer{{{"plan", Type::text}}, "UTC", [lines](const BatchSink& sink) { return sink(lines); }, std::move(report)};
   }
 
   Result<JobReport> run_stage(wire::BriefT brief, const std::shared_ptr<const Stage>& stage, const Merger& merger) {

@@ -15,6 +15,7 @@ struct JobContext {
   const Store& store;
   MemoryBudget& budget;
   Catalog& catalog;
+  std::function<Result<FleetStatus>()> status;
 };
 
 // As Service::run.

@@ -12,7 +12,7 @@ JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership
       self_(self.id),
       roles_(self, pool.threads),
       alarm_(loop, [this] { tick(); }),
-      runner_(loop, store, budget, pool,
+      runner_(self.id, loop, store, budget, pool,
               {.answer =
                    [this](StageId stage, const WorkerEvent& event) {
                      roles_.worker().handle(stage, event, EventLoop::now());

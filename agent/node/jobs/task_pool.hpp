@@ -1,6 +1,7 @@
 // Threads that do a node's heavy work away from the event loop, under a cap on their CPU.
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -23,6 +24,9 @@ struct TaskPoolOptions {
   std::uint32_t threads = 1;        // Started as they are needed.
   std::optional<double> cpu_share;  // In cores, for all threads together.
   bool low_priority = false;
+
+  // What it uses with every thread busy.
+  [[nodiscard]] double cores() const { return std::min<double>(threads, cpu_share.value_or(threads)); }
 };
 
 class TaskPool {
@@ -31,6 +35,8 @@ class TaskPool {
 
   // Waits for work that has begun, and drops the rest.
   ~TaskPool();
+
+  [[nodiscard]] const TaskPoolOptions& options() const { return options_; }
 
   // Runs `work()` on the pool, then `then(its result, the time it took)` on the loop. The time includes the rest that
   // the CPU cap imposes.

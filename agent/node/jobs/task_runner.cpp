@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "agent/node/jobs/random.hpp"
+#include "agent/node/jobs/trial.hpp"
+#include "schema/wire.hpp"
 
 namespace gridfold {
 namespace {
@@ -45,9 +47,9 @@ struct TaskRunner::TaskRun {
   }
 };
 
-TaskRunner::TaskRunner(EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options,
+TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options,
                        TaskRunnerEvents events)
-    : loop_(loop),
+    : self_(self), loop_(loop),
       store_(store),
       budget_(budget),
       events_(std::move(events)),
@@ -84,6 +86,21 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
                  stage->pinned = std::make_shared<const PinnedStage>(std::move(*pinned));
                  answer(id, stage, event::Pinned{random_id(), stage->pinned->tasks});
                });
+}
+
+// Like a survey, a trial has no tasks, and its answer is ready when it is pinned.
+void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief) {
+  TaskPoolOptions pool = compute_.options();
+  if (brief.threads != 0) pool.threads = std::min(pool.threads, brief.threads);
+  auto trial = [this, pool, brief = std::move(brief)] {
+    return pin_stage(store_, brief, nullptr).and_then([&](const auto& pinned) { return run_trial(pinned, budget_, pool); });
+  };
+  compute_.run(std::move(trial), [=, this](Result<wire::TrialT> tried, Duration) {
+    if (!tried) return answer(id, stage, event::Broke{tried.error()});
+    tried->node = raw(self_);
+    stage->drained[kOwnOutput] = {pack(*tried)};
+    answer(id, stage, event::Pinned{random_id(), {}});
+  });
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunOwn& own) {

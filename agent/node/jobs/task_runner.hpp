@@ -23,7 +23,7 @@ struct TaskRunnerEvents {
 
 class TaskRunner {
  public:
-  TaskRunner(EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options, TaskRunnerEvents events);
+  TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options, TaskRunnerEvents events);
 
   // `inbox` is the stage's where this node owns it, else null.
   void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
@@ -31,7 +31,7 @@ class TaskRunner {
  private:
   struct OpenStage {
     std::shared_ptr<Inbox> inbox;
-    std::shared_ptr<const PinnedStage> pinned;  // Null for a survey, and until it is pinned.
+    std::shared_ptr<const PinnedStage> pinned;  // Null for a survey or a trial, and until it is pinned.
 
     // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it.
     std::vector<ChargedFold> idle;
@@ -54,12 +54,14 @@ class TaskRunner {
   void perform(StageId id, const StagePtr& stage, effect::Release& release);
   static void perform(StageId id, const StagePtr& stage, effect::Settle& settle);
 
+  void try_stage(StageId id, const StagePtr& stage, wire::BriefT brief);
   void run(StageId id, const StagePtr& stage, RunId run, bool apart, std::function<Result<std::vector<Split>>()> read);
   void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
   [[nodiscard]] bool is_crowded(const OpenStage& stage) const;
   [[nodiscard]] bool is_open(StageId id, const StagePtr& stage) const;
   void answer(StageId id, const StagePtr& stage, const WorkerEvent& event);
 
+  NodeId self_;
   EventLoop& loop_;
   Store& store_;
   MemoryBudget& budget_;

@@ -132,7 +132,7 @@ TEST_CASE("damaged plans, splits and pieces give an error or some rows") {
   int answered = 0;
   for (int query = 0; query < 40; ++query) {
     const Bytes plan =
-        engine::encode_plan(must(sql::plan_query(random_query(random, true), {&table.schema, 1}, "", kNow)));
+        engine::encode_plan(must(sql::plan_query(random_query(random, true), {&table.schema, 1}, "", kNow)).plan);
     const Split whole = table.split(must(engine::load_stage(plan))->scan(), 1000, 150);
     const auto attempt = [&](int victim) -> Result<> {
       GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(victim == 0 ? damaged(plan) : plan));

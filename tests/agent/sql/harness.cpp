@@ -70,7 +70,8 @@ Table series_of(Type type, const std::vector<std::string>& values) {
 }
 
 Result<std::unique_ptr<const Stage>> prepare(const Table& table, const std::string& query, const std::string& zone) {
-  GRIDFOLD_ASSIGN(const auto plan, sql::plan_query(query, std::span(&table.schema, 1), zone, kNow));
+  GRIDFOLD_ASSIGN(const auto planned, sql::plan_query(query, std::span(&table.schema, 1), zone, kNow));
+  const engine::Plan& plan = planned.plan;
   return engine::load_stage(engine::encode_plan(plan));
 }
 

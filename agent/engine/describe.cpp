@@ -1,0 +1,100 @@
+#include "agent/engine/describe.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cctype>
+
+#include "agent/columns/calendar.hpp"
+#include "agent/engine/aggregate.hpp"
+#include "agent/engine/function.hpp"
+
+namespace gridfold::engine {
+namespace {
+
+// Shared subexpressions are spelled out at each use, which could otherwise grow without bound.
+constexpr std::size_t kMaxSpellingBytes = 400;
+
+std::string spell(const Constant& constant, ValueType type) {
+  if (constant.null) return "NULL";
+  if (type == ValueType::text) return fmt::format("'{}'", constant.text);
+  if (type == ValueType::boolean) return constant.bits != 0 ? "true" : "false";
+  if (type == ValueType::integer) return std::to_string(constant.bits);
+  if (type != ValueType::timestamp) return fmt::format("{}", constant.real());
+  std::string stamp;
+  append_timestamp(stamp, constant.bits, Zone());
+  return stamp;
+}
+
+// The expressions of one step, whose input columns are spelled as `inputs`.
+class Spelling {
+ public:
+  Spelling(const Program& program, const std::vector<std::string>& inputs) {
+    for (ExpressionId id = 0; id < program.size(); ++id) {
+      const Expression& expression = program[id];
+      std::string text = expression.kind == Expression::Kind::column     ? inputs[expression.column]
+                         : expression.kind == Expression::Kind::constant ? spell(expression.constant, expression.type)
+                                                                         : call(expression.function->signature.name, expression.arguments);
+      texts_.push_back(text.size() <= kMaxSpellingBytes ? std::move(text) : "...");
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> of(std::span<const ExpressionId> ids) const {
+    std::vector<std::string> texts;
+    for (const ExpressionId id : ids) texts.push_back(texts_[id]);
+    return texts;
+  }
+
+  [[nodiscard]] std::string call(std::string_view name, std::span<const ExpressionId> ids) const {
+    const std::vector<std::string> arguments = of(ids);
+    const bool is_operator = arguments.size() == 2 && std::isalpha(static_cast<unsigned char>(name[0])) == 0;
+    if (is_operator) return fmt::format("({} {} {})", arguments[0], name, arguments[1]);
+    return fmt::format("{}({})", name, fmt::join(arguments, ", "));
+  }
+
+ private:
+  std::vector<std::string> texts_;
+};
+
+// Each adds its line, and gives the spelling of its outputs.
+std::vector<std::string> describe(const Grouping& grouping, const Spelling& spelling, std::vector<std::string>& lines) {
+  std::vector<std::string> outputs = spelling.of(grouping.keys);
+  std::string line = outputs.empty() ? "aggregate" : fmt::format("group by {}", fmt::join(outputs, ", "));
+  for (const AggregateCall& call : grouping.aggregates) {
+    std::string text = spelling.call(call.aggregate->signature.name, call.arguments);
+    if (!call.filters.empty()) text += fmt::format(" where {}", fmt::join(spelling.of(call.filters), " and "));
+    line += (&call == grouping.aggregates.data() ? ": " : ", ") + text;
+    outputs.push_back(std::move(text));
+  }
+  lines.push_back(std::move(line));
+  return outputs;
+}
+
+std::vector<std::string> describe(const Selection& selection, const Spelling& spelling, std::vector<std::string>& lines) {
+  std::vector<std::string> outputs = spelling.of(selection.outputs);
+  std::vector<std::string> order;
+  for (const SortKey& key : selection.order) order.push_back(outputs[key.output] + (key.descending ? " descending" : ""));
+  outputs.resize(selection.shown);
+  lines.push_back(fmt::format("select {}", fmt::join(outputs, ", ")));
+  if (!order.empty()) lines.push_back(fmt::format("order by {}", fmt::join(order, ", ")));
+  if (selection.offset > 0) lines.push_back(fmt::format("skip {}", selection.offset));
+  if (selection.limit != kNoLimit) lines.push_back(fmt::format("keep {}", selection.limit));
+  return outputs;
+}
+
+}  // namespace
+
+std::vector<std::string> describe(const Plan& plan) {
+  std::vector<std::string> lines;
+  std::vector<std::string> inputs;
+  for (const Field& column : plan.columns) inputs.push_back(column.name);
+  for (const Step& step : plan.steps) {
+    const Spelling spelling(step.program, inputs);
+    if (!step.filters.empty()) lines.push_back(fmt::format("where {}", fmt::join(spelling.of(step.filters), " and ")));
+    inputs = std::visit([&](const auto& operation) { return describe(operation, spelling, lines); }, step.operation);
+    if (&step == plan.steps.data()) lines.emplace_back("merge the nodes' partials");
+  }
+  return lines;
+}
+
+}  // namespace gridfold::engine
