@@ -49,7 +49,8 @@ struct TaskRunner::TaskRun {
 
 TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options,
                        TaskRunnerEvents events)
-    : self_(self), loop_(loop),
+    : self_(self),
+      loop_(loop),
       store_(store),
       budget_(budget),
       events_(std::move(events)),
@@ -79,6 +80,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
     for (const StoredTable& table : store_.tables()) stage->drained[kOwnOutput].push_back(encode_schema(table.schema));
     return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
   }
+  if (pin.brief.trial) return try_stage(id, stage, std::move(pin.brief));
   reading_.run([this, brief = std::move(pin.brief),
                 loaded = stage->inbox ? stage->inbox->stage() : nullptr] { return pin_stage(store_, brief, loaded); },
                [=, this](Result<PinnedStage> pinned, Duration) {
@@ -93,7 +95,9 @@ void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief
   TaskPoolOptions pool = compute_.options();
   if (brief.threads != 0) pool.threads = std::min(pool.threads, brief.threads);
   auto trial = [this, pool, brief = std::move(brief)] {
-    return pin_stage(store_, brief, nullptr).and_then([&](const auto& pinned) { return run_trial(pinned, budget_, pool); });
+    return pin_stage(store_, brief, nullptr).and_then([&](const auto& pinned) {
+      return run_trial(pinned, budget_, pool);
+    });
   };
   compute_.run(std::move(trial), [=, this](Result<wire::TrialT> tried, Duration) {
     if (!tried) return answer(id, stage, event::Broke{tried.error()});
