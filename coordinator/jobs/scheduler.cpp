@@ -66,7 +66,7 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
   if (stages_.size() >= kMaxScheduledStages) {
     return fail(Errc::limit, "the fleet already runs {} jobs; try again when some have ended", kMaxScheduledStages);
   }
-  GRIDFOLD_ASSIGN(const Policy* policy, find_policy(offer.policy));
+  GRIDFOLD_ASSIGN(const ChosenPolicy policy, find_policy(offer.policy));
   Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy};
   const Duration patience = std::chrono::milliseconds(stage.brief.timeout_ms / 2);  // Workers give up at the timeout.
   stage.desk = MergeDesk(stage.owner(), MergeShape{offer.merge}, term_, patience);
@@ -126,7 +126,7 @@ void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
   stage.rest_until = now + least_rest(view);
   view.replan_seconds = to_seconds(std::max(least_rest(view), latest_rest_));
   planning_since_ = now;
-  for (const Move& move : stage.policy->plan(view)) {
+  for (const Move& move : stage.policy.plan(view)) {
     const NodeId holder = view.nodes[move.from].id;
     wire::LendT lend{.term = raw(term_), .taker = raw(view.nodes[move.to].id), .count = move.count};
     lend.order = stage.board.record_order(holder, NodeId{lend.taker}, lend.count);

@@ -44,7 +44,7 @@ class Scheduler {
   struct Scheduled {
     wire::BriefT brief;
     wire::RosterT roster;
-    const Policy* policy = nullptr;
+    ChosenPolicy policy;
     StageBoard board;
     MergeDesk desk;
     Instant plan_at = kNever;

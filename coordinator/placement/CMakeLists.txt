@@ -1,3 +1,4 @@
 gridfold_library(placement
-  SOURCES bound.cpp flow.cpp flow_plan.cpp hadoop.cpp local.cpp min_min.cpp nearest_backlog.cpp policy.cpp pull.cpp stage_view.cpp
+  SOURCES backlog.cpp batch.cpp bound.cpp flow.cpp flow_plan.cpp hadoop.cpp hardest_first.cpp local.cpp min_min.cpp
+          nearest.cpp nearest_backlog.cpp one_by_one.cpp policy.cpp pull.cpp stage_view.cpp
   PUBLIC gridfold_schema)

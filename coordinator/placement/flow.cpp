@@ -168,10 +168,12 @@ class Dispatch {
   std::vector<Move> started_;
 };
 
-std::vector<Move> plan(StageView view) { return Dispatch(std::move(view)).start_moves(); }
+std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
+  return Dispatch(std::move(view)).start_moves();
+}
 
 }  // namespace
 
-const Policy kFlowPolicy{"flow", plan};
+const Policy kFlowPolicy{"flow", plan, Speculation::on_by_default};
 
 }  // namespace gridfold

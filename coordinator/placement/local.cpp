@@ -3,6 +3,8 @@
 
 namespace gridfold {
 
-const Policy kLocalPolicy{"local", [](StageView) { return std::vector<Move>(); }};  // NOLINT(performance-*)
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+const Policy kLocalPolicy{"local", [](StageView, const PolicyOptions&) { return std::vector<Move>(); },
+                          Speculation::never};
 
 }  // namespace gridfold

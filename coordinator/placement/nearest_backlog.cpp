@@ -9,7 +9,7 @@
 namespace gridfold {
 namespace {
 
-constexpr double kLongestShare = 0.3;  // The thesis's m.
+constexpr double kRoundingSlack = 1e-9;  // So that 0.28 of 25 donors is 7, and not 8.
 
 // The thesis's t, which it says to fit to the network: the median time to move a task that could move.
 double median_transfer(const StageView& view) {
@@ -25,14 +25,15 @@ double median_transfer(const StageView& view) {
   return *middle;
 }
 
-std::vector<Move> plan(StageView view) {
-  std::optional<double> near_enough;
+std::vector<Move> plan(StageView view, const PolicyOptions& options) {
+  std::optional<double> near_enough = options.near_seconds;
   return pull(view, [&](std::size_t taker, std::span<std::size_t> donors) {
     if (!near_enough) near_enough = median_transfer(view);
     const auto transfer = [&](std::size_t donor) { return view.transfer_seconds(donor, taker); };
     const auto backlog = [&](std::size_t donor) { return view.nodes[donor].backlog_seconds(); };
     std::ranges::stable_sort(donors, std::greater(), backlog);
-    const auto longest = static_cast<std::size_t>(std::ceil(static_cast<double>(donors.size()) * kLongestShare));
+    const double share = static_cast<double>(donors.size()) * options.longest_share;
+    const auto longest = static_cast<std::size_t>(std::max(1.0, std::ceil(share - kRoundingSlack)));
     const std::size_t preferred = std::ranges::min(donors.first(longest), {}, transfer);
     return transfer(preferred) <= *near_enough ? preferred : std::ranges::min(donors, {}, transfer);
   });
@@ -40,6 +41,6 @@ std::vector<Move> plan(StageView view) {
 
 }  // namespace
 
-const Policy kNearestBacklogPolicy{"nearest-backlog", plan};
+const Policy kNearestBacklogPolicy{"nearest-backlog", plan, Speculation::on_by_default};
 
 }  // namespace gridfold

@@ -33,7 +33,7 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
        {"--local", "", "Ask this node alone", &request.local},
        {"--threads", "N", "Use at most N threads on each node", &request.threads},
        {"--report", "FILE", "Write the job's figures to FILE as JSON", &job.report_file},
-       {"--policy", "POLICY", "Where tasks run: min-min (the default), nearest-backlog, hadoop or local",
+       {"--policy", "POLICY", "Where tasks run: min-min (the default), local, or a classic policy such as hadoop",
         &request.policy},
        {"--merge", "SHAPE", "How partial results meet: auto (the default), direct, tree or partitioned",
         &request.merge},

@@ -33,7 +33,7 @@ struct Merger {
 
 class JobDriver {
  public:
-  JobDriver(const JobContext& context, const JobRequest& request, const JobKind& kind, const Policy& policy,
+  JobDriver(const JobContext& context, const JobRequest& request, const JobKind& kind, const ChosenPolicy& policy,
             const std::function<bool()>& abandoned)
       : context_(context), request_(request), kind_(kind), policy_(policy), abandoned_(abandoned) {}
 
@@ -114,11 +114,12 @@ class JobDriver {
                         .merge = [&](ByteView piece) { return fold->merge(piece); },
                         .absorb = [&](ChargedFold own) { return fold->absorb(std::move(own)); }};
     GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), stage, merger));
-    return Answer{stage->result_fields(), std::move(planned.zone), [fold](const BatchSink& sink) { return fold->finish(sink); }, std::move(report)};
+    return Answer{stage->result_fields(), std::move(planned.zone),
+                  [fold](const BatchSink& sink) { return fold->finish(sink); }, std::move(report)};
   }
 
   Result<Answer> explain(wire::BriefT brief, const Stage& stage, std::span<const std::string> steps) {
-    if (&policy_ != &kFlowPolicy && &policy_ != &kLocalPolicy) {
+    if (policy_.policy != &kFlowPolicy && policy_.policy != &kLocalPolicy) {
       return fail(Errc::usage, "EXPLAIN forecasts the policies flow and local; compare others with gridfold sim");
     }
     brief.trial = true;
@@ -126,13 +127,16 @@ class JobDriver {
     const auto add = [&](ByteView piece) {
       return unpack<wire::TrialT>(piece, "a trial").map([&](const wire::TrialT& trial) { trials.push_back(trial); });
     };
-    GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), nullptr, {.reset = [&] { trials.clear(); }, .merge = add}));
-    if (trials.empty() || trials.size() != report.nodes.size()) return fail(Errc::io, "a node's trial was lost; ask again");
+    GRIDFOLD_ASSIGN(JobReport report,
+                    run_stage(std::move(brief), nullptr, {.reset = [&] { trials.clear(); }, .merge = add}));
+    if (trials.empty() || trials.size() != report.nodes.size())
+      return fail(Errc::io, "a node's trial was lost; ask again");
     std::ranges::sort(trials, {}, &wire::TrialT::node);
     GRIDFOLD_ASSIGN(const FleetStatus status, context_.status());
     GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
-    const Batch lines = explanation({stage, steps, trials, report, status, &policy_ == &kFlowPolicy, merge});
-    return Answer{{{"plan", Type::text}}, "UTC", [lines](const BatchSink& sink) { return sink(lines); }, std::move(report)};
+    const Batch lines = explanation({stage, steps, trials, report, status, policy_.policy == &kFlowPolicy, merge});
+    return Answer{
+        {{"plan", Type::text}}, "UTC", [lines](const BatchSink& sink) { return sink(lines); }, std::move(report)};
   }
 
   Result<JobReport> run_stage(wire::BriefT brief, const std::shared_ptr<const Stage>& stage, const Merger& merger) {
@@ -144,7 +148,7 @@ class JobDriver {
     StageOrder order{.brief = std::move(brief), .partial = request_.partial, .local = request_.local};
     for (std::uint32_t run = 1;; ++reruns_) {
       order.id = StageId{random_id()};
-      order.policy = run < kMaxRuns ? policy_.name : kLocalPolicy.name;
+      order.policy = run < kMaxRuns ? policy_.text : kLocalPolicy.name;
       order.merge = run < kMaxRuns && stage ? merge : MergeShape::direct;
       merger.reset();
       StageEnding ending = run_once(order, std::make_shared<Inbox>(stage), merger);
@@ -180,7 +184,7 @@ class JobDriver {
   const JobContext& context_;
   const JobRequest& request_;
   const JobKind& kind_;
-  const Policy& policy_;
+  const ChosenPolicy& policy_;
   const std::function<bool()>& abandoned_;
   std::uint64_t reruns_ = 0;
   std::uint64_t survey_bytes_ = 0;
@@ -191,8 +195,8 @@ class JobDriver {
 Result<JobReport> drive_job(const JobContext& context, const JobRequest& request, ResultSink& sink,
                             const std::function<bool()>& abandoned) {
   GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
-  GRIDFOLD_ASSIGN(const Policy* policy, find_policy(request.policy));
-  return JobDriver(context, request, *kind, *policy, abandoned).run(sink);
+  GRIDFOLD_ASSIGN(const ChosenPolicy policy, find_policy(request.policy));
+  return JobDriver(context, request, *kind, policy, abandoned).run(sink);
 }
 
 }  // namespace gridfold

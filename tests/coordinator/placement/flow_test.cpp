@@ -40,7 +40,7 @@ StageView star(const std::vector<Gateway>& gateways, Duration round_trip = {}) {
   return view;
 }
 
-std::vector<Move> first_moves(const StageView& view) { return test::must(find_policy("flow"))->plan(view); }
+std::vector<Move> first_moves(const StageView& view) { return test::must(find_policy("flow")).plan(view); }
 
 std::uint32_t tasks_in(const std::vector<Move>& moves) {
   return std::accumulate(moves.begin(), moves.end(), 0U, [](std::uint32_t sum, Move move) { return sum + move.count; });

@@ -33,7 +33,7 @@ StageView view_of(const std::vector<Sketch>& sketches) {
 
 struct PlacementCase {
   std::string name;
-  const Policy* policy;
+  std::string policy;
   std::vector<Sketch> nodes;
   std::vector<Move> want;
 };
@@ -43,36 +43,48 @@ struct PlacementCase {
 TEST_CASE("each policy makes the moves that define it") {
   const Sketch idle;
   const Sketch far_and_long{.queued = 50, .running = 1, .uplink = 0.001};
+  const std::vector<Sketch> three_donors{
+      {.queued = 2}, {.queued = 20, .uplink = 10}, {.queued = 50, .uplink = 1}, idle};
+  const std::vector<Sketch> fast_or_free{
+      {.speed = 0.1, .queued = 1, .running = 1}, {.speed = 2, .running = 1}, {.speed = 0.01}};
   const std::vector<PlacementCase> cases{
-      {"local never moves", &kLocalPolicy, {{.speed = 0.01, .queued = 99}, idle}, {}},
-      {"hadoop ignores delay", &kHadoopPolicy, {far_and_long, idle}, {{0, 1}}},
-      {"hadoop prefers its site", &kHadoopPolicy, {{.queued = 9, .site = "b"}, far_and_long, idle}, {{1, 2}}},
-      {"a busy node pulls nothing", &kHadoopPolicy, {far_and_long, {.running = 1}}, {}},
+      {"local never moves", "local", {{.speed = 0.01, .queued = 99}, idle}, {}},
+      {"hadoop ignores delay", "hadoop", {far_and_long, idle}, {{0, 1}}},
+      {"hadoop prefers its site", "hadoop", {{.queued = 9, .site = "b"}, far_and_long, idle}, {{1, 2}}},
+      {"a busy node pulls nothing", "hadoop", {far_and_long, {.running = 1}}, {}},
       {"nearest-backlog takes the longest backlog when it is near enough",
-       &kNearestBacklogPolicy,
+       "nearest-backlog",
        {{.queued = 2}, {.queued = 50, .uplink = 50}, {.queued = 2, .uplink = 1}, idle},
        {{1, 3}}},
       {"nearest-backlog falls back on the nearest",
-       &kNearestBacklogPolicy,
+       "nearest-backlog",
        {{.queued = 2, .uplink = 50}, far_and_long, {.queued = 2}, idle},
        {{2, 3}}},
-      {"min-min waits for a holder behind a slow link", &kMinMinPolicy, {far_and_long, idle}, {}},
-      {"min-min ships over a fast link", &kMinMinPolicy, {{.speed = 0.1, .queued = 50}, idle}, {{0, 1}, {0, 1}}},
-      {"min-min spares a slow taker", &kMinMinPolicy, {{.speed = 10, .queued = 5}, idle}, {}},
-      {"min-min leaves a taker its own work first", &kMinMinPolicy, {{.speed = 0.1, .queued = 50}, {.queued = 9}}, {}},
+      {"nearest ignores backlogs", "nearest", three_donors, {{0, 3}}},
+      {"backlog ignores delay", "backlog", three_donors, {{2, 3}}},
+      {"backlog is time, not tasks", "backlog", {{.queued = 9}, {.speed = 0.1, .queued = 2}, idle}, {{1, 2}}},
+      {"a small m keeps the longest backlog alone", "nearest-backlog:m=0.01,t=inf", three_donors, {{2, 3}}},
+      {"a larger m keeps more", "nearest-backlog:m=0.5,t=inf", three_donors, {{1, 3}}},
+      {"a small t leaves the nearest", "nearest-backlog:m=0.5,t=0.05", three_donors, {{0, 3}}},
+      {"olb takes the first free node, however slow", "olb", fast_or_free, {{0, 2}}},
+      {"met takes the fastest node, however far", "met", {{.queued = 1, .uplink = 0.001}, {.speed = 2}}, {{0, 1}}},
+      {"mct takes the first to complete", "mct", fast_or_free, {{0, 1}}},
+      {"mct is not drawn into a slow link", "mct", {{.queued = 1, .uplink = 0.001}, {.speed = 2}}, {}},
+      {"min-min waits for a holder behind a slow link", "min-min", {far_and_long, idle}, {}},
+      {"min-min ships over a fast link", "min-min", {{.speed = 0.1, .queued = 50}, idle}, {{0, 1}, {0, 1}}},
+      {"min-min spares a slow taker", "min-min", {{.speed = 10, .queued = 5}, idle}, {}},
+      {"min-min leaves a taker its own work first", "min-min", {{.speed = 0.1, .queued = 50}, {.queued = 9}}, {}},
       // The holder alone needs 5 s. One input takes 3 s and its run 1 s; a second, sharing the uplink, would take 7 s.
-      {"min-min counts a shared uplink",
-       &kMinMinPolicy,
-       {{.queued = 5, .uplink = 1 / 3.0}, idle, idle, idle},
-       {{0, 1}}},
+      {"min-min counts a shared uplink", "min-min", {{.queued = 5, .uplink = 1 / 3.0}, idle, idle, idle}, {{0, 1}}},
   };
-  for (const PlacementCase& c : cases) CHECK_MESSAGE((c.policy->plan(view_of(c.nodes)) == c.want), c.name);
+  for (const PlacementCase& c : cases)
+    CHECK_MESSAGE((test::must(find_policy(c.policy)).plan(view_of(c.nodes)) == c.want), c.name);
 }
 
 TEST_CASE("hadoop chooses among all donors") {
   std::set<std::size_t> chosen;
   StageView view = view_of({{.queued = 5}, {.queued = 5}, {.queued = 5}, {}});
-  for (view.seed = 0; view.seed < 50; ++view.seed) chosen.insert(kHadoopPolicy.plan(view).at(0).from);
+  for (view.seed = 0; view.seed < 50; ++view.seed) chosen.insert(kHadoopPolicy.plan(view, {}).at(0).from);
   CHECK(chosen.size() == 3);
 }
 
@@ -86,9 +98,9 @@ TEST_CASE("on random fleets every policy moves only tasks that exist, to nodes t
     StageView view = view_of(sketches);
     view.nodes[0].may_take = false;
     for (const std::string& name : policy_names()) {
-      const Policy* policy = test::must(find_policy(name));
-      const std::vector<Move> moves = policy->plan(view);
-      CHECK((moves == policy->plan(view)));
+      const ChosenPolicy policy = test::must(find_policy(name));
+      const std::vector<Move> moves = policy.plan(view);
+      CHECK((moves == policy.plan(view)));
       std::vector<std::uint32_t> taken(sketches.size());
       for (const Move& move : moves) {
         CHECK(move.from != move.to);
@@ -101,8 +113,33 @@ TEST_CASE("on random fleets every policy moves only tasks that exist, to nodes t
 }
 
 TEST_CASE("a mistyped policy gets a suggestion") {
-  CHECK(test::must(find_policy("")) == &kMinMinPolicy);
+  CHECK(test::must(find_policy("")).policy == &kMinMinPolicy);
   CHECK_CONTAINS(test::must_fail(find_policy("minmin")).message, "did you mean min-min?");
+}
+
+TEST_CASE("the pull policies speculate unless told not to, and the batch policies when told to") {
+  const auto speculates = [](std::string_view text) { return test::must(find_policy(text)).options.speculate; };
+  for (const char* text : {"hadoop", "nearest", "backlog", "nearest-backlog:m=1", "olb:speculate=on"})
+    CHECK(speculates(text));
+  for (const char* text : {"local", "local:speculate=off", "hadoop:speculate=off", "min-min"}) CHECK(!speculates(text));
+}
+
+TEST_CASE("a bad option is named, with its cure") {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"hadoop:m=0.3", "policy hadoop has no option m"},
+      {"hadoop:speculat=on", "did you mean speculate?"},
+      {"hadoop:speculate=1", "speculate must be on or off"},
+      {"hadoop:speculate", "write OPTION=VALUE"},
+      {"hadoop:", "write OPTION=VALUE"},
+      {"local:speculate=on", "never"},
+      {"nearest-backlog:m=30", "m must be above 0 and at most 1"},
+      {"nearest-backlog:m=0", "m must be"},
+      {"nearest-backlog:m=nan", "m must be"},
+      {"nearest-backlog:t=-1", "t must be"},
+      {"nearest-backlog:t=1x", "t must be"},
+      {"nearest-backlog:t=1,t=2", "t is given twice"},
+  };
+  for (const auto& [text, want] : cases) CHECK_CONTAINS(test::must_fail(find_policy(text)).message, want);
 }
 
 }  // namespace gridfold

@@ -1,0 +1,121 @@
+// The batch policies, live: a heuristic plans a stage's queued tasks, with a row for each holder. Of the whole plan,
+// only the moves that must leave now are made; the rest is planned afresh from newer estimates.
+#include <algorithm>
+#include <set>
+
+#include "coordinator/placement/matrix.hpp"
+#include "coordinator/placement/policy.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::uint32_t kMaxInbound = 2;   // Keeps a link busy from one input to the next; more would only queue.
+constexpr std::uint32_t kMaxPrefetch = 6;  // Borrowed tasks that wait for a slot, each held in the taker's memory.
+
+// Max-Min and Sufferage take cubic time, which must not keep the coordinator from its heartbeats. A plan that has read
+// this many costs ends with the moves that it has.
+constexpr std::uint64_t kMaxCostsRead = 30'000'000;
+
+class StageMatrix final : public Matrix {
+ public:
+  explicit StageMatrix(StageView view) : view_(std::move(view)) {
+    seed = view_.seed;
+    for (std::size_t index = 0; index < view_.nodes.size(); ++index) {
+      const NodeLoad& node = view_.nodes[index];
+      runners.push_back({node.seconds_for(node.in_hand.bytes), node.slots});
+      if (node.queued.tasks == 0) continue;
+      counts.push_back(node.queued.tasks);
+      rows_.push_back({index, node.task_bytes()});
+    }
+  }
+
+  std::vector<Move> plan(Heuristic heuristic) && {
+    for (std::size_t runner = 0; runner < runners.size(); ++runner) {
+      if (has_room(view_.nodes[runner]) && needs_any_soon(runner)) takers_.insert(runner);
+    }
+    if (!takers_.empty()) heuristic(*this);
+    return std::move(moves_);
+  }
+
+  Cost cost(std::size_t row, std::size_t runner) override {
+    ++costs_read_;
+    Row& tasks = rows_[row];
+    const NodeLoad& node = view_.nodes[runner];
+    if (tasks.transfers.empty()) tasks.transfers.assign(runners.size(), kUnknown);
+    double& transfer = tasks.transfers[runner];
+    if (transfer == kUnknown) {
+      transfer = node.may_take || runner == tasks.holder ? view_.transfer_seconds(tasks.holder, runner) : kBarred;
+    }
+    return {transfer, node.seconds_for(tasks.bytes) * node.slots};
+  }
+
+ private:
+  static constexpr double kUnknown = -1;
+
+  struct Row {
+    std::size_t holder;
+    double bytes;                   // Of one task.
+    std::vector<double> transfers;  // By runner, as far as they have been asked for.
+  };
+
+  static bool has_room(const NodeLoad& taker) {
+    return taker.may_take && taker.inbound.tasks < kMaxInbound && taker.in_hand.tasks < taker.slots + kMaxPrefetch;
+  }
+
+  // Whether the runner would be out of work before a task that left now had come and run.
+  bool needs_soon(std::size_t row, std::size_t runner) {
+    const NodeLoad& taker = view_.nodes[runner];
+    const Cost pair = cost(row, runner);
+    return taker.seconds_for(taker.in_hand.bytes + taker.queued.bytes) <= pair.transfer * taker.slots + pair.run;
+  }
+
+  bool needs_any_soon(std::size_t runner) {
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      if (rows_[row].holder != runner && needs_soon(row, runner)) return true;
+    }
+    return false;
+  }
+
+  // A taker gets its tasks in the plan's order, so once one of them can wait, all the later ones can.
+  bool on_assigned(std::size_t row, std::size_t runner) override {
+    if (rows_[row].holder != runner && takers_.contains(runner)) {
+      const bool leaves = needs_soon(row, runner);
+      if (leaves) move(rows_[row], runner);
+      if (!leaves || !has_room(view_.nodes[runner])) takers_.erase(runner);
+    }
+    return !takers_.empty() && costs_read_ < kMaxCostsRead;
+  }
+
+  // It makes later transfers dearer, out of the holder and into the taker.
+  void move(Row& tasks, std::size_t taker) {
+    view_.book(tasks.holder, taker);
+    moves_.push_back({.from = tasks.holder, .to = taker});
+    tasks.transfers.clear();
+    for (Row& row : rows_) {
+      if (!row.transfers.empty()) row.transfers[taker] = kUnknown;
+    }
+  }
+
+  StageView view_;
+  std::vector<Row> rows_;
+  std::set<std::size_t> takers_;  // The runners to which a task may yet leave now.
+  std::uint64_t costs_read_ = 0;
+  std::vector<Move> moves_;
+};
+
+template <Heuristic heuristic>
+std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
+  return StageMatrix(std::move(view)).plan(heuristic);
+}
+
+}  // namespace
+
+const Policy kMinMinPolicy{"min-min", plan<min_min>};
+const Policy kMaxMinPolicy{"max-min", plan<max_min>};
+const Policy kSufferagePolicy{"sufferage", plan<sufferage>};
+const Policy kFastGreedyPolicy{"fast-greedy", plan<fast_greedy>};
+const Policy kMctPolicy{"mct", plan<mct>};
+const Policy kMetPolicy{"met", plan<met>};
+const Policy kOlbPolicy{"olb", plan<olb>};
+
+}  // namespace gridfold

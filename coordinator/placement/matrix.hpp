@@ -1,0 +1,70 @@
+// What the batch heuristics plan over: rows of equal tasks, runners with ready times, and a cost for each pair.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace gridfold {
+
+class Matrix {
+ public:
+  static constexpr double kBarred = std::numeric_limits<double>::infinity();
+
+  struct Runner {
+    double ready = 0;
+    std::uint32_t slots = 1;
+  };
+
+  // In seconds, of one task in one slot. A transfer of kBarred forbids the pair; every row must allow some runner.
+  struct Cost {
+    double transfer = 0;
+    double run = 0;
+  };
+
+  // Ordered by completion; of equals, the one that moves least comes first, and then the lowest index.
+  struct Choice {
+    double completion = kBarred;
+    double transfer = kBarred;
+    std::size_t runner = 0;
+    std::size_t row = 0;
+    auto operator<=>(const Choice&) const = default;
+  };
+
+  std::vector<std::uint32_t> counts;  // Each row's unassigned tasks.
+  std::vector<Runner> runners;
+  std::uint64_t seed = 0;  // For heuristics that choose at random.
+
+  virtual ~Matrix() = default;
+
+  // A pair's transfer may grow when a task is assigned. Nothing else changes.
+  [[nodiscard]] virtual Cost cost(std::size_t row, std::size_t runner) = 0;
+
+  [[nodiscard]] Choice choice(std::size_t row, std::size_t runner) {
+    const Cost pair = cost(row, runner);
+    return {runners[runner].ready + pair.transfer + pair.run, pair.transfer, runner, row};
+  }
+
+  // Gives one of the row's tasks to the runner. False where the rest of the plan is not wanted.
+  [[nodiscard]] bool assign(std::size_t row, std::size_t runner) {
+    const Cost pair = cost(row, runner);
+    --counts[row];
+    runners[runner].ready += pair.transfer + pair.run / runners[runner].slots;
+    return on_assigned(row, runner);
+  }
+
+ private:
+  virtual bool on_assigned(std::size_t row, std::size_t runner) = 0;
+};
+
+// Each assigns every task, unless the matrix stops it.
+using Heuristic = void (*)(Matrix& matrix);
+void min_min(Matrix& matrix);
+void max_min(Matrix& matrix);
+void sufferage(Matrix& matrix);
+void fast_greedy(Matrix& matrix);
+void mct(Matrix& matrix);
+void met(Matrix& matrix);
+void olb(Matrix& matrix);
+
+}  // namespace gridfold
