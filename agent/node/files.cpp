@@ -8,27 +8,14 @@
 
 #include "schema/text.hpp"
 
+#include "agent/api/descriptor.hpp"
+
 namespace gridfold {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::uintmax_t kMaxSmallFileBytes = 64'000'000;  // Far above any real one, and still fits in memory.
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 bool write_durably(const fs::path& file, std::string_view contents, fs::perms permissions) {
   const Descriptor out(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, static_cast<mode_t>(permissions)));

@@ -10,6 +10,7 @@
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_driver.hpp"
+#include "schema/limits.hpp"
 
 namespace gridfold {
 namespace {
@@ -23,6 +24,14 @@ TaskPoolOptions pool_options(const Config& config, bool agent) {
   const std::uint32_t threads =
       config.threads != 0 ? config.threads : std::max(1U, std::thread::hardware_concurrency());
   return {.threads = threads, .cpu_share = config.cpu_share, .low_priority = agent};
+}
+
+// Tasks take and free buffers of a split's size all the time, and would otherwise spend much of it on page faults.
+// An arena for each thread would cost an idle agent more than all else that it holds.
+void tune_allocator(bool agent) {
+  mallopt(M_MMAP_THRESHOLD, kMaxSplitBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kMaxSplitBytes);
+  if (agent) mallopt(M_ARENA_MAX, 1);
 }
 
 class Node final : public Service {
@@ -53,7 +62,8 @@ class Node final : public Service {
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
     JobRequest job = request;
     job.local = job.local || !membership_;
-    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, catalog_, [this] { return status(); }}, job, sink, abandoned);
+    Result<JobReport> report =
+        drive_job({loop_, *host_, *store_, budget_, catalog_, [this] { return status(); }}, job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
     return report;
   }
@@ -165,8 +175,7 @@ class Node final : public Service {
 }  // namespace
 
 Result<std::unique_ptr<Service>> open_node(NodeOptions options) {
-  if (options.agent)
-    mallopt(M_ARENA_MAX, 1);  // An arena a thread would cost more than all else that an idle agent holds.
+  tune_allocator(options.agent);
   GRIDFOLD_ASSIGN(Config config, load_config(options.folder));
   const Access access = options.read_only ? Access::read : Access::write;
   GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(options.folder, config.name, access));

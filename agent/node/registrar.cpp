@@ -93,7 +93,7 @@ Ruling enrol(const wire::RequestT& request, const Record& record, WallTime now) 
   const auto found = record.invitations.find(guest);
   const Invitation invitation = found == record.invitations.end() ? Invitation{} : found->second;
   if (const auto user = record.members.find(invitation.used_by); user != record.members.end()) {
-    if (user->first == id) return std::nullopt;
+    if (user->first == id && now < invitation.expires) return std::nullopt;
     return fail(Errc::conflict, "the invitation has been used, by {}; {}", user->second.name, kInviteAgain);
   }
   if (invitation.expires <= now) return fail(Errc::bad_input, "the invitation has expired; {}", kInviteAgain);

@@ -52,6 +52,13 @@ bool CoverageBook::is_complete(NodeId node) const {
          std::uint64_t{*found->second.tasks} * kKeyParts == found->second.covered_parts && !streams_.is_open(node);
 }
 
+bool CoverageBook::is_whole() const {
+  const auto all_or_nothing = [this](const auto& entry) {
+    return is_complete(entry.first) || !has_traces_of(entry.first);
+  };
+  return streams_.all_ended() && std::ranges::all_of(accounts_, all_or_nothing);
+}
+
 bool CoverageBook::has_traces_of(NodeId node) const {
   const auto found = accounts_.find(node);
   return (found != accounts_.end() && found->second.covered_parts > 0) || streams_.is_open(node);

@@ -22,6 +22,9 @@ class CoverageBook {
   // All of the node's tasks are in, and it is not in the middle of a partial.
   [[nodiscard]] bool is_complete(NodeId node) const;
 
+  // What is merged holds no node in part.
+  [[nodiscard]] bool is_whole() const;
+
   // Something of the node's data is merged, or something from it that no coverage accounts for.
   [[nodiscard]] bool has_traces_of(NodeId node) const;
 

@@ -67,6 +67,7 @@ void OwnedStage::on_roster(const wire::RosterT& roster, Instant now) {
     if (!entry.up && member.standing == Standing::present) down.push_back(node);
   }
   lose(down, "down");
+  if (roster.merge_broken && !order_.left_out.empty()) end(Rerun{"a node was lost in a merge", order_.left_out, true});
 }
 
 void OwnedStage::on_partial(NodeId from, wire::PartialT& partial, Instant now) {
@@ -150,7 +151,7 @@ void OwnedStage::end_if_complete() {
   const auto is_settled = [&](const auto& entry) {
     return entry.second.standing == Standing::missing || book_.is_complete(entry.first);
   };
-  if (over_ || members_.empty() || !std::ranges::all_of(members_, is_settled)) return;
+  if (over_ || members_.empty() || !std::ranges::all_of(members_, is_settled) || !book_.is_whole()) return;
 
   std::uint64_t borrowed = 0;
   for (const auto& [node, member] : members_) {

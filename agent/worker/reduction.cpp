@@ -12,6 +12,12 @@ void Reduction::on_route(const wire::RouteT& route) {
 
 void Reduction::on_partial(NodeId from, wire::PartialT partial) {
   if (state_ == State::leaving || state_ == State::done || !streams_.enter(from, partial)) return;
+  unmerged_bytes_ += partial.piece.size();
+  if (unmerged_bytes_ > kMaxUnmergedBytes) {
+    state_ = State::done;
+    unmerged_.clear();
+    return;
+  }
   if (!partial.piece.empty()) unmerged_.push_back(std::move(partial.piece));
   if (!partial.coverages.empty()) ++partials_ended_;
   std::ranges::move(partial.coverages, std::back_inserter(coverages_));
@@ -19,7 +25,7 @@ void Reduction::on_partial(NodeId from, wire::PartialT partial) {
 }
 
 void Reduction::on_merged() {
-  state_ = State::waiting;
+  if (state_ == State::merging) state_ = State::waiting;
   advance();
 }
 
@@ -27,6 +33,7 @@ void Reduction::advance() {
   if (state_ != State::waiting) return;
   if (!unmerged_.empty()) {
     state_ = State::merging;
+    unmerged_bytes_ = 0;
     port_.emit(effect::Merge{wave_, std::exchange(unmerged_, {})});
   } else if (route_ && partials_ended_ == route_->partials_expected && streams_.all_ended()) {
     state_ = State::leaving;

@@ -9,6 +9,8 @@
 
 namespace gridfold {
 
+inline constexpr std::uint64_t kMaxUnmergedBytes = 16 * kMegabyte;  // A reducer that falls further behind gives up.
+
 // Partials may arrive before the route that announces them. If one never ends, nothing is passed on, and the owner
 // runs the stage again.
 class Reduction {
@@ -35,6 +37,7 @@ class Reduction {
   PartialStreams streams_;
   std::uint32_t partials_ended_ = 0;
   std::vector<Bytes> unmerged_;
+  std::uint64_t unmerged_bytes_ = 0;
   std::vector<wire::CoverageT> coverages_;
 };
 

@@ -27,6 +27,14 @@ bool same(const wire::Attempt& a, const wire::Attempt& b) {
   return a.snapshot() == b.snapshot() && a.task() == b.task() && a.number() == b.number();
 }
 
+std::uint64_t blob_bytes(const wire::InputT& input) {
+  std::uint64_t bytes = 0;
+  for (const wire::InputSplitT& split : input.splits) {
+    for (const wire::InputColumnT& column : split.columns) bytes += column.blob.size();
+  }
+  return bytes;
+}
+
 }  // namespace
 
 StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::uint32_t slots, Instant now,
@@ -79,7 +87,8 @@ void StageWork::on(NodeId from, const wire::LendT& lend, Instant now) {
 
 void StageWork::on(NodeId from, wire::InputT& input, Instant now) {
   const double bytes = static_cast<double>(borrowed_bytes_) + static_cast<double>(input.bytes);
-  if (!ledger_ || !kBorrowingLimit.admits(borrowed_.size() + 1, bytes)) {
+  if (!ledger_ || gone_.contains(from) || blob_bytes(input) > input.bytes ||
+      !kBorrowingLimit.admits(borrowed_.size() + 1, bytes)) {
     return port_.send(from, wire::ClaimT{.attempt = input.attempt, .succeeded = false});
   }
   if (lenders_.insert(from).second) report_by(now);
@@ -88,12 +97,14 @@ void StageWork::on(NodeId from, wire::InputT& input, Instant now) {
 }
 
 void StageWork::on(NodeId from, const wire::ClaimT& claim, Instant now) {
-  if (!ledger_) return;
   if (claim.succeeded) {
-    port_.send(from, wire::VerdictT{.attempt = claim.attempt, .accepted = ledger_->accept(from, claim.attempt)});
-  } else {
+    const bool accepted = ledger_ && ledger_->accept(from, claim.attempt);
+    port_.send(from, wire::VerdictT{.attempt = claim.attempt, .accepted = accepted});
+  } else if (ledger_) {
     ledger_->retry(from, claim.attempt);
   }
+  // The input of a recalled loan may have arrived after the word that nothing more would come.
+  if (!ledger_ || !ledger_->lends_to(from)) port_.send(from, wire::SpentT{});
   report_by(now);
 }
 
@@ -115,7 +126,21 @@ void StageWork::on(NodeId from, const wire::SpentT& /*spent*/, Instant now) {
 void StageWork::on(NodeId from, const wire::ForfeitT& forfeit, Instant now) {
   if (!ledger_ || from != owner_) return;
   ledger_->forfeit(NodeId{forfeit.taker}, forfeit.covered);
+  abandon_loans_from(NodeId{forfeit.taker});
   report_by(now);
+}
+
+void StageWork::abandon_loans_from(NodeId holder) {
+  gone_.insert(holder);
+  lenders_.erase(holder);
+  std::erase_if(borrowed_, [&](const Borrowed& waiting) {
+    if (waiting.task.holder == holder) borrowed_bytes_ -= waiting.task.size.bytes;
+    return waiting.task.holder == holder;
+  });
+  std::erase_if(claimed_, [&](const auto& claim) {
+    if (claim.second.holder == holder) port_.emit(effect::Settle{claim.first, false});
+    return claim.second.holder == holder;
+  });
 }
 
 void StageWork::on(NodeId from, const wire::RouteT& route, Instant /*now*/) {
@@ -153,6 +178,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   if (!own) {
     port_.send(task.holder, wire::ClaimT{.attempt = task.attempt, .succeeded = !ran.error});
     if (!ran.error) claimed_.emplace(ran.run, task);
+    if (gone_.contains(task.holder)) abandon_loans_from(task.holder);
     report_by(now);
   } else if (ran.error) {
     ledger_->retry(self_, task.attempt);

@@ -64,6 +64,7 @@ class StageWork {
   void on(const event::Sent& sent, Instant now);
   void on(const event::Broke& broke, Instant now);
 
+  void abandon_loans_from(NodeId holder);
   void ship();
   [[nodiscard]] bool has_more_to_come() const;
   [[nodiscard]] bool is_busy() const;
@@ -92,6 +93,7 @@ class StageWork {
   std::map<RunId, Assignment> running_;
   std::map<RunId, Assignment> claimed_;
   std::set<NodeId> lenders_;  // Holders that may send more.
+  std::set<NodeId> gone_;     // Nodes that the owner has given up, whose verdicts will never come.
   SpeedMeter speed_;
 
   // Towards the owner.

@@ -37,11 +37,14 @@ std::optional<wire::Attempt> TaskLedger::lend(NodeId taker) {
   return begin(task, taker, State::in_transit);
 }
 
-bool TaskLedger::is_current(NodeId runner, const wire::Attempt& attempt) const {
+bool TaskLedger::is_latest(NodeId runner, const wire::Attempt& attempt) const {
   if (attempt.snapshot() != snapshot_ || attempt.task() >= size()) return false;
   const Task& task = tasks_[attempt.task()];
-  const bool open = task.state == State::in_transit || task.state == State::running;
-  return open && task.runner == runner && task.attempts == attempt.number();
+  return task.state != State::queued && task.runner == runner && task.attempts == attempt.number();
+}
+
+bool TaskLedger::is_current(NodeId runner, const wire::Attempt& attempt) const {
+  return is_latest(runner, attempt) && tasks_[attempt.task()].state != State::accepted;
 }
 
 void TaskLedger::mark_delivered(const wire::Attempt& attempt) {
@@ -50,9 +53,9 @@ void TaskLedger::mark_delivered(const wire::Attempt& attempt) {
 }
 
 bool TaskLedger::accept(NodeId runner, const wire::Attempt& attempt) {
-  if (!is_current(runner, attempt)) return false;
+  if (!is_latest(runner, attempt)) return false;
   tasks_[attempt.task()].state = State::accepted;
-  if (runner != self_) lent_.at(runner).erase(attempt.task());
+  if (const auto loans = lent_.find(runner); loans != lent_.end()) loans->second.erase(attempt.task());
   return true;
 }
 

@@ -40,7 +40,8 @@ class TaskLedger {
 
   void mark_delivered(const wire::Attempt& attempt);
 
-  // Whether `attempt` is the one running on `runner`. At most one attempt at a task is accepted, unless forfeited.
+  // Whether `attempt` is the one running on `runner`, or was accepted before and the verdict lost. At most one attempt
+  // at a task is accepted, unless forfeited.
   [[nodiscard]] bool accept(NodeId runner, const wire::Attempt& attempt);
 
   // Queues the task again, if `attempt` is the one running on `runner`.
@@ -53,6 +54,7 @@ class TaskLedger {
   void forfeit(NodeId taker, std::span<const wire::TaskSpan> covered);
 
   [[nodiscard]] bool is_current(NodeId runner, const wire::Attempt& attempt) const;
+  [[nodiscard]] bool lends_to(NodeId taker) const { return lent_.contains(taker); }
   [[nodiscard]] std::vector<wire::Loans> loans() const;
   [[nodiscard]] const std::set<NodeId>& failed_takers() const { return failed_takers_; }
 
@@ -70,6 +72,7 @@ class TaskLedger {
     State state = State::queued;
   };
 
+  [[nodiscard]] bool is_latest(NodeId runner, const wire::Attempt& attempt) const;
   wire::Attempt begin(std::uint32_t task, NodeId runner, State state);
   void requeue(std::uint32_t task);
 

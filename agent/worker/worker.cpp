@@ -20,6 +20,9 @@ void Worker::receive(NodeId from, JobMessage message, Instant now) {
     tick(now);
   } else if (const auto* input = std::get_if<wire::InputT>(&message.body)) {
     reply(from, wire::ClaimT{.attempt = input->attempt, .succeeded = false});
+  } else if (const auto* claim = std::get_if<wire::ClaimT>(&message.body); claim && claim->succeeded) {
+    reply(from, wire::VerdictT{.attempt = claim->attempt, .accepted = false});
+    reply(from, wire::SpentT{});
   }
 }
 

@@ -16,8 +16,10 @@ std::uint64_t MergeDesk::direct_bytes_for(NodeId node, std::size_t workers, cons
   return wanted_ == MergeShape::automatic ? direct_bytes(fleet.link(node, owner_), workers - 1) : 0;
 }
 
-void MergeDesk::remove(NodeId node) {
-  if (nodes_.erase(node) > 0 && dispatch_at_ != kNever) dispatch_at_ = rest_until_;
+bool MergeDesk::remove(NodeId node) {
+  const auto removed = nodes_.extract(node);
+  if (removed && dispatch_at_ != kNever) dispatch_at_ = rest_until_;
+  return removed && removed.mapped().in_merge;
 }
 
 void MergeDesk::add(NodeId node) {
@@ -114,7 +116,9 @@ std::map<NodeId, wire::RouteT> MergeDesk::routes_for(const MergePlan& plan) {
   for (auto& [node, route] : routes) {
     route.wave = wave;
     route.shape = raw(plan.shape);
-    if (Node& state = nodes_.at(node); state.held) {
+    Node& state = nodes_.at(node);
+    state.in_merge = state.in_merge || plan.shape != MergeShape::direct;
+    if (state.held) {
       route.partial = state.last_routed = state.held->number;
       state.held.reset();
     }

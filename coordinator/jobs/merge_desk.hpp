@@ -24,7 +24,10 @@ class MergeDesk {
 
   // A node that has not reported counts as still working.
   void add(NodeId node);
-  void remove(NodeId node);
+
+  // True where the node had a part in a merge through reducers.
+  [[nodiscard]] bool remove(NodeId node);
+
   void update(NodeId node, const wire::ReportT& report, Instant now);
 
   // The routes of a wave, if one should leave now.
@@ -35,6 +38,7 @@ class MergeDesk {
   struct Node {
     bool reported = false;
     bool working = true;
+    bool in_merge = false;
     std::optional<wire::HeldPartialT> held;
     Instant held_since{};
     std::uint32_t last_routed = 0;

@@ -26,7 +26,7 @@ void Scheduler::set_members(std::vector<NamedNode> members) {
       member.up = false;
       changed = true;
       stage.board.remove(NodeId{member.node});
-      stage.desk.remove(NodeId{member.node});
+      stage.roster.merge_broken |= stage.desk.remove(NodeId{member.node});
     }
     if (changed) send(stage.owner(), id, stage.roster);
     if (changed && !fleet_.is_up(stage.owner())) orphans.push_back(id);
@@ -56,7 +56,7 @@ void Scheduler::on_offer(NodeId from, StageId id, const wire::OfferT& offer) {
   Scheduled& stage = stages_.at(id);
   if (stage.owner() != from) return;
   for (const std::uint32_t node : offer.excluded) {
-    stage.desk.remove(NodeId{node});
+    stage.roster.merge_broken |= stage.desk.remove(NodeId{node});
     if (stage.board.remove(NodeId{node})) send(NodeId{node}, id, wire::CloseT{});
   }
   send(from, id, stage.roster);

@@ -1,6 +1,7 @@
 #include "agent/node/jobs/job_host.hpp"
 
 #include "agent/node/log.hpp"
+#include "schema/limits.hpp"
 
 namespace gridfold {
 
@@ -63,6 +64,11 @@ void JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
     return;
   }
   Bytes bytes = encode_job_message(envelope.message);
+  if (bytes.size() > kMaxMessageBytes) {
+    // Like any lost message, it ends in a retry or in the job's timeout.
+    if (on_settled) loop_.post(std::move(on_settled));
+    return log_event("dropped a job message of {} bytes, which is too large to send", bytes.size());
+  }
   count_traffic(envelope.message, bytes.size(), false);
   const Lane lane = envelope.message.is<wire::InputT, wire::PartialT>() ? Lane::bulk : Lane::control;
   membership_->network().send(envelope.to, Topic::jobs, lane, std::move(bytes), std::move(on_settled));

@@ -23,7 +23,8 @@ struct TaskRunnerEvents {
 
 class TaskRunner {
  public:
-  TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options, TaskRunnerEvents events);
+  TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options,
+             TaskRunnerEvents events);
 
   // `inbox` is the stage's where this node owns it, else null.
   void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
@@ -40,6 +41,8 @@ class TaskRunner {
     std::map<RunId, ChargedFold> unsettled;
     std::map<Wave, ChargedFold> reduced;
     std::map<Wave, std::vector<Bytes>> drained;
+    std::map<Wave, MemoryCharge> unsent;  // For drained pieces, until they have arrived.
+    std::vector<ChargedFold> for_inbox;   // The owner's own output, which is never encoded.
   };
   using StagePtr = std::shared_ptr<OpenStage>;
   struct TaskRun;

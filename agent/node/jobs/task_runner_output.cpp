@@ -54,9 +54,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Drain& drain
   } else if (auto reduced = stage->reduced.extract(drain.wave)) {
     folds.push_back(std::move(reduced.mapped()));
   }
-  if (stage->inbox) {
-    for (ChargedFold& fold : std::exchange(folds, {})) stage->inbox->put(std::move(fold));
-  }
+  if (stage->inbox) stage->for_inbox = std::exchange(folds, {});
   if (folds.empty()) return loop_.post([=, this] { answer(id, stage, event::Drained{drain.wave}); });
 
   auto encode = [folds = std::move(folds), drain, plan = stage->pinned->stage]() mutable {
@@ -65,6 +63,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Drain& drain
   compute_.run(std::move(encode), [=, this](Result<DrainedOutput> output, Duration took) {
     if (!output) return answer(id, stage, event::Broke{output.error()});
     stage->drained[drain.wave] = std::move(output->pieces);
+    stage->unsent.insert_or_assign(drain.wave, MemoryCharge(budget_, output->event.bytes));
     output->event.took = took;
     answer(id, stage, output->event);
   });
@@ -89,6 +88,8 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Send& send) 
 
 void TaskRunner::send_shares(StageId id, const StagePtr& stage, const effect::Send& send, Shares shares) {
   if (!is_open(id, stage)) return;
+  // In the same step as their coverage, so that the stage cannot end between the two.
+  for (ChargedFold& fold : std::exchange(stage->for_inbox, {})) stage->inbox->put(std::move(fold));
   std::vector<JobEnvelope> envelopes;
   for (std::size_t target = 0; target < shares.size(); ++target) {
     for (wire::PartialT& partial : partial_messages(send, target, std::move(shares[target]))) {
@@ -99,7 +100,9 @@ void TaskRunner::send_shares(StageId id, const StagePtr& stage, const effect::Se
   const auto unsettled = std::make_shared<std::uint32_t>(sent.messages);
   for (JobEnvelope& envelope : envelopes) {
     events_.send(std::move(envelope), [=, this] {
-      if (--*unsettled == 0) answer(id, stage, sent);
+      if (--*unsettled > 0) return;
+      stage->unsent.erase(sent.wave);
+      answer(id, stage, sent);
     });
   }
 }

@@ -119,6 +119,12 @@ TEST_CASE("the tasks that a dead taker ran are run again") {
   CHECK(ended<JobReport>(outcome).missing.empty());
 }
 
+TEST_CASE("a partial answer does not wait for a lender that has died") {
+  ModelFleet fleet({{.tasks = 2}, kSlowAndHeavy, {.tasks = 2}});
+  fleet.after(280ms, [&] { fleet.kill(2); });
+  CHECK(fleet.run(1, {.policy = "hadoop", .partial = true}).took < 2s);
+}
+
 TEST_CASE("a task that always fails ends the stage with its error and its node") {
   ModelFleet fleet({kIdle, {.tasks = 3}});
   fleet.task_failure_odds = 1;
