@@ -1,5 +1,7 @@
 #include "tools/lab/scenario_data.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -7,7 +9,6 @@
 
 #include "agent/ingest/csv_reader.hpp"
 #include "agent/node/files.hpp"
-#include "schema/limits.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::lab {
@@ -74,12 +75,13 @@ Cells without_last_empty(Cells cells, std::size_t width) {
 
 Result<std::vector<std::size_t>> find_columns(Cells header, const std::vector<std::string>& columns) {
   const std::vector<std::string> names(header.begin(), header.end());
-  if (columns.empty()) return std::vector<std::size_t>{0, 1};
   std::vector<std::size_t> places;
   for (const std::string& column : columns) {
-    const auto found = std::ranges::find(names, column);
+    const auto found = std::ranges::find_if(
+        names, [&](const std::string& name) { return ::strcasecmp(name.c_str(), column.c_str()) == 0; });
     if (found == names.end()) {
-      return fail(Errc::bad_input, "there is no column {}; {}", column, suggest(column, names, "columns"));
+      return fail(Errc::bad_input, "there is no column {}, which `columns` asks for; {}", column,
+                  suggest(column, names, "columns"));
     }
     places.push_back(static_cast<std::size_t>(found - names.begin()));
   }
@@ -142,7 +144,6 @@ Result<std::vector<PairRow>> read_pairs(const fs::path& file, const std::vector<
   GRIDFOLD_TRY(for_each_record(file, [&](Cells cells) -> Result<> {
     if (places.empty()) {
       width = cells.size();
-      if (width < 2 || cells[0].starts_with('{')) return fail(Errc::bad_input, "this is not CSV with a header");
       GRIDFOLD_ASSIGN(places, find_columns(cells, columns));
       return {};
     }

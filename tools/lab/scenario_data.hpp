@@ -28,7 +28,7 @@ struct PairRow {
   double value = 0;  // Zero without a column for it, or where that is empty.
 };
 
-// From a file with a header. `columns` names the two ends and perhaps the value; empty, it means the first two.
+// From a file with a header. `columns` names the two ends and perhaps the value, in any case.
 [[nodiscard]] Result<std::vector<PairRow>> read_pairs(const std::filesystem::path& file,
                                                       const std::vector<std::string>& columns);
 

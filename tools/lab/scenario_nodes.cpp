@@ -113,7 +113,9 @@ class LinkClasses {
     const std::vector<TomlReader> tables = top.tables("link_class");
     for (const TomlReader& table : tables) {
       const std::string name = table.text("name").value_or("");
-      if (name.empty() || std::ranges::count(names_, name) > 0) table.refuse("name", "must be this class's own");
+      if (name.empty()) table.refuse("name", "is missing; each [[link_class]] needs one");
+      if (std::ranges::count(names_, name) > 0)
+        table.refuse("name", fmt::format("is {} for an earlier class too", name));
       names_.push_back(name);
       classes_.emplace_back(table, traces);
       shares_so_far_.push_back(total_share() + table.number("share", 0, 1).value_or(0));

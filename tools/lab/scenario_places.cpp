@@ -1,4 +1,6 @@
 // Puts a scenario's nodes at the places of a latency matrix or a grid, and finds the round trips between them.
+#include <strings.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,7 +9,7 @@
 #include <set>
 
 #include "schema/text.hpp"
-#include "tools/lab/scenario_data.hpp"
+#include "tools/lab/pandapower.hpp"
 #include "tools/lab/scenario_parts.hpp"
 
 namespace gridfold::lab {
@@ -119,9 +121,13 @@ Result<> add_latencies(const ScenarioSource& source, const TomlReader& table, Pl
 }
 
 Result<> add_branches(const ScenarioSource& source, const TomlReader& table, Places& places) {
-  const DataTable data(table, 2);
+  DataTable data(table, 2);
   const double hop_ms = table.number("hop_ms", 0, kMaxRttMs).value_or(kDefaultHopMs);
-  GRIDFOLD_ASSIGN(const auto rows, read_pairs(source.folder / data.file, data.columns));
+  const std::filesystem::path file = source.folder / data.file;
+  const bool is_json = ::strcasecmp(file.extension().c_str(), ".json") == 0;
+  if (is_json && !data.columns.empty()) table.refuse("columns", "is for CSV files; leave it out");
+  if (data.columns.empty()) data.columns = {"from_bus", "to_bus"};
+  GRIDFOLD_ASSIGN(const auto rows, is_json ? read_pandapower(file) : read_pairs(file, data.columns));
   for (const PairRow& row : rows) {
     const std::size_t from = places.add(row.from);
     places.connect(from, places.add(row.to), hop_ms + row.value * kFibreMsPerKm);
@@ -137,7 +143,7 @@ std::vector<std::size_t> settle(const std::vector<TomlReader>& node_tables, cons
     named.push_back(name ? places.find(*name) : std::nullopt);
     if (!name || named.back()) continue;
     table.refuse("place", places.names().empty()
-                              ? "needs a [latency] or a [[topology]]"
+                              ? "needs a [latency] or a [topology]"
                               : fmt::format("is {}; {}", *name, suggest(*name, places.names(), "places")));
     return {};
   }
@@ -165,7 +171,8 @@ void read_core(const ScenarioSource& source, const std::vector<TomlReader>& node
   };
   const bool measured = source.top.has("latency");
   if (measured) add_file(source.top.table("latency"), add_latencies);
-  for (const TomlReader& table : source.top.tables("topology")) {
+  const bool one_file = source.top.has_table("topology");
+  for (const TomlReader& table : one_file ? std::vector{source.top.table("topology")} : source.top.tables("topology")) {
     if (measured) source.top.refuse("topology", "and [latency] both give the round trips; keep one");
     add_file(table, add_branches);
   }

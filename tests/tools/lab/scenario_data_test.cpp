@@ -106,7 +106,15 @@ TEST_CASE("public measurements read as their publishers describe them") {
         doctest::Approx(4.56).epsilon(0.001));
   CHECK(test::must(read_matrix(*folder / "seattle/SeattleData_1")).size() == 99);
   CHECK(test::must(read_pairs(*folder / "cloud_latency.csv", {"src_region", "dst_region", "avg_rtt"})).size() == 8010);
-  CHECK(test::must(read_pairs(*folder / "../topology/case118_branches.csv", {})).size() == 186);
+
+  const auto grid = [&](std::string_view file) {
+    return test::must(read("[[node]]\ncount = 118", "",
+                           {.settings = {fmt::format("topology.file={}/../topology/{}", folder->string(), file)}}));
+  };
+  const Scenario branches = grid("case118_branches.csv");
+  const Scenario saved = grid("case118.json");  // The same grid, with lines of 1 km.
+  for (std::size_t bus = 1; bus < 118; ++bus)
+    CHECK(rtt_ms(saved, 0, bus) == doctest::Approx(rtt_ms(branches, 0, bus)).epsilon(0.011));
 }
 
 TEST_CASE("a bad range, class, setting or data file is named") {
@@ -141,7 +149,7 @@ TEST_CASE("a bad range, class, setting or data file is named") {
       {"count = 3\n[latency]\nfile = 'data'", "0 1\n1 0\n", ":3: count makes more nodes than the 2 places"},
       {"count = 2\n[latency]\nfile = 'data'\nunit = 's'", "0 99\n99 0\n", "is the unit right?"},
       {"[[topology]]\nfile = 'data'\ncolumns = ['a', 'c']", "a,b\n", "line 1: there is no column c"},
-      {"count = 3\n[[topology]]\nfile = 'data'", "a,b\n1,2\n3,4\n", "topology gives no way from 1 to 3"},
+      {"count = 3\n[[topology]]\nfile = 'data'", "To_Bus,From_Bus\n2,1\n4,3\n", "topology gives no way from 1 to 3"},
   };
   for (const Case& c : kCases) {
     const auto outcome = read(std::string("[[node]]\nspeed_mb_s = 1\n") + c.keys, c.data, c.reading);
