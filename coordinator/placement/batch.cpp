@@ -108,14 +108,19 @@ std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
   return StageMatrix(std::move(view)).plan(heuristic);
 }
 
+template <Heuristic heuristic>
+constexpr Policy batch_policy(std::string_view name) {
+  return {.name = name, .plan = plan<heuristic>, .heuristic = heuristic};
+}
+
 }  // namespace
 
-const Policy kMinMinPolicy{"min-min", plan<min_min>};
-const Policy kMaxMinPolicy{"max-min", plan<max_min>};
-const Policy kSufferagePolicy{"sufferage", plan<sufferage>};
-const Policy kFastGreedyPolicy{"fast-greedy", plan<fast_greedy>};
-const Policy kMctPolicy{"mct", plan<mct>};
-const Policy kMetPolicy{"met", plan<met>};
-const Policy kOlbPolicy{"olb", plan<olb>};
+const Policy kMinMinPolicy = batch_policy<min_min>("min-min");
+const Policy kMaxMinPolicy = batch_policy<max_min>("max-min");
+const Policy kSufferagePolicy = batch_policy<sufferage>("sufferage");
+const Policy kFastGreedyPolicy = batch_policy<fast_greedy>("fast-greedy");
+const Policy kMctPolicy = batch_policy<mct>("mct");
+const Policy kMetPolicy = batch_policy<met>("met");
+const Policy kOlbPolicy = batch_policy<olb>("olb");
 
 }  // namespace gridfold

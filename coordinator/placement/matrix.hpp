@@ -20,6 +20,7 @@ class Matrix {
   struct Cost {
     double transfer = 0;
     double run = 0;
+    bool operator==(const Cost&) const = default;
   };
 
   // Ordered by completion; of equals, the one that moves least comes first, and then the lowest index.
@@ -37,7 +38,7 @@ class Matrix {
 
   virtual ~Matrix() = default;
 
-  // A pair's transfer may grow when a task is assigned. Nothing else changes.
+  // Of the row's next task, so the row must have one. A pair's cost may grow when a task is assigned, but never falls.
   [[nodiscard]] virtual Cost cost(std::size_t row, std::size_t runner) = 0;
 
   [[nodiscard]] Choice choice(std::size_t row, std::size_t runner) {

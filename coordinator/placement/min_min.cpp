@@ -23,15 +23,15 @@ void min_min(Matrix& matrix) {
   while (!choices.empty()) {
     const Choice top = choices.top();
     choices.pop();
-    const auto is_as_cheap = [&] {
-      return matrix.counts[top.row] > 0 && matrix.cost(top.row, top.runner).transfer <= top.transfer;
-    };
-    if (is_as_cheap() && !matrix.assign(top.row, top.runner)) return;
-    if (is_as_cheap()) {
-      choices.push(matrix.choice(top.row, top.runner));
-    } else {
-      queue_best_for(top.runner);
+    if (matrix.counts[top.row] > 0 && matrix.choice(top.row, top.runner) <= top) {
+      const Matrix::Cost cost = matrix.cost(top.row, top.runner);
+      if (!matrix.assign(top.row, top.runner)) return;
+      if (matrix.counts[top.row] > 0 && matrix.cost(top.row, top.runner) == cost) {
+        choices.push(matrix.choice(top.row, top.runner));
+        continue;
+      }
     }
+    queue_best_for(top.runner);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "coordinator/placement/matrix.hpp"
 #include "coordinator/placement/stage_view.hpp"
 #include "schema/result.hpp"
 
@@ -37,6 +38,7 @@ struct Policy {
   std::vector<Move> (*plan)(StageView view, const PolicyOptions& options);
 
   Speculation speculation = Speculation::off_by_default;
+  Heuristic heuristic = nullptr;  // What a batch policy plans with.
 };
 
 struct ChosenPolicy {

@@ -6,3 +6,7 @@ gridfold_library(sim
           gantt.cpp plot.cpp study.cpp study_text.cpp svg.cpp
   PUBLIC gridfold_lab gridfold_sim_nodes
   PRIVATE gridfold_api gridfold_net)
+
+gridfold_library(thesis SOURCES thesis.cpp PUBLIC gridfold_placement)
+add_executable(thesis_table thesis_table.cpp)
+target_link_libraries(thesis_table PRIVATE gridfold_thesis)
