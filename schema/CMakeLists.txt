@@ -16,6 +16,7 @@ set(definitions
   api
 
   # Jobs
+  empty
   jobs
   trial
   word_count

@@ -6,7 +6,7 @@ namespace gridfold {
 
 Result<const JobKind*> find_kind(std::string_view name) {
   std::vector<std::string> names;
-  for (const JobKind* kind : {&kSqlKind, &kWordCountKind}) {
+  for (const JobKind* kind : {&kSqlKind, &kWordCountKind, &kEmptyKind}) {
     if (kind->name == name) return kind;
     names.emplace_back(kind->name);
   }

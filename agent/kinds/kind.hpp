@@ -37,12 +37,16 @@ struct JobKind {
 
   // Runs on every node. `plan` comes from a peer, so nothing in it is trusted.
   Result<std::unique_ptr<const Stage>> (*load)(ByteView plan);
+
+  // For a kind that reads no table: how many tasks each node has of a stage that `load` gave. Each maps one bare split.
+  std::uint32_t (*tasks_without_input)(const Stage& stage) = nullptr;
 };
 
 // Errc::usage, listing the kinds, where there is none of that name.
 [[nodiscard]] Result<const JobKind*> find_kind(std::string_view name);
 
 // The kinds, one a file.
+extern const JobKind kEmptyKind;
 extern const JobKind kSqlKind;
 extern const JobKind kWordCountKind;
 

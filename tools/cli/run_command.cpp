@@ -12,7 +12,8 @@ Command run_command() {
           .examples = {"gridfold run wordcount books --format csv",
                        "gridfold run wordcount books --policy hadoop --report hadoop.json"},
           .options = with_job_options(
-              {{"KIND", "", "The kind of job: wordcount", &job->request.kind, true},
+              {{"KIND", "", "The kind of job: wordcount, or empty, which takes a number of tasks in place of a table",
+                &job->request.kind, true},
                {"TABLE", "", "The table, then whatever else the kind takes", &job->request.arguments, true}},
               *job),
           .run = [job] { return run_job(*job); }};

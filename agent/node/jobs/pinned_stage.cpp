@@ -49,6 +49,7 @@ Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
 }  // namespace
 
 Result<std::vector<Split>> PinnedStage::read(std::uint32_t task) const {
+  if (!snapshot) return std::vector<Split>(1);
   std::vector<Split> splits;
   for (std::size_t index = first_splits[task]; index < first_splits[task + 1]; ++index) {
     GRIDFOLD_ASSIGN(splits.emplace_back(), snapshot->read(index));
@@ -58,9 +59,13 @@ Result<std::vector<Split>> PinnedStage::read(std::uint32_t task) const {
 
 Result<PinnedStage> pin_stage(Store& store, const wire::BriefT& brief, std::shared_ptr<const Stage> loaded) {
   PinnedStage pinned{.stage = std::move(loaded)};
+  GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(brief.kind));
   if (!pinned.stage) {
-    GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(brief.kind));
     GRIDFOLD_ASSIGN(pinned.stage, kind->load(brief.plan));
+  }
+  if (kind->tasks_without_input != nullptr) {
+    pinned.tasks.assign(kind->tasks_without_input(*pinned.stage), {.bytes = kSplitOverheadBytes});
+    return pinned;
   }
   GRIDFOLD_TRY(check_assumed_schema(store, brief.table_schema));
   GRIDFOLD_ASSIGN(pinned.snapshot, store.pin(pinned.stage->scan()));

@@ -14,7 +14,7 @@ namespace gridfold {
 // Immutable, so threads share it.
 struct PinnedStage {
   std::shared_ptr<const Stage> stage;
-  std::shared_ptr<const Snapshot> snapshot;
+  std::shared_ptr<const Snapshot> snapshot;  // Null for a kind that reads no table.
   std::vector<TaskSize> tasks;
   std::vector<std::size_t> first_splits;  // Of each task, and then the end of the last.
 
