@@ -14,6 +14,12 @@ using JobBody = std::variant<wire::OfferT, wire::RosterT, wire::StartT, wire::Re
                              wire::InputT, wire::ClaimT, wire::VerdictT, wire::SpentT, wire::PartialT, wire::AliveT,
                              wire::ForfeitT, wire::FailedT, wire::CloseT>;
 
+inline constexpr std::uint64_t kNoTrafficCap = UINT64_MAX;  // As a brief's `max_network`.
+
+// Roughly what a message without input or a piece takes on the wire, and how many of them a loan needs.
+inline constexpr std::uint64_t kControlMessageBytes = 200;
+inline constexpr std::uint64_t kLoanOverheadBytes = 4 * kControlMessageBytes;
+
 struct JobMessage {
   StageId stage{};
   JobBody body;

@@ -88,6 +88,10 @@ class Members {
         json.is_number_unsigned() && json.get<std::uint64_t>() <= std::numeric_limits<std::uint32_t>::max();
     return take(fits, json, value, "a whole number, 0 or more");
   }
+  static const char* convert(const Json& json, std::optional<std::uint64_t>& value) {
+    if (json.is_null()) return nullptr;
+    return take(json.is_number_unsigned(), json, value.emplace(), "a whole number, 0 or more");
+  }
   static const char* convert(const Json& json, Duration& value) {
     const double seconds = json.is_number() ? json.get<double>() : 0;
     if (seconds <= 0 || seconds > to_seconds(kMaxRequestedSpan)) return "a number of seconds, above 0 and up to a year";
@@ -115,6 +119,7 @@ Result<> read(const Json& json, JobCall& call) {
   members.read("local", request.local);
   members.read("timeout_s", request.timeout);
   members.read("threads", request.threads);
+  members.read("max_network_bytes", request.max_network);
   GRIDFOLD_TRY(members.finish());
   if (json.contains("sql") == (json.contains("kind") || json.contains("arguments"))) {
     return fail(Errc::usage, R"(a job has either "sql", or "kind" and "arguments")");
@@ -157,7 +162,8 @@ Result<> read(const Json& json, JobReport& report) {
             .network_bytes = json.at("network_bytes"),
             .missing = json.at("missing")};
   for (const Json& node : json.at("nodes")) {
-    report.nodes.push_back({node.at("name"), node.at("tasks_held"), node.at("tasks_run"), node.at("tasks_borrowed")});
+    report.nodes.push_back({node.at("name"), node.at("tasks_held"), node.at("tasks_run"), node.at("tasks_borrowed"),
+                            node.at("input_bytes"), node.at("busy_s")});
   }
   return {};
 }
@@ -222,11 +228,17 @@ Result<Json> parse_call(std::string_view text) {
 
 Result<std::string> to_json(const JobCall& call) try {
   const JobRequest& request = call.request;
-  return Json{
-      {"kind", request.kind},       {"arguments", request.arguments}, {"format", call.format},
-      {"tz", request.zone},         {"policy", request.policy},       {"merge", request.merge},
-      {"partial", request.partial}, {"local", request.local},         {"timeout_s", to_seconds(request.timeout)},
-      {"threads", request.threads}}
+  return Json{{"kind", request.kind},
+              {"arguments", request.arguments},
+              {"format", call.format},
+              {"tz", request.zone},
+              {"policy", request.policy},
+              {"merge", request.merge},
+              {"partial", request.partial},
+              {"local", request.local},
+              {"timeout_s", to_seconds(request.timeout)},
+              {"threads", request.threads},
+              {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}}
       .dump();
 } catch (const Json::type_error&) {
   return fail(Errc::bad_input, "the job's text is not UTF-8; convert it, as with iconv -t UTF-8");
@@ -238,7 +250,9 @@ std::string to_json(const JobReport& report) {
     nodes.push_back({{"name", node.name},
                      {"tasks_held", node.tasks_held},
                      {"tasks_run", node.tasks_run},
-                     {"tasks_borrowed", node.tasks_borrowed}});
+                     {"tasks_borrowed", node.tasks_borrowed},
+                     {"input_bytes", node.input_bytes},
+                     {"busy_s", node.busy_seconds}});
   }
   return dump({{"policy", report.policy},
                {"merge", report.merge},

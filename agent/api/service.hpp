@@ -26,6 +26,7 @@ struct JobRequest {
   bool local = false;                           // Ask this node alone.
   Duration timeout = std::chrono::seconds(30);  // The longest silence of a needed node; a busy node is not silent.
   std::uint32_t threads = 0;                    // At most this many on each node; 0 for each node's own setting.
+  std::optional<std::uint64_t> max_network;     // The most bytes that the job may send between nodes.
 };
 
 struct ResultHeader {

@@ -1,6 +1,7 @@
 #include "agent/owner/coverage_book.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gridfold {
 
@@ -43,6 +44,9 @@ bool CoverageBook::enter(const wire::CoverageT& coverage) {
     runner.run += span.count();
     if (span.holder() != coverage.runner) runner.borrowed += span.count();
   }
+  if (!has_first_part(coverage.parts)) return true;
+  runner.input_bytes += coverage.input_bytes;
+  if (std::isfinite(coverage.busy_s)) runner.busy_seconds += coverage.busy_s;
   return true;
 }
 
@@ -77,7 +81,8 @@ std::vector<wire::TaskSpan> CoverageBook::covered_tasks(NodeId holder) const {
 CoverageBook::Counts CoverageBook::counts(NodeId node) const {
   const auto found = accounts_.find(node);
   if (found == accounts_.end()) return {};
-  return {found->second.covered_parts / kKeyParts, found->second.run, found->second.borrowed};
+  const Account& account = found->second;
+  return {account.covered_parts / kKeyParts, account.run, account.borrowed, account.input_bytes, account.busy_seconds};
 }
 
 }  // namespace gridfold

@@ -34,6 +34,8 @@ class CoverageBook {
     std::uint64_t held = 0;
     std::uint64_t run = 0;
     std::uint64_t borrowed = 0;
+    std::uint64_t input_bytes = 0;
+    double busy_seconds = 0;
   };
   [[nodiscard]] Counts counts(NodeId node) const;
 
@@ -47,6 +49,8 @@ class CoverageBook {
     std::uint64_t covered_parts = 0;
     std::uint64_t run = 0;
     std::uint64_t borrowed = 0;
+    std::uint64_t input_bytes = 0;
+    double busy_seconds = 0;
 
     [[nodiscard]] bool adopt(std::uint64_t named_snapshot);
     [[nodiscard]] bool add(const wire::TaskSpan& span, PartSet parts);

@@ -14,6 +14,8 @@ struct NodeShare {
   std::uint64_t tasks_held = 0;
   std::uint64_t tasks_run = 0;       // Its own and others'.
   std::uint64_t tasks_borrowed = 0;  // Those of `tasks_run` whose input came from another node.
+  std::uint64_t input_bytes = 0;     // Of `tasks_run`.
+  double busy_seconds = 0;           // Their run times, added up.
 };
 
 struct JobReport {

@@ -161,7 +161,8 @@ void OwnedStage::end_if_complete() {
     if (member.standing == Standing::missing) {
       report_.missing.push_back(member.name);
     } else {
-      report_.nodes.push_back({member.name, counts.held, counts.run, counts.borrowed});
+      report_.nodes.push_back(
+          {member.name, counts.held, counts.run, counts.borrowed, counts.input_bytes, counts.busy_seconds});
     }
   }
   if (report_.tasks > 0) report_.locality = 1 - static_cast<double>(borrowed) / static_cast<double>(report_.tasks);

@@ -97,8 +97,9 @@ struct Ran {
   RunId run;
   Duration took{};
   std::optional<Error> error;
-  bool spoiled = false;  // The error may have left part of the task in the combined output.
-  bool crowded = false;  // The combined output should leave before it grows further.
+  bool spoiled = false;             // The error may have left part of the task in the combined output.
+  bool crowded = false;             // The combined output should leave before it grows further.
+  std::uint64_t output_growth = 0;  // The memory that the combined output gained.
 };
 
 struct Shipped {

@@ -4,7 +4,9 @@
 
 namespace gridfold {
 
-void Outflow::cover(NodeId holder, const wire::Attempt& attempt, TaskSize size) {
+void Outflow::cover(NodeId holder, const wire::Attempt& attempt, TaskSize size, Duration took) {
+  unflushed_.input_bytes += size.bytes;
+  unflushed_.busy_s += to_seconds(took);
   unflushed_.rows += size.rows;
   if (holder != self_) unflushed_.moved_bytes += size.bytes;
   const wire::TaskSpan span(attempt.snapshot(), raw(holder), attempt.task(), 1);
@@ -30,12 +32,12 @@ void Outflow::flush_if_due(TaskLedger& ledger, bool more_to_come) {
 }
 
 bool Outflow::on_drained(const event::Drained& drained) {
-  if (drained.bytes <= direct_bytes_ || crowded_ || in_doubt_) {
+  held_.bytes = drained.bytes;
+  if (drained.bytes <= direct_bytes_ || (!capped_ && (crowded_ || in_doubt_))) {
     send_direct();
     return false;
   }
   state_ = State::held;
-  held_.bytes = drained.bytes;
   held_.key_sample = drained.keys.hashes();
   held_.encoding_us = static_cast<std::uint32_t>(std::min(to_seconds(drained.took) * 1e6, double{UINT32_MAX}));
   return true;
@@ -78,6 +80,7 @@ void Outflow::give_up_on_route() {
 
 void Outflow::describe(wire::ReportT& report, bool more_to_come) const {
   report.output_to_come = more_to_come || has_news() || state_ == State::draining;
+  report.partial_bytes = held_.bytes;
   if (state_ == State::held) report.held = {held_};
 }
 

@@ -9,13 +9,15 @@ namespace gridfold {
 
 class Outflow {
  public:
-  Outflow(NodeId self, NodeId owner, StagePort port) : self_(self), owner_(owner), port_(port) {}
+  // Under a cap on traffic even a crowded output waits for a route, so that the coordinator can stop it.
+  Outflow(NodeId self, NodeId owner, StagePort port, bool capped)
+      : self_(self), owner_(owner), port_(port), capped_(capped) {}
 
   // A larger partial waits for a route. Until this is called, none does.
   void set_direct_bytes(std::uint64_t bytes) { direct_bytes_ = bytes; }
 
   // The output of `attempt` is now part of the combined output.
-  void cover(NodeId holder, const wire::Attempt& attempt, TaskSize size);
+  void cover(NodeId holder, const wire::Attempt& attempt, TaskSize size, Duration took);
 
   // The combined output should leave before any further task adds to it.
   void set_crowded(bool crowded) { crowded_ = crowded; }
@@ -45,6 +47,7 @@ class Outflow {
   NodeId self_;
   NodeId owner_;
   StagePort port_;
+  bool capped_;
   std::uint64_t direct_bytes_ = UINT64_MAX;
   wire::CoverageT unflushed_;
   wire::CoverageT leaving_;

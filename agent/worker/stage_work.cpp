@@ -17,6 +17,8 @@ constexpr int kReportsPerBacklog = 8;
 constexpr Duration kMinReportGap = 10ms;
 constexpr Duration kMaxReportGap = 1s;
 
+constexpr double kMaxOutputForecast = 1e18;  // Fits the report, and is beyond any cap.
+
 constexpr int kAlivesPerTimeout = 4;
 constexpr Duration kMinAliveGap = 10ms;
 
@@ -44,7 +46,7 @@ StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::ui
       kind_(brief.kind),
       slots_(brief.threads == 0 ? slots : std::min(slots, brief.threads)),
       port_{id, output},
-      outflow_(self, owner_, port_),
+      outflow_(self, owner_, port_, brief.max_network != kNoTrafficCap),
       alive_interval_(
           std::max<Duration>(kMinAliveGap, std::chrono::milliseconds(brief.timeout_ms) / kAlivesPerTimeout)),
       alive_at_(now + alive_interval_),
@@ -81,6 +83,7 @@ void StageWork::on(NodeId from, const wire::LendT& lend, Instant now) {
     const std::optional<wire::Attempt> attempt = ledger_->lend(NodeId{lend.taker});
     if (!attempt) return report_by(now + kMinReportGap);  // At once, it could draw the same order without end.
     const TaskSize size = ledger_->size_of(attempt->task());
+    sent_bytes_ += size.bytes + kLoanOverheadBytes;
     unshipped_.push_back({NodeId{lend.taker}, {.attempt = *attempt, .bytes = size.bytes, .rows = size.rows}});
   }
 }
@@ -114,7 +117,7 @@ void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant /*now*/) 
   });
   if (claim == claimed_.end()) return;
   port_.emit(effect::Settle{claim->first, verdict.accepted});
-  if (verdict.accepted) outflow_.cover(from, claim->second.attempt, claim->second.size);
+  if (verdict.accepted) outflow_.cover(from, claim->second.attempt, claim->second.size, claim->second.took);
   claimed_.erase(claim);
 }
 
@@ -166,7 +169,8 @@ void StageWork::on(const event::Pinned& pinned, Instant now) {
 void StageWork::on(const event::Ran& ran, Instant now) {
   const auto entry = running_.extract(ran.run);
   if (entry.empty()) return;
-  const Assignment& task = entry.mapped();
+  Assignment& task = entry.mapped();
+  task.took = ran.took;
   const bool own = task.holder == self_;
   if (ran.error && (ran.spoiled || (own && task.attempt.number() >= kMaxAttempts)))
     return on(event::Broke{*ran.error}, now);
@@ -174,6 +178,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   if (!ran.error) {
     if (speed_.bytes_per_second() == 0) report_by(now);
     speed_.observe(task.size.bytes, ran.took);
+    output_size_.observe(task.size.bytes, ran.output_growth);
   }
   if (!own) {
     port_.send(task.holder, wire::ClaimT{.attempt = task.attempt, .succeeded = !ran.error});
@@ -183,7 +188,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   } else if (ran.error) {
     ledger_->retry(self_, task.attempt);
   } else if (ledger_->accept(self_, task.attempt)) {
-    outflow_.cover(self_, task.attempt, task.size);
+    outflow_.cover(self_, task.attempt, task.size, task.took);
   }
   if (own && ledger_->queued_tasks() == 0) report_by(now);
 }
@@ -203,6 +208,8 @@ void StageWork::on(const event::Merged& merged, Instant /*now*/) { reduction(mer
 
 void StageWork::on(const event::Drained& drained, Instant now) {
   if (drained.wave != kOwnOutput) return reduction(drained.wave).on_drained();
+  output_size_.on_drained();
+  if (self_ != owner_) sent_bytes_ += drained.bytes + kControlMessageBytes;
   if (outflow_.on_drained(drained)) quiet_until_ = std::min(quiet_until_, now);
   report_by(now);
 }
@@ -290,18 +297,7 @@ bool StageWork::is_busy() const {
          std::ranges::any_of(reductions_, [](const auto& entry) { return entry.second.is_busy(); });
 }
 
-void StageWork::report(Instant now) {
-  report_at_ = kNever;
-  if (!ledger_) return;
-  wire::ReportT report{.term = raw(term_),
-                       .last_order = last_order_,
-                       .slots = slots_,
-                       .queued_tasks = ledger_->queued_tasks(),
-                       .queued_bytes = ledger_->queued_bytes(),
-                       .loans = ledger_->loans()};
-  outflow_.describe(report, has_more_to_come());
-  for (const NodeId taker : ledger_->failed_takers()) report.failed_takers.push_back(raw(taker));
-
+void StageWork::describe_runs(wire::ReportT& report, Instant now) const {
   double slot_speed = speed_.bytes_per_second();
   for (const auto& [run, task] : running_) {
     slot_speed = std::min(slot_speed, speed_.bytes_per_second(task.size.bytes, now - task.started));
@@ -317,11 +313,29 @@ void StageWork::report(Instant now) {
       report.running_bytes += task.size.bytes - done;
     }
   }
+}
 
+void StageWork::report(Instant now) {
+  report_at_ = kNever;
+  if (!ledger_) return;
+  wire::ReportT report{.term = raw(term_),
+                       .last_order = last_order_,
+                       .slots = slots_,
+                       .queued_tasks = ledger_->queued_tasks(),
+                       .queued_bytes = ledger_->queued_bytes(),
+                       .loans = ledger_->loans()};
+  outflow_.describe(report, has_more_to_come());
+  for (const NodeId taker : ledger_->failed_takers()) report.failed_takers.push_back(raw(taker));
+
+  describe_runs(report, now);
+  if (coordinator_ != self_) sent_bytes_ += kControlMessageBytes;
+  report.sent_bytes = sent_bytes_;
+
+  auto bytes = static_cast<double>(report.queued_bytes + borrowed_bytes_);
+  for (const auto& [run, task] : running_) bytes += static_cast<double>(task.size.bytes);
+  report.output_forecast = static_cast<std::uint64_t>(std::min(output_size_.forecast(bytes), kMaxOutputForecast));
   if (report.queued_tasks + running_.size() > 0) {
     // Until a task has finished, the time so far is the only measure of the time left.
-    auto bytes = static_cast<double>(report.queued_bytes);
-    for (const auto& [run, task] : running_) bytes += static_cast<double>(task.size.bytes);
     const double left = report.speed > 0 ? bytes / report.speed : to_seconds(now - quiet_until_) * kReportsPerBacklog;
     const double gap = std::clamp(left / kReportsPerBacklog, to_seconds(kMinReportGap), to_seconds(kMaxReportGap));
     report_by(now + from_seconds(gap));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "agent/worker/outflow.hpp"
+#include "agent/worker/output_meter.hpp"
 #include "agent/worker/reduction.hpp"
 #include "agent/worker/speed_meter.hpp"
 
@@ -39,6 +40,7 @@ class StageWork {
     wire::Attempt attempt;
     TaskSize size;
     Instant started{};
+    Duration took{};
   };
   struct Borrowed {
     Assignment task;
@@ -69,6 +71,7 @@ class StageWork {
   [[nodiscard]] bool has_more_to_come() const;
   [[nodiscard]] bool is_busy() const;
   Reduction& reduction(Wave wave) { return reductions_.try_emplace(wave, wave, port_).first->second; }
+  void describe_runs(wire::ReportT& report, Instant now) const;
   void report(Instant now);
   void report_by(Instant time) {
     report_at_ = coordinator_ ? std::min(report_at_, std::max(time, quiet_until_)) : kNever;
@@ -95,6 +98,7 @@ class StageWork {
   std::set<NodeId> lenders_;  // Holders that may send more.
   std::set<NodeId> gone_;     // Nodes that the owner has given up, whose verdicts will never come.
   SpeedMeter speed_;
+  OutputMeter output_size_{slots_};
 
   // Towards the owner.
   Outflow outflow_;
@@ -109,6 +113,7 @@ class StageWork {
   std::optional<NodeId> coordinator_;
   Term term_{};
   std::uint32_t last_order_ = 0;
+  std::uint64_t sent_bytes_ = 0;
   Instant quiet_until_;
   Instant report_at_ = kNever;
 };

@@ -13,14 +13,16 @@ StageView view_of(std::span<const wire::TrialT> trials, const FleetView& fleet) 
   StageBoard board;
   for (const wire::TrialT& trial : trials) {
     board.add(NodeId{trial.node});
-    board.update(NodeId{trial.node},
-                 {.slots = trial.slots, .speed = trial.speed, .queued_tasks = trial.tasks, .queued_bytes = trial.bytes});
+    board.update(
+        NodeId{trial.node},
+        {.slots = trial.slots, .speed = trial.speed, .queued_tasks = trial.tasks, .queued_bytes = trial.bytes});
   }
-  return board.view(fleet, "");
+  return board.view(fleet, {});
 }
 
 // A taker's partial is taken to be like that of the node with the most tasks, and to be encoded at a like pace.
-MergeView partials_of(const Forecast& forecast, std::span<const wire::TrialT> trials, const FleetView& fleet, NodeId owner) {
+MergeView partials_of(const Forecast& forecast, std::span<const wire::TrialT> trials, const FleetView& fleet,
+                      NodeId owner) {
   const wire::TrialT& largest = *std::ranges::max_element(trials, {}, &wire::TrialT::tasks);
   MergeView partials{.root = owner, .root_access = fleet.access(owner), .link = forecast.view.link};
   for (std::size_t i = 0; i < forecast.view.nodes.size(); ++i) {
@@ -56,9 +58,11 @@ Forecast forecast_stage(std::span<const wire::TrialT> trials, const FleetView& f
   for (const MergeNode& node : partials.nodes) encoding = std::max(encoding, node.bytes / node.speed.value);
   double round_trip = 0;  // The start goes out, and the last message of a partial comes back.
   for (const NodeLoad& node : forecast.view.nodes) {
-    if (node.id != options.owner) round_trip = std::max(round_trip, to_seconds(fleet.link(options.owner, node.id).round_trip));
+    if (node.id != options.owner)
+      round_trip = std::max(round_trip, to_seconds(fleet.link(options.owner, node.id).round_trip));
   }
-  forecast.seconds = round_trip / 2 + forecast.placement.seconds + encoding + std::max(forecast.merge.seconds, round_trip / 2);
+  forecast.seconds =
+      round_trip / 2 + forecast.placement.seconds + encoding + std::max(forecast.merge.seconds, round_trip / 2);
   forecast.network_bytes = forecast.placement.moved_bytes + forecast.merge.network_bytes();
   return forecast;
 }

@@ -72,7 +72,7 @@ MergeView MergeDesk::view(const FleetView& fleet) const {
 
 // Waiting for more partials can pay only if they shrink when merged, which takes two to tell. It is never carried on
 // for longer than sending those at hand straight to the owner would take.
-std::map<NodeId, wire::RouteT> MergeDesk::dispatch(const FleetView& fleet, Instant now) {
+std::map<NodeId, wire::RouteT> MergeDesk::dispatch(const FleetView& fleet, TrafficCap& traffic, Instant now) {
   dispatch_at_ = kNever;
   Instant first_held = kNever;
   std::size_t held = 0;
@@ -97,7 +97,12 @@ std::map<NodeId, wire::RouteT> MergeDesk::dispatch(const FleetView& fleet, Insta
       return {};
     }
   }
-  return routes_for(plan_merge(partials, wanted_));
+  const MergePlan plan = plan_merge(partials, wanted_);
+  double extra_bytes = plan.network_bytes();
+  for (const MergeNode& node : partials.nodes) extra_bytes -= node.bytes;
+  if (extra_bytes > traffic.movable_bytes()) return routes_for(plan_merge(partials, MergeShape::direct));
+  traffic.spend(std::max(extra_bytes, 0.0));
+  return routes_for(plan);
 }
 
 std::map<NodeId, wire::RouteT> MergeDesk::routes_for(const MergePlan& plan) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "coordinator/fleet/fleet_view.hpp"
+#include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/merging/merge_plan.hpp"
 #include "schema/job_message.hpp"
 
@@ -30,8 +31,8 @@ class MergeDesk {
 
   void update(NodeId node, const wire::ReportT& report, Instant now);
 
-  // The routes of a wave, if one should leave now.
-  [[nodiscard]] std::map<NodeId, wire::RouteT> dispatch(const FleetView& fleet, Instant now);
+  // The routes of a wave, if one should leave now. It goes by reducers only if `traffic` can pay for them.
+  [[nodiscard]] std::map<NodeId, wire::RouteT> dispatch(const FleetView& fleet, TrafficCap& traffic, Instant now);
   [[nodiscard]] Instant next_dispatch() const { return dispatch_at_; }
 
  private:

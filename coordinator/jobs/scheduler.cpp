@@ -7,8 +7,23 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Reports that come close together share one plan. This much is several times what `flow` needs on a server.
-Duration least_rest(const StageView& view) { return 1ms + 200ns * std::ssize(view.nodes) * std::ssize(view.nodes); }
+constexpr double kPlansPerTask = 16;
+constexpr double kMaxIdleRestSeconds = 1;
+
+// Reports that come close together share one plan. The pause is several times what `flow` needs on a server. Once all
+// `workers` have reported, it is also a small part of the shortest task's time, within which little can change.
+Duration least_rest(const StageView& view, std::size_t workers) {
+  const Duration for_planning = 1ms + 200ns * std::ssize(view.nodes) * std::ssize(view.nodes);
+  std::optional<double> shortest;
+  for (const NodeLoad& node : view.nodes) {
+    const Work& work = node.queued.tasks > 0 ? node.queued : node.in_hand;
+    if (work.tasks == 0) continue;
+    const double seconds = node.seconds_for(work.bytes / work.tasks);
+    shortest = std::min(seconds, shortest.value_or(seconds));
+  }
+  if (!shortest || view.nodes.size() < workers) return for_planning;
+  return std::max(for_planning, from_seconds(std::min(kMaxIdleRestSeconds, *shortest / kPlansPerTask)));
+}
 
 // On a slower machine, or under a dearer policy, planning takes at most a fifth of the time and leaves the rest for
 // heartbeats.
@@ -40,11 +55,20 @@ void Scheduler::receive(NodeId from, const JobMessage& message, Instant now) {
   if (found == stages_.end()) return;
   Scheduled& stage = found->second;
   if (const auto* report = std::get_if<wire::ReportT>(&message.body); report && Term{report->term} == term_) {
-    stage.board.update(from, *report);
-    stage.desk.update(from, *report, now);
-    stage.plan_at = std::max({now, stage.rest_until, rest_until_});
+    on_report(from, message.stage, stage, *report, now);
   } else if (message.is<wire::CloseT>() && from == stage.owner()) {
     close(message.stage);
+  }
+}
+
+void Scheduler::on_report(NodeId from, StageId id, Scheduled& stage, const wire::ReportT& report, Instant now) {
+  stage.board.update(from, report);
+  stage.desk.update(from, report, now);
+  stage.traffic.update(from, report);
+  stage.plan_at = std::min(stage.plan_at, std::max({now, stage.rest_until, rest_until_}));
+  if (const Result<> within_cap = stage.traffic.check(); !within_cap) {
+    send(stage.owner(), id, to_wire(within_cap.error()));
+    close(id);
   }
 }
 
@@ -67,7 +91,11 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
     return fail(Errc::limit, "the fleet already runs {} jobs; try again when some have ended", kMaxScheduledStages);
   }
   GRIDFOLD_ASSIGN(const ChosenPolicy policy, find_policy(offer.policy));
-  Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy};
+  TrafficCap traffic(offer.brief->max_network);
+  const std::uint64_t start_bytes = offer.brief->plan.size() + offer.brief->table_schema.size() + kControlMessageBytes;
+  traffic.spend(static_cast<double>(start_bytes * (std::max<std::size_t>(members_.size(), 1) - 1)));
+  GRIDFOLD_TRY(traffic.check());
+  Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy, .traffic = traffic};
   const Duration patience = std::chrono::milliseconds(stage.brief.timeout_ms / 2);  // Workers give up at the timeout.
   stage.desk = MergeDesk(stage.owner(), MergeShape{offer.merge}, term_, patience);
   for (const NamedNode& member : members_) {
@@ -82,7 +110,9 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
 }
 
 void Scheduler::start(StageId id, const Scheduled& stage, NodeId node) {
-  send(node, id, start_message(stage.brief, term_, stage.desk.direct_bytes_for(node, members_.size(), fleet_)));
+  std::uint64_t direct_bytes = stage.desk.direct_bytes_for(node, members_.size(), fleet_);
+  if (node != stage.owner()) direct_bytes = std::min(direct_bytes, stage.traffic.direct_bytes(members_.size()));
+  send(node, id, start_message(stage.brief, term_, direct_bytes));
 }
 
 void Scheduler::close(StageId id) {
@@ -101,7 +131,7 @@ void Scheduler::tick(Instant now) {
   for (auto& [id, stage] : stages_) {
     if (stage.plan_at <= now) plan(id, stage, now);
     if (stage.desk.next_dispatch() > now) continue;
-    for (auto& [node, route] : stage.desk.dispatch(fleet_, now)) send(node, id, std::move(route));
+    for (auto& [node, route] : stage.desk.dispatch(fleet_, stage.traffic, now)) send(node, id, std::move(route));
   }
 }
 
@@ -120,16 +150,24 @@ Instant Scheduler::next_tick() const {
 }
 
 void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
-  StageView view = stage.board.view(fleet_, stage.brief.kind);
+  StageView view = stage.board.view(fleet_, stage.brief);
+  view.movable_bytes = stage.traffic.movable_bytes();
   view.seed = raw(id) + stage.plans++;
   stage.plan_at = kNever;
-  stage.rest_until = now + least_rest(view);
-  view.replan_seconds = to_seconds(std::max(least_rest(view), latest_rest_));
+  const Duration rest = std::max(least_rest(view, stage.board.size()), latest_rest_);
+  stage.rest_until = now + rest;
+  view.replan_seconds = to_seconds(rest);
   planning_since_ = now;
+  double bytes_left = view.movable_bytes;
   for (const Move& move : stage.policy.plan(view)) {
     const NodeId holder = view.nodes[move.from].id;
-    wire::LendT lend{.term = raw(term_), .taker = raw(view.nodes[move.to].id), .count = move.count};
+    const double loan_bytes = view.nodes[move.from].task_bytes() + kLoanOverheadBytes;
+    const auto count = static_cast<std::uint32_t>(std::min<double>(move.count, bytes_left / loan_bytes));
+    if (count == 0) continue;
+    bytes_left -= count * loan_bytes;
+    wire::LendT lend{.term = raw(term_), .taker = raw(view.nodes[move.to].id), .count = count};
     lend.order = stage.board.record_order(holder, NodeId{lend.taker}, lend.count);
+    stage.traffic.spend_on_order(holder, lend.order, count * loan_bytes);
     send(holder, id, lend);
   }
 }

@@ -46,6 +46,7 @@ class Scheduler {
     wire::RosterT roster;
     ChosenPolicy policy;
     StageBoard board;
+    TrafficCap traffic;
     MergeDesk desk;
     Instant plan_at = kNever;
     Instant rest_until{};
@@ -57,6 +58,7 @@ class Scheduler {
   void on_offer(NodeId from, StageId id, const wire::OfferT& offer);
   [[nodiscard]] Result<> open(StageId id, const wire::OfferT& offer);
   void start(StageId id, const Scheduled& stage, NodeId node);
+  void on_report(NodeId from, StageId id, Scheduled& stage, const wire::ReportT& report, Instant now);
   void close(StageId id);
   void plan(StageId id, Scheduled& stage, Instant now);
   void send(NodeId to, StageId id, JobBody body) { outbox_.push_back({to, {id, std::move(body)}}); }

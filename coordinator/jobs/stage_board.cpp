@@ -64,18 +64,30 @@ std::optional<double> StageBoard::pace(const FleetView& fleet) const {
   return calibrated > 0 ? std::optional(measured / calibrated) : std::nullopt;
 }
 
-StageView StageBoard::view(const FleetView& fleet, std::string_view kind) const {
+double StageBoard::partial_bytes() const {
+  double bytes = 0;
+  double partials = 0;
+  for (const auto& [node, worker] : workers_) {
+    if (!worker.report || worker.report->partial_bytes == 0) continue;
+    bytes += static_cast<double>(worker.report->partial_bytes);
+    ++partials;
+  }
+  return bytes / std::max(partials, 1.0);
+}
+
+StageView StageBoard::view(const FleetView& fleet, const wire::BriefT& brief) const {
   StageView view{.link = [&fleet](NodeId from, NodeId to) { return fleet.link(from, to); }};
-  std::map<NodeId, std::size_t> index;
+  std::map<NodeId, std::size_t> places;
   const std::optional<double> stage_pace = pace(fleet);
+  const double partial = partial_bytes();
   for (const auto& [node, worker] : workers_) {
     if (!worker.report) continue;
     const wire::ReportT& report = *worker.report;
     const Vitals* vitals = fleet.vitals(node);
-    const std::optional<double> speed = speed_of(report, vitals, stage_pace, kind);
+    const std::optional<double> speed = speed_of(report, vitals, stage_pace, brief.kind);
     if (!speed) continue;
     const AccessRates access = fleet.access(node);
-    index[node] = view.nodes.size();
+    places[node] = view.nodes.size();
     view.nodes.push_back({.id = node,
                           .site = vitals != nullptr ? std::string_view(vitals->site) : std::string_view(),
                           .slots = std::clamp(report.slots, 1U, kMaxSlots),
@@ -83,35 +95,39 @@ StageView StageBoard::view(const FleetView& fleet, std::string_view kind) const 
                           .queued = work(std::min(report.queued_tasks, kMaxQueuedTasks), report.queued_bytes),
                           .in_hand = work(report.running_tasks, report.running_bytes),
                           .uplink = access.up,
-                          .downlink = access.down});
+                          .downlink = access.down,
+                          .delivery_seconds = node == NodeId{brief.owner} ? 0 : partial / access.up.value});
   }
+  add_loans(view, places);
+  return view;
+}
 
-  for (const auto& [node, holder] : index) {
+void StageBoard::add_loans(StageView& view, const std::map<NodeId, std::size_t>& places) const {
+  for (const auto& [node, holder] : places) {
     const Worker& worker = workers_.at(node);
     for (const wire::Loans& loans : worker.report->loans) {
-      if (const auto taker = index.find(NodeId{loans.taker()}); taker != index.end()) {
+      if (const auto taker = places.find(NodeId{loans.taker()}); taker != places.end()) {
         view.nodes[taker->second].in_hand += work(loans.tasks(), loans.bytes());
         view.ship(holder, taker->second, work(loans.tasks_in_transit(), loans.bytes_in_transit()));
       }
     }
     for (const Order& order : worker.orders) {
-      if (const auto taker = index.find(order.taker); taker != index.end())
+      if (const auto taker = places.find(order.taker); taker != places.end())
         view.book(holder, taker->second, order.count);
     }
     for (const std::uint32_t failed : worker.report->failed_takers) {
-      if (const auto taker = index.find(NodeId{failed}); taker != index.end())
+      if (const auto taker = places.find(NodeId{failed}); taker != places.end())
         view.nodes[taker->second].may_take = false;
     }
   }
 
   // Holders report their loans whole, and only the taker knows how far it has come.
-  for (const auto& [node, taker] : index) {
+  for (const auto& [node, taker] : places) {
     const wire::ReportT& report = *workers_.at(node).report;
     NodeLoad& load = view.nodes[taker];
     const double least = static_cast<double>(report.running_bytes) + load.inbound.bytes;
     load.in_hand.bytes = std::max(least, load.in_hand.bytes - static_cast<double>(report.borrowed_bytes_done));
   }
-  return view;
 }
 
 }  // namespace gridfold

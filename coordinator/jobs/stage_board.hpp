@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "coordinator/fleet/fleet_view.hpp"
@@ -17,6 +16,7 @@ class StageBoard {
  public:
   void add(NodeId node) { workers_[node]; }
   [[nodiscard]] std::vector<NodeId> nodes() const;
+  [[nodiscard]] std::size_t size() const { return workers_.size(); }
 
   // Both are false where the node is not on the board. A forgotten node stays on it, and out of view until it reports.
   bool remove(NodeId node) { return workers_.erase(node) > 0; }
@@ -28,7 +28,7 @@ class StageBoard {
   [[nodiscard]] std::uint32_t record_order(NodeId holder, NodeId taker, std::uint32_t count);
 
   // The nodes that have reported, as they will be once every order has arrived. It refers to `fleet`.
-  [[nodiscard]] StageView view(const FleetView& fleet, std::string_view kind) const;
+  [[nodiscard]] StageView view(const FleetView& fleet, const wire::BriefT& brief) const;
 
  private:
   struct Order {
@@ -43,6 +43,12 @@ class StageBoard {
 
   // This stage's speed over the calibrated speed, among the nodes that have measured it.
   [[nodiscard]] std::optional<double> pace(const FleetView& fleet) const;
+
+  // The mean of the partials that have left so far; 0 before the first.
+  [[nodiscard]] double partial_bytes() const;
+
+  // The view has a node for each entry of `places`.
+  void add_loans(StageView& view, const std::map<NodeId, std::size_t>& places) const;
 
   std::map<NodeId, Worker> workers_;
   std::uint32_t last_order_ = 0;

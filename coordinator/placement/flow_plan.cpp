@@ -106,7 +106,7 @@ class Transport {
     for (std::size_t taker = 0; taker < view_.nodes.size(); ++taker) {
       if (taker != holder && view_.nodes[taker].may_take) paths.emplace_back(view_, holder, taker);
     }
-    std::ranges::stable_sort(paths, {}, &Path::seconds);
+    std::ranges::sort(paths, {}, [](const Path& path) { return std::pair(path.seconds(), path.to()); });
     return paths;
   }
 
@@ -124,6 +124,7 @@ Path::Path(const StageView& view, std::size_t from, std::size_t to)
   const LinkEstimate link = view.link(view.nodes[from].id, taker.id);
   rate_ = link.rate.value;
   fixed_seconds_ = loan_seconds(link) + taker.seconds_for(task_bytes_) * taker.slots + taker.delivery_seconds;
+  seconds_ = fixed_seconds_ + task_bytes_ / rate_;
 }
 
 double Path::capacity(const StageView& view, double deadline, double sent, double received) const {

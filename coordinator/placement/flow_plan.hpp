@@ -27,7 +27,7 @@ class Path {
   [[nodiscard]] std::size_t to() const { return to_; }
 
   // From the order to the end of one task, with both nodes and their links free.
-  [[nodiscard]] double seconds() const { return fixed_seconds_ + task_bytes_ / rate_; }
+  [[nodiscard]] double seconds() const { return seconds_; }
 
   // How many more tasks can take it and end within `deadline`, once other moves have taken `sent` bytes out of the
   // holder and `received` bytes into the taker. Below 1, and perhaps negative, for none.
@@ -39,6 +39,7 @@ class Path {
   double task_bytes_;
   double rate_ = 0;
   double fixed_seconds_ = 0;  // The loan's messages, the task's run and the delivery of its output.
+  double seconds_ = 0;
 };
 
 }  // namespace gridfold

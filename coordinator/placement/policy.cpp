@@ -12,18 +12,9 @@ namespace gridfold {
 namespace {
 
 // The first is the default.
-constexpr std::array kPolicies{&kMinMinPolicy,
-                               &kFlowPolicy,
-                               &kLocalPolicy,
-                               &kHadoopPolicy,
-                               &kNearestPolicy,
-                               &kBacklogPolicy,
-                               &kNearestBacklogPolicy,
-                               &kMaxMinPolicy,
-                               &kSufferagePolicy,
-                               &kFastGreedyPolicy,
-                               &kMctPolicy,
-                               &kMetPolicy,
+constexpr std::array kPolicies{&kFlowPolicy,      &kLocalPolicy,          &kHadoopPolicy, &kNearestPolicy,
+                               &kBacklogPolicy,   &kNearestBacklogPolicy, &kMinMinPolicy, &kMaxMinPolicy,
+                               &kSufferagePolicy, &kFastGreedyPolicy,     &kMctPolicy,    &kMetPolicy,
                                &kOlbPolicy};
 
 // Not a number where `text` is none, which fails every test of range.

@@ -7,7 +7,7 @@
 namespace gridfold::test {
 namespace {
 
-constexpr std::array kPolicies{"local", "hadoop", "nearest-backlog", "min-min"};
+constexpr std::array kPolicies{"local", "hadoop", "nearest-backlog", "min-min", "flow"};
 
 // The first node is slow, so that its tasks move.
 constexpr std::string_view kUnequalFleet = R"(
@@ -54,7 +54,7 @@ TEST_CASE("the London households on four nodes give DuckDB's answers under every
   REQUIRE(std::ranges::count(daily, '\n') > 7000);
 
   for (std::size_t i = 0; i < kPolicies.size(); ++i) {
-    const std::string node = fmt::format("n{}", i + 1);
+    const std::string node = fmt::format("n{}", i % 4 + 1);
     const std::string policy = fmt::format("--policy {}", kPolicies[i]);
     CAPTURE(policy);
     CHECK((fleet.sql(node, kDaily, policy) == daily));
@@ -96,6 +96,30 @@ TEST_CASE("a slow node's tasks run elsewhere, and the answer stays the same") {
     CHECK((report["moved_mb"] > 0) == (policy != "local"));
     CHECK(report["network_bytes"] > report["moved_mb"].get<double>() * 1e6);
   }
+}
+
+TEST_CASE("a job keeps under --max-network, or fails") {
+  const LabFleet fleet(kUnequalFleet);
+  fleet.output("n1", R"(
+    awk 'BEGIN { for (i = 0; i < 2500000; i++) printf "w%d%s", int(rand() * rand() * 5000), i % 12 ? " " : "\n" }' >words
+    gridfold import --text words words)");
+  const std::string command = "gridfold run wordcount words --format csv --report report.json --max-network ";
+  const std::string expected = counts_by_unix_tools(fleet, "words");
+  for (const std::string policy : {"flow", "hadoop"}) {
+    CHECK((fleet.output("n2", fmt::format("{} 3MB --policy {}", command, policy)) == expected));
+    CHECK(fleet.report()["network_bytes"] <= 3e6);
+  }
+  const Finished refused = fleet.run("n2", command + "5kB");
+  CHECK(refused.status == 1);
+  CHECK(refused.out.empty());
+  CHECK_CONTAINS(refused.err, "more than --max-network allows");
+}
+
+TEST_CASE("every empty task runs once") {
+  const LabFleet fleet(3);
+  CHECK(fleet.output("n2", "gridfold run empty 2000 --format csv") == "tasks\n6000\n");
+  CHECK(fleet.output("n2", "gridfold run empty 0 --format csv") == "tasks\n0\n");
+  CHECK(fleet.run("n2", "gridfold run empty many").status == 2);
 }
 
 TEST_CASE("the next query at any node sees a new table, new rows and a new column") {

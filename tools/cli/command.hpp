@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,8 +19,9 @@ struct Option {
   std::string help;
 
   // Keeps its value unless the option is given. It lives in state that the command's `run` holds on to. A list takes
-  // one value each time its option is given, or all the remaining positional arguments.
-  std::variant<bool*, std::string*, std::vector<std::string>*, std::uint32_t*, Duration*> target;
+  // one value each time its option is given, or all the remaining positional arguments. An optional number is a size.
+  std::variant<bool*, std::string*, std::vector<std::string>*, std::uint32_t*, Duration*, std::optional<std::uint64_t>*>
+      target;
   bool required = false;
 };
 

@@ -123,10 +123,10 @@ Result<Answer> race(Service& agent, const std::string& policy) {
 Result<> compare_policies(Service& agent) {
   GRIDFOLD_TRY(
       say("4. A heavier job: reactive energy and line heating. `local` runs every task where its data is;\n"
-          "   `min-min` moves tasks to where the measured delays and speeds say that they finish sooner.\n\n{}\n",
+          "   `flow` moves tasks to where the measured delays and speeds say that they finish sooner.\n\n{}\n",
           kHeavyQuestion));
   GRIDFOLD_ASSIGN(const Answer plain, race(agent, "local"));
-  GRIDFOLD_ASSIGN(const Answer aware, race(agent, "min-min"));
+  GRIDFOLD_ASSIGN(const Answer aware, race(agent, "flow"));
   if (plain.table != aware.table)
     return fail(Errc::corrupt, "the policies' answers differ:\n{}{}", plain.table, aware.table);
   return say("\n{}\nThe same answer, and the delay-aware policy was {:.1f} times as fast.\n", aware.table,

@@ -8,6 +8,7 @@
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/duration_text.hpp"
+#include "tools/cli/size_text.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -41,6 +42,11 @@ Result<> store(const CLI::results_t& typed, std::uint32_t& number) {
 
 Result<> store(const CLI::results_t& typed, Duration& span) {
   GRIDFOLD_ASSIGN(span, parse_duration(typed.back()));
+  return {};
+}
+
+Result<> store(const CLI::results_t& typed, std::optional<std::uint64_t>& bytes) {
+  GRIDFOLD_ASSIGN(bytes, parse_size(typed.back()));
   return {};
 }
 

@@ -104,6 +104,9 @@ void Node::start_run(StageId stage, RunId run, TaskName name, std::uint64_t byte
     event::Ran ran{.run = run, .took = std::max(end - start, Duration(1))};
     world_.on_ran(ran);
     if (const auto output = open.lock(); output && !ran.error) {
+      if (output->combined.empty() && output->apart.empty()) {
+        ran.output_growth = static_cast<std::uint64_t>(model_.partial_bytes);
+      }
       apart ? void(output->apart[run] = entry) : output->combined.push_back(entry);
     }
     answer(stage, ran);

@@ -5,6 +5,7 @@
 #include "agent/kinds/kind.hpp"
 #include "agent/node/jobs/explanation.hpp"
 #include "agent/node/jobs/random.hpp"
+#include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
 #include "schema/text.hpp"
 #include "schema/wire.hpp"
@@ -41,13 +42,16 @@ class JobDriver {
     const Instant started = EventLoop::now();
     GRIDFOLD_ASSIGN(Answer answer, compute_with_fresh_tables());
     JobReport& report = answer.report;
+    report.network_bytes += survey_bytes_;
+    if (report.network_bytes > request_.max_network.value_or(kNoTrafficCap)) {
+      return over_traffic_cap(static_cast<double>(report.network_bytes));
+    }
     GRIDFOLD_TRY(sink.begin({answer.fields, answer.zone, report.missing}));
     GRIDFOLD_TRY(answer.emit_rows([&](const Batch& rows) {
       report.result_rows += rows.rows();
       return sink.rows(rows);
     }));
     report.retries += reruns_;
-    report.network_bytes += survey_bytes_;
     report.makespan = EventLoop::now() - started;
     return std::move(report);
   }
@@ -142,6 +146,7 @@ class JobDriver {
   Result<JobReport> run_stage(wire::BriefT brief, const std::shared_ptr<const Stage>& stage, const Merger& merger) {
     const auto timeout =
         std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(request_.timeout, 1ms, kMaxTimeout));
+    if (request_.max_network) brief.max_network = std::max(*request_.max_network, survey_bytes_) - survey_bytes_;
     brief.threads = request_.threads;
     brief.timeout_ms = static_cast<std::uint32_t>(timeout.count());
     GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
@@ -155,6 +160,9 @@ class JobDriver {
       if (auto* report = std::get_if<JobReport>(&ending)) return std::move(*report);
       if (auto* error = std::get_if<Error>(&ending)) return Failure(std::move(*error));
       auto& rerun = std::get<Rerun>(ending);
+      if (request_.max_network) {
+        return fail(Errc::limit, "{}, and starting again could exceed --max-network; run the job again", rerun.reason);
+      }
       if (!rerun.lost_a_node && run++ == kMaxRuns) {
         return fail(Errc::io, "the job was started {} times and lost each time; the last time {}", kMaxRuns,
                     rerun.reason);

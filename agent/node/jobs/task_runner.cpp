@@ -36,6 +36,7 @@ struct TaskRunner::TaskRun {
   std::optional<ChargedFold> apart;
   bool spoiled = true;
   Result<> outcome;
+  Duration cpu_time{};
 
   Result<> compute(const std::function<Result<std::vector<Split>>()>& read) {
     GRIDFOLD_TRY(combined.absorb_all(std::move(accepted)));
@@ -126,14 +127,21 @@ void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
   TaskRun task{std::move(stage->idle.back()), std::exchange(stage->accepted, {})};
   stage->idle.pop_back();
   if (apart) task.apart.emplace(stage->pinned->stage, budget_);
+  const std::uint64_t bytes_before = task.combined.bytes();
 
   auto compute = [task = std::move(task), read = std::move(read)]() mutable {
+    const Duration cpu_before = thread_cpu_time();
     task.outcome = task.compute(read);
+    task.cpu_time = thread_cpu_time() - cpu_before;
     return std::move(task);
   };
   compute_.run(std::move(compute), [=, this](TaskRun done, Duration took) {
+    const std::uint64_t growth = std::max(done.combined.bytes(), bytes_before) - bytes_before;
     stage->idle.push_back(std::move(done.combined));
-    event::Ran ran{.run = run, .took = took, .crowded = is_crowded(*stage)};
+    // Threads share a CPU cap, so a task that had it alone says too much of what a slot does beside the others.
+    const TaskPoolOptions& pool = compute_.options();
+    took = std::max(took, from_seconds(to_seconds(done.cpu_time) * pool.threads / pool.cores()));
+    event::Ran ran{.run = run, .took = took, .crowded = is_crowded(*stage), .output_growth = growth};
     if (!done.outcome) {
       ran.error = done.outcome.error();
       ran.spoiled = done.spoiled;

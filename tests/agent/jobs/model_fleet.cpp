@@ -138,6 +138,7 @@ Duration ModelFleet::send(NodeId from, const JobEnvelope& envelope, Duration wai
 
 // Bulk messages queue on both links, and the others pass them.
 void ModelFleet::send_bulk(NodeId from, JobEnvelope envelope, double bytes, sim::Action on_receipt) {
+  bulk_bytes_sent += bytes;
   const auto pass = [&](Instant& free, NodeId node) {
     return free = std::max(free, agenda.now()) + from_seconds(bytes / 1e6 / nodes_.at(node).model.mb_s);
   };

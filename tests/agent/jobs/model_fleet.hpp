@@ -52,6 +52,7 @@ class ModelFleet : private FleetView, private sim::World {
   double task_failure_odds = 0;
   double crowding_odds = 0;
   double partial_bytes = 1e3;  // Of every partial, merged or not: all have the same keys.
+  double bulk_bytes_sent = 0;
 
  private:
   struct Node {

@@ -113,7 +113,7 @@ TEST_CASE("on random fleets every policy moves only tasks that exist, to nodes t
 }
 
 TEST_CASE("a mistyped policy gets a suggestion") {
-  CHECK(test::must(find_policy("")).policy == &kMinMinPolicy);
+  CHECK(test::must(find_policy("")).policy == &kFlowPolicy);
   CHECK_CONTAINS(test::must_fail(find_policy("minmin")).message, "did you mean min-min?");
 }
 

@@ -4,6 +4,7 @@
 
 #include "tests/support/support.hpp"
 #include "tools/cli/duration_text.hpp"
+#include "tools/cli/size_text.hpp"
 #include "tools/cli/status_text.hpp"
 
 namespace gridfold::test {
@@ -37,6 +38,15 @@ TEST_CASE("spans of time") {
   for (const auto& [text, span] : good) CHECK(must(cli::parse_duration(text)) == span);
   for (const char* text : {"", "s", "0s", "-1s", "1 s", "1w", "nan", "inf", "1e3s", "400d"}) {
     CHECK(must_fail(cli::parse_duration(text)).code == Errc::usage);
+  }
+}
+
+TEST_CASE("sizes") {
+  const std::vector<std::pair<std::string_view, std::uint64_t>> good{
+      {"0", 0}, {"800B", 800}, {"50kB", 50'000}, {"1.5MB", 1'500'000}, {"20mb", 20'000'000}, {"5GB", 5'000'000'000}};
+  for (const auto& [text, bytes] : good) CHECK(must(cli::parse_size(text)) == bytes);
+  for (const char* text : {"", "MB", "-1MB", "1 MB", "1M", "1MiB", "nan", "inf", "1e3", "9999TB"}) {
+    CHECK(must_fail(cli::parse_size(text)).code == Errc::usage);
   }
 }
 
