@@ -70,17 +70,17 @@ void add_plan(Lines& lines, const Explained& job) {
 }
 
 void add_placement(Lines& lines, const Forecast& forecast, const StatusView& fleet, bool may_move) {
-  lines.add("Placement by {}: {}{}", may_move ? "flow" : "local", time_text(forecast.placement.seconds),
+  lines.add("Tasks, placed by {}: {}{}", may_move ? "flow" : "local", time_text(forecast.placement.seconds),
             forecast.placement.moves.empty() ? ", with nothing moved"
                                              : ", against " + time_text(forecast.placement.seconds_unmoved) + " unmoved");
   const std::vector<NodeLoad>& nodes = forecast.view.nodes;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (nodes[i].queued.tasks + forecast.tasks_run[i] == 0) continue;
-    lines.add("  {} holds {} tasks ({}) and runs {}, at {}/s", fleet.name(nodes[i].id), nodes[i].queued.tasks,
+    lines.add("  {} holds {} ({}) and runs {}, at {}/s", fleet.name(nodes[i].id), nodes[i].queued.tasks,
               format_bytes(nodes[i].queued.bytes), forecast.tasks_run[i], format_bytes(nodes[i].speed.value));
   }
   for (const Move& move : forecast.placement.moves) {
-    lines.add("  {} lends {} tasks ({}) to {}", fleet.name(nodes[move.from].id), move.count,
+    lines.add("  {} lends {} ({}) to {}", fleet.name(nodes[move.from].id), move.count,
               format_bytes(move.count * nodes[move.from].task_bytes()), fleet.name(nodes[move.to].id));
   }
 }
