@@ -98,7 +98,7 @@ void plan_values(const CsvLayout& layout, const CsvSurvey& survey, const Names& 
 }
 
 Result<> compare_with_table(const ImportJob& job, CsvPlan& plan) {
-  const Names stored = job.local ? names_of(job.local->values) : Names();
+  const Names stored = job.known ? names_of(job.known->values) : Names();
   Names added;
   Names texts;
   for (const Field& field : plan.schema.values) {

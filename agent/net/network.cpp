@@ -117,7 +117,10 @@ Result<std::unique_ptr<Network>> Network::open(EventLoop& loop, NetworkOptions o
     return std::make_unique<net::ZmqNetwork>(loop, std::move(options), std::move(events));
   } catch (const zmq::error_t& error) {
     if (error.num() == EADDRINUSE) {
-      return fail(Errc::io, "cannot listen on {}: the port is in use; stop what holds it, or choose another", address);
+      return fail(Errc::io,
+                  "cannot listen on {}: the port is in use; stop what holds it, or set another port for listen in "
+                  "gridfold.toml",
+                  address);
     }
     return fail(Errc::io, "cannot listen on {}: {}; give one of this machine's IP addresses, or 0.0.0.0, and a port",
                 address, error.what());

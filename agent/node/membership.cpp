@@ -55,6 +55,7 @@ class LiveMembership final : public Membership {
   [[nodiscard]] Term term() const override { return election_.vote().term; }
   [[nodiscard]] const FleetView& view() const override { return monitor_->fleet(); }
   [[nodiscard]] Network& network() override { return *network_; }
+  void refresh() override { monitor_->poll(); }
 
   [[nodiscard]] std::vector<NamedNode> members() const override {
     std::vector<NamedNode> named;

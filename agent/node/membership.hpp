@@ -42,6 +42,10 @@ class Membership {
   [[nodiscard]] virtual const FleetView& view() const = 0;
   [[nodiscard]] virtual Network& network() = 0;
 
+  // Does now what it otherwise does a few times a second: tells the coordinator of new vitals, or, as the coordinator,
+  // looks at who is up. It may call `on_change`.
+  virtual void refresh() = 0;
+
   // The requests below go to the coordinator. Each calls `done` once, and later; Errc::missing_node means that no
   // coordinator answered. That takes a few seconds where there is none, and at most 30 s over a slow link.
 

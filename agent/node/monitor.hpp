@@ -36,8 +36,10 @@ class Monitor {
   [[nodiscard]] bool hears(NodeId member) const;
   [[nodiscard]] std::vector<wire::MemberStatusT> statuses() const;
 
- private:
+  // Runs by itself a few times a second.
   void poll();
+
+ private:
   void send_heartbeat();
   void check_address();
   void judge_members();

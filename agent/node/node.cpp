@@ -75,14 +75,24 @@ class Node final : public Service {
 
     // Collection goes on without a coordinator. A table that then turns out to clash is reported by the jobs on it.
     const auto is_target = [&](const StoredTable& table) { return table.schema.name == request.table; };
+    bool agreed = true;
     if (membership_ && std::ranges::none_of(store_->tables(), is_target)) {
-      if (const auto recorded = recorded_table(request.table, std::nullopt)) {
+      const auto recorded = recorded_table(request.table, std::nullopt);
+      agreed = recorded.has_value();
+      if (agreed) {
         context.fleet_schema = *recorded;
         context.approve = [this](const TableSchema& table) { return agree_on(table); };
       }
     }
     Result<ImportSummary> summary = import_file(*store_, request, source, context);
-    loop_.post([this] { trim_soon(); });
+    if (summary && !agreed) {
+      summary->notes.emplace_back(
+          "No coordinator answered, so the table's key and zone were not checked against the fleet's.");
+    }
+    loop_.post([this] {
+      if (membership_) membership_->refresh();
+      trim_soon();
+    });
     return summary;
   }
 

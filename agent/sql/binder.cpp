@@ -105,7 +105,9 @@ Result<Term> Binder::bind_name(const Node& node) {
   std::vector<std::string> known;
   for (const Field& field : scope_.fields) known.push_back(field.name);
   for (const NamedTerm& other : aliases) known.push_back(other.name);
-  return query_.fail_at(place, Errc::unknown_name, "there is no column {}; {}", name, suggest(name, known, "columns"));
+  const bool quoted = query_.text()[static_cast<std::size_t>(place)] == '"';
+  return query_.fail_at(place, Errc::unknown_name, "there is no column {}{}; {}", name,
+                        quoted ? " (text goes in single quotes)" : "", suggest(name, known, "columns"));
 }
 
 Result<Term> Binder::bind_literal(const PgQuery__AConst& literal) {

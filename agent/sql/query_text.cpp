@@ -113,6 +113,10 @@ Failure QueryText::syntax_error(int character, std::string_view message) const {
   constexpr std::size_t kLongest = 120;  // An unclosed quote makes the parser cite all the rest.
   const auto place = static_cast<Place>(skip_characters(text_, static_cast<std::size_t>(std::max(character, 1) - 1)));
   const std::size_t token = token_at(place);
+  if (is_one_of(0, {"describe", "summarize", "from", "pivot"})) return unsupported(0);  // DuckDB's own statements.
+  if (token > 1 && is_one_of(token - 1, {"all"}) && is_one_of(token - 2, {"by"})) {
+    return unsupported(find({"all"}, find({"by"}, 0)), "BY ALL");
+  }
   const bool bare_interval = token > 0 && is_one_of(token - 1, {"interval"});
   message = message.substr(0, std::min(message.find('\n'), skip_characters(message, kLongest)));
   return fail_at(place, Errc::bad_input, "{}{}", message,

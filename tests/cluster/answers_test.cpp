@@ -16,19 +16,17 @@ constexpr std::string_view kUnequalFleet = R"(
 )";
 
 // Seven decimals hold every value in the files exactly.
-constexpr std::string_view kLondonInDuckDb = R"(
+constexpr std::string_view kLondonInDuckDb = R"sql(
   CREATE TABLE lcl AS SELECT LCLid AS lclid,
     coalesce(try_cast(tstp AS TIMESTAMP), try_strptime(tstp, '%m/%d/%Y %H:%M')) AS ts,
     trim("energy(kWh/hh)")::DECIMAL(18, 7) AS energy_kwh_hh
   FROM read_csv('households/*.csv', all_varchar = true);
-)";
+)sql";
 
-std::string counts_by_unix_tools(const LabFleet& fleet, std::string_view files) {
-  return fleet.output("n1", fmt::format(R"(
-    for file in {}; do sed '1s/^\xEF\xBB\xBF//' "$file"; echo; done | tr -s ' \t\r\f' '\n' | grep -av '^$' | sort | uniq -c |
-      sort -s -k1,1nr | awk 'BEGIN {{ print "word,count" }}
-        {{ word = $2; if (gsub(/"/, "\"\"", word) || word ~ /,/) word = "\"" word "\""; print word "," $1 }}')",
-                                        files));
+std::string counts_by_unix_tools(const LabFleet& fleet, const std::string& files) {
+  return fleet.output("n1", "for file in " + files + R"(; do sed '1s/^\xEF\xBB\xBF//' "$file"; echo; done |
+    tr -s ' \t\r\f' '\n' | grep -av '^$' | sort | uniq -c | sort -s -k1,1nr | awk 'BEGIN { print "word,count" }
+      { word = $2; if (gsub(/"/, "\"\"", word) || word ~ /,/) word = "\"" word "\""; print word "," $1 }')");
 }
 
 }  // namespace
@@ -48,7 +46,8 @@ TEST_CASE("the London households on four nodes give DuckDB's answers under every
       "SELECT lclid, date_trunc('day', ts) AS t, sum(energy_kwh_hh) AS kwh FROM lcl GROUP BY 1, 2 ORDER BY 1, 2";
   constexpr std::string_view kPeak =
       "SELECT ts AS t, sum(energy_kwh_hh) AS kwh FROM lcl GROUP BY 1 ORDER BY 2 DESC LIMIT 1";
-  const std::string spelling = "strftime(t, '%Y-%m-%dT%H:%M:%SZ') AS t, kwh::DOUBLE AS kwh";
+  const std::string spelling =
+      "strftime(t, '%Y-%m-%dT%H:%M:%SZ') AS t, regexp_replace(kwh::DOUBLE::VARCHAR, '[.]0$', '') AS kwh";
   const std::string daily = by_duckdb("lclid, " + spelling, kDaily);
   const std::string peak = by_duckdb(spelling, kPeak);
   REQUIRE(std::ranges::count(daily, '\n') > 7000);
@@ -125,19 +124,26 @@ TEST_CASE("every empty task runs once") {
 TEST_CASE("the next query at any node sees a new table, new rows and a new column") {
   const LabFleet fleet(3);
   fleet.import_csv("n2", "t", "ts,meter,kw\n2024-01-01 00:00,a,10\n2024-01-01 01:00,a,2\n");
-  CHECK(fleet.sql("n1", "SELECT sum(kw) AS kw FROM t") == "kw\n12.0\n");
+  CHECK(fleet.sql("n1", "SELECT sum(kw) AS kw FROM t") == "kw\n12\n");
   fleet.import_csv("n3", "t", "ts,meter,kw,volts\n2024-01-01 00:00,b,1,230\n2024-01-01 01:00,b,8,231\n");
   CHECK(fleet.sql("n1", "SELECT * FROM t WHERE kw < 5") ==
-        "ts,meter,kw,volts,node\n2024-01-01T01:00:00Z,a,2.0,,n2\n2024-01-01T00:00:00Z,b,1.0,230.0,n3\n");
-  CHECK(fleet.sql("n2", "SELECT sum(kw) AS peak FROM t GROUP BY ts ORDER BY 1 DESC LIMIT 1") == "peak\n11.0\n");
-  CHECK(fleet.sql("n2", "SELECT sum(kw) AS kw FROM t", "--local") == "kw\n12.0\n");
+        "ts,meter,kw,volts,node\n2024-01-01T01:00:00Z,a,2,,n2\n2024-01-01T00:00:00Z,b,1,230,n3\n");
+  CHECK(fleet.sql("n2", "SELECT sum(kw) AS peak FROM t GROUP BY ts ORDER BY 1 DESC LIMIT 1") == "peak\n11\n");
+  CHECK(fleet.sql("n2", "SELECT sum(kw) AS kw FROM t", "--local") == "kw\n12\n");
 }
 
 TEST_CASE("a table's zone is the same on every node") {
   const LabFleet fleet(2);
   fleet.output("n1", "printf 'ts,meter,kw\\n2024-07-01 12:00,a,1\\n' | gridfold import --tz Europe/Berlin t -");
   fleet.import_csv("n2", "t", "ts,meter,kw\n2024-07-01 12:00,b,2\n");
-  CHECK(fleet.sql("n2", "SELECT ts, sum(kw) AS kw FROM t GROUP BY ts") == "ts,kw\n2024-07-01T12:00:00+02:00,3.0\n");
+  CHECK(fleet.sql("n2", "SELECT ts, sum(kw) AS kw FROM t GROUP BY ts") == "ts,kw\n2024-07-01T12:00:00+02:00,3\n");
+}
+
+TEST_CASE("a file that shares no column with the fleet's table is refused on a node that lacks the table") {
+  const LabFleet fleet(2);
+  fleet.import_csv("n1", "t", "ts,meter,kwh\n2024-07-01 12:00,a,1\n");
+  const Finished refused = fleet.run("n2", "printf 'ts,meter,energy\\n2024-07-01 12:00,b,7\\n' | gridfold import t -");
+  CHECK_CONTAINS(refused.err, "--rename energy=kwh");
 }
 
 }  // namespace gridfold::test

@@ -19,7 +19,7 @@ struct PowersOfTwo : LabFleet {
   }
 
   static std::string sum_without(const std::string& node) {
-    return fmt::format("kw\n{}.0\n", 15 - (1 << (node[1] - '1')));
+    return fmt::format("kw\n{}\n", 15 - (1 << (node[1] - '1')));
   }
 
   void expect_missing(const std::string& asked, const std::string& missing, std::string_view options = "") const {
@@ -36,7 +36,7 @@ struct PowersOfTwo : LabFleet {
       return !seen["coordinator"].is_null() &&
              std::ranges::all_of(seen["nodes"], [](const nlohmann::json& node) { return node["up"] == true; });
     });
-    CHECK(sql(asked, kSum) == "kw\n15.0\n");
+    CHECK(sql(asked, kSum) == "kw\n15\n");
   }
 
   std::string coordinator;
@@ -70,12 +70,12 @@ TEST_CASE_FIXTURE(PowersOfTwo, "a node that is cut off is named, still collects,
   output("n1", "gridfold lab cut lab " + cut);
   expect_missing(others[0], cut, "--timeout 1s");
   import_csv(cut, "fresh", "ts,meter,kw\n2024-01-01 00:00,m9,5\n");
-  CHECK(sql(cut, "SELECT kw FROM fresh", "--local") == "kw\n5.0\n");
+  CHECK(sql(cut, "SELECT kw FROM fresh", "--local") == "kw\n5\n");
   CHECK(run(others[0], "gridfold sql --timeout 1s 'SELECT kw FROM fresh'").status == 3);
 
   output("n1", "gridfold lab heal lab " + cut);
   expect_whole(others[0]);
-  CHECK(sql(others[0], "SELECT kw FROM fresh") == "kw\n5.0\n");
+  CHECK(sql(others[0], "SELECT kw FROM fresh") == "kw\n5\n");
 }
 
 TEST_CASE_FIXTURE(PowersOfTwo, "a node that restarts before anyone notices is counted once") {

@@ -6,14 +6,15 @@
 namespace gridfold::test {
 
 TEST_CASE("every merge gives the same rows, and reducers are chosen only for large, shared partials") {
-  const LabFleet fleet(R"(node = [{ name = "n1", down_mb_s = 0.2 }, { name = "n2" }, { name = "n3" }, { name = "n4" }])");
+  const LabFleet fleet(
+      R"(node = [{ name = "n1", down_mb_s = 0.2 }, { name = "n2" }, { name = "n3" }, { name = "n4" }])");
   const std::string expected = fleet.output("n1", R"(
     for node in 2 3 4; do
       awk -v node=$node 'BEGIN { srand(node); print "ts,meter,kw"
         for (i = 0; i < 20000; i++) print 1700000000 + 60 * i ",m" node "," int(rand() * 100000) }' >$node.csv
       gridfold import --data lab/n$node --key meter t $node.csv
     done
-    echo kw; paste -d, 2.csv 3.csv 4.csv | awk -F, 'NR > 1 { print $3 + $6 + $9 ".0" }')");
+    echo kw; paste -d, 2.csv 3.csv 4.csv | awk -F, 'NR > 1 { print $3 + $6 + $9 }')");
   fleet.await_status("n1", [](const nlohmann::json& seen) {
     return std::ranges::count_if(seen["links"], [](const auto& link) { return !link["mb_s"].is_null(); }) == 12;
   });

@@ -124,7 +124,7 @@ class JobDriver {
 
   Result<Answer> explain(wire::BriefT brief, const Stage& stage, std::span<const std::string> steps) {
     if (policy_.policy != &kFlowPolicy && policy_.policy != &kLocalPolicy) {
-      return fail(Errc::usage, "EXPLAIN forecasts the policies flow and local; compare others with gridfold sim");
+      return fail(Errc::usage, "EXPLAIN forecasts --policy flow and local; compare others with gridfold sim");
     }
     brief.trial = true;
     std::vector<wire::TrialT> trials;

@@ -26,6 +26,7 @@ JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership
                    }}) {}
 
 void JobHost::submit(StageOrder order, std::shared_ptr<Inbox> inbox) {
+  if (!order.local) membership_->refresh();  // A node that has just come back must not count as down.
   owned_[order.id] = {std::move(inbox)};
   roles_.owner().submit(std::move(order), EventLoop::now());
   settle();
@@ -40,6 +41,7 @@ void JobHost::on_message(NodeId from, ByteView bytes) {
   Result<JobMessage> message = decode_job_message(bytes);
   if (!message) return log_event("ignored a message from node {}: {}", raw(from), message.error().message);
   const StageId stage = message->stage;
+  if (message->is<wire::OfferT>()) membership_->refresh();
   count_traffic(*message, bytes.size(), true);
   roles_.receive(from, std::move(*message), EventLoop::now());
   settle();

@@ -38,8 +38,13 @@ Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
   GRIDFOLD_ASSIGN(const TableSchema assumed, decode_schema(assumed_bytes));
   for (const StoredTable& table : store.tables()) {
     if (table.schema.name != assumed.name) continue;
-    GRIDFOLD_ASSIGN(const TableSchema both, united(assumed, table.schema));
-    if (both.values != assumed.values) {
+    const Result<TableSchema> both = united(table.schema, assumed);
+    if (!both) {
+      return fail(both.error().code,
+                  "{} as on other nodes; on the node that is wrong, run gridfold drop {} and import its files again",
+                  both.error().message, assumed.name);
+    }
+    if (both->values.size() != assumed.values.size()) {
       return fail(Errc::unknown_name, "table {} gained columns while the job was planned; ask again", assumed.name);
     }
   }
