@@ -1,13 +1,12 @@
 #include "tools/lab/scenario_data.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <functional>
 
 #include "agent/ingest/csv_reader.hpp"
+#include "agent/ingest/names.hpp"
 #include "agent/node/files.hpp"
 #include "schema/text.hpp"
 
@@ -77,8 +76,7 @@ Result<std::vector<std::size_t>> find_columns(Cells header, const std::vector<st
   const std::vector<std::string> names(header.begin(), header.end());
   std::vector<std::size_t> places;
   for (const std::string& column : columns) {
-    const auto found = std::ranges::find_if(
-        names, [&](const std::string& name) { return ::strcasecmp(name.c_str(), column.c_str()) == 0; });
+    const auto found = std::ranges::find(names, lower_case(column), lower_case);
     if (found == names.end()) {
       return fail(Errc::bad_input, "there is no column {}, which `columns` asks for; {}", column,
                   suggest(column, names, "columns"));

@@ -1,6 +1,4 @@
 // Puts a scenario's nodes at the places of a latency matrix or a grid, and finds the round trips between them.
-#include <strings.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,6 +6,7 @@
 #include <queue>
 #include <set>
 
+#include "agent/ingest/names.hpp"
 #include "schema/text.hpp"
 #include "tools/lab/pandapower.hpp"
 #include "tools/lab/scenario_parts.hpp"
@@ -124,7 +123,7 @@ Result<> add_branches(const ScenarioSource& source, const TomlReader& table, Pla
   DataTable data(table, 2);
   const double hop_ms = table.number("hop_ms", 0, kMaxRttMs).value_or(kDefaultHopMs);
   const std::filesystem::path file = source.folder / data.file;
-  const bool is_json = ::strcasecmp(file.extension().c_str(), ".json") == 0;
+  const bool is_json = lower_case(file.extension().string()) == ".json";
   if (is_json && !data.columns.empty()) table.refuse("columns", "is for CSV files; leave it out");
   if (data.columns.empty()) data.columns = {"from_bus", "to_bus"};
   GRIDFOLD_ASSIGN(const auto rows, is_json ? read_pandapower(file) : read_pairs(file, data.columns));

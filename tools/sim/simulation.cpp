@@ -85,14 +85,14 @@ class Simulation : private World {
 
   Result<> check_counts() {
     std::ranges::sort(merged, {}, &TaskOutput::name);
+    auto output = merged.begin();
     for (std::uint32_t holder = 0; holder < model_.nodes.size(); ++holder) {
       for (std::uint32_t task = 0; task < model_.nodes[holder].tasks.size(); ++task) {
         PartSet parts = 0;
         std::uint32_t count = 0;
-        for (const TaskOutput& output :
-             std::ranges::equal_range(merged, TaskName{holder, task}, {}, &TaskOutput::name)) {
-          parts |= output.parts;
-          count += static_cast<std::uint32_t>(std::popcount(output.parts));
+        for (; output != merged.end() && output->name == TaskName{holder, task}; ++output) {
+          parts |= output->parts;
+          count += static_cast<std::uint32_t>(std::popcount(output->parts));
         }
         if (parts == kAllParts && count == kKeyParts) continue;
         return fail(Errc::corrupt, "task {} of {} was not counted exactly once; this is a fault in gridfold", task,

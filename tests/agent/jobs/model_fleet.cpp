@@ -90,8 +90,8 @@ void ModelFleet::restart(std::uint32_t node) {
 void ModelFleet::break_link(std::uint32_t a, std::uint32_t b) {
   if (a == b) return;
   ++link_breaks_[{NodeId{a}, NodeId{b}}];
-  on_node(NodeId{a}, {}, [this, b](JobRoles& roles, Instant now) { roles.on_lost(NodeId{b}, now); });
-  on_node(NodeId{b}, {}, [this, a](JobRoles& roles, Instant now) { roles.on_lost(NodeId{a}, now); });
+  on_node(NodeId{a}, {}, [b](JobRoles& roles, Instant now) { roles.on_lost(NodeId{b}, now); });
+  on_node(NodeId{b}, {}, [a](JobRoles& roles, Instant now) { roles.on_lost(NodeId{a}, now); });
 }
 
 Keys ModelFleet::all_tasks(const std::vector<std::string>& without) const {
