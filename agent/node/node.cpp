@@ -184,7 +184,7 @@ class Node final : public Service {
 
 }  // namespace
 
-Result<std::unique_ptr<Service>> open_node(NodeOptions options) {
+Result<std::unique_ptr<Service>> open_node(const NodeOptions& options) {
   tune_allocator(options.agent);
   GRIDFOLD_ASSIGN(Config config, load_config(options.folder));
   const Access access = options.read_only ? Access::read : Access::write;

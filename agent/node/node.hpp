@@ -25,6 +25,6 @@ struct NodeOptions {
 };
 
 // The node runs on threads of its own until it is destroyed, which no call may outlast.
-[[nodiscard]] Result<std::unique_ptr<Service>> open_node(NodeOptions options);
+[[nodiscard]] Result<std::unique_ptr<Service>> open_node(const NodeOptions& options);
 
 }  // namespace gridfold

@@ -4,9 +4,8 @@
 
 namespace gridfold {
 
-void Owner::submit(StageOrder order, Instant now) {
-  const StageId id = order.id;
-  OwnedStage& stage = stages_.try_emplace(id, self_, std::move(order), now, output_).first->second;
+void Owner::submit(const StageOrder& order, Instant now) {
+  OwnedStage& stage = stages_.try_emplace(order.id, self_, order, now, output_).first->second;
   if (coordinator_) stage.offer_to(*coordinator_, now);
 }
 

@@ -16,7 +16,7 @@ class Owner {
   Owner& operator=(const Owner&) = delete;
 
   // Every submitted stage gets exactly one ending.
-  void submit(StageOrder order, Instant now);
+  void submit(const StageOrder& order, Instant now);
   void cancel(StageId id);
 
   [[nodiscard]] bool owns(StageId id) const { return stages_.contains(id); }

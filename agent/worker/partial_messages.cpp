@@ -5,6 +5,7 @@ namespace gridfold {
 std::vector<wire::PartialT> partial_messages(const effect::Send& send, std::size_t target, std::vector<Bytes> pieces) {
   if (pieces.empty()) pieces.emplace_back();
   std::vector<wire::PartialT> messages;
+  messages.reserve(pieces.size());
   for (Bytes& piece : pieces) {
     messages.push_back({.wave = send.head.wave,
                         .merged = send.head.merged,

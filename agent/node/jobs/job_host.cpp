@@ -25,10 +25,10 @@ JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership
                      settle();
                    }}) {}
 
-void JobHost::submit(StageOrder order, std::shared_ptr<Inbox> inbox) {
+void JobHost::submit(const StageOrder& order, std::shared_ptr<Inbox> inbox) {
   if (!order.local) membership_->refresh();  // A node that has just come back must not count as down.
   owned_[order.id] = {std::move(inbox)};
-  roles_.owner().submit(std::move(order), EventLoop::now());
+  roles_.owner().submit(order, EventLoop::now());
   settle();
 }
 

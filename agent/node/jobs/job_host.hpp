@@ -18,7 +18,7 @@ class JobHost {
           TaskPoolOptions pool);
 
   // `inbox` gets the stage's partials and then one ending.
-  void submit(StageOrder order, std::shared_ptr<Inbox> inbox);
+  void submit(const StageOrder& order, std::shared_ptr<Inbox> inbox);
   void cancel(StageId stage);
 
   void on_message(NodeId from, ByteView bytes);
