@@ -101,6 +101,12 @@ class Client final : public Service {
     return call.read_json<ImportSummary>();
   }
 
+  Result<std::uint64_t> drop(const std::string& table) override {
+    // It takes its turn among the imports.
+    GRIDFOLD_ASSIGN(const Dropped answer, ask<Dropped>("POST", kDropsPath, to_json(DropCall{table}), kEndlessPatience));
+    return answer.rows;
+  }
+
   Result<FleetStatus> status() override { return ask<FleetStatus>("GET", kStatusPath, ""); }
 
   Result<std::string> invite(Duration valid_for) override {
@@ -116,8 +122,9 @@ class Client final : public Service {
   }
 
   template <class Answer>
-  Result<Answer> ask(std::string_view method, std::string_view path, std::string_view body) const {
-    GRIDFOLD_ASSIGN(Socket socket, dial(kAnswerPatience));
+  Result<Answer> ask(std::string_view method, std::string_view path, std::string_view body,
+                     Duration patience = kAnswerPatience) const {
+    GRIDFOLD_ASSIGN(Socket socket, dial(patience));
     Call call(std::move(socket), folder_);
     call.send(method, path, body);
     GRIDFOLD_TRY(call.read_status());

@@ -52,8 +52,9 @@ class Exchange {
   };
 
   Result<> route() {
-    static constexpr std::array<Endpoint, 4> kEndpoints{{{"POST", kJobsPath, &Exchange::job},
+    static constexpr std::array<Endpoint, 5> kEndpoints{{{"POST", kJobsPath, &Exchange::job},
                                                          {"POST", kImportsPath, &Exchange::import_file},
+                                                         {"POST", kDropsPath, &Exchange::drop},
                                                          {"GET", kStatusPath, &Exchange::status},
                                                          {"POST", kInvitationsPath, &Exchange::invitation}}};
     GRIDFOLD_ASSIGN(head_, reader_.read_head());
@@ -114,6 +115,12 @@ class Exchange {
       GRIDFOLD_TRY(ask_for_body());
       return reader_.read_some(buffer);
     }));
+  }
+
+  Result<> drop() {
+    GRIDFOLD_ASSIGN(const DropCall call, read_call<DropCall>());
+    GRIDFOLD_ASSIGN(const std::uint64_t rows, service_.drop(call.table));
+    return send_json<Dropped>(Dropped{rows});
   }
 
   Result<> status() { return send_json(service_.status()); }

@@ -131,6 +131,19 @@ Result<> read(const Json& json, JobCall& call) {
   return {};
 }
 
+Result<> read(const Json& json, DropCall& call) {
+  Members members(json);
+  members.read("table", call.table);
+  GRIDFOLD_TRY(members.finish());
+  if (call.table.empty()) return fail(Errc::usage, R"(a drop needs a "table")");
+  return {};
+}
+
+Result<> read(const Json& json, Dropped& dropped) {
+  json.at("rows_dropped").get_to(dropped.rows);
+  return {};
+}
+
 Result<> read(const Json& json, InvitationCall& call) {
   Members members(json);
   members.read("valid_for_s", call.valid_for);
@@ -297,6 +310,8 @@ std::string to_json(const FleetStatus& status) {
                {"links", std::move(links)}});
 }
 
+std::string to_json(const DropCall& call) { return dump({{"table", call.table}}); }
+std::string to_json(const Dropped& dropped) { return dump({{"rows_dropped", dropped.rows}}); }
 std::string to_json(const InvitationCall& call) { return dump({{"valid_for_s", to_seconds(call.valid_for)}}); }
 std::string to_json(const Invitation& invitation) { return dump({{"token", invitation.token}}); }
 
@@ -306,7 +321,8 @@ std::string to_json(const Error& error) {
 
 template <class Message>
 Result<Message> parse_json(std::string_view text) {
-  constexpr bool kIsCall = std::is_same_v<Message, JobCall> || std::is_same_v<Message, InvitationCall>;
+  constexpr bool kIsCall =
+      std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> || std::is_same_v<Message, InvitationCall>;
   try {
     GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
     Message message;
@@ -321,6 +337,8 @@ Result<Message> parse_json(std::string_view text) {
 template Result<JobCall> parse_json(std::string_view);
 template Result<JobReport> parse_json(std::string_view);
 template Result<ImportSummary> parse_json(std::string_view);
+template Result<DropCall> parse_json(std::string_view);
+template Result<Dropped> parse_json(std::string_view);
 template Result<FleetStatus> parse_json(std::string_view);
 template Result<InvitationCall> parse_json(std::string_view);
 template Result<Invitation> parse_json(std::string_view);

@@ -16,6 +16,14 @@ struct JobCall {
   std::string format = "json";
 };
 
+struct DropCall {
+  std::string table;
+};
+
+struct Dropped {
+  std::uint64_t rows = 0;
+};
+
 struct InvitationCall {
   Duration valid_for = std::chrono::hours(1);
 };
@@ -28,6 +36,8 @@ struct Invitation {
 [[nodiscard]] Result<std::string> to_json(const JobCall& call);
 [[nodiscard]] std::string to_json(const JobReport& report);
 [[nodiscard]] std::string to_json(const ImportSummary& summary);
+[[nodiscard]] std::string to_json(const DropCall& call);
+[[nodiscard]] std::string to_json(const Dropped& dropped);
 [[nodiscard]] std::string to_json(const FleetStatus& status);
 [[nodiscard]] std::string to_json(const InvitationCall& call);
 [[nodiscard]] std::string to_json(const Invitation& invitation);

@@ -78,6 +78,9 @@ class Service {
   [[nodiscard]] virtual Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) = 0;
   [[nodiscard]] virtual Result<FleetStatus> status() = 0;
 
+  // Removes this node's rows of a table, and gives their number.
+  [[nodiscard]] virtual Result<std::uint64_t> drop(const std::string& table) = 0;
+
   // A token with which one node can join, once, within `valid_for`.
   [[nodiscard]] virtual Result<std::string> invite(Duration valid_for) = 0;
 };

@@ -10,7 +10,8 @@ target_sources(gridfold_node PRIVATE
   jobs/pinned_stage.cpp jobs/task_pool.cpp jobs/task_runner.cpp jobs/task_runner_output.cpp
   jobs/explanation.cpp jobs/trial.cpp node.cpp)
 target_link_libraries(gridfold_node PRIVATE
-  gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_net)
+  gridfold_duplicates gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_net)
 
-# Apart, so that what drives it without sockets or disks need not link them.
+# Apart, so that what drives them without sockets or disks need not link those.
 gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)
+gridfold_library(duplicates SOURCES jobs/duplicate_plans.cpp jobs/duplicate_search.cpp PUBLIC gridfold_engine)

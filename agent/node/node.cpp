@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "agent/ingest/import.hpp"
+#include "agent/ingest/names.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_driver.hpp"
@@ -62,8 +63,8 @@ class Node final : public Service {
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
     JobRequest job = request;
     job.local = job.local || !membership_;
-    Result<JobReport> report =
-        drive_job({loop_, *host_, *store_, budget_, catalog_, [this] { return status(); }}, job, sink, abandoned);
+    Result<JobReport> report = drive_job(
+        {loop_, *host_, *store_, budget_, catalog_, clean_, [this] { return status(); }}, job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
     return report;
   }
@@ -89,11 +90,15 @@ class Node final : public Service {
       summary->notes.emplace_back(
           "No coordinator answered, so the table's key and zone were not checked against the fleet's.");
     }
-    loop_.post([this] {
-      if (membership_) membership_->refresh();
-      trim_soon();
-    });
+    after_write();
     return summary;
+  }
+
+  Result<std::uint64_t> drop(const std::string& table) override {
+    const std::scoped_lock turn(importing_);
+    Result<std::uint64_t> rows = store_->drop(lower_case(table));
+    after_write();
+    return rows;
   }
 
   Result<FleetStatus> status() override {
@@ -142,6 +147,13 @@ class Node final : public Service {
     return vitals;
   }
 
+  void after_write() {
+    loop_.post([this] {
+      if (membership_) membership_->refresh();
+      trim_soon();
+    });
+  }
+
   void trim_soon() { trim_.set(EventLoop::now() + kTrimDelay); }
 
   // Calls `ask(done)` on the loop, and waits for what it passes to `done`.
@@ -172,6 +184,7 @@ class Node final : public Service {
   const std::unique_ptr<Store> store_;
   MemoryBudget budget_;
   Catalog catalog_;
+  CleanTables clean_;
   std::mutex importing_;
   EventLoop loop_;
   Alarm trim_;

@@ -37,6 +37,7 @@ bool CoverageBook::enter(NodeId sender, const wire::PartialT& partial) {
 bool CoverageBook::enter(const wire::CoverageT& coverage) {
   Account& runner = accounts_[NodeId{coverage.runner}];
   runner.tasks = coverage.tasks_held;
+  runner.version = {coverage.lineage, coverage.readings};
   if (!runner.adopt(coverage.snapshot) || !runner.is_within_bounds()) return false;
   for (const wire::TaskSpan& span : coverage.spans) {
     if (!accounts_[NodeId{span.holder()}].add(span, coverage.parts)) return false;
@@ -82,7 +83,12 @@ CoverageBook::Counts CoverageBook::counts(NodeId node) const {
   const auto found = accounts_.find(node);
   if (found == accounts_.end()) return {};
   const Account& account = found->second;
-  return {account.covered_parts / kKeyParts, account.run, account.borrowed, account.input_bytes, account.busy_seconds};
+  return {account.covered_parts / kKeyParts,
+          account.run,
+          account.borrowed,
+          account.input_bytes,
+          account.busy_seconds,
+          account.version};
 }
 
 }  // namespace gridfold

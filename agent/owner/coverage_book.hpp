@@ -10,6 +10,7 @@
 
 #include "schema/partial_keys.hpp"
 #include "schema/partial_streams.hpp"
+#include "schema/table_version.hpp"
 
 namespace gridfold {
 
@@ -36,6 +37,7 @@ class CoverageBook {
     std::uint64_t borrowed = 0;
     std::uint64_t input_bytes = 0;
     double busy_seconds = 0;
+    TableVersion version;
   };
   [[nodiscard]] Counts counts(NodeId node) const;
 
@@ -45,6 +47,7 @@ class CoverageBook {
   struct Account {
     std::optional<std::uint64_t> snapshot;
     std::optional<std::uint32_t> tasks;
+    TableVersion version;
     std::array<Spans, kKeyParts> covered;
     std::uint64_t covered_parts = 0;
     std::uint64_t run = 0;

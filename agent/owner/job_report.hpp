@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "schema/table_version.hpp"
 #include "schema/units.hpp"
 
 namespace gridfold {
@@ -31,6 +32,7 @@ struct JobReport {
   std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
   std::vector<NodeShare> nodes;      // Those that answered.
   std::vector<std::string> missing;  // Empty unless the request allowed a partial answer.
+  TableVersions versions;            // What each member held; a missing one, nothing. Not shown to users.
 };
 
 }  // namespace gridfold

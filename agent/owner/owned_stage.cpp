@@ -158,6 +158,7 @@ void OwnedStage::end_if_complete() {
     const CoverageBook::Counts counts = book_.counts(node);
     report_.tasks += counts.held;
     borrowed += counts.borrowed;
+    report_.versions[node] = member.standing == Standing::missing ? TableVersion{} : counts.version;
     if (member.standing == Standing::missing) {
       report_.missing.push_back(member.name);
     } else {

@@ -26,28 +26,16 @@ class PinnedSplits final : public Snapshot {
   PinnedSplits(const PinnedSplits&) = delete;
   PinnedSplits& operator=(const PinnedSplits&) = delete;
 
-  Result<> list(const TableEntry& entry, std::span<const ColumnRange> ranges) {
-    const TableSchema& schema = entry.table.schema;
-    for (const Field& stored : schema.fields()) GRIDFOLD_TRY(check_type(schema, stored));
-
-    std::int64_t first_time = std::numeric_limits<std::int64_t>::min();
-    std::int64_t last_time = std::numeric_limits<std::int64_t>::max();
-    for (const ColumnRange& range : ranges) {
-      if (range.column == kNodeColumn && !is_between(range, vault_.node_name())) return {};
-      if (range.column != time_field(schema).name) continue;
-      narrow(range.low, first_time);
-      narrow(range.high, last_time);
-    }
-    const StoreFile::ManifestVisitor consider = [&](SplitId id, const Manifest& manifest) -> Result<> {
-      const auto allows = [&](const ColumnRange& range) {
-        return range.column == kNodeColumn || manifest.may_hold(range);
-      };
-      return std::ranges::all_of(ranges, allows) ? add(schema, id, manifest) : Result<>();
-    };
-    return vault_.read(
-        [&](StoreFile& file) { return file.for_each_manifest(entry.id, first_time, last_time, consider); });
+  Result<> pin(const TableEntry& entry, std::span<const ColumnRange> ranges) {
+    return vault_.read([&](StoreFile& file) {
+      return file.at_one_commit(entry.id, [&](std::uint64_t rows) {
+        version_ = {vault_.lineage_of(entry.id), rows};
+        return list(file, entry, ranges);
+      });
+    });
   }
 
+  [[nodiscard]] TableVersion version() const override { return version_; }
   [[nodiscard]] std::span<const SplitSize> splits() const override { return sizes_; }
 
   [[nodiscard]] Result<Split> read(std::size_t index) const override {
@@ -69,6 +57,27 @@ class PinnedSplits final : public Snapshot {
   }
 
  private:
+  Result<> list(StoreFile& file, const TableEntry& entry, std::span<const ColumnRange> ranges) {
+    const TableSchema& schema = entry.table.schema;
+    for (const Field& stored : schema.fields()) GRIDFOLD_TRY(check_type(schema, stored));
+
+    std::int64_t first_time = std::numeric_limits<std::int64_t>::min();
+    std::int64_t last_time = std::numeric_limits<std::int64_t>::max();
+    for (const ColumnRange& range : ranges) {
+      if (range.column == kNodeColumn && !is_between(range, vault_.node_name())) return {};
+      if (range.column != time_field(schema).name) continue;
+      narrow(range.low, first_time);
+      narrow(range.high, last_time);
+    }
+    const StoreFile::ManifestVisitor consider = [&](SplitId id, const Manifest& manifest) -> Result<> {
+      const auto allows = [&](const ColumnRange& range) {
+        return range.column == kNodeColumn || manifest.may_hold(range);
+      };
+      return std::ranges::all_of(ranges, allows) ? add(schema, id, manifest) : Result<>();
+    };
+    return file.for_each_manifest(entry.id, first_time, last_time, consider);
+  }
+
   [[nodiscard]] Result<> check_type(const TableSchema& schema, const Field& stored) const {
     for (const Field& wanted : columns_) {
       if (wanted.name != stored.name || wanted.type == stored.type) continue;
@@ -96,6 +105,7 @@ class PinnedSplits final : public Snapshot {
   Vault& vault_;
   const Vault::Generation generation_;
   const std::vector<Field> columns_;
+  TableVersion version_;
   std::vector<SplitId> ids_;
   std::vector<SplitSize> sizes_;
   std::vector<BlobRef> refs_;  // For each split, one for each column.
@@ -105,8 +115,7 @@ class PinnedSplits final : public Snapshot {
 
 Result<std::shared_ptr<const Snapshot>> pin_snapshot(Vault& vault, const Scan& scan) {
   auto snapshot = std::make_shared<PinnedSplits>(vault, scan.columns);
-  if (const std::optional<TableEntry> entry = vault.table(scan.table))
-    GRIDFOLD_TRY(snapshot->list(*entry, scan.ranges));
+  if (const std::optional<TableEntry> entry = vault.table(scan.table)) GRIDFOLD_TRY(snapshot->pin(*entry, scan.ranges));
   return snapshot;
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/store/snapshot.hpp"
 #include "agent/store/vault.hpp"
+#include "schema/text.hpp"
 
 namespace gridfold {
 
@@ -24,5 +25,26 @@ std::optional<StoredTable> Store::table(std::string_view name) const {
 }
 
 Result<std::shared_ptr<const Snapshot>> Store::pin(const Scan& scan) { return pin_snapshot(*vault_, scan); }
+
+Result<std::uint64_t> Store::drop(std::string_view name) {
+  const std::unique_lock lock = vault_->lock_for_writing();
+  const std::optional<TableEntry> entry = vault_->table(name);
+  if (!entry) {
+    std::vector<std::string> known;
+    for (const StoredTable& table : tables()) known.push_back(table.schema.name);
+    return fail(Errc::unknown_name, "this node has no table {}; {}", name,
+                known.empty() ? "it has none at all" : suggest(name, known, "tables"));
+  }
+  GRIDFOLD_ASSIGN(StoreFile file, vault_->open_for_writing());
+  std::vector<SplitId> retired;
+  GRIDFOLD_TRY(file.commit(StoreFile::Durability::durable, [&]() -> Result<> {
+    GRIDFOLD_ASSIGN(retired, file.drop_table(entry->id));
+    return {};
+  }));
+  vault_->dropped(entry->table.schema.name, retired);
+  vault_->sweep(file);
+  std::ignore = file.give_back_free_pages();  // Else later writes use them.
+  return entry->table.rows;
+}
 
 }  // namespace gridfold

@@ -12,6 +12,7 @@
 #include "agent/columns/codec.hpp"
 #include "agent/columns/table.hpp"
 #include "schema/result.hpp"
+#include "schema/table_version.hpp"
 
 namespace gridfold {
 
@@ -27,6 +28,7 @@ class Snapshot {
   virtual ~Snapshot() = default;
   [[nodiscard]] virtual std::span<const SplitSize> splits() const = 0;
   [[nodiscard]] virtual Result<Split> read(std::size_t index) const = 0;  // Checks checksums.
+  [[nodiscard]] virtual TableVersion version() const = 0;  // Of the whole table, whatever the scan skips.
 };
 
 struct StoredTable {
@@ -58,6 +60,9 @@ class Store {
   // Empty where this node lacks the table. Errc::conflict where it has a scanned column with another type, except that
   // a BIGINT key may be scanned as VARCHAR.
   [[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin(const Scan& scan);
+
+  // Removes a table durably, whole or not at all, and gives the number of its rows. Snapshots keep theirs.
+  [[nodiscard]] Result<std::uint64_t> drop(std::string_view name);
 
  private:
   friend class Writer;

@@ -124,13 +124,22 @@ Result<std::vector<SplitEntry>> StoreFile::tail(TableId table) {
   return splits_where("table_id = ? AND sealed = 0", {raw(table)});
 }
 
-Result<std::vector<SplitId>> StoreFile::loose_splits() {
+Result<std::vector<SplitId>> StoreFile::loose_splits() { return splits_of(kLoose); }
+
+Result<std::vector<SplitId>> StoreFile::splits_of(TableId table) {
   std::vector<SplitId> ids;
-  GRIDFOLD_TRY(connection_.run("SELECT id FROM splits WHERE table_id = ?", {raw(kLoose)}, [&](const sqlite::Row& row) {
+  GRIDFOLD_TRY(connection_.run("SELECT id FROM splits WHERE table_id = ?", {raw(table)}, [&](const sqlite::Row& row) {
     ids.push_back(SplitId{row.integer(0)});
     return Result<>();
   }));
   return ids;
+}
+
+// A statement keeps its read transaction open while it stands on a row.
+Result<> StoreFile::at_one_commit(TableId table, const std::function<Result<>(std::uint64_t rows)>& visit) {
+  return connection_.run("SELECT row_count FROM tables WHERE id = ?", {raw(table)}, [&visit](const sqlite::Row& row) {
+    return visit(static_cast<std::uint64_t>(row.integer(0)));
+  });
 }
 
 Result<> StoreFile::for_each_manifest(TableId table, std::int64_t first_time, std::int64_t last_time,
@@ -204,11 +213,18 @@ Result<> StoreFile::commit(Durability durability, const std::function<Result<>()
 Result<TableId> StoreFile::save_table(const StoredTable& table) {
   GRIDFOLD_ASSIGN(
       const std::int64_t id,
-      connection_.integer("INSERT INTO tables VALUES (NULL, CAST(?1 AS TEXT), ?2, ?3, ?4) ON CONFLICT (name) "
-                          "DO UPDATE SET schema = ?2, row_count = ?3, bytes = ?4 RETURNING id",
+      connection_.integer("INSERT INTO tables VALUES (random() | 1, CAST(?1 AS TEXT), ?2, ?3, ?4) "
+                          "ON CONFLICT (name) DO UPDATE SET schema = ?2, row_count = ?3, bytes = ?4 RETURNING id",
                           {table.schema.name, encode_schema(table.schema), static_cast<std::int64_t>(table.rows),
                            static_cast<std::int64_t>(table.bytes)}));
   return TableId{id};
+}
+
+Result<std::vector<SplitId>> StoreFile::drop_table(TableId table) {
+  GRIDFOLD_ASSIGN(std::vector<SplitId> splits, splits_of(table));
+  for (const SplitId split : splits) GRIDFOLD_TRY(retire(split));
+  GRIDFOLD_TRY(connection_.run("DELETE FROM tables WHERE id = ?", {raw(table)}));
+  return splits;
 }
 
 Result<SplitId> StoreFile::stage(const EncodedSplit& split, bool sealed) {

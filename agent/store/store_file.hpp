@@ -12,7 +12,7 @@
 
 namespace gridfold {
 
-enum class TableId : std::int64_t {};
+enum class TableId : std::int64_t {};  // Random, so that none is used again after a drop.
 
 struct TableEntry {
   TableId id{};
@@ -41,6 +41,9 @@ class StoreFile {
   [[nodiscard]] Result<std::vector<SplitEntry>> tail(TableId table);
   [[nodiscard]] Result<std::vector<SplitId>> loose_splits();
 
+  // Calls `visit` with the table's number of rows, unless it was dropped. All that `visit` reads is of the same commit.
+  [[nodiscard]] Result<> at_one_commit(TableId table, const std::function<Result<>(std::uint64_t rows)>& visit);
+
   // The manifests of the table's splits that reach into [first_time, last_time], oldest split first.
   using ManifestVisitor = std::function<Result<>(SplitId, const Manifest&)>;
   [[nodiscard]] Result<> for_each_manifest(TableId table, std::int64_t first_time, std::int64_t last_time,
@@ -57,6 +60,7 @@ class StoreFile {
   [[nodiscard]] Result<> commit(Durability durability, const std::function<Result<>()>& work);
 
   [[nodiscard]] Result<TableId> save_table(const StoredTable& table);
+  [[nodiscard]] Result<std::vector<SplitId>> drop_table(TableId table);  // Gives its splits, now retired.
   [[nodiscard]] Result<SplitId> stage(const EncodedSplit& split, bool sealed);
   [[nodiscard]] Result<> publish(SplitId split, TableId table);
   [[nodiscard]] Result<> retire(SplitId split);
@@ -66,6 +70,7 @@ class StoreFile {
  private:
   explicit StoreFile(sqlite::Connection connection) : connection_(std::move(connection)) {}
   [[nodiscard]] Result<> lay_out();
+  [[nodiscard]] Result<std::vector<SplitId>> splits_of(TableId table);
   [[nodiscard]] Result<std::vector<SplitEntry>> splits_where(std::string_view condition,
                                                              std::initializer_list<sqlite::Value> parameters);
 

@@ -56,6 +56,10 @@ std::optional<TableEntry> Vault::table(std::string_view name) const {
   return found == tables_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::uint64_t Vault::lineage_of(TableId table) const {
+  return (opening_ ^ static_cast<std::uint64_t>(table)) | 1ULL << 63;
+}
+
 Result<> Vault::read(const std::function<Result<>(StoreFile&)>& work) {
   const auto borrow = [this]() -> Result<StoreFile> {
     std::unique_lock lock(mutex_);
@@ -100,7 +104,17 @@ void Vault::published(TableEntry entry, std::span<const SplitId> retired) {
   const std::lock_guard lock(mutex_);
   const std::string name = entry.table.schema.name;
   tables_[name] = std::move(entry);
-  for (const SplitId split : retired) retired_[split] = generation_;
+  retire(retired);
+}
+
+void Vault::dropped(const std::string& name, std::span<const SplitId> retired) {
+  const std::lock_guard lock(mutex_);
+  tables_.erase(name);
+  retire(retired);
+}
+
+void Vault::retire(std::span<const SplitId> splits) {
+  for (const SplitId split : splits) retired_[split] = generation_;
   generation_ = Generation{raw(generation_) + 1};
 }
 

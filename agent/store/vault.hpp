@@ -12,6 +12,7 @@
 
 #include "agent/store/store.hpp"
 #include "agent/store/store_file.hpp"
+#include "schema/random.hpp"
 
 namespace gridfold {
 
@@ -25,6 +26,9 @@ class Vault {
   [[nodiscard]] std::vector<StoredTable> tables() const;
   [[nodiscard]] std::optional<TableEntry> table(std::string_view name) const;
 
+  // Never 0. It differs at each opening, since the file may have been restored from a backup.
+  [[nodiscard]] std::uint64_t lineage_of(TableId table) const;
+
   // Lends a connection that no other thread is using.
   [[nodiscard]] Result<> read(const std::function<Result<>(StoreFile&)>& work);
 
@@ -37,16 +41,19 @@ class Vault {
   [[nodiscard]] std::unique_lock<std::mutex> lock_for_writing() { return std::unique_lock(write_mutex_); }
   [[nodiscard]] Result<StoreFile> open_for_writing();
   void published(TableEntry entry, std::span<const SplitId> retired);
+  void dropped(const std::string& name, std::span<const SplitId> retired);
 
   // Erases the loose splits that no snapshot can hold. What it fails to erase waits for the next time.
   void sweep(StoreFile& file);
 
  private:
   [[nodiscard]] std::filesystem::path path() const { return folder_ / "store.sqlite"; }
+  void retire(std::span<const SplitId> splits);  // Under `mutex_`.
 
   const std::filesystem::path folder_;
   const std::string node_name_;
   const Access access_;
+  const std::uint64_t opening_ = random_id();
   sqlite::Mode read_mode_ = sqlite::Mode::existing;
   std::mutex write_mutex_;
 

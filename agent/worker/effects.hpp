@@ -8,6 +8,7 @@
 #include "agent/worker/task_ledger.hpp"
 #include "schema/job_message.hpp"
 #include "schema/partial_keys.hpp"
+#include "schema/table_version.hpp"
 
 namespace gridfold {
 
@@ -91,6 +92,7 @@ namespace event {
 struct Pinned {
   std::uint64_t snapshot;  // Random.
   std::vector<TaskSize> tasks;
+  TableVersion version;
 };
 
 struct Ran {

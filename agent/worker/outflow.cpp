@@ -26,6 +26,8 @@ void Outflow::flush_if_due(TaskLedger& ledger, bool more_to_come) {
   leaving_.runner = raw(self_);
   leaving_.snapshot = ledger.snapshot();
   leaving_.tasks_held = ledger.size();
+  leaving_.lineage = version_.lineage;
+  leaving_.readings = version_.readings;
   leaving_.retries = ledger.take_retries();
   ++held_.number;
   port_.emit(effect::Drain{.sample_above = crowded_ || in_doubt_ ? UINT64_MAX : direct_bytes_});

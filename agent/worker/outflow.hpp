@@ -16,6 +16,8 @@ class Outflow {
   // A larger partial waits for a route. Until this is called, none does.
   void set_direct_bytes(std::uint64_t bytes) { direct_bytes_ = bytes; }
 
+  void set_version(TableVersion version) { version_ = version; }
+
   // The output of `attempt` is now part of the combined output.
   void cover(NodeId holder, const wire::Attempt& attempt, TaskSize size, Duration took);
 
@@ -49,6 +51,7 @@ class Outflow {
   StagePort port_;
   bool capped_;
   std::uint64_t direct_bytes_ = UINT64_MAX;
+  TableVersion version_;
   wire::CoverageT unflushed_;
   wire::CoverageT leaving_;
   wire::HeldPartialT held_;  // The latest partial, whether or not it was held.

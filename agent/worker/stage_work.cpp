@@ -163,6 +163,7 @@ void StageWork::on(NodeId from, const wire::CloseT& /*close*/, Instant /*now*/) 
 
 void StageWork::on(const event::Pinned& pinned, Instant now) {
   ledger_.emplace(self_, pinned.snapshot, pinned.tasks);
+  outflow_.set_version(pinned.version);
   report_by(now);
 }
 

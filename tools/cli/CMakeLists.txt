@@ -8,6 +8,7 @@ add_executable(gridfold
   main.cpp parser.cpp enrol_options.cpp job_options.cpp session.cpp
   agent_command.cpp
   demo_command.cpp demo_readings.cpp interruption.cpp
+  drop_command.cpp
   import_command.cpp
   init_command.cpp
   invite_command.cpp

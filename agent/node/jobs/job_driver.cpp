@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "agent/kinds/kind.hpp"
+#include "agent/node/jobs/duplicate_search.hpp"
 #include "agent/node/jobs/explanation.hpp"
-#include "agent/node/jobs/random.hpp"
 #include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
+#include "schema/random.hpp"
 #include "schema/text.hpp"
 #include "schema/wire.hpp"
 
@@ -21,6 +22,9 @@ constexpr std::uint32_t kMaxRuns = 3;
 
 // A second survey is for a table that gained columns during the first.
 constexpr std::uint32_t kMaxSurveys = 2;
+
+// A job is computed again where a node lost its table, or was lost, before the search for duplicates was over.
+constexpr std::uint32_t kMaxChecks = 3;
 
 constexpr Duration kAbandonCheckGap = 100ms;
 constexpr Duration kMaxTimeout = 24h;
@@ -42,7 +46,7 @@ class JobDriver {
     const Instant started = EventLoop::now();
     GRIDFOLD_ASSIGN(Answer answer, compute_with_fresh_tables());
     JobReport& report = answer.report;
-    report.network_bytes += survey_bytes_;
+    report.network_bytes = sent_bytes_;
     if (report.network_bytes > request_.max_network.value_or(kNoTrafficCap)) {
       return over_traffic_cap(static_cast<double>(report.network_bytes));
     }
@@ -57,11 +61,15 @@ class JobDriver {
   }
 
  private:
+  // Where set, the stage is the driver's own: it moves no task, uses no reducer, and leaves out these nodes.
+  using Aside = std::optional<std::set<NodeId>>;
+
   struct Answer {
     std::vector<Field> fields;
     std::string zone;
     std::function<Result<>(const BatchSink&)> emit_rows;
     JobReport report;
+    std::optional<TableSchema> table;  // The one whose rows it is made of.
   };
 
   [[nodiscard]] std::vector<TableSchema> known_tables() const {
@@ -97,19 +105,56 @@ class JobDriver {
       return decode_schema(piece).map([&](const TableSchema& table) { add_table(tables, table); });
     };
     GRIDFOLD_ASSIGN(JobReport report, run_stage({}, nullptr, {.reset = [&] { tables.clear(); }, .merge = add}));
-    survey_bytes_ += report.network_bytes;
     context_.catalog.replace(std::move(tables));
     return std::move(report.missing);
   }
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {
     const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
-    GRIDFOLD_ASSIGN(Planned planned, kind_.plan({request_.arguments, request_.zone, tables, now.count()}));
-    GRIDFOLD_ASSIGN(const std::shared_ptr<const Stage> stage, kind_.load(planned.plan));
+    GRIDFOLD_ASSIGN(const Planned planned, kind_.plan({request_.arguments, request_.zone, tables, now.count()}));
+    for (std::uint32_t checks = 0; checks < kMaxChecks; ++checks, ++reruns_) {
+      GRIDFOLD_ASSIGN(Answer answer, run_plan(kind_, planned, tables));
+      if (!answer.table) return answer;
+      GRIDFOLD_ASSIGN(const bool stands, check(*answer.table, answer.report));
+      if (stands) return answer;
+    }
+    return fail(Errc::io, "nodes kept restarting or dropping the table while the job ran; ask again");
+  }
 
-    wire::BriefT brief{.kind = std::string(kind_.name), .plan = std::move(planned.plan)};
-    const auto table = std::ranges::find(tables, stage->scan().table, &TableSchema::name);
-    if (table != tables.end()) brief.table_schema = encode_schema(*table);
+  // Fails where a reading was on two of the nodes that answered. False where that can no longer be told.
+  // The search pins later snapshots than the job did, and so speaks for it only while they include the job's.
+  Result<bool> check(const TableSchema& table, const JobReport& job) {
+    std::set<NodeId> idle;
+    for (const auto& [node, version] : job.versions) {
+      if (!version.is_held()) idle.insert(node);
+    }
+    const std::size_t holders = job.versions.size() - idle.size();
+    if (holders == 0 && job.missing.empty()) return fail(Errc::unknown_name, "table {} has been dropped", table.name);
+    if (holders < 2 || !can_have_duplicates(table) || context_.clean.vouches_for(table.name, job.versions)) return true;
+
+    std::optional<Result<bool>> cut_short;
+    const Result<> clean = refuse_duplicates(table, [&](Bytes plan, const BatchSink& rows) -> Result<> {
+      const Result<Answer> step = run_plan(kSqlKind, {std::move(plan)}, {&table, 1}, idle);
+      // Under a cap on traffic, the search must not try again in smaller slices.
+      if (!step && request_.max_network) cut_short.emplace(Failure(step.error()));
+      if (step && !includes(step->report.versions, job.versions)) cut_short.emplace(false);
+      if (cut_short) return fail(Errc::cancelled, "the search was cut short");
+      return step ? step->emit_rows(rows) : Failure(step.error());
+    });
+    if (cut_short) return *cut_short;
+    GRIDFOLD_TRY(clean);
+    context_.clean.remember(table.name, job.versions);
+    return true;
+  }
+
+  Result<Answer> run_plan(const JobKind& kind, const Planned& planned, std::span<const TableSchema> tables,
+                          const Aside& aside = {}) {
+    GRIDFOLD_ASSIGN(const std::shared_ptr<const Stage> stage, kind.load(planned.plan));
+
+    wire::BriefT brief{.kind = std::string(kind.name), .plan = planned.plan};
+    const auto found = std::ranges::find(tables, stage->scan().table, &TableSchema::name);
+    std::optional<TableSchema> table = found != tables.end() ? std::optional(*found) : std::nullopt;
+    if (table) brief.table_schema = encode_schema(*table);
 
     if (planned.explanation) return explain(std::move(brief), *stage, *planned.explanation);
 
@@ -117,9 +162,9 @@ class JobDriver {
     const Merger merger{.reset = [&] { fold = std::make_shared<ChargedFold>(stage, context_.budget); },
                         .merge = [&](ByteView piece) { return fold->merge(piece); },
                         .absorb = [&](ChargedFold own) { return fold->absorb(std::move(own)); }};
-    GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), stage, merger));
-    return Answer{stage->result_fields(), std::move(planned.zone),
-                  [fold](const BatchSink& sink) { return fold->finish(sink); }, std::move(report)};
+    GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), stage, merger, aside));
+    return Answer{stage->result_fields(), planned.zone, [fold](const BatchSink& sink) { return fold->finish(sink); },
+                  std::move(report), std::move(table)};
   }
 
   Result<Answer> explain(wire::BriefT brief, const Stage& stage, std::span<const std::string> steps) {
@@ -143,21 +188,27 @@ class JobDriver {
         {{"plan", Type::text}}, "UTC", [lines](const BatchSink& sink) { return sink(lines); }, std::move(report)};
   }
 
-  Result<JobReport> run_stage(wire::BriefT brief, const std::shared_ptr<const Stage>& stage, const Merger& merger) {
+  Result<JobReport> run_stage(wire::BriefT brief, const std::shared_ptr<const Stage>& stage, const Merger& merger,
+                              const Aside& aside = {}) {
     const auto timeout =
         std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(request_.timeout, 1ms, kMaxTimeout));
-    if (request_.max_network) brief.max_network = std::max(*request_.max_network, survey_bytes_) - survey_bytes_;
+    if (request_.max_network) brief.max_network = std::max(*request_.max_network, sent_bytes_) - sent_bytes_;
     brief.threads = request_.threads;
     brief.timeout_ms = static_cast<std::uint32_t>(timeout.count());
     GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
     StageOrder order{.brief = std::move(brief), .partial = request_.partial, .local = request_.local};
+    if (aside) order.left_out = *aside;
     for (std::uint32_t run = 1;; ++reruns_) {
       order.id = StageId{random_id()};
-      order.policy = run < kMaxRuns ? policy_.text : kLocalPolicy.name;
-      order.merge = run < kMaxRuns && stage ? merge : MergeShape::direct;
+      const bool may_move = run < kMaxRuns && !aside;
+      order.policy = may_move ? policy_.text : kLocalPolicy.name;
+      order.merge = may_move && stage ? merge : MergeShape::direct;
       merger.reset();
       StageEnding ending = run_once(order, std::make_shared<Inbox>(stage), merger);
-      if (auto* report = std::get_if<JobReport>(&ending)) return std::move(*report);
+      if (auto* report = std::get_if<JobReport>(&ending)) {
+        sent_bytes_ += report->network_bytes;
+        return std::move(*report);
+      }
       if (auto* error = std::get_if<Error>(&ending)) return Failure(std::move(*error));
       auto& rerun = std::get<Rerun>(ending);
       if (request_.max_network) {
@@ -195,7 +246,7 @@ class JobDriver {
   const ChosenPolicy& policy_;
   const std::function<bool()>& abandoned_;
   std::uint64_t reruns_ = 0;
-  std::uint64_t survey_bytes_ = 0;
+  std::uint64_t sent_bytes_ = 0;  // By all the stages so far.
 };
 
 }  // namespace

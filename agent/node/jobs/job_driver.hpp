@@ -5,6 +5,7 @@
 
 #include "agent/api/service.hpp"
 #include "agent/node/jobs/catalog.hpp"
+#include "agent/node/jobs/clean_tables.hpp"
 #include "agent/node/jobs/job_host.hpp"
 
 namespace gridfold {
@@ -15,6 +16,7 @@ struct JobContext {
   const Store& store;
   MemoryBudget& budget;
   Catalog& catalog;
+  CleanTables& clean;
   std::function<Result<FleetStatus>()> status;
 };
 

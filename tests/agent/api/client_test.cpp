@@ -205,6 +205,7 @@ TEST_CASE("status and invitations cross unchanged") {
   CHECK(status.nodes.at(0).vitals == vitals);
   CHECK_CONTAINS(api::to_json(status), "\"rtt_ms\": 250.0,\n      \"mb_s\": 0.5");
   CHECK(must(served.client->invite(90s)) == "token-90");
+  CHECK(must(served.client->drop("seven_b")) == 7);
 }
 
 TEST_CASE("a connection beyond the limit is told to try again") {

@@ -74,6 +74,7 @@ struct ScriptedService final : Service {
     return outcome;
   }
 
+  Result<std::uint64_t> drop(const std::string& table) override { return table.size(); }
   Result<FleetStatus> status() override { return fleet; }
   Result<std::string> invite(Duration valid_for) override { return fmt::format("token-{}", to_seconds(valid_for)); }
 

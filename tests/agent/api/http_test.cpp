@@ -97,6 +97,7 @@ TEST_CASE("a wrong request gets a status and the reason, and never reaches the s
       {post("/v1/jobs", R"({"sql": "", "threads": -1})"), 400, "whole number"},
       {post("/v1/jobs", R"({"sql": "", "timeout_s": 1e30})"), 400, "up to a year"},
       {post("/v1/jobs", R"({"kind": "k", "arguments": [1]})"), 400, "array of strings"},
+      {post("/v1/drops", "{}"), 400, "a drop needs"},
       {post("/v1/imports", "a,b"), 400, "name of a table"},
       {post("/v1/imports?table=t&tags=a", "a,b"), 400, "did you mean tag?"},
       {post("/v1/imports?table=t%2", "a,b"), 400, "bad % escape"},

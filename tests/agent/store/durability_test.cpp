@@ -97,6 +97,56 @@ TEST_CASE_FIXTURE(Folder, "a pinned split outlives its replacement, and goes wit
   CHECK(splits_on_disk() == "1");
 }
 
+TEST_CASE_FIXTURE(Folder, "a dropped table stays gone, but a snapshot keeps its rows") {
+  std::unique_ptr<Store> store = open();
+  std::shared_ptr<const Snapshot> pinned = pin_kw(*store);
+  CHECK_CONTAINS(must_fail(store->drop("tt")).message, "this node has no table tt");
+  CHECK(must(store->drop("t")) == 100);
+  CHECK(store->tables().empty());
+  CHECK_FALSE(pin_kw(*store)->version().is_held());
+  must(write_series(*store, "7", 0, 5, 2));
+  CHECK(sum_of(*pin_kw(*store)) == 10);
+  CHECK(sum_of(*pinned) == 100);
+  pinned.reset();
+  CHECK(must(store->drop("t")) == 5);
+  CHECK(splits_on_disk() == "0");
+  store.reset();
+  CHECK(open()->tables().empty());
+}
+
+TEST_CASE_FIXTURE(Folder, "a drop with no room removes nothing") {
+  const std::unique_ptr<Store> store = open();
+  rlimit before{};
+  ::getrlimit(RLIMIT_FSIZE, &before);
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  const rlimit little{4096, before.rlim_max};
+  ::setrlimit(RLIMIT_FSIZE, &little);
+  const Result<std::uint64_t> dropped = store->drop("t");
+  ::setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  CHECK(must_fail(dropped).code == Errc::io);
+  CHECK(sum_of(*pin_kw(*store)) == 100);
+}
+
+TEST_CASE_FIXTURE(Folder, "a version includes another only where it has all its readings") {
+  std::unique_ptr<Store> store = open();
+  const auto version = [&store] { return pin_kw(*store, {{"ts", std::int64_t{5000}, {}}})->version(); };
+  const TableVersion first = version();
+  must(write_series(*store, "a", 0, 100, 2));
+  CHECK(first.includes(version()));
+  must(write_series(*store, "b", 0, 1, 1));
+  CHECK(version().includes(first));
+  CHECK_FALSE(first.includes(version()));
+
+  must(store->drop("t"));
+  must(write_series(*store, "c", 0, 100, 1));
+  const TableVersion refilled = version();
+  CHECK_FALSE(refilled.includes(first));
+  store.reset();
+  store = open();
+  CHECK_FALSE(refilled.includes(version()));
+}
+
 TEST_CASE_FIXTURE(Folder, "reading, and writing the same rows again, change no byte") {
   const std::string before = read_file(file);
   const std::unique_ptr<Store> reader = open(Access::read);

@@ -79,7 +79,7 @@ TEST_CASE("help and the version go to standard output") {
   CHECK(machine.output_of("gridfold --version").starts_with("gridfold 0."));
   CHECK_CONTAINS(machine.output_of("gridfold --help"), "\n  import ");
   CHECK_CONTAINS(machine.output_of("gridfold help sql"), "--partial");
-  for (const char* command : {"import", "sql", "run", "status", "init", "invite", "join", "agent"}) {
+  for (const char* command : {"import", "drop", "sql", "run", "status", "init", "invite", "join", "agent"}) {
     CHECK_CONTAINS(machine.output_of(fmt::format("gridfold {} -h", command)), "Examples:\n  gridfold ");
   }
 }
@@ -114,6 +114,27 @@ TEST_CASE("neither a query nor a failed first import creates a folder") {
   CHECK_FALSE(machine.has("node"));
   machine.refuses("mkdir empty; gridfold sql --data empty 'SELECT count(*) FROM t'", 1, "import");
   CHECK(fs::is_empty(machine.scratch.path() / "empty"));
+}
+
+TEST_CASE("drop removes a table only when confirmed, in-process or through an agent") {
+  const Machine machine;
+  machine.refuses("gridfold drop readings --yes", 1, "no table readings");
+  CHECK_FALSE(machine.has("node"));
+  for (const std::string start : {"", "start_agent; "}) {
+    machine.output_of("gridfold import readings good.csv");
+    machine.refuses(start + "echo y | gridfold drop readings", 2, "--yes");
+    machine.refuses(start + "gridfold drop reading --yes", 1, "did you mean readings?");
+    CHECK(machine.output_of(kSum) == kStored);
+    CHECK(machine.output_of(start + "gridfold drop Readings --yes 2>&1") ==
+          "3 rows of Readings removed from this node\n");
+    machine.refuses(kSum, 1, "there is no table readings");
+  }
+  if (!find_program("script")) return;
+  machine.output_of("gridfold import readings good.csv");
+  CHECK(machine.run("echo | script -qec 'gridfold drop readings' /dev/null").status == 1);
+  CHECK(machine.output_of(kSum) == kStored);
+  machine.output_of("echo y | script -qec 'gridfold drop readings' /dev/null");
+  machine.refuses(kSum, 1, "there is no table readings");
 }
 
 TEST_CASE("bad input gets one message and changes nothing, in-process or through an agent") {

@@ -1,0 +1,163 @@
+// The search for a reading on two nodes, over real stores and the engine.
+#include <algorithm>
+#include <deque>
+#include <random>
+
+#include "agent/engine/stage.hpp"
+#include "agent/node/jobs/clean_tables.hpp"
+#include "agent/node/jobs/duplicate_search.hpp"
+#include "agent/store/writer.hpp"
+#include "tests/support/support.hpp"
+
+namespace gridfold::test {
+namespace {
+
+struct Reading {
+  std::string site;
+  int meter = 0;
+  std::int64_t time = 0;
+};
+using Readings = std::vector<Reading>;
+
+class Fleet {
+ public:
+  explicit Fleet(const std::vector<Readings>& nodes) {
+    for (const Readings& readings : nodes) {
+      stores_.push_back(must(Store::open(folders_.emplace_back().path(), fmt::format("n{}", stores_.size() + 1))));
+      if (!readings.empty()) write(*stores_.back(), readings);
+    }
+  }
+
+  // A stage whose result passes `max_rows` fails as it would at the memory cap.
+  Result<> search(std::uint32_t readings_per_slice = kReadingsPerSlice, std::size_t max_rows = SIZE_MAX) {
+    const PlanRunner run = [&](const Bytes& plan, const BatchSink& sink) -> Result<> {
+      const std::vector<Batch> batches = result_of(plan);
+      std::size_t rows = 0;
+      for (const Batch& batch : batches) rows += batch.rows();
+      result_rows.push_back(rows);
+      if (rows > max_rows) return fail(Errc::limit, "out of memory");
+      for (const Batch& batch : batches) GRIDFOLD_TRY(sink(batch));
+      return {};
+    };
+    return refuse_duplicates(table_, run, readings_per_slice);
+  }
+
+  std::vector<std::size_t> result_rows;  // Of each stage.
+
+ private:
+  void write(Store& store, const Readings& readings) const {
+    Rows rows(table_.values);
+    for (const Reading& reading : readings) {
+      std::string series;
+      append_id(series, reading.site);
+      append_id(series, std::to_string(reading.meter));
+      push_text(rows.columns[Rows::kSeries], series);
+      push_integer(rows.columns[Rows::kTime], reading.time);
+      push_integer(rows.columns[Rows::kOrigin], 1);
+    }
+    Writer writer(store);
+    must(writer.add(rows));
+    must(writer.commit(table_, {}));
+  }
+
+  [[nodiscard]] std::vector<Batch> result_of(const Bytes& plan) const {
+    const auto stage = must(engine::load_stage(plan));
+    const auto whole = stage->make_fold();
+    for (const auto& store : stores_) {
+      const auto snapshot = must(store->pin(stage->scan()));
+      const auto fold = stage->make_fold();
+      for (std::size_t i = 0; i < snapshot->splits().size(); ++i) must(fold->map(must(snapshot->read(i))));
+      must(fold->drain([&](const Bytes& piece) { return whole->merge(piece); }));
+    }
+    std::vector<Batch> batches;
+    must(whole->finish([&](const Batch& batch) { return batches.push_back(batch), Result<>(); }));
+    return batches;
+  }
+
+  const TableSchema table_{
+      .name = "order", .key = {{"from", Type::text}, {"meter", Type::integer}}, .zone = "Europe/Berlin"};
+  std::deque<Scratch> folders_;
+  std::vector<std::unique_ptr<Store>> stores_;
+};
+
+TEST_CASE("the refusal names the table, the reading, both nodes and the cures") {
+  const std::string site = "x' OR '1'='1";
+  Fleet fleet({{{site, 7, 0}, {site, 7, 1'000'000'000}}, {{site, 8, 0}}, {{site, 7, 1'000'000'000}}});
+  const Error error = must_fail(fleet.search());
+  CHECK(error.code == Errc::conflict);
+  CHECK_CONTAINS(error.message, "table order has the same reading on n1 and on n3");
+  CHECK_CONTAINS(error.message, "from = 'x' OR '1'='1', meter = 7, ts = 1970-01-01T01:00:01+01:00");
+  CHECK_CONTAINS(error.message, "gridfold drop order");
+  CHECK_CONTAINS(error.message, "--key from,meter,node");
+}
+
+TEST_CASE("a meter that moved needs no closer look") {
+  Fleet fleet({{{"a", 1, 0}, {"a", 1, 5}, {"b", 1, 7}}, {{"a", 1, 6}, {"a", 1, 9}, {"a", 2, 0}}});
+  must(fleet.search());
+  CHECK(fleet.result_rows == std::vector<std::size_t>{4});
+}
+
+TEST_CASE("a long span is remembered past a short one inside it") {
+  Fleet fleet({{{"a", 1, 0}, {"a", 1, 90}}, {{"a", 1, 10}, {"a", 1, 20}}, {{"a", 1, 90}, {"a", 1, 99}}});
+  CHECK_CONTAINS(must_fail(fleet.search()).message, "on n1 and on n3");
+}
+
+TEST_CASE("interleaved readings are compared in slices, and the last of many suspects is not forgotten") {
+  std::vector<Readings> nodes(2);
+  for (int meter = 0; meter < 300; ++meter) {
+    for (std::size_t time = 0; time < 10; ++time) nodes[time % 2].push_back({"a", meter, std::int64_t(time)});
+  }
+  Fleet fleet(nodes);
+  must(fleet.search(100));
+  CHECK(*std::max_element(fleet.result_rows.begin() + 1, fleet.result_rows.end()) <= 100);
+  nodes[0].push_back({"a", 299, 7});
+  CHECK_CONTAINS(must_fail(Fleet(nodes).search(100)).message, "meter = 299");
+}
+
+TEST_CASE("a planted duplicate is found and no other, however little memory there is") {
+  const std::vector<std::string> sites{"", "a", "ab", "b", "\xC3\xA9", "\xC3\xA8"};
+  for (std::uint32_t seed = 0; seed < 16; ++seed) {
+    INFO("seed ", seed);
+    std::mt19937 random(seed);
+    std::vector<Readings> nodes(3);
+    for (const std::string& site : sites) {
+      for (int meter = 0; meter < 3; ++meter) {
+        for (std::int64_t time = -3; time < 4; ++time) nodes[random() % 3].push_back({site, meter, time * time * time});
+      }
+    }
+    const Reading twice = nodes[0].at(random() % nodes[0].size());
+    const bool planted = seed % 4 != 0;
+    if (planted) nodes[2].push_back(twice);
+    const Result<> found = Fleet(nodes).search(8, 12);
+    REQUIRE(found.has_value() == !planted);
+    if (!planted) continue;
+    CHECK_CONTAINS(found.error().message, "on n1 and on n3");
+    CHECK_CONTAINS(found.error().message, fmt::format("from = '{}', meter = {},", twice.site, twice.meter));
+  }
+}
+
+TEST_CASE("memory that holds not even one series is reported") {
+  CHECK(must_fail(Fleet({{{"a", 1, 0}}, {{"a", 1, 1}}}).search(8, 1)).code == Errc::limit);
+}
+
+TEST_CASE("only readings whose key lacks node can be on two nodes") {
+  CHECK(can_have_duplicates({.key = {{"meter"}}}));
+  CHECK_FALSE(can_have_duplicates({.key = {{"meter"}, {"node"}}}));
+  CHECK_FALSE(can_have_duplicates({.kind = TableKind::text, .key = {{"file"}}}));
+}
+
+TEST_CASE("a clean combination vouches for its parts and for nothing more") {
+  const NodeId a{1};
+  const NodeId b{2};
+  const NodeId c{3};
+  CleanTables clean;
+  clean.remember("t", {{a, {5, 10}}, {b, {6, 10}}});
+  CHECK(clean.vouches_for("t", {{a, {5, 10}}, {b, {6, 9}}, {c, {}}}));
+  CHECK_FALSE(clean.vouches_for("u", {{a, {5, 10}}, {b, {6, 10}}}));
+  CHECK_FALSE(clean.vouches_for("t", {{a, {5, 10}}, {b, {6, 11}}}));
+  CHECK_FALSE(clean.vouches_for("t", {{a, {5, 10}}, {b, {7, 10}}}));
+  CHECK_FALSE(clean.vouches_for("t", {{a, {5, 10}}, {c, {6, 10}}}));
+}
+
+}  // namespace
+}  // namespace gridfold::test
