@@ -82,15 +82,15 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
     return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
   }
   if (pin.brief.trial) return try_stage(id, stage, std::move(pin.brief));
-  reading_.run(
-      [this, brief = std::move(pin.brief), loaded = stage->inbox ? stage->inbox->stage() : nullptr] {
-        return pin_stage(store_, brief, loaded);
-      },
-      [=, this](Result<PinnedStage> pinned, Duration) {
-        if (!pinned) return answer(id, stage, event::Broke{pinned.error()});
-        stage->pinned = std::make_shared<const PinnedStage>(std::move(*pinned));
-        answer(id, stage, event::Pinned{random_id(), stage->pinned->tasks, stage->pinned->snapshot->version()});
-      });
+  reading_.run([this, brief = std::move(pin.brief),
+                loaded = stage->inbox ? stage->inbox->stage() : nullptr] { return pin_stage(store_, brief, loaded); },
+               [=, this](Result<PinnedStage> pinned, Duration) {
+                 if (!pinned) return answer(id, stage, event::Broke{pinned.error()});
+                 stage->pinned = std::make_shared<const PinnedStage>(std::move(*pinned));
+                 const Snapshot* snapshot = stage->pinned->snapshot.get();
+                 const TableVersion version = snapshot != nullptr ? snapshot->version() : TableVersion{};
+                 answer(id, stage, event::Pinned{random_id(), stage->pinned->tasks, version});
+               });
 }
 
 // Like a survey, a trial has no tasks, and its answer is ready when it is pinned.
