@@ -20,6 +20,10 @@ constexpr double kReactionSeconds = 0.02;
 // A holder that needs more than this share of its uplink's time cannot wait for the takers that were planned for it.
 constexpr double kUrgentShare = 0.5;
 
+// Rates are estimates, and mobile links stall. A holder counts on only this much of a taker's downlink to fill its own
+// uplink, and opens paths to other takers for the rest.
+constexpr double kTrustedShare = 0.25;
+
 class Dispatch {
  public:
   explicit Dispatch(StageView view)
@@ -131,7 +135,7 @@ class Dispatch {
     std::uint32_t tasks = 0;
     for (const Shipment& shipment : holder.shipments) {
       const NodeLoad& taker = view_.nodes[shipment.to];
-      const double downlink_share = taker.downlink.value * shipment.work.bytes / taker.inbound.bytes;
+      const double downlink_share = kTrustedShare * taker.downlink.value * shipment.work.bytes / taker.inbound.bytes;
       leaving += std::min(carried(from, shipment.to, seconds), downlink_share * seconds);
       tasks += shipment.work.tasks;
     }
