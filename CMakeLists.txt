@@ -32,6 +32,7 @@ add_subdirectory(agent/node)
 add_subdirectory(tools/lab)
 add_subdirectory(tools/sim)
 add_subdirectory(tools/cli)
+add_subdirectory(tools/bench)
 
 if(GRIDFOLD_TESTS)
   enable_testing()

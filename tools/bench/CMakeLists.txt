@@ -1,0 +1,3 @@
+add_executable(plan_time EXCLUDE_FROM_ALL plan_time.cpp)
+target_link_libraries(plan_time PRIVATE gridfold_sim gridfold_node)
+set_target_properties(plan_time PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
