@@ -21,4 +21,7 @@ struct InputLimit {
 inline constexpr InputLimit kShippingLimit{12, 12 * kMegabyte};  // Read by a holder and not yet delivered; more wait.
 inline constexpr InputLimit kBorrowingLimit{8, 16 * kMegabyte};  // Waiting for a taker's slot; more are declined.
 
+// A backup must promise to save this much. Less is lost in the delays of reports and of a busy machine.
+inline constexpr Duration kLeastBackupGain = std::chrono::milliseconds(100);
+
 }  // namespace gridfold

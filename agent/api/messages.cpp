@@ -170,6 +170,7 @@ Result<> read(const Json& json, JobReport& report) {
             .result_rows = json.at("result_rows"),
             .tasks = json.at("tasks"),
             .retries = json.at("retries"),
+            .backups = json.at("backups"),
             .locality = json.at("locality"),
             .moved_bytes = json.at("moved_bytes"),
             .network_bytes = json.at("network_bytes"),
@@ -278,6 +279,7 @@ std::string to_json(const JobReport& report) {
                {"result_rows", report.result_rows},
                {"tasks", report.tasks},
                {"retries", report.retries},
+               {"backups", report.backups},
                {"nodes", nodes},
                {"missing", report.missing}});
 }

@@ -31,6 +31,7 @@ class Link {
   Link(NodeId peer, AccessLink& access, std::uint32_t seed) : session_(peer, access, seed) {}
 
   void send(Lane lane, Message message, std::function<void()> on_settled);
+  void cancel(Ticket ticket) { session_.cancel(ticket); }
   void probe(Instant now, std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done);
 
   // Frames take a new connection from now on, whoever dialled it.

@@ -42,10 +42,14 @@ class ZmqNetwork final : public Network {
     for (const auto& [id, remote] : remotes_) remote->set_peer(find_peer(id));
   }
 
-  void send(NodeId to, Topic topic, Lane lane, Bytes message, std::function<void()> on_settled) override {
+  Ticket send(NodeId to, Topic topic, Lane lane, Bytes message, std::function<void()> on_settled) override {
     assert(message.size() <= kMaxMessageBytes);
-    remote(to).send(lane, {topic, std::move(message)}, std::move(on_settled));
+    const Ticket ticket{++messages_sent_};
+    remote(to).send(lane, {topic, std::move(message), ticket}, std::move(on_settled));
+    return ticket;
   }
+
+  void cancel(NodeId to, Ticket ticket) override { remote(to).cancel(ticket); }
 
   void probe(NodeId peer, std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done) override {
     remote(peer).probe(max_bytes, std::move(on_done));
@@ -106,6 +110,7 @@ class ZmqNetwork final : public Network {
   std::vector<PublicKey> guests_;
   std::map<PublicKey, NodeId> ids_;
   std::map<NodeId, std::shared_ptr<Remote>> remotes_;  // Those ever spoken to.
+  std::uint64_t messages_sent_ = 0;
 };
 
 }  // namespace

@@ -27,6 +27,9 @@ enum class Lane : std::uint8_t {
   bulk,
 };
 
+// Names a message that has been sent, among all of this node's.
+enum class Ticket : std::uint64_t {};
+
 struct Peer {
   NodeId id{};
   PublicKey key{};
@@ -64,7 +67,10 @@ class Network {
   // `to` is another node, and `message` at most kMaxMessageBytes. On the control and bulk lanes `on_settled`, if given,
   // is called once, later, when the message has been acknowledged or given up: senders of much data pace by it.
   // Messages to a node that is not admitted yet wait for it, as for one that is down.
-  virtual void send(NodeId to, Topic topic, Lane lane, Bytes message, std::function<void()> on_settled) = 0;
+  virtual Ticket send(NodeId to, Topic topic, Lane lane, Bytes message, std::function<void()> on_settled) = 0;
+
+  // Sends no more of a bulk message. It then arrives whole or not at all, and is settled as any other.
+  virtual void cancel(NodeId to, Ticket ticket) = 0;
 
   // Measures the round trip to `peer` and the rate towards it, with made-up bytes that yield to real ones.
   // `on_done` is called once, with the bytes spent, which stay under `max_bytes`.

@@ -28,6 +28,7 @@ class Remote : public std::enable_shared_from_this<Remote> {
   void set_peer(std::optional<Peer> peer);
 
   void send(Lane lane, Message message, std::function<void()> on_settled);
+  void cancel(Ticket ticket) { link_.cancel(ticket); }
   void probe(std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done);
 
   void heard_from(const Caller& caller, const Frame& frame);

@@ -29,6 +29,7 @@ class Session {
   Session(NodeId peer, AccessLink& access, std::uint32_t seed);
 
   void send(Lane lane, Message message, std::function<void()> on_settled);
+  void cancel(Ticket ticket) { lanes_[1].outbox.cancel(ticket); }
   void probe(Instant now, std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done);
   [[nodiscard]] Received receive(Instant now, const Frame& frame);
 

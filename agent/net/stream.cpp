@@ -13,12 +13,23 @@ void Outbox::push(Message message, std::function<void()> on_settled) {
   queue_.push_back({std::move(message), std::move(on_settled), end_});
 }
 
+void Outbox::cancel(Ticket ticket) {
+  const auto entry = std::ranges::find(queue_, ticket, [](const Entry& queued) { return queued.message.ticket; });
+  if (entry == queue_.end()) return;
+  entry->cancelled = true;
+  entry->message.bytes = Bytes();
+}
+
 void Outbox::cut(std::uint32_t max_bytes, Frame& frame) {
   const Entry& entry = *std::ranges::upper_bound(queue_, sent_, {}, &Entry::end);
+  frame.offset = sent_;
+  if (entry.cancelled) {
+    frame.skip_to = sent_ = entry.end;
+    return;
+  }
   const ByteView whole = entry.message.bytes;
   const ByteView rest = whole.last(static_cast<std::size_t>(entry.end - 1 - sent_));
   const ByteView piece = rest.first(std::min<std::size_t>(rest.size(), max_bytes));
-  frame.offset = sent_;
   frame.data.assign(piece.begin(), piece.end());
   if (rest.size() == whole.size()) {
     frame.topic = raw(entry.message.topic);
@@ -45,6 +56,12 @@ void Outbox::abandon(Callbacks& settled) {
 
 std::optional<Message> Inbox::accept(const Frame& frame) {
   if (frame.offset > received_) return std::nullopt;
+  if (frame.skip_to > received_) {
+    partial_ = {};
+    missing_ = 0;
+    received_ = frame.skip_to;
+  }
+  if (frame.skip_to != 0) return std::nullopt;
   ByteView piece = frame.data;
   if (const std::uint64_t repeated = received_ - frame.offset; repeated > 0) {
     if (!in_mid_message() || repeated >= piece.size()) return std::nullopt;

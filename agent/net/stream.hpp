@@ -17,11 +17,15 @@ using Callbacks = std::vector<std::function<void()>>;
 struct Message {
   Topic topic{};
   Bytes bytes;
+  Ticket ticket{};  // Known to the sender alone.
 };
 
 class Outbox {
  public:
   void push(Message message, std::function<void()> on_settled);
+
+  // The message keeps its place in the stream, and the peer is told to skip what is left of it.
+  void cancel(Ticket ticket);
 
   [[nodiscard]] bool empty() const { return queue_.empty(); }
   [[nodiscard]] bool has_unsent() const { return sent_ < end_; }
@@ -41,6 +45,7 @@ class Outbox {
     Message message;
     std::function<void()> on_settled;
     std::uint64_t end = 0;
+    bool cancelled = false;
   };
 
   std::deque<Entry> queue_;

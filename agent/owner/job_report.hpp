@@ -27,8 +27,9 @@ struct JobReport {
   std::uint64_t result_rows = 0;
   std::uint64_t tasks = 0;
   std::uint64_t retries = 0;
+  std::uint64_t backups = 0;
   double locality = 1;               // The share of tasks that ran where their input was.
-  std::uint64_t moved_bytes = 0;     // Input moved between nodes.
+  std::uint64_t moved_bytes = 0;     // Input moved between nodes, that of losing attempts included.
   std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
   std::vector<NodeShare> nodes;      // Those that answered.
   std::vector<std::string> missing;  // Empty unless the request allowed a partial answer.

@@ -83,6 +83,7 @@ void OwnedStage::on_partial(NodeId from, wire::PartialT& partial, Instant now) {
     report_.rows_scanned += coverage.rows;
     report_.moved_bytes += coverage.moved_bytes;
     report_.retries += coverage.retries;
+    report_.backups += coverage.backups;
   }
 }
 

@@ -26,10 +26,11 @@ struct Pin {
   wire::BriefT brief;
 };
 
-// Run a task of this node's snapshot into the stage's combined output. Answer: Ran.
+// Run a task of this node's snapshot into the stage's combined output, or apart until Settle. Answer: Ran.
 struct RunOwn {
   RunId run;
   std::uint32_t task;
+  bool apart = false;
 };
 
 // Run another node's task, and hold its output apart until Settle. Answer: Ran.
@@ -38,16 +39,27 @@ struct RunBorrowed {
   std::vector<wire::InputSplitT> splits;
 };
 
-// Add a borrowed task's output to the combined output, or throw it away.
+// Add an output that was held apart to the combined output, or throw it away.
 struct Settle {
   RunId run;
   bool keep;
+};
+
+// Stop a run whose output is apart, and keep nothing of it. Its Ran still comes, but nothing may wait for that.
+struct Cancel {
+  RunId run;
 };
 
 // Fill in the input's splits and send it. Answer: Shipped, once it has arrived or been given up.
 struct Ship {
   NodeId taker;
   wire::InputT input;
+};
+
+// Give up an input that is being shipped, if it has not arrived. Its Shipped still comes.
+struct Unship {
+  NodeId taker;
+  wire::Attempt attempt;
 };
 
 // Merge other nodes' pieces into a wave's output. Answer: Merged, or Broke.
@@ -77,8 +89,8 @@ struct Release {};
 
 struct WorkerEffect {
   StageId stage;
-  std::variant<effect::Pin, effect::RunOwn, effect::RunBorrowed, effect::Settle, effect::Ship, effect::Merge,
-               effect::Drain, effect::Send, effect::Release>
+  std::variant<effect::Pin, effect::RunOwn, effect::RunBorrowed, effect::Settle, effect::Cancel, effect::Ship,
+               effect::Unship, effect::Merge, effect::Drain, effect::Send, effect::Release>
       what;
 };
 
@@ -101,7 +113,7 @@ struct Ran {
   std::optional<Error> error;
   bool spoiled = false;             // The error may have left part of the task in the combined output.
   bool crowded = false;             // The combined output should leave before it grows further.
-  std::uint64_t output_growth = 0;  // The memory that the combined output gained.
+  std::uint64_t output_growth = 0;  // The memory that the output gained, be it the combined one or one apart.
 };
 
 struct Shipped {

@@ -4,11 +4,13 @@
 
 namespace gridfold {
 
-void Outflow::cover(NodeId holder, const wire::Attempt& attempt, TaskSize size, Duration took) {
+void Outflow::cover(NodeId holder, const wire::VerdictT& verdict, TaskSize size, Duration took) {
+  const wire::Attempt& attempt = verdict.attempt;
   unflushed_.input_bytes += size.bytes;
   unflushed_.busy_s += to_seconds(took);
   unflushed_.rows += size.rows;
-  if (holder != self_) unflushed_.moved_bytes += size.bytes;
+  unflushed_.backups += verdict.backups;
+  unflushed_.moved_bytes += size.bytes * (verdict.moves_lost + (holder != self_ ? 1U : 0U));
   const wire::TaskSpan span(attempt.snapshot(), raw(holder), attempt.task(), 1);
   std::vector<wire::TaskSpan>& spans = unflushed_.spans;
   const bool continues = !spans.empty() && spans.back().snapshot() == span.snapshot() &&

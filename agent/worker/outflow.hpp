@@ -18,8 +18,8 @@ class Outflow {
 
   void set_version(TableVersion version) { version_ = version; }
 
-  // The output of `attempt` is now part of the combined output.
-  void cover(NodeId holder, const wire::Attempt& attempt, TaskSize size, Duration took);
+  // The output of the attempt that `verdict` accepts is now part of the combined output.
+  void cover(NodeId holder, const wire::VerdictT& verdict, TaskSize size, Duration took);
 
   // The combined output should leave before any further task adds to it.
   void set_crowded(bool crowded) { crowded_ = crowded; }

@@ -25,10 +25,6 @@ constexpr Duration kMinAliveGap = 10ms;
 // An owner that is lost this often is taken for dead, in case no coordinator is there to say so.
 constexpr std::uint32_t kMaxOwnerLosses = 3;
 
-bool same(const wire::Attempt& a, const wire::Attempt& b) {
-  return a.snapshot() == b.snapshot() && a.task() == b.task() && a.number() == b.number();
-}
-
 std::uint64_t blob_bytes(const wire::InputT& input) {
   std::uint64_t bytes = 0;
   for (const wire::InputSplitT& split : input.splits) {
@@ -38,6 +34,11 @@ std::uint64_t blob_bytes(const wire::InputT& input) {
 }
 
 }  // namespace
+
+bool StageWork::Assignment::is(NodeId of, const wire::Attempt& other) const {
+  return holder == of && attempt.snapshot() == other.snapshot() && attempt.task() == other.task() &&
+         attempt.number() == other.number();
+}
 
 StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::uint32_t slots, Instant now,
                      WorkerOutput& output)
@@ -72,6 +73,7 @@ void StageWork::on(NodeId from, const wire::StartT& start, Instant now) {
   if (Term{start.term} > term_) last_order_ = 0;
   term_ = Term{start.term};
   coordinator_ = from;
+  speculate_ = start.speculate;
   outflow_.set_direct_bytes(start.direct_bytes);
   report_by(now);
 }
@@ -79,13 +81,66 @@ void StageWork::on(NodeId from, const wire::StartT& start, Instant now) {
 void StageWork::on(NodeId from, const wire::LendT& lend, Instant now) {
   if (!ledger_ || from != coordinator_ || Term{lend.term} != term_) return;
   last_order_ = lend.order;
-  for (std::uint32_t lent = 0; lent < lend.count; ++lent) {
-    const std::optional<wire::Attempt> attempt = ledger_->lend(NodeId{lend.taker});
-    if (!attempt) return report_by(now + kMinReportGap);  // At once, it could draw the same order without end.
-    const TaskSize size = ledger_->size_of(attempt->task());
-    sent_bytes_ += size.bytes + kLoanOverheadBytes;
-    unshipped_.push_back({NodeId{lend.taker}, {.attempt = *attempt, .bytes = size.bytes, .rows = size.rows}});
+  const NodeId taker{lend.taker};
+  if (!lend.backup_of.empty()) {
+    if (const auto attempt = ledger_->back_up(lend.backup_of[0], taker, now)) hand_out(taker, *attempt);
+    return report_by(now + kMinReportGap);
   }
+  for (std::uint32_t lent = 0; lent < lend.count; ++lent) {
+    const std::optional<wire::Attempt> attempt = ledger_->lend(taker, now);
+    if (!attempt) return report_by(now + kMinReportGap);  // At once, it could draw the same order without end.
+    hand_out(taker, *attempt);
+  }
+  if (speculate_ && ledger_->queued_tasks() == 0) report_by(now + kLeastBackupGain);
+}
+
+void StageWork::hand_out(NodeId runner, const wire::Attempt& attempt) {
+  const TaskSize size = ledger_->size_of(attempt.task());
+  if (runner == self_) {
+    borrowed_bytes_ += size.bytes;
+    borrowed_.push_back({{self_, attempt, size}});
+  } else {
+    sent_bytes_ += size.bytes + kLoanOverheadBytes;
+    unshipped_.push_back({runner, {.attempt = attempt, .bytes = size.bytes, .rows = size.rows}});
+  }
+}
+
+wire::VerdictT StageWork::judge(NodeId runner, const wire::Attempt& attempt, Instant now) {
+  const wire::VerdictT verdict = ledger_->judge(runner, attempt);
+  for (const TaskLedger::Loser& loser : ledger_->take_losers()) {
+    if (loser.in_transit) port_.emit(effect::Unship{loser.runner, loser.attempt});
+    if (loser.runner == self_) {
+      cancel(self_, loser.attempt, now);
+    } else {
+      port_.send(loser.runner, wire::VerdictT{.attempt = loser.attempt});
+    }
+  }
+  return verdict;
+}
+
+void StageWork::cancel(NodeId holder, const wire::Attempt& attempt, Instant now) {
+  const auto waiting =
+      std::ranges::find_if(borrowed_, [&](const Borrowed& entry) { return entry.task.is(holder, attempt); });
+  if (waiting != borrowed_.end()) {
+    borrowed_bytes_ -= waiting->task.size.bytes;
+    borrowed_.erase(waiting);
+  }
+  const auto run = std::ranges::find_if(running_, [&](const auto& entry) { return entry.second.is(holder, attempt); });
+  if (run != running_.end()) {
+    // A node that has just been too slow must not pass for fast again.
+    const Assignment& task = run->second;
+    if (speed_.bytes_per_second() > 0 && overdue_seconds(task, now) > 0)
+      speed_.observe(task.size.bytes, now - task.started);
+    port_.emit(effect::Cancel{run->first});
+    running_.erase(run);
+  }
+  report_by(now);
+}
+
+// Until a task has finished, all the time so far.
+double StageWork::overdue_seconds(const Assignment& task, Instant now) const {
+  const double speed = speed_.bytes_per_second();
+  return to_seconds(now - task.started) - (speed > 0 ? static_cast<double>(task.size.bytes) / speed : 0);
 }
 
 void StageWork::on(NodeId from, wire::InputT& input, Instant now) {
@@ -101,8 +156,7 @@ void StageWork::on(NodeId from, wire::InputT& input, Instant now) {
 
 void StageWork::on(NodeId from, const wire::ClaimT& claim, Instant now) {
   if (claim.succeeded) {
-    const bool accepted = ledger_ && ledger_->accept(from, claim.attempt);
-    port_.send(from, wire::VerdictT{.attempt = claim.attempt, .accepted = accepted});
+    port_.send(from, ledger_ ? judge(from, claim.attempt, now) : wire::VerdictT{.attempt = claim.attempt});
   } else if (ledger_) {
     ledger_->retry(from, claim.attempt);
   }
@@ -111,13 +165,13 @@ void StageWork::on(NodeId from, const wire::ClaimT& claim, Instant now) {
   report_by(now);
 }
 
-void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant /*now*/) {
-  const auto claim = std::ranges::find_if(claimed_, [&](const auto& entry) {
-    return entry.second.holder == from && same(entry.second.attempt, verdict.attempt);
-  });
+void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant now) {
+  if (!verdict.accepted) cancel(from, verdict.attempt, now);
+  const auto claim =
+      std::ranges::find_if(claimed_, [&](const auto& entry) { return entry.second.is(from, verdict.attempt); });
   if (claim == claimed_.end()) return;
   port_.emit(effect::Settle{claim->first, verdict.accepted});
-  if (verdict.accepted) outflow_.cover(from, claim->second.attempt, claim->second.size, claim->second.took);
+  if (verdict.accepted) outflow_.cover(from, verdict, claim->second.size, claim->second.took);
   claimed_.erase(claim);
 }
 
@@ -173,7 +227,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   Assignment& task = entry.mapped();
   task.took = ran.took;
   const bool own = task.holder == self_;
-  if (ran.error && (ran.spoiled || (own && task.attempt.number() >= kMaxAttempts)))
+  if (ran.error && (ran.spoiled || (own && ledger_->is_last_chance(task.attempt.task()))))
     return on(event::Broke{*ran.error}, now);
   outflow_.set_crowded(ran.crowded);
   if (!ran.error) {
@@ -188,8 +242,9 @@ void StageWork::on(const event::Ran& ran, Instant now) {
     report_by(now);
   } else if (ran.error) {
     ledger_->retry(self_, task.attempt);
-  } else if (ledger_->accept(self_, task.attempt)) {
-    outflow_.cover(self_, task.attempt, task.size, task.took);
+  } else {
+    if (task.apart) port_.emit(effect::Settle{ran.run, true});
+    outflow_.cover(self_, judge(self_, task.attempt, now), task.size, task.took);
   }
   if (own && ledger_->queued_tasks() == 0) report_by(now);
 }
@@ -197,8 +252,12 @@ void StageWork::on(const event::Ran& ran, Instant now) {
 void StageWork::on(const event::Shipped& shipped, Instant now) {
   --shipping_tasks_;
   shipping_bytes_ -= ledger_->size_of(shipped.attempt.task()).bytes;
-  if (shipped.readable) {
-    ledger_->mark_delivered(shipped.attempt);
+  if (!ledger_->is_current(shipped.taker, shipped.attempt) && !ledger_->is_accepted(shipped.taker, shipped.attempt)) {
+    // The input may have arrived after the word that it was cancelled.
+    port_.send(shipped.taker, wire::VerdictT{.attempt = shipped.attempt});
+    if (!ledger_->lends_to(shipped.taker)) port_.send(shipped.taker, wire::SpentT{});
+  } else if (shipped.readable) {
+    ledger_->mark_delivered(shipped.taker, shipped.attempt, now);
   } else {
     ledger_->retry(shipped.taker, shipped.attempt);
   }
@@ -247,15 +306,17 @@ bool StageWork::can_start_task() const {
 std::uint64_t StageWork::start_task(RunId run, Instant now) {
   Assignment task;
   if (borrowed_.empty()) {
-    const wire::Attempt attempt = *ledger_->start_here();
-    task = {self_, attempt, ledger_->size_of(attempt.task())};
-    port_.emit(effect::RunOwn{run, attempt.task()});
+    const bool apart = speculate_ && backup_gate_.admits(ledger_->queued_tasks(), ledger_->queued_bytes(), slots_,
+                                                         speed_.bytes_per_second());
+    const wire::Attempt attempt = *ledger_->start_here(apart);
+    task = {self_, attempt, ledger_->size_of(attempt.task()), apart};
   } else {
     task = borrowed_.front().task;
-    port_.emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits)});
+    if (task.holder != self_) port_.emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits)});
     borrowed_.pop_front();
     borrowed_bytes_ -= task.size.bytes;
   }
+  if (task.holder == self_) port_.emit(effect::RunOwn{run, task.attempt.task(), task.apart});
   task.started = now;
   running_.emplace(run, task);
   return task.size.bytes;
@@ -341,7 +402,20 @@ void StageWork::report(Instant now) {
     const double gap = std::clamp(left / kReportsPerBacklog, to_seconds(kMinReportGap), to_seconds(kMaxReportGap));
     report_by(now + from_seconds(gap));
   }
+  if (speculate_) describe_attempts(report, now);
   port_.send(*coordinator_, std::move(report));
+}
+
+// Nobody else can tell that an input is late, so a holder goes on reporting for as long as one is on its way.
+void StageWork::describe_attempts(wire::ReportT& report, Instant now) {
+  for (const auto& [run, task] : running_) {
+    report.overdue_seconds = std::max(report.overdue_seconds, static_cast<float>(overdue_seconds(task, now)));
+  }
+  if (report.queued_tasks == 0) report.open_attempts = ledger_->open_attempts(now);
+  for (const wire::OpenAttempt& open : report.open_attempts) {
+    const Duration gap = from_seconds(open.transit_seconds()) / kReportsPerBacklog;
+    if (open.in_transit()) report_by(now + std::clamp(gap, kLeastBackupGain, kMaxReportGap));
+  }
 }
 
 }  // namespace gridfold

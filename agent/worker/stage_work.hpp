@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "agent/worker/backup_gate.hpp"
 #include "agent/worker/outflow.hpp"
 #include "agent/worker/output_meter.hpp"
 #include "agent/worker/reduction.hpp"
@@ -39,8 +40,11 @@ class StageWork {
     NodeId holder{};
     wire::Attempt attempt;
     TaskSize size;
+    bool apart = true;
     Instant started{};
     Duration took{};
+
+    [[nodiscard]] bool is(NodeId of, const wire::Attempt& other) const;
   };
   struct Borrowed {
     Assignment task;
@@ -67,6 +71,11 @@ class StageWork {
   void on(const event::Broke& broke, Instant now);
 
   void abandon_loans_from(NodeId holder);
+  void hand_out(NodeId runner, const wire::Attempt& attempt);
+  [[nodiscard]] wire::VerdictT judge(NodeId runner, const wire::Attempt& attempt, Instant now);
+  void cancel(NodeId holder, const wire::Attempt& attempt, Instant now);
+  [[nodiscard]] double overdue_seconds(const Assignment& task, Instant now) const;
+  void describe_attempts(wire::ReportT& report, Instant now);
   void ship();
   [[nodiscard]] bool has_more_to_come() const;
   [[nodiscard]] bool is_busy() const;
@@ -83,15 +92,17 @@ class StageWork {
   std::uint32_t slots_;
   StagePort port_;
   bool over_ = false;
+  bool speculate_ = false;
 
   // As a holder.
   std::optional<TaskLedger> ledger_;  // Once pinned.
+  BackupGate backup_gate_;
   std::deque<effect::Ship> unshipped_;
   std::uint32_t shipping_tasks_ = 0;
   std::uint64_t shipping_bytes_ = 0;
 
   // As a runner.
-  std::deque<Borrowed> borrowed_;
+  std::deque<Borrowed> borrowed_;  // Also its own backups of tasks that it has lent.
   std::uint64_t borrowed_bytes_ = 0;
   std::map<RunId, Assignment> running_;
   std::map<RunId, Assignment> claimed_;

@@ -13,76 +13,121 @@ TaskLedger::TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const Task
   }
 }
 
-wire::Attempt TaskLedger::begin(std::uint32_t task, NodeId runner, State state) {
-  Task& begun = tasks_[task];
-  begun.runner = runner;
-  begun.state = state;
-  queued_bytes_ -= begun.size.bytes;
-  return {snapshot_, task, ++begun.attempts};
+wire::Attempt TaskLedger::begin(std::uint32_t task, NodeId runner, bool apart,
+                                std::optional<Instant> in_transit_since) {
+  const std::uint32_t number = ++tasks_[task].attempts;
+  open_.emplace(task, Open{runner, number, ++begun_, apart, in_transit_since});
+  if (runner != self_) lent_[runner].insert(task);
+  return {snapshot_, task, number};
 }
 
-std::optional<wire::Attempt> TaskLedger::start_here() {
+std::optional<wire::Attempt> TaskLedger::start_here(bool apart) {
   if (queue_.empty()) return std::nullopt;
   const std::uint32_t task = queue_.front();
   queue_.pop_front();
-  return begin(task, self_, State::running);
+  queued_bytes_ -= tasks_[task].size.bytes;
+  return begin(task, self_, apart, std::nullopt);
 }
 
-std::optional<wire::Attempt> TaskLedger::lend(NodeId taker) {
+std::optional<wire::Attempt> TaskLedger::lend(NodeId taker, Instant now) {
   if (queue_.empty() || taker == self_ || failed_takers_.contains(taker)) return std::nullopt;
   const std::uint32_t task = queue_.back();
-  if (tasks_[task].attempts + 1 >= kMaxAttempts) return std::nullopt;
+  if (tasks_[task].attempts - tasks_[task].backups + 1 >= kMaxAttempts) return std::nullopt;
   queue_.pop_back();
-  lent_[taker].insert(task);
-  return begin(task, taker, State::in_transit);
+  queued_bytes_ -= tasks_[task].size.bytes;
+  return begin(task, taker, true, now);
 }
 
-bool TaskLedger::is_latest(NodeId runner, const wire::Attempt& attempt) const {
-  if (attempt.snapshot() != snapshot_ || attempt.task() >= size()) return false;
-  const Task& task = tasks_[attempt.task()];
-  return task.state != State::queued && task.runner == runner && task.attempts == attempt.number();
+bool TaskLedger::may_back_up(std::uint32_t task) const {
+  const auto first = open_.find(task);
+  return first != open_.end() && first->second.apart && tasks_[task].backups < kMaxBackups;
+}
+
+std::optional<wire::Attempt> TaskLedger::back_up(std::uint32_t task, NodeId runner, Instant now) {
+  if (!may_back_up(task) || find(task, runner) != open_.end() || failed_takers_.contains(runner)) return std::nullopt;
+  ++tasks_[task].backups;
+  return begin(task, runner, true, runner == self_ ? std::nullopt : std::optional(now));
+}
+
+TaskLedger::OpenAttempts::const_iterator TaskLedger::find(std::uint32_t task, NodeId runner) const {
+  const auto [first, last] = open_.equal_range(task);
+  const auto found = std::find_if(first, last, [&](const auto& open) { return open.second.runner == runner; });
+  return found == last ? open_.end() : found;
 }
 
 bool TaskLedger::is_current(NodeId runner, const wire::Attempt& attempt) const {
-  return is_latest(runner, attempt) && tasks_[attempt.task()].state != State::accepted;
+  const auto open = find(attempt.task(), runner);
+  return attempt.snapshot() == snapshot_ && open != open_.end() && open->second.number == attempt.number();
 }
 
-void TaskLedger::mark_delivered(const wire::Attempt& attempt) {
-  Task& task = tasks_[attempt.task()];
-  if (is_current(task.runner, attempt)) task.state = State::running;
+bool TaskLedger::is_accepted(NodeId runner, const wire::Attempt& attempt) const {
+  if (attempt.snapshot() != snapshot_ || attempt.task() >= size() || attempt.number() == 0) return false;
+  return tasks_[attempt.task()].winner == runner && tasks_[attempt.task()].winning_number == attempt.number();
 }
 
-bool TaskLedger::accept(NodeId runner, const wire::Attempt& attempt) {
-  if (!is_latest(runner, attempt)) return false;
-  tasks_[attempt.task()].state = State::accepted;
-  if (const auto loans = lent_.find(runner); loans != lent_.end()) loans->second.erase(attempt.task());
-  return true;
+bool TaskLedger::is_last_chance(std::uint32_t task) const {
+  return tasks_[task].attempts - tasks_[task].backups >= kMaxAttempts && open_.count(task) == 1;
+}
+
+// Inputs reach a taker one after another, so the time of the next begins now.
+void TaskLedger::mark_delivered(NodeId taker, const wire::Attempt& attempt, Instant now) {
+  for (auto& [task, open] : open_) {
+    if (open.runner != taker || !open.in_transit_since) continue;
+    const bool delivered = task == attempt.task() && open.number == attempt.number();
+    open.in_transit_since = delivered ? std::nullopt : std::optional(now);
+  }
+}
+
+void TaskLedger::end(OpenAttempts::const_iterator open) {
+  if (open->second.runner != self_) lent_.at(open->second.runner).erase(open->first);
+  open_.erase(open);
+}
+
+wire::VerdictT TaskLedger::judge(NodeId runner, const wire::Attempt& attempt) {
+  const std::uint32_t task = attempt.task();
+  if (is_current(runner, attempt)) {
+    tasks_[task].winner = runner;
+    tasks_[task].winning_number = attempt.number();
+    end(find(task, runner));
+    for (auto rival = open_.find(task); rival != open_.end(); rival = open_.find(task)) {
+      const Open& lost = rival->second;
+      losers_.push_back({lost.runner, {snapshot_, task, lost.number}, lost.in_transit_since.has_value()});
+      if (lost.runner != self_) ++tasks_[task].moves_lost;
+      end(rival);
+    }
+  }
+  if (!is_accepted(runner, attempt)) return {.attempt = attempt};
+  return {.attempt = attempt, .accepted = true, .backups = tasks_[task].backups, .moves_lost = tasks_[task].moves_lost};
 }
 
 void TaskLedger::requeue(std::uint32_t task) {
-  Task& failed = tasks_[task];
-  if (const auto loans = lent_.find(failed.runner); loans != lent_.end()) loans->second.erase(task);
-  if (failed.runner != self_) failed_takers_.insert(failed.runner);
-  failed.state = State::queued;
+  tasks_[task].winning_number = 0;
   queue_.push_front(task);
-  queued_bytes_ += failed.size.bytes;
+  queued_bytes_ += tasks_[task].size.bytes;
   ++retries_;
 }
 
+void TaskLedger::give_up(std::uint32_t task, NodeId runner) {
+  if (runner != self_) failed_takers_.insert(runner);
+  end(find(task, runner));
+  if (!open_.contains(task)) requeue(task);
+}
+
 void TaskLedger::retry(NodeId runner, const wire::Attempt& attempt) {
-  if (is_current(runner, attempt)) requeue(attempt.task());
+  if (is_current(runner, attempt)) give_up(attempt.task(), runner);
 }
 
 void TaskLedger::recall(NodeId taker) {
   const auto loans = lent_.find(taker);
-  while (loans != lent_.end() && !loans->second.empty()) requeue(*loans->second.begin());
+  while (loans != lent_.end() && !loans->second.empty()) give_up(*loans->second.begin(), taker);
 }
 
 void TaskLedger::forfeit(NodeId taker, std::span<const wire::TaskSpan> covered) {
   if (taker == self_) return;
   failed_takers_.insert(taker);
+  recall(taker);
   for (std::uint32_t task = 0; task < size(); ++task) {
-    if (tasks_[task].runner != taker || tasks_[task].state == State::queued) continue;
+    if (tasks_[task].winner != taker || tasks_[task].winning_number == 0) continue;
     const auto holds_task = [task](const wire::TaskSpan& span) { return task - span.first() < span.count(); };
     if (std::ranges::none_of(covered, holds_task)) requeue(task);
   }
@@ -96,7 +141,7 @@ std::vector<wire::Loans> TaskLedger::loans() const {
     std::uint64_t bytes_in_transit = 0;
     for (const std::uint32_t task : tasks) {
       bytes += tasks_[task].size.bytes;
-      if (tasks_[task].state != State::in_transit) continue;
+      if (!find(task, taker)->second.in_transit_since) continue;
       ++in_transit;
       bytes_in_transit += tasks_[task].size.bytes;
     }
@@ -104,6 +149,20 @@ std::vector<wire::Loans> TaskLedger::loans() const {
     loans.emplace_back(raw(taker), static_cast<std::uint32_t>(tasks.size()), in_transit, bytes, bytes_in_transit);
   }
   return loans;
+}
+
+std::vector<wire::OpenAttempt> TaskLedger::open_attempts(Instant now) const {
+  std::map<std::uint64_t, wire::OpenAttempt> in_order;
+  for (const auto& [task, open] : open_) {
+    if (!may_back_up(task)) continue;
+    const auto seconds = static_cast<float>(to_seconds(now - open.in_transit_since.value_or(now)));
+    in_order[open.order] = {tasks_[task].size.bytes, task, raw(open.runner), seconds,
+                            open.in_transit_since.has_value()};
+  }
+  std::vector<wire::OpenAttempt> attempts;
+  attempts.reserve(in_order.size());
+  for (const auto& [order, attempt] : in_order) attempts.push_back(attempt);
+  return attempts;
 }
 
 std::vector<NodeId> TaskLedger::take_spent_takers() {

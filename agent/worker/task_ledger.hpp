@@ -18,11 +18,19 @@ struct TaskSize {
   std::uint64_t rows = 0;
 };
 
-// A task that has had this many attempts is lent no more, and the stage fails if it fails again at home.
+// A task that has left the queue this often is lent no more, and the stage fails if it fails again at home.
 inline constexpr std::uint32_t kMaxAttempts = 3;
+inline constexpr std::uint32_t kMaxBackups = 3;  // Of one task, beside those attempts.
 
 class TaskLedger {
  public:
+  // An attempt that was under way when another was accepted.
+  struct Loser {
+    NodeId runner;
+    wire::Attempt attempt;
+    bool in_transit;
+  };
+
   // `snapshot` tells this set of tasks from any other that the node pins for the same stage, as after a restart.
   TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const TaskSize> tasks);
 
@@ -32,31 +40,41 @@ class TaskLedger {
   [[nodiscard]] std::uint32_t queued_tasks() const { return static_cast<std::uint32_t>(queue_.size()); }
   [[nodiscard]] std::uint64_t queued_bytes() const { return queued_bytes_; }
 
-  // Starts an attempt at the next task on the holder itself. Tasks that failed come first.
-  [[nodiscard]] std::optional<wire::Attempt> start_here();
+  // Starts an attempt at the next task on the holder itself. Tasks that failed come first. Unless the attempt's output
+  // is kept `apart`, nothing can take its place.
+  [[nodiscard]] std::optional<wire::Attempt> start_here(bool apart);
 
   // Starts an attempt at the last task on `taker`, unless that has failed a task before.
-  [[nodiscard]] std::optional<wire::Attempt> lend(NodeId taker);
+  [[nodiscard]] std::optional<wire::Attempt> lend(NodeId taker, Instant now);
 
-  void mark_delivered(const wire::Attempt& attempt);
+  // Starts a further attempt at a task that is under way elsewhere. `runner` may be the holder.
+  [[nodiscard]] std::optional<wire::Attempt> back_up(std::uint32_t task, NodeId runner, Instant now);
 
-  // Whether `attempt` is the one running on `runner`, or was accepted before and the verdict lost. At most one attempt
-  // at a task is accepted, unless forfeited.
-  [[nodiscard]] bool accept(NodeId runner, const wire::Attempt& attempt);
+  void mark_delivered(NodeId taker, const wire::Attempt& attempt, Instant now);
 
-  // Queues the task again, if `attempt` is the one running on `runner`.
+  // Accepts `attempt` if it is running on `runner`, and says so again if it was accepted before and the verdict lost.
+  // At most one attempt at a task is accepted, unless forfeited.
+  [[nodiscard]] wire::VerdictT judge(NodeId runner, const wire::Attempt& attempt);
+  [[nodiscard]] std::vector<Loser> take_losers() { return std::exchange(losers_, {}); }
+
+  // Ends `attempt`, if it is running on `runner`. A task with no attempt left under way is queued again.
   void retry(NodeId runner, const wire::Attempt& attempt);
 
-  // Queues again what is running on `taker`.
+  // The same for all that is running on `taker`.
   void recall(NodeId taker);
 
   // Like `recall`, and also for the tasks accepted from `taker` that are not in `covered`.
   void forfeit(NodeId taker, std::span<const wire::TaskSpan> covered);
 
   [[nodiscard]] bool is_current(NodeId runner, const wire::Attempt& attempt) const;
+  [[nodiscard]] bool is_accepted(NodeId runner, const wire::Attempt& attempt) const;
+  [[nodiscard]] bool is_last_chance(std::uint32_t task) const;
   [[nodiscard]] bool lends_to(NodeId taker) const { return lent_.contains(taker); }
   [[nodiscard]] std::vector<wire::Loans> loans() const;
   [[nodiscard]] const std::set<NodeId>& failed_takers() const { return failed_takers_; }
+
+  // The attempts at the tasks that may be backed up, in the order in which each runner was given them.
+  [[nodiscard]] std::vector<wire::OpenAttempt> open_attempts(Instant now) const;
 
   // The takers for which there is nothing more, each given once after its latest loan.
   [[nodiscard]] std::vector<NodeId> take_spent_takers();
@@ -64,16 +82,28 @@ class TaskLedger {
   [[nodiscard]] std::uint32_t take_retries() { return std::exchange(retries_, 0); }
 
  private:
-  enum class State : std::uint8_t { queued, in_transit, running, accepted };
   struct Task {
     TaskSize size;
-    NodeId runner{};
+    NodeId winner{};
+    std::uint32_t winning_number = 0;  // 0 until an attempt is accepted.
     std::uint32_t attempts = 0;
-    State state = State::queued;
+    std::uint8_t backups = 0;
+    std::uint8_t moves_lost = 0;  // Losers on other nodes, whose input moved in vain.
   };
+  struct Open {
+    NodeId runner;
+    std::uint32_t number;
+    std::uint64_t order;  // Among all of this ledger's attempts.
+    bool apart;
+    std::optional<Instant> in_transit_since;
+  };
+  using OpenAttempts = std::multimap<std::uint32_t, Open>;  // By task.
 
-  [[nodiscard]] bool is_latest(NodeId runner, const wire::Attempt& attempt) const;
-  wire::Attempt begin(std::uint32_t task, NodeId runner, State state);
+  wire::Attempt begin(std::uint32_t task, NodeId runner, bool apart, std::optional<Instant> in_transit_since);
+  [[nodiscard]] OpenAttempts::const_iterator find(std::uint32_t task, NodeId runner) const;
+  [[nodiscard]] bool may_back_up(std::uint32_t task) const;
+  void end(OpenAttempts::const_iterator open);
+  void give_up(std::uint32_t task, NodeId runner);
   void requeue(std::uint32_t task);
 
   NodeId self_;
@@ -81,8 +111,11 @@ class TaskLedger {
   std::vector<Task> tasks_;
   std::deque<std::uint32_t> queue_;
   std::uint64_t queued_bytes_ = 0;
+  OpenAttempts open_;  // At most one for a task on each runner.
+  std::uint64_t begun_ = 0;
   std::map<NodeId, std::set<std::uint32_t>> lent_;  // Unfinished tasks, by taker; a taker stays until it is spent.
   std::set<NodeId> failed_takers_;
+  std::vector<Loser> losers_;
   std::uint32_t retries_ = 0;
 };
 

@@ -112,7 +112,9 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
 void Scheduler::start(StageId id, const Scheduled& stage, NodeId node) {
   std::uint64_t direct_bytes = stage.desk.direct_bytes_for(node, members_.size(), fleet_);
   if (node != stage.owner()) direct_bytes = std::min(direct_bytes, stage.traffic.direct_bytes(members_.size()));
-  send(node, id, start_message(stage.brief, term_, direct_bytes));
+  wire::StartT start = start_message(stage.brief, term_, direct_bytes);
+  start.speculate = stage.policy.options.speculate && members_.size() > 1;
+  send(node, id, std::move(start));
 }
 
 void Scheduler::close(StageId id) {
@@ -169,6 +171,19 @@ void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
     lend.order = stage.board.record_order(holder, NodeId{lend.taker}, lend.count);
     stage.traffic.spend_on_order(holder, lend.order, count * loan_bytes);
     send(holder, id, lend);
+    view.book(move.from, move.to, count);
+  }
+  view.movable_bytes = bytes_left;
+  if (stage.policy.options.speculate) order_backups(id, stage, view);
+}
+
+void Scheduler::order_backups(StageId id, Scheduled& stage, const StageView& view) {
+  for (const Backup& backup : plan_backups(view, stage.board.open_attempts(view))) {
+    const NodeId holder = view.nodes[backup.holder].id;
+    const NodeId runner = view.nodes[backup.runner].id;
+    const std::uint32_t order = stage.board.record_order(holder, runner, 0);
+    stage.traffic.spend_on_order(holder, order, backup.moved_bytes + kLoanOverheadBytes);
+    send(holder, id, wire::LendT{.term = raw(term_), .order = order, .taker = raw(runner), .backup_of = {backup.task}});
   }
 }
 

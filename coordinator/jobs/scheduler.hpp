@@ -61,6 +61,7 @@ class Scheduler {
   void on_report(NodeId from, StageId id, Scheduled& stage, const wire::ReportT& report, Instant now);
   void close(StageId id);
   void plan(StageId id, Scheduled& stage, Instant now);
+  void order_backups(StageId id, Scheduled& stage, const StageView& view);
   void send(NodeId to, StageId id, JobBody body) { outbox_.push_back({to, {id, std::move(body)}}); }
 
   Term term_;

@@ -11,6 +11,8 @@ constexpr std::uint32_t kMaxQueuedTasks = 1U << 20;  // A terabyte on one node; 
 
 bool is_measured(double speed) { return std::isfinite(speed) && speed > 0; }
 
+double span_or_zero(double seconds) { return is_measured(seconds) ? seconds : 0; }
+
 // From the best evidence there is: the node on this stage, other nodes on this stage, the node on this kind of job, and
 // its calibration. nullopt where there is none.
 std::optional<double> speed_of(const wire::ReportT& report, const Vitals* vitals, std::optional<double> pace,
@@ -112,8 +114,10 @@ void StageBoard::add_loans(StageView& view, const std::map<NodeId, std::size_t>&
       }
     }
     for (const Order& order : worker.orders) {
-      if (const auto taker = places.find(order.taker); taker != places.end())
-        view.book(holder, taker->second, order.count);
+      const auto taker = places.find(order.taker);
+      if (taker == places.end()) continue;
+      view.book(holder, taker->second, order.count);
+      if (order.count == 0) ++view.nodes[taker->second].in_hand.tasks;
     }
     for (const std::uint32_t failed : worker.report->failed_takers) {
       if (const auto taker = places.find(NodeId{failed}); taker != places.end())
@@ -128,6 +132,26 @@ void StageBoard::add_loans(StageView& view, const std::map<NodeId, std::size_t>&
     const double least = static_cast<double>(report.running_bytes) + load.inbound.bytes;
     load.in_hand.bytes = std::max(least, load.in_hand.bytes - static_cast<double>(report.borrowed_bytes_done));
   }
+}
+
+std::vector<AttemptView> StageBoard::open_attempts(const StageView& view) const {
+  std::vector<AttemptView> attempts;
+  for (std::size_t holder = 0; holder < view.nodes.size(); ++holder) {
+    const Worker& worker = workers_.at(view.nodes[holder].id);
+    if (!worker.orders.empty()) continue;
+    for (const wire::OpenAttempt& open : worker.report->open_attempts) {
+      const auto runner = std::ranges::lower_bound(view.nodes, NodeId{open.runner()}, {}, &NodeLoad::id);
+      if (runner == view.nodes.end() || raw(runner->id) != open.runner()) continue;
+      attempts.push_back({.holder = holder,
+                          .task = open.task(),
+                          .runner = static_cast<std::size_t>(runner - view.nodes.begin()),
+                          .bytes = static_cast<double>(open.bytes()),
+                          .in_transit = open.in_transit(),
+                          .transit_seconds = span_or_zero(open.transit_seconds()),
+                          .overdue_seconds = span_or_zero(workers_.at(runner->id).report->overdue_seconds)});
+    }
+  }
+  return attempts;
 }
 
 }  // namespace gridfold

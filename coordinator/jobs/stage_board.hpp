@@ -8,6 +8,7 @@
 
 #include "coordinator/fleet/fleet_view.hpp"
 #include "coordinator/placement/policy.hpp"
+#include "coordinator/placement/speculation.hpp"
 #include "schema/job_message.hpp"
 
 namespace gridfold {
@@ -24,11 +25,14 @@ class StageBoard {
 
   void update(NodeId node, const wire::ReportT& report);
 
-  // The order's number, which the holder's reports acknowledge.
+  // The order's number, which the holder's reports acknowledge. A count of 0 orders a backup.
   [[nodiscard]] std::uint32_t record_order(NodeId holder, NodeId taker, std::uint32_t count);
 
   // The nodes that have reported, as they will be once every order has arrived. It refers to `fleet`.
   [[nodiscard]] StageView view(const FleetView& fleet, const wire::BriefT& brief) const;
+
+  // The attempts that may be backed up, for `view`. A holder's are left out until it has seen every order.
+  [[nodiscard]] std::vector<AttemptView> open_attempts(const StageView& view) const;
 
  private:
   struct Order {

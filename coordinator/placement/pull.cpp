@@ -10,7 +10,7 @@ std::vector<Move> pull(StageView& view, const ChooseDonor& choose) {
   std::vector<Move> moves;
   for (std::size_t taker = 0; taker < view.nodes.size(); ++taker) {
     const NodeLoad& node = view.nodes[taker];
-    while (!donors.empty() && node.may_take && node.queued.tasks == 0 && node.in_hand.tasks < node.slots) {
+    while (!donors.empty() && node.may_take && node.is_idle()) {
       const std::size_t donor = choose(taker, donors);
       view.book(donor, taker);
       moves.push_back({.from = donor, .to = taker});

@@ -48,6 +48,7 @@ struct NodeLoad {
 
   double delivery_seconds = 0;  // From its last task's end until the owner has its output.
 
+  [[nodiscard]] bool is_idle() const { return queued.tasks == 0 && in_hand.tasks < slots; }
   [[nodiscard]] double task_bytes() const { return queued.tasks == 0 ? 0 : queued.bytes / queued.tasks; }
   [[nodiscard]] double seconds_for(double bytes) const { return bytes / speed.value; }
   [[nodiscard]] double backlog_seconds() const { return seconds_for(queued.bytes); }

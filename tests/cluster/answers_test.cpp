@@ -97,6 +97,15 @@ TEST_CASE("a slow node's tasks run elsewhere, and the answer stays the same") {
   }
 }
 
+TEST_CASE("a task on a stalled node is backed up, and its node's output is not counted as well") {
+  // The cap makes the one task rest for 500 times its CPU time, on a machine of any speed.
+  const LabFleet fleet(R"(node = [{ name = "n1" }, { name = "n2", cpu_share = 0.002 }])");
+  fleet.output("n2", "seq 120000 >words; gridfold import --text words words");
+  const std::string command = "gridfold run wordcount words --format csv --report report.json --policy hadoop";
+  CHECK((fleet.output("n1", command) == counts_by_unix_tools(fleet, "words")));
+  CHECK(fleet.report()["backups"] >= 1);
+}
+
 TEST_CASE("a job keeps under --max-network, or fails") {
   const LabFleet fleet(kUnequalFleet);
   fleet.output("n1", R"(

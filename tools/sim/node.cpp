@@ -85,7 +85,7 @@ void Node::perform(StageId stage, effect::Pin& /*pin*/) {
 }
 
 void Node::perform(StageId stage, effect::RunOwn& own) {
-  start_run(stage, own.run, {place(), own.task}, model_.tasks[own.task].bytes, false);
+  start_run(stage, own.run, {place(), own.task}, model_.tasks[own.task].bytes, own.apart);
 }
 
 void Node::perform(StageId stage, effect::RunBorrowed& borrowed) {
@@ -99,7 +99,9 @@ void Node::start_run(StageId stage, RunId run, TaskName name, std::uint64_t byte
   const Instant end = instant_at(model_.speed.end_of(static_cast<double>(bytes), seconds_at(start)));
   const std::size_t entry = world_.timeline.runs.size();
   world_.timeline.runs.push_back({{name, place(), seconds_at(start)}});
+  running_[run] = entry;
   world_.agenda.at(end, [=, this, open = std::weak_ptr(outputs_.at(stage))] {
+    if (running_.erase(run) == 0) return;
     world_.timeline.runs[entry].end = seconds_at(end);
     event::Ran ran{.run = run, .took = std::max(end - start, Duration(1))};
     world_.on_ran(ran);
@@ -117,6 +119,19 @@ void Node::perform(StageId stage, effect::Settle& settle) {
   Output& output = *outputs_.at(stage);
   const auto entry = output.apart.extract(settle.run);
   if (settle.keep) output.combined.push_back(entry.mapped());
+}
+
+void Node::perform(StageId stage, effect::Cancel& cancel) {
+  const auto entry = running_.extract(cancel.run);
+  if (!entry) return;
+  world_.timeline.runs[entry.mapped()].end = world_.agenda.seconds();
+  const event::Ran ran{.run = cancel.run, .error = Error{Errc::cancelled}};
+  world_.agenda.at({}, [=, this] { answer(stage, ran); });
+}
+
+void Node::perform(StageId stage, effect::Unship& unship) {
+  if (!world_.cancel_input({place(), unship.attempt.task()}, unship.taker)) return;
+  world_.agenda.at({}, answer_if_open(stage, event::Shipped{unship.taker, unship.attempt}));
 }
 
 void Node::perform(StageId stage, effect::Ship& ship) {

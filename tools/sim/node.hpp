@@ -29,6 +29,9 @@ class World {
   virtual void send_control(NodeId from, JobEnvelope envelope) = 0;
   virtual void send_bulk(NodeId from, JobEnvelope envelope, double bytes, Action on_receipt) = 0;
 
+  // Stops the latest input of a task to `taker`, whose receipt then never comes. False where that is too late.
+  virtual bool cancel_input(TaskName /*name*/, NodeId /*taker*/) { return false; }
+
   // May turn the end of a task into a failure.
   virtual void on_ran(event::Ran& /*ran*/) {}
 
@@ -73,7 +76,9 @@ class Node {
   void perform(StageId stage, effect::RunOwn& own);
   void perform(StageId stage, effect::RunBorrowed& borrowed);
   void perform(StageId stage, effect::Settle& settle);
+  void perform(StageId stage, effect::Cancel& cancel);
   void perform(StageId stage, effect::Ship& ship);
+  void perform(StageId stage, effect::Unship& unship);
   void perform(StageId stage, effect::Merge& merge);
   void perform(StageId stage, effect::Drain& drain);
   void perform(StageId stage, effect::Send& send);
@@ -86,6 +91,7 @@ class Node {
   std::uint64_t snapshot_;
   JobRoles roles_;
   std::map<StageId, std::shared_ptr<Output>> outputs_;
+  std::map<RunId, std::size_t> running_;  // As places in the timeline.
   Instant tick_at_ = kNever;
   bool stopped_ = false;
 };

@@ -83,6 +83,19 @@ class Simulation : private World {
     parcels_.push_back(network_.send_bulk(name.holder, to, {bytes, std::move(arrive), std::move(on_receipt)}));
   }
 
+  bool cancel_input(TaskName name, NodeId taker) override {
+    for (std::size_t entry = timeline.transfers.size(); entry-- > 0;) {
+      Transfer& transfer = timeline.transfers[entry];
+      if (transfer.name != name || transfer.node != place_of(taker)) continue;
+      const double unsent = network_.unsent(name.holder, transfer.node, parcels_[entry]);
+      if (!network_.cancel(name.holder, transfer.node, parcels_[entry])) return false;
+      transfer.bytes -= unsent;
+      transfer.end = agenda.seconds();
+      return true;
+    }
+    return false;
+  }
+
   Result<> check_counts() {
     std::ranges::sort(merged, {}, &TaskOutput::name);
     auto output = merged.begin();

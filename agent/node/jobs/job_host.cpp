@@ -21,9 +21,11 @@ JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership
                    },
                .send =
                    [this](JobEnvelope envelope, std::function<void()> on_settled) {
-                     send(std::move(envelope), std::move(on_settled));
+                     const Ticket ticket = send(std::move(envelope), std::move(on_settled));
                      settle();
-                   }}) {}
+                     return ticket;
+                   },
+               .cancel = [this](NodeId to, Ticket ticket) { membership_->network().cancel(to, ticket); }}) {}
 
 void JobHost::submit(const StageOrder& order, std::shared_ptr<Inbox> inbox) {
   if (!order.local) membership_->refresh();  // A node that has just come back must not count as down.
@@ -59,21 +61,22 @@ void JobHost::on_fleet_change() {
   settle();
 }
 
-void JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
+Ticket JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
   if (envelope.to == self_) {
     roles_.receive(self_, std::move(envelope.message), EventLoop::now());
     if (on_settled) loop_.post(std::move(on_settled));
-    return;
+    return {};
   }
   Bytes bytes = encode_job_message(envelope.message);
   if (bytes.size() > kMaxMessageBytes) {
     // Like any lost message, it ends in a retry or in the job's timeout.
     if (on_settled) loop_.post(std::move(on_settled));
-    return log_event("dropped a job message of {} bytes, which is too large to send", bytes.size());
+    log_event("dropped a job message of {} bytes, which is too large to send", bytes.size());
+    return {};
   }
   count_traffic(envelope.message, bytes.size(), false);
   const Lane lane = envelope.message.is<wire::InputT, wire::PartialT>() ? Lane::bulk : Lane::control;
-  membership_->network().send(envelope.to, Topic::jobs, lane, std::move(bytes), std::move(on_settled));
+  return membership_->network().send(envelope.to, Topic::jobs, lane, std::move(bytes), std::move(on_settled));
 }
 
 // Each message is counted at one of its two ends: the owner where it is one of them, else the worker whose next partial

@@ -33,7 +33,7 @@ class JobHost {
     std::uint64_t traffic = 0;
   };
 
-  void send(JobEnvelope envelope, std::function<void()> on_settled = {});
+  Ticket send(JobEnvelope envelope, std::function<void()> on_settled = {});
   void count_traffic(const JobMessage& message, std::size_t bytes, bool received);
   void tick();
 

@@ -27,23 +27,35 @@ std::vector<Split> from_wire(std::vector<wire::InputSplitT> inputs) {
   return splits;
 }
 
+std::pair<NodeId, std::uint64_t> shipping_key(NodeId taker, const wire::Attempt& attempt) {
+  return {taker, std::uint64_t{attempt.task()} << 32U | attempt.number()};
+}
+
 }  // namespace
 
 // One task's work, which travels to the pool and back.
 struct TaskRunner::TaskRun {
-  ChargedFold combined;
+  std::optional<ChargedFold> combined;
   std::vector<ChargedFold> accepted;
   std::optional<ChargedFold> apart;
+  std::function<void(Result<ChargedFold>)> give_back;  // Set where `combined` is only to absorb `accepted`.
+  std::shared_ptr<std::atomic<bool>> cancelled = std::make_shared<std::atomic<bool>>(false);
   bool spoiled = true;
   Result<> outcome;
   Duration cpu_time{};
 
+  ChargedFold& output() { return apart ? *apart : *combined; }
+
   Result<> compute(const std::function<Result<std::vector<Split>>()>& read) {
-    GRIDFOLD_TRY(combined.absorb_all(std::move(accepted)));
+    const Result<> absorbed = combined ? combined->absorb_all(std::move(accepted)) : Result<>();
+    if (give_back) give_back(absorbed.map([&] { return *std::exchange(combined, std::nullopt); }));
+    GRIDFOLD_TRY(absorbed);
     spoiled = false;
     GRIDFOLD_ASSIGN(const std::vector<Split> splits, read());
     spoiled = !apart;
-    for (const Split& split : splits) GRIDFOLD_TRY((apart ? *apart : combined).map(split));
+    for (const Split& split : splits) {
+      if (!*cancelled) GRIDFOLD_TRY(output().map(split));
+    }
     return {};
   }
 };
@@ -111,7 +123,7 @@ void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunOwn& own) {
-  run(id, stage, own.run, false, [pinned = stage->pinned, task = own.task] { return pinned->read(task); });
+  run(id, stage, own.run, own.apart, [pinned = stage->pinned, task = own.task] { return pinned->read(task); });
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed& borrowed) {
@@ -123,13 +135,30 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed&
       [splits = from_wire(std::move(borrowed.splits))]() mutable { return std::move(splits); });
 }
 
+ChargedFold TaskRunner::take_fold(OpenStage& stage) {
+  std::vector<ChargedFold>& folds = stage.idle.empty() ? stage.accepted : stage.idle;
+  if (folds.empty()) return {stage.pinned->stage, budget_};
+  ChargedFold fold = std::move(folds.back());
+  folds.pop_back();
+  return fold;
+}
+
 void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
                      std::function<Result<std::vector<Split>>()> read) {
-  if (stage->idle.empty()) stage->idle.emplace_back(stage->pinned->stage, budget_);
-  TaskRun task{std::move(stage->idle.back()), std::exchange(stage->accepted, {})};
-  stage->idle.pop_back();
+  TaskRun task;
+  stage->cancelled[run] = task.cancelled;
+  if (!apart || !stage->accepted.empty()) task.combined = take_fold(*stage);
+  task.accepted = std::exchange(stage->accepted, {});
   if (apart) task.apart.emplace(stage->pinned->stage, budget_);
-  const std::uint64_t bytes_before = task.combined.bytes();
+  const std::uint64_t bytes_before = task.output().bytes();
+  if (apart && task.combined) {
+    ++stage->absorbing;
+    task.give_back = [=, this](Result<ChargedFold> combined) {
+      loop_.post([=, this, fold = std::make_shared<Result<ChargedFold>>(std::move(combined))] {
+        take_back(id, stage, std::move(*fold));
+      });
+    };
+  }
 
   auto compute = [task = std::move(task), read = std::move(read)]() mutable {
     const Duration cpu_before = thread_cpu_time();
@@ -138,8 +167,10 @@ void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
     return std::move(task);
   };
   compute_.run(std::move(compute), [=, this](TaskRun done, Duration took) {
-    const std::uint64_t growth = std::max(done.combined.bytes(), bytes_before) - bytes_before;
-    stage->idle.push_back(std::move(done.combined));
+    stage->cancelled.erase(run);
+    const std::uint64_t growth = std::max(done.output().bytes(), bytes_before) - bytes_before;
+    if (done.combined) stage->idle.push_back(std::move(*done.combined));
+    if (*done.cancelled) done.outcome = fail(Errc::cancelled, "another attempt finished first");
     // Threads share a CPU cap, so a task that had it alone says too much of what a slot does beside the others.
     const TaskPoolOptions& pool = compute_.options();
     took = std::max(took, from_seconds(to_seconds(done.cpu_time) * pool.threads / pool.cores()));
@@ -154,10 +185,27 @@ void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
   });
 }
 
+void TaskRunner::take_back(StageId id, const StagePtr& stage, Result<ChargedFold> combined) {
+  if (!combined) return answer(id, stage, event::Broke{combined.error()});
+  stage->idle.push_back(std::move(*combined));
+  --stage->absorbing;
+  if (auto drain = std::exchange(stage->waiting_drain, std::nullopt)) perform(id, stage, *drain);
+}
+
+// A cancelled run keeps its thread until its split is done and its rest under the CPU cap is over.
+TaskPool& TaskRunner::pool_for_output(const OpenStage& stage) {
+  return std::ranges::any_of(stage.cancelled, [](const auto& run) { return run.second->load(); }) ? reading_ : compute_;
+}
+
+void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Cancel& cancel) {
+  if (const auto run = stage->cancelled.find(cancel.run); run != stage->cancelled.end()) *run->second = true;
+}
+
 // A quarter of the cap leaves room for a table that doubles, for the owner's own merge and for other jobs.
 bool TaskRunner::is_crowded(const OpenStage& stage) const {
   std::uint64_t bytes = 0;
   for (const ChargedFold& fold : stage.idle) bytes += fold.bytes();
+  for (const ChargedFold& fold : stage.accepted) bytes += fold.bytes();
   return bytes > budget_.cap() / 4 || (bytes > kMegabyte && budget_.used() > budget_.cap() / 2);
 }
 
@@ -167,16 +215,33 @@ void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Settle& 
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Ship& ship) {
-  const event::Shipped shipped{ship.taker, ship.input.attempt};
-  reading_.run([pinned = stage->pinned, task = shipped.attempt.task()] { return pinned->read(task); },
+  const auto key = shipping_key(ship.taker, ship.input.attempt);
+  const auto conclude = [=, this, attempt = ship.input.attempt](bool readable) {
+    stage->shipping.erase(key);
+    answer(id, stage, event::Shipped{key.first, attempt, readable});
+  };
+  stage->shipping[key];
+  auto read = [pinned = stage->pinned, task = ship.input.attempt.task()] { return pinned->read(task); };
+  reading_.run(std::move(read),
                [=, this, input = std::move(ship.input)](Result<std::vector<Split>> splits, Duration) mutable {
-                 if (!splits) return answer(id, stage, event::Shipped{shipped.taker, shipped.attempt, false});
-                 if (!is_open(id, stage)) return;
+                 if (!splits || !is_open(id, stage) || !stage->shipping.contains(key))
+                   return conclude(splits.has_value());
                  input.splits = to_wire(std::move(*splits));
-                 events_.send({shipped.taker, {id, std::move(input)}}, [=, this] { answer(id, stage, shipped); });
+                 stage->shipping[key] = events_.send({key.first, {id, std::move(input)}}, [=] { conclude(true); });
                });
 }
 
-void TaskRunner::perform(StageId id, const StagePtr& /*stage*/, effect::Release& /*release*/) { stages_.erase(id); }
+void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Unship& unship) {
+  const auto input = stage->shipping.extract(shipping_key(unship.taker, unship.attempt));
+  if (input && input.mapped()) events_.cancel(unship.taker, *input.mapped());
+}
+
+void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Release& /*release*/) {
+  for (const auto& [run, cancelled] : stage->cancelled) *cancelled = true;
+  for (const auto& [key, ticket] : stage->shipping) {
+    if (ticket) events_.cancel(key.first, *ticket);
+  }
+  stages_.erase(id);
+}
 
 }  // namespace gridfold

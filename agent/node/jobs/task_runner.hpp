@@ -1,11 +1,13 @@
 // Carries out a worker's effects with the store, the engine and the pools. Used on the event loop's thread.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
 #include <vector>
 
+#include "agent/net/network.hpp"
 #include "agent/node/jobs/inbox.hpp"
 #include "agent/node/jobs/pinned_stage.hpp"
 #include "agent/node/jobs/task_pool.hpp"
@@ -18,7 +20,10 @@ struct TaskRunnerEvents {
   std::function<void(StageId stage, const WorkerEvent& event)> answer;
 
   // `on_settled` may be empty.
-  std::function<void(JobEnvelope envelope, std::function<void()> on_settled)> send;
+  std::function<Ticket(JobEnvelope envelope, std::function<void()> on_settled)> send;
+
+  // Unlike the others, this is called from within `perform`.
+  std::function<void(NodeId to, Ticket ticket)> cancel;
 };
 
 class TaskRunner {
@@ -34,10 +39,16 @@ class TaskRunner {
     std::shared_ptr<Inbox> inbox;
     std::shared_ptr<const PinnedStage> pinned;  // Null for a survey or a trial, and until it is pinned.
 
-    // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it.
+    // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it. One
+    // that runs apart gives it back before it begins, so that cancelling it holds nothing up.
     std::vector<ChargedFold> idle;
     std::vector<ChargedFold> accepted;
 
+    std::uint32_t absorbing = 0;  // Folds that such runs have yet to give back.
+    std::optional<effect::Drain> waiting_drain;
+
+    std::map<RunId, std::shared_ptr<std::atomic<bool>>> cancelled;               // A flag for each run under way.
+    std::map<std::pair<NodeId, std::uint64_t>, std::optional<Ticket>> shipping;  // By taker and attempt; once read.
     std::map<RunId, ChargedFold> unsettled;
     std::map<Wave, ChargedFold> reduced;
     std::map<Wave, std::vector<Bytes>> drained;
@@ -51,15 +62,20 @@ class TaskRunner {
   void perform(StageId id, const StagePtr& stage, effect::RunOwn& own);
   void perform(StageId id, const StagePtr& stage, effect::RunBorrowed& borrowed);
   void perform(StageId id, const StagePtr& stage, effect::Ship& ship);
+  void perform(StageId id, const StagePtr& stage, effect::Unship& unship);
   void perform(StageId id, const StagePtr& stage, effect::Merge& merge);
   void perform(StageId id, const StagePtr& stage, effect::Drain& drain);
   void perform(StageId id, const StagePtr& stage, effect::Send& send);
   void perform(StageId id, const StagePtr& stage, effect::Release& release);
   static void perform(StageId id, const StagePtr& stage, effect::Settle& settle);
+  static void perform(StageId id, const StagePtr& stage, effect::Cancel& cancel);
 
   void try_stage(StageId id, const StagePtr& stage, wire::BriefT brief);
   void run(StageId id, const StagePtr& stage, RunId run, bool apart, std::function<Result<std::vector<Split>>()> read);
   void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
+  void take_back(StageId id, const StagePtr& stage, Result<ChargedFold> combined);
+  [[nodiscard]] ChargedFold take_fold(OpenStage& stage);
+  [[nodiscard]] TaskPool& pool_for_output(const OpenStage& stage);
   [[nodiscard]] bool is_crowded(const OpenStage& stage) const;
   [[nodiscard]] bool is_open(StageId id, const StagePtr& stage) const;
   void answer(StageId id, const StagePtr& stage, const WorkerEvent& event);

@@ -39,7 +39,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Merge& merge
     for (const Bytes& piece : pieces) GRIDFOLD_TRY(fold.merge(piece));
     return std::move(fold);
   };
-  compute_.run(std::move(merge_all), [=, this, wave = merge.wave](Result<ChargedFold> merged, Duration) {
+  pool_for_output(*stage).run(std::move(merge_all), [=, this, wave = merge.wave](Result<ChargedFold> merged, Duration) {
     if (!merged) return answer(id, stage, event::Broke{merged.error()});
     stage->reduced.emplace(wave, std::move(*merged));
     answer(id, stage, event::Merged{wave});
@@ -47,6 +47,10 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Merge& merge
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Drain& drain) {
+  if (drain.wave == kOwnOutput && stage->absorbing > 0) {
+    stage->waiting_drain = drain;
+    return;
+  }
   std::vector<ChargedFold> folds;
   if (drain.wave == kOwnOutput) {
     folds = std::exchange(stage->idle, {});
@@ -60,7 +64,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Drain& drain
   auto encode = [folds = std::move(folds), drain, plan = stage->pinned->stage]() mutable {
     return drain_all(std::move(folds), drain, *plan);
   };
-  compute_.run(std::move(encode), [=, this](Result<DrainedOutput> output, Duration took) {
+  pool_for_output(*stage).run(std::move(encode), [=, this](Result<DrainedOutput> output, Duration took) {
     if (!output) return answer(id, stage, event::Broke{output.error()});
     stage->drained[drain.wave] = std::move(output->pieces);
     stage->unsent.insert_or_assign(drain.wave, MemoryCharge(budget_, output->event.bytes));
@@ -80,7 +84,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Send& send) 
   auto cut = [pieces = std::move(pieces), parts, plan = stage->pinned->stage] {
     return engine::share_out(pieces, plan->partial_shape(), parts);
   };
-  compute_.run(std::move(cut), [=, this](Result<Shares> shares, Duration) {
+  pool_for_output(*stage).run(std::move(cut), [=, this](Result<Shares> shares, Duration) {
     if (!shares) return answer(id, stage, event::Broke{shares.error()});
     send_shares(id, stage, send, std::move(*shares));
   });

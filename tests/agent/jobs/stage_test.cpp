@@ -57,10 +57,37 @@ TEST_CASE("every moving policy relieves a slow, data-heavy node") {
   }
 }
 
-TEST_CASE("min-min is not drawn into a slow link, and hadoop is") {
+TEST_CASE("min-min is not drawn into a slow link, and hadoop is unless it takes its tasks back") {
   const std::vector<ModelNode> nodes{{.tasks = 40}, {.mb_s = 0.05}, {.mb_s = 0.05}};
   CHECK(ModelFleet(nodes).run(1, {.policy = "min-min"}).took < 4100ms);
-  CHECK(ModelFleet(nodes).run(1, {.policy = "hadoop"}).took > 20s);
+  CHECK(ModelFleet(nodes).run(1, {.policy = "hadoop:speculate=off"}).took > 20s);
+
+  ModelFleet fleet(nodes);
+  const ModelOutcome outcome = fleet.run(1, {.policy = "hadoop"});
+  const auto report = ended<JobReport>(outcome);
+  CHECK(outcome.merged == fleet.all_tasks());
+  CHECK(report.backups == 2);
+  CHECK(report.locality == 1);
+  CHECK(report.moved_bytes == 2 * kMegabyte);
+}
+
+TEST_CASE("a straggler's own task is backed up, and the stage does not wait for the loser") {
+  for (const std::string& name : policy_names()) {
+    if (name == "local") continue;
+    CAPTURE(name);
+    ModelFleet fleet({{.tasks = 3}, {.tasks = 1, .task_time = 60s}});
+    const ModelOutcome outcome = fleet.run(1, {.policy = name + ":speculate=on"});
+    CHECK(outcome.merged == fleet.all_tasks());
+    CHECK(ended<JobReport>(outcome).backups >= 1);
+    CHECK(outcome.took < 1s);
+  }
+}
+
+TEST_CASE("a backup that would not finish clearly sooner is not started") {
+  const ModelNode straggler{.tasks = 1, .task_time = 10s};
+  for (const ModelNode& idle : {ModelNode{.task_time = 9s}, ModelNode{.mb_s = 0.05}}) {
+    CHECK(ended<JobReport>(ModelFleet({straggler, idle}).run(1, {.policy = "hadoop"})).backups == 0);
+  }
 }
 
 TEST_CASE("large partials meet before a slow link to the owner, and small ones do not wait") {
@@ -140,8 +167,13 @@ TEST_CASE("without a coordinator only a local stage runs") {
 }
 
 TEST_CASE("under random faults a stage ends, and an answer holds each task of its nodes exactly once") {
-  constexpr std::uint32_t kSeeds = 600;
+  constexpr std::uint32_t kSeeds = 1500;
+  std::vector<std::string> policies{"local"};
+  for (const std::string& name : policy_names()) {
+    if (name != "local") policies.insert(policies.end(), {name + ":speculate=on", name + ":speculate=off"});
+  }
   std::uint32_t answers = 0;
+  std::uint64_t backups = 0;
   for (std::uint32_t seed = 0; seed < kSeeds; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
@@ -157,7 +189,7 @@ TEST_CASE("under random faults a stage ends, and an answer holds each task of it
     const std::uint32_t owner = 1 + below(count);
     plant_faults(fleet, random, count, owner);
 
-    StageOrder order{.brief = {.timeout_ms = 4000}, .policy = policy_names()[seed % policy_names().size()]};
+    StageOrder order{.brief = {.timeout_ms = 4000}, .policy = policies[seed % policies.size()]};
     order.partial = below(2) == 1;
     order.merge = static_cast<MergeShape>(below(4));
     fleet.partial_bytes = below(2) == 1 ? 1e3 : 1e6;
@@ -175,8 +207,11 @@ TEST_CASE("under random faults a stage ends, and an answer holds each task of it
     const auto report = ended<JobReport>(outcome);
     CHECK(outcome.merged == fleet.all_tasks(report.missing));
     CHECK((order.partial || report.missing.empty()));
+    CHECK((order.policy.ends_with("=on") || report.backups == 0));
+    backups += report.backups;
     ++answers;
   }
+  CHECK(backups > kSeeds / 20);
   CHECK(answers > kSeeds * 3 / 4);
 }
 

@@ -42,6 +42,29 @@ void send_on_every_lane(World& world, std::uint8_t number, int& unsettled) {
   }
 }
 
+TEST_CASE("a cancelled message stops taking the link, and those around it arrive whole") {
+  for (std::uint32_t seed = 1; seed <= 30; ++seed) {
+    CAPTURE(seed);
+    World world({.rate = 1e5, .loss = 0.03, .breakage = 0.02, .seed = seed});
+    const Instant start = world.now();
+    int unsettled = 4;
+    const auto send = [&](Bytes bytes, std::uint64_t ticket) {
+      world.send(
+          0, Lane::bulk, std::move(bytes), [&unsettled] { --unsettled; }, Ticket{ticket});
+    };
+    send(numbered(1), 1);
+    send(Bytes(kMaxMessageBytes), 2);
+    send(numbered(3), 3);
+    send(numbered(4), 4);
+    world.run_for(seed * 20ms);
+    world.at(0).link->cancel(Ticket{2});
+    world.at(0).link->cancel(Ticket{3});
+    REQUIRE(world.run_until([&] { return unsettled == 0; }));
+    CHECK(numbers_heard(world.at(1), Lane::bulk) == std::vector{1, 4});
+    CHECK(to_seconds(world.now() - start) < kMaxMessageBytes / 1e5);
+  }
+}
+
 TEST_CASE("both lanes deliver once and in order through lost frames and broken connections") {
   for (std::uint32_t seed = 1; seed <= 30; ++seed) {
     CAPTURE(seed);

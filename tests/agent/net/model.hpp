@@ -57,8 +57,8 @@ class World {
   [[nodiscard]] Instant now() const { return now_; }
   [[nodiscard]] bool is_connected(std::size_t end) const { return connections_[end / 2].up; }
 
-  void send(std::size_t end, Lane lane, Bytes bytes, std::function<void()> on_settled = {}) {
-    ends_[end].link->send(lane, {Topic{raw(lane)}, std::move(bytes)}, std::move(on_settled));
+  void send(std::size_t end, Lane lane, Bytes bytes, std::function<void()> on_settled = {}, Ticket ticket = {}) {
+    ends_[end].link->send(lane, {Topic{raw(lane)}, std::move(bytes), ticket}, std::move(on_settled));
     ends_[end].due = now_;
   }
 
