@@ -106,6 +106,16 @@ TEST_CASE("a task on a stalled node is backed up, and its node's output is not c
   CHECK(fleet.report()["backups"] >= 1);
 }
 
+TEST_CASE("a holder backs up a task whose input would take minutes to arrive, and the answer stays the same") {
+  const LabFleet fleet(R"(node = [{ name = "n1", cpu_share = 0.1 }, { name = "n2", down_mb_s = 0.005 }])");
+  fleet.output("n1", R"(
+    awk 'BEGIN { for (i = 0; i < 1000000; i++) printf "w%d%s", int(rand() * 5000), i % 12 ? " " : "\n" }' >words
+    gridfold import --text words words)");
+  const std::string command = "gridfold run wordcount words --format csv --report report.json --policy hadoop";
+  CHECK((fleet.output("n1", command) == counts_by_unix_tools(fleet, "words")));
+  CHECK(fleet.report()["locality"] == 1);
+}
+
 TEST_CASE("a job keeps under --max-network, or fails") {
   const LabFleet fleet(kUnequalFleet);
   fleet.output("n1", R"(

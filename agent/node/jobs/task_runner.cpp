@@ -152,10 +152,10 @@ void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
   if (apart) task.apart.emplace(stage->pinned->stage, budget_);
   const std::uint64_t bytes_before = task.output().bytes();
   if (apart && task.combined) {
-    ++stage->absorbing;
-    task.give_back = [=, this](Result<ChargedFold> combined) {
+    ++stage->gathering->absorbing;
+    task.give_back = [=, this, gathering = stage->gathering](Result<ChargedFold> combined) {
       loop_.post([=, this, fold = std::make_shared<Result<ChargedFold>>(std::move(combined))] {
-        take_back(id, stage, std::move(*fold));
+        take_back(id, stage, *gathering, std::move(*fold));
       });
     };
   }
@@ -185,11 +185,11 @@ void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
   });
 }
 
-void TaskRunner::take_back(StageId id, const StagePtr& stage, Result<ChargedFold> combined) {
+void TaskRunner::take_back(StageId id, const StagePtr& stage, Gathering& gathering, Result<ChargedFold> combined) {
   if (!combined) return answer(id, stage, event::Broke{combined.error()});
-  stage->idle.push_back(std::move(*combined));
-  --stage->absorbing;
-  if (auto drain = std::exchange(stage->waiting_drain, std::nullopt)) perform(id, stage, *drain);
+  (gathering.drain ? gathering.folds : stage->idle).push_back(std::move(*combined));
+  if (--gathering.absorbing > 0 || !gathering.drain) return;
+  drain_folds(id, stage, *gathering.drain, std::move(gathering.folds));
 }
 
 // A cancelled run keeps its thread until its split is done and its rest under the CPU cap is over.

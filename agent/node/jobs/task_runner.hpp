@@ -35,6 +35,12 @@ class TaskRunner {
   void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
 
  private:
+  // The folds of one partial. A drain fixes them at once, as its coverage is fixed, and waits for those that are out.
+  struct Gathering {
+    std::uint32_t absorbing = 0;  // Folds that runs apart have yet to give back.
+    std::optional<effect::Drain> drain;
+    std::vector<ChargedFold> folds;
+  };
   struct OpenStage {
     std::shared_ptr<Inbox> inbox;
     std::shared_ptr<const PinnedStage> pinned;  // Null for a survey or a trial, and until it is pinned.
@@ -43,9 +49,7 @@ class TaskRunner {
     // that runs apart gives it back before it begins, so that cancelling it holds nothing up.
     std::vector<ChargedFold> idle;
     std::vector<ChargedFold> accepted;
-
-    std::uint32_t absorbing = 0;  // Folds that such runs have yet to give back.
-    std::optional<effect::Drain> waiting_drain;
+    std::shared_ptr<Gathering> gathering = std::make_shared<Gathering>();
 
     std::map<RunId, std::shared_ptr<std::atomic<bool>>> cancelled;               // A flag for each run under way.
     std::map<std::pair<NodeId, std::uint64_t>, std::optional<Ticket>> shipping;  // By taker and attempt; once read.
@@ -73,7 +77,8 @@ class TaskRunner {
   void try_stage(StageId id, const StagePtr& stage, wire::BriefT brief);
   void run(StageId id, const StagePtr& stage, RunId run, bool apart, std::function<Result<std::vector<Split>>()> read);
   void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
-  void take_back(StageId id, const StagePtr& stage, Result<ChargedFold> combined);
+  void take_back(StageId id, const StagePtr& stage, Gathering& gathering, Result<ChargedFold> combined);
+  void drain_folds(StageId id, const StagePtr& stage, const effect::Drain& drain, std::vector<ChargedFold> folds);
   [[nodiscard]] ChargedFold take_fold(OpenStage& stage);
   [[nodiscard]] TaskPool& pool_for_output(const OpenStage& stage);
   [[nodiscard]] bool is_crowded(const OpenStage& stage) const;

@@ -47,17 +47,24 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Merge& merge
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Drain& drain) {
-  if (drain.wave == kOwnOutput && stage->absorbing > 0) {
-    stage->waiting_drain = drain;
-    return;
-  }
   std::vector<ChargedFold> folds;
   if (drain.wave == kOwnOutput) {
     folds = std::exchange(stage->idle, {});
     std::ranges::move(std::exchange(stage->accepted, {}), std::back_inserter(folds));
+    if (stage->gathering->absorbing > 0) {
+      const auto gathering = std::exchange(stage->gathering, std::make_shared<Gathering>());
+      gathering->drain = drain;
+      gathering->folds = std::move(folds);
+      return;
+    }
   } else if (auto reduced = stage->reduced.extract(drain.wave)) {
     folds.push_back(std::move(reduced.mapped()));
   }
+  drain_folds(id, stage, drain, std::move(folds));
+}
+
+void TaskRunner::drain_folds(StageId id, const StagePtr& stage, const effect::Drain& drain,
+                             std::vector<ChargedFold> folds) {
   if (stage->inbox) stage->for_inbox = std::exchange(folds, {});
   if (folds.empty()) return loop_.post([=, this] { answer(id, stage, event::Drained{drain.wave}); });
 
