@@ -27,12 +27,12 @@ foreach(name IN LISTS definitions)
   set(header ${generated}/schema/${name}_generated.h)
   add_custom_command(
     OUTPUT ${header}
-    COMMAND ${FLATC} --cpp --cpp-std c++17 --scoped-enums --gen-object-api -o ${generated}/schema
+    COMMAND ${FLATC} --cpp --cpp-std c++17 --scoped-enums --gen-object-api --reflect-types -o ${generated}/schema
             ${CMAKE_CURRENT_SOURCE_DIR}/${name}.fbs
     DEPENDS ${name}.fbs)
   list(APPEND headers ${header})
 endforeach()
 
-gridfold_library(schema SOURCES job_message.cpp partial_keys.cpp result.cpp text.cpp ${headers} PUBLIC PkgConfig::fmt)
+gridfold_library(schema SOURCES job_message.cpp partial_keys.cpp result.cpp text.cpp wire.cpp ${headers} PUBLIC PkgConfig::fmt)
 target_include_directories(gridfold_schema PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(gridfold_schema SYSTEM PUBLIC ${generated})

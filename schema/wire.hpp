@@ -10,11 +10,18 @@
 
 namespace gridfold {
 
+// False where a verified buffer refers to the same bytes so often that a copy of its contents would be larger than
+// itself. FlatBuffers allows that, and a few megabytes could unpack to terabytes.
+[[nodiscard]] bool fits_its_size(ByteView buffer, const flatbuffers::TypeTable& root);
+
 // The root table of `buffer`, which must outlive it and be aligned as the allocator aligns. `what` names it in errors.
 template <class Table>
 [[nodiscard]] Result<const Table*> verified(ByteView buffer, std::string_view what) {
   flatbuffers::Verifier verifier(buffer.data(), buffer.size());
-  if (buffer.empty() || !verifier.VerifyBuffer<Table>(nullptr)) return fail(Errc::corrupt, "{} is damaged", what);
+  if (buffer.empty() || !verifier.VerifyBuffer<Table>(nullptr) ||
+      !fits_its_size(buffer, *Table::MiniReflectTypeTable())) {
+    return fail(Errc::corrupt, "{} is damaged", what);
+  }
   return flatbuffers::GetRoot<Table>(buffer.data());
 }
 

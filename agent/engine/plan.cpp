@@ -12,7 +12,7 @@ namespace gridfold::engine {
 namespace {
 
 constexpr std::uint32_t kPlanVersion = 1;
-constexpr std::uint32_t kMaxPlanBytes = 8U << 20;  // Unpacked; the longest query makes half of it.
+constexpr std::uint32_t kMaxPlanBytes = 4U << 20;  // Above what the longest query makes.
 
 wire::ExpressionT to_wire(const Expression& in) {
   wire::ExpressionT out;
@@ -48,29 +48,6 @@ wire::SelectionT to_wire(const Selection& in) {
 
 Failure damaged() { return fail(Errc::corrupt, "the query's plan is damaged"); }
 Failure too_new() { return fail(Errc::unsupported, "the query needs a newer gridfold on this node"); }
-
-// Parts of a FlatBuffer may share bytes, so a small one can unpack into gigabytes. This counts before copying.
-std::uint64_t unpacked_bytes(const wire::Plan& plan) {
-  std::uint64_t bytes = 0;
-  const auto count = [&](const auto*... lists) { ((bytes += lists == nullptr ? 0 : lists->size()), ...); };
-  const auto count_each = [&](const auto* list, const auto& count_item) {
-    constexpr std::uint64_t kItemBytes = 128;
-    for (std::uint32_t i = 0; list != nullptr && i < list->size(); ++i, bytes += kItemBytes) count_item(*list->Get(i));
-  };
-  count_each(plan.columns(), [&](const wire::Field& field) { count(field.name()); });
-  count_each(plan.names(), [&](const flatbuffers::String& name) { count(&name); });
-  count_each(plan.steps(), [&](const wire::PlanStep& step) {
-    count(step.filters());
-    count_each(step.expressions(), [&](const auto& item) { count(item.text(), item.function(), item.arguments()); });
-    if (const auto* grouping = step.operation_as_Grouping()) {
-      count(grouping->keys());
-      count_each(grouping->aggregates(),
-                 [&](const auto& call) { count(call.function(), call.arguments(), call.filters()); });
-    }
-    if (const auto* selection = step.operation_as_Selection()) count(selection->outputs(), selection->order());
-  });
-  return bytes;
-}
 
 bool all_within(const Program& program, std::span<const ExpressionId> ids) {
   return ids.size() <= kMaxExpressions && std::ranges::all_of(ids, [&](auto id) { return id < program.size(); });
@@ -170,10 +147,8 @@ Bytes encode_plan(const Plan& plan) {
 }
 
 Result<Plan> decode_plan(ByteView bytes) {
-  GRIDFOLD_ASSIGN(const auto* packed, verified<wire::Plan>(bytes, "the query's plan"));
-  if (unpacked_bytes(*packed) > kMaxPlanBytes) return damaged();
-  wire::PlanT in;
-  packed->UnPackTo(&in);
+  if (bytes.size() > kMaxPlanBytes) return damaged();
+  GRIDFOLD_ASSIGN(const auto in, unpack<wire::PlanT>(bytes, "the query's plan"));
   if (in.version > kPlanVersion) return too_new();
   if (in.steps.empty() || in.steps.size() > kMaxSteps || in.columns.size() > kMaxColumns) return damaged();
   Plan plan{.table = in.source, .zone = in.zone, .names = in.names};

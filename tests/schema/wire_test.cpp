@@ -15,4 +15,15 @@ TEST_CASE("a buffer is read only when it is whole") {
   }
 }
 
+TEST_CASE("a buffer that would unpack to more than its size is refused") {
+  const auto with_copies = [](std::size_t copies) {
+    flatbuffers::FlatBufferBuilder builder;
+    const std::vector fields(copies, wire::CreateFieldDirect(builder, std::string(1000, 'x').c_str()));
+    builder.Finish(wire::CreateTableSchemaDirect(builder, "t", wire::TableKind::readings, &fields));
+    return unpack<wire::TableSchemaT>({builder.GetBufferPointer(), builder.GetSize()}, "it");
+  };
+  CHECK(test::must(with_copies(1)).key.size() == 1);
+  CHECK(test::must_fail(with_copies(100)).code == Errc::corrupt);
+}
+
 }  // namespace gridfold
