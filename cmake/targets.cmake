@@ -1,11 +1,6 @@
 # gridfold_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines gridfold_NAME, one folder's static library.
 function(gridfold_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
-  if(NOT arg_SOURCES)
-    add_library(gridfold_${name} INTERFACE)
-    target_link_libraries(gridfold_${name} INTERFACE ${arg_PUBLIC})
-    return()
-  endif()
   add_library(gridfold_${name} STATIC ${arg_SOURCES})
   target_link_libraries(gridfold_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
