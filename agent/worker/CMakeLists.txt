@@ -1,5 +1,6 @@
 gridfold_library(worker
   SOURCES
     outflow.cpp partial_messages.cpp reduction.cpp
-    stage_work.cpp task_ledger.cpp worker.cpp
+    stage_work.cpp stage_work_holder.cpp stage_work_report.cpp stage_work_runner.cpp
+    task_ledger.cpp worker.cpp
   PUBLIC gridfold_schema)

@@ -36,6 +36,8 @@ class StageWork {
   [[nodiscard]] Instant next_tick() const { return std::min(report_at_, alive_at_); }
 
  private:
+  static constexpr Duration kMinReportGap = std::chrono::milliseconds(10);
+
   struct Assignment {
     NodeId holder{};
     wire::Attempt attempt;

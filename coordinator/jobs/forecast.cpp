@@ -44,6 +44,7 @@ MergeView partials_of(const Forecast& forecast, std::span<const wire::TrialT> tr
 
 Forecast forecast_stage(std::span<const wire::TrialT> trials, const FleetView& fleet, const ForecastOptions& options) {
   Forecast forecast{.view = view_of(trials, fleet)};
+  if (options.max_network) forecast.view.movable_bytes = static_cast<double>(*options.max_network);
   if (!options.may_move) forecast.view.movable_bytes = 0;
   forecast.placement = plan_flow(forecast.view);
   for (const NodeLoad& node : forecast.view.nodes) forecast.tasks_run.push_back(node.queued.tasks);

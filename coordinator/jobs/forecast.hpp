@@ -1,6 +1,7 @@
 // What a stage would do and cost, from trials of its tasks, by the planners that would run it.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct ForecastOptions {
   NodeId owner{};
   bool may_move = true;  // As `flow` would; otherwise as `local` would.
   MergeShape merge = MergeShape::automatic;
+  std::optional<std::uint64_t> max_network;
 };
 
 // Moves and `tasks_run` index the nodes of `view`.

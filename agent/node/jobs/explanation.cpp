@@ -104,7 +104,7 @@ void add_merge(Lines& lines, const MergePlan& merge, const StatusView& fleet) {
 
 Batch explanation(const Explained& job) {
   const StatusView fleet(job);
-  const Forecast forecast = forecast_stage(job.trials, fleet, {fleet.self, job.may_move, job.merge});
+  const Forecast forecast = forecast_stage(job.trials, fleet, {fleet.self, job.may_move, job.merge, job.max_network});
   Lines lines;
   add_plan(lines, job);
   add_placement(lines, forecast, fleet, job.may_move);

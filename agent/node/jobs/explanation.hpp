@@ -19,6 +19,7 @@ struct Explained {
   const FleetStatus& status;
   bool may_move;
   MergeShape merge;
+  std::optional<std::uint64_t> max_network;
 };
 
 // One text column, a line a row.

@@ -46,7 +46,8 @@ ByteSource failing_source(int& pieces) {
 
 TEST_CASE("a job's request, rows and report cross unchanged") {
   Served served;
-  served.service.report = {"hadoop", "tree", 1500ms, 1ULL << 40, 3, 9, 1, 0.75, 2'500'001, 77, {{"n1", 4, 5, 1}}, {"n2"}};
+  served.service.report = {"hadoop", "tree",    1500ms, 1ULL << 40,        3,     9, 1, 2,
+                           0.75,     2'500'001, 77,     {{"n1", 4, 5, 1}}, {"n2"}};
   const Answer answer =
       ask(*served.client, {"wordcount", {"bücher", "a\"\n"}, "Asia/Tokyo", "local", "direct", true, true, 2500ms, 3});
 
