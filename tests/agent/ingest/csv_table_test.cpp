@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(Importer, "a reading is stored once, and a second value is ref
 }
 
 TEST_CASE_FIXTURE(Importer, "a table that is new here takes the fleet's key and zone, and the fleet may refuse it") {
-  context.fleet_schema = {.name = "t", .key = {{"x", Type::text}}, .zone = "Asia/Tokyo", .values = {{"other"}}};
+  context.fleet_schema = {.name = "t", .key = {{"x", Type::text}}, .zone = "Asia/Tokyo", .values = {{"kw"}, {"other"}}};
   context.approve = [](const TableSchema& table) -> Result<> { return fail(Errc::conflict, "not {}", table.zone); };
   CHECK(refusal("ts,x,kw\n2024-01-01 09:00,1,2\n") == "f.csv: not Asia/Tokyo");
   context.approve = nullptr;
