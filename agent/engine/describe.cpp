@@ -32,9 +32,10 @@ class Spelling {
   Spelling(const Program& program, const std::vector<std::string>& inputs) {
     for (ExpressionId id = 0; id < program.size(); ++id) {
       const Expression& expression = program[id];
-      std::string text = expression.kind == Expression::Kind::column     ? inputs[expression.column]
-                         : expression.kind == Expression::Kind::constant ? spell(expression.constant, expression.type)
-                                                                         : call(expression.function->signature.name, expression.arguments);
+      std::string text = expression.kind == Expression::Kind::column ? inputs[expression.column]
+                         : expression.kind == Expression::Kind::constant
+                             ? spell(expression.constant, expression.type)
+                             : call(expression.function->signature.name, expression.arguments);
       texts_.push_back(text.size() <= kMaxSpellingBytes ? std::move(text) : "...");
     }
   }
@@ -70,10 +71,12 @@ std::vector<std::string> describe(const Grouping& grouping, const Spelling& spel
   return outputs;
 }
 
-std::vector<std::string> describe(const Selection& selection, const Spelling& spelling, std::vector<std::string>& lines) {
+std::vector<std::string> describe(const Selection& selection, const Spelling& spelling,
+                                  std::vector<std::string>& lines) {
   std::vector<std::string> outputs = spelling.of(selection.outputs);
   std::vector<std::string> order;
-  for (const SortKey& key : selection.order) order.push_back(outputs[key.output] + (key.descending ? " descending" : ""));
+  for (const SortKey& key : selection.order)
+    order.push_back(outputs[key.output] + (key.descending ? " descending" : ""));
   outputs.resize(selection.shown);
   lines.push_back(fmt::format("select {}", fmt::join(outputs, ", ")));
   if (!order.empty()) lines.push_back(fmt::format("order by {}", fmt::join(order, ", ")));

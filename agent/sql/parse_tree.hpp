@@ -20,7 +20,9 @@ class ParseTree {
   // Fails unless `query` is exactly one SELECT, perhaps after EXPLAIN.
   [[nodiscard]] static Result<ParseTree> parse(const QueryText& query);
   [[nodiscard]] const PgQuery__SelectStmt& select() const { return *statement().select_stmt; }
-  [[nodiscard]] bool is_explained() const { return root_->stmts[0]->stmt->node_case == PG_QUERY__NODE__NODE_EXPLAIN_STMT; }
+  [[nodiscard]] bool is_explained() const {
+    return root_->stmts[0]->stmt->node_case == PG_QUERY__NODE__NODE_EXPLAIN_STMT;
+  }
 
  private:
   [[nodiscard]] const Node& statement() const {

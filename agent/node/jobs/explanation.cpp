@@ -29,7 +29,9 @@ class StatusView final : public FleetView {
   }
 
   [[nodiscard]] bool is_up(NodeId /*node*/) const override { return true; }
-  [[nodiscard]] const Vitals* vitals(NodeId node) const override { return vitals_.contains(node) ? vitals_.at(node) : nullptr; }
+  [[nodiscard]] const Vitals* vitals(NodeId node) const override {
+    return vitals_.contains(node) ? vitals_.at(node) : nullptr;
+  }
   [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return links_.estimate(from, to); }
   [[nodiscard]] AccessRates access(NodeId node) const override { return links_.access(node); }
   [[nodiscard]] std::string name(NodeId node) const { return names_.contains(node) ? names_.at(node) : "the owner"; }
@@ -71,8 +73,9 @@ void add_plan(Lines& lines, const Explained& job) {
 
 void add_placement(Lines& lines, const Forecast& forecast, const StatusView& fleet, bool may_move) {
   lines.add("Tasks, placed by {}: {}{}", may_move ? "flow" : "local", time_text(forecast.placement.seconds),
-            forecast.placement.moves.empty() ? ", with nothing moved"
-                                             : ", against " + time_text(forecast.placement.seconds_unmoved) + " unmoved");
+            forecast.placement.moves.empty()
+                ? ", with nothing moved"
+                : ", against " + time_text(forecast.placement.seconds_unmoved) + " unmoved");
   const std::vector<NodeLoad>& nodes = forecast.view.nodes;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (nodes[i].queued.tasks + forecast.tasks_run[i] == 0) continue;

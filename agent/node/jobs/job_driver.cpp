@@ -183,7 +183,8 @@ class JobDriver {
     std::ranges::sort(trials, {}, &wire::TrialT::node);
     GRIDFOLD_ASSIGN(const FleetStatus status, context_.status());
     GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
-    const Batch lines = explanation({stage, steps, trials, report, status, policy_.policy == &kFlowPolicy, merge, request_.max_network});
+    const Batch lines = explanation(
+        {stage, steps, trials, report, status, policy_.policy == &kFlowPolicy, merge, request_.max_network});
     return Answer{
         {{"plan", Type::text}}, "UTC", [lines](const BatchSink& sink) { return sink(lines); }, std::move(report)};
   }

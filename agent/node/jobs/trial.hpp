@@ -9,6 +9,7 @@
 namespace gridfold {
 
 // The speeds are for `pool`. The caller fills in the node.
-[[nodiscard]] Result<wire::TrialT> run_trial(const PinnedStage& pinned, MemoryBudget& budget, const TaskPoolOptions& pool);
+[[nodiscard]] Result<wire::TrialT> run_trial(const PinnedStage& pinned, MemoryBudget& budget,
+                                             const TaskPoolOptions& pool);
 
 }  // namespace gridfold
