@@ -1,6 +1,7 @@
 // One stage on one worker: its own tasks, those it lends and borrows, and what it tells the coordinator and the owner.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <optional>
@@ -85,7 +86,7 @@ class StageWork {
   void describe_runs(wire::ReportT& report, Instant now) const;
   void report(Instant now);
   void report_by(Instant time) {
-    report_at_ = coordinator_ ? std::min(report_at_, std::max(time, quiet_until_)) : kNever;
+    report_at_ = coordinator_ ? std::min(report_at_, std::max({time, quiet_until_, rest_until_})) : kNever;
   }
 
   NodeId self_;
@@ -128,6 +129,7 @@ class StageWork {
   std::uint32_t last_order_ = 0;
   std::uint64_t sent_bytes_ = 0;
   Instant quiet_until_;
+  Instant rest_until_{};
   Instant report_at_ = kNever;
 };
 

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 constexpr int kReportsPerBacklog = 8;
 constexpr Duration kMaxReportGap = 1s;
 
+constexpr Duration kRestAfterReport = 2ms;  // Events that come faster than this share one report.
+
 constexpr double kMaxOutputForecast = 1e18;  // Fits the report, and is beyond any cap.
 
 }  // namespace
@@ -38,6 +40,7 @@ void StageWork::describe_runs(wire::ReportT& report, Instant now) const {
 void StageWork::report(Instant now) {
   report_at_ = kNever;
   if (!ledger_) return;
+  rest_until_ = now + kRestAfterReport;
   wire::ReportT report{.term = raw(term_),
                        .last_order = last_order_,
                        .slots = slots_,

@@ -31,6 +31,7 @@ std::optional<wire::Attempt> TaskLedger::start_here(bool apart) {
 
 std::optional<wire::Attempt> TaskLedger::lend(NodeId taker, Instant now) {
   if (queue_.empty() || taker == self_ || failed_takers_.contains(taker)) return std::nullopt;
+  if (lends_to(taker) && lent_.at(taker).size() >= kMaxLoansPerTaker) return std::nullopt;
   const std::uint32_t task = queue_.back();
   if (tasks_[task].attempts - tasks_[task].backups + 1 >= kMaxAttempts) return std::nullopt;
   queue_.pop_back();

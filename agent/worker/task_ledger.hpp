@@ -22,6 +22,9 @@ struct TaskSize {
 inline constexpr std::uint32_t kMaxAttempts = 3;
 inline constexpr std::uint32_t kMaxBackups = 3;  // Of one task, beside those attempts.
 
+// However small the tasks, each loan costs messages and a place in every report. Further orders are left unfilled.
+inline constexpr std::uint32_t kMaxLoansPerTaker = 64;
+
 class TaskLedger {
  public:
   // An attempt that was under way when another was accepted.

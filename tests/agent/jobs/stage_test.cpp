@@ -110,6 +110,14 @@ TEST_CASE("large partials meet before a slow link to the owner, and small ones d
   CHECK(run(200, MergeShape::automatic).took == run(200, MergeShape::direct).took);
 }
 
+TEST_CASE("a holder lends one taker only so many tasks at once, however small they are") {
+  TaskLedger ledger(NodeId{1}, 7, std::vector<TaskSize>(1000, {1, 1}));
+  std::uint32_t lent = 0;
+  while (ledger.lend(NodeId{2}, {})) ++lent;
+  CHECK(lent == kMaxLoansPerTaker);
+  CHECK(ledger.lend(NodeId{3}, {}).has_value());
+}
+
 TEST_CASE("a silent node is named after the timeout") {
   ModelFleet fleet({{.tasks = 1}, {.tasks = 2}, {.tasks = 4}});
   fleet.freeze(2);
