@@ -11,7 +11,8 @@ std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
   std::mt19937_64 random(view.seed);
   return pull(view, [&](std::size_t taker, std::span<std::size_t> donors) {
     const auto same_site = [&](std::size_t donor) { return view.nodes[donor].site == view.nodes[taker].site; };
-    const std::size_t near = donors.size() - std::ranges::partition(donors, same_site).size();
+    const auto near =
+        static_cast<std::size_t>(std::partition(donors.begin(), donors.end(), same_site) - donors.begin());
     return donors[static_cast<std::size_t>(random() % (near > 0 ? near : donors.size()))];
   });
 }
