@@ -139,7 +139,7 @@ TEST_CASE("a bad option is named, with its cure") {
       {"nearest-backlog:t=1x", "t must be"},
       {"nearest-backlog:t=1,t=2", "t is given twice"},
   };
-  for (const auto& [text, want] : cases) CHECK_CONTAINS(test::must_fail(find_policy(text)).message, want);
+  for (const auto& bad : cases) CHECK_CONTAINS(test::must_fail(find_policy(bad.first)).message, bad.second);
 }
 
 }  // namespace gridfold
