@@ -99,7 +99,7 @@ class LiveMembership final : public Membership {
  private:
   // An answer waits until the state of the record that it rests on is committed.
   struct HeldReply {
-    Stamp stamp;
+    RecordStamp stamp;
     NodeId to{};
     wire::ReplyT reply;
   };
@@ -212,7 +212,7 @@ class LiveMembership final : public Membership {
     reply.id = request.id;
     if (request.kind == Kind::invite) reply.hosts = choose_hosts(self_, record(), *monitor_);
     if (request.kind == Kind::status) reply.members = monitor_->statuses();
-    held_replies_.push_back({request.kind == Kind::status ? Stamp{} : record().stamp, from, std::move(reply)});
+    held_replies_.push_back({request.kind == Kind::status ? RecordStamp{} : record().stamp, from, std::move(reply)});
     carry_out(effects);
   }
 
@@ -282,7 +282,7 @@ class LiveMembership final : public Membership {
   election::Election election_;
   bool failed_ = false;  // What is in memory is ahead of the disk, so nothing more may be said.
 
-  Stamp seen_stamp_;
+  RecordStamp seen_stamp_;
   Term seen_term_{};
   std::optional<NodeId> seen_coordinator_;
 

@@ -12,8 +12,8 @@ constexpr std::uint32_t kStateFormat = 1;  // Raised only by a change that older
 
 using Kind = wire::ElectionKind;
 
-wire::Stamp to_wire(Stamp stamp) { return {raw(stamp.term), stamp.version}; }
-Stamp from_wire(const wire::Stamp& stamp) { return {Term{stamp.term()}, stamp.version()}; }
+wire::Stamp to_wire(RecordStamp stamp) { return {raw(stamp.term), stamp.version}; }
+RecordStamp from_wire(const wire::Stamp& stamp) { return {Term{stamp.term()}, stamp.version()}; }
 
 std::unique_ptr<wire::RecordT> to_wire(const Record& record) {
   auto out = std::make_unique<wire::RecordT>();

@@ -141,7 +141,7 @@ void Election::stand_down() {
 
 void Election::wait_for_leader() { campaign_due_ = now_ + patience_ + up_to(patience_ / 3); }
 
-void Election::fetch_if_behind(NodeId from, Stamp theirs) {
+void Election::fetch_if_behind(NodeId from, RecordStamp theirs) {
   if (theirs <= record().stamp || now_ < fetch_allowed_ || leader_.value_or(from) != from) return;
   // Asking again before the answer can have arrived would only lengthen the queue on a slow link.
   const std::uint64_t missed = theirs.version - std::min(theirs.version, record().stamp.version);

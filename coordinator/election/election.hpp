@@ -47,7 +47,7 @@ class Election {
   [[nodiscard]] const Record& record() const { return replica_.record(); }  // Its latest changes may yet be undone.
   [[nodiscard]] std::optional<NodeId> leader() const { return leader_; }
   [[nodiscard]] bool leads() const { return office_.has_value(); }
-  [[nodiscard]] Stamp committed() const { return committed_; }  // The last that this node committed as leader.
+  [[nodiscard]] RecordStamp committed() const { return committed_; }  // The last that this node committed as leader.
 
   // A voter, and not one whose promotion this leader has yet to commit.
   [[nodiscard]] bool is_settled_voter(NodeId member) const;
@@ -62,7 +62,7 @@ class Election {
   };
   struct Promotion {
     NodeId member{};
-    Stamp stamp;
+    RecordStamp stamp;
   };
 
   void handle(NodeId from, const Message& message, const Beat& beat);
@@ -76,7 +76,7 @@ class Election {
   void enter(Term term, NodeId vote_for);
   void stand_down();
   void wait_for_leader();
-  void fetch_if_behind(NodeId from, Stamp theirs);
+  void fetch_if_behind(NodeId from, RecordStamp theirs);
   void seek();
   void canvass(bool trial);
   void count_support(NodeId supporter);
@@ -109,7 +109,7 @@ class Election {
   Pace campaign_pace_;
 
   std::optional<Office> office_;
-  Stamp committed_;
+  RecordStamp committed_;
   Promotion promotion_;
 };
 

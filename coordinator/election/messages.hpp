@@ -47,7 +47,7 @@ struct Fetch {
 
 // The changes since `base`. Without a base, the one change is the whole record.
 struct Update {
-  std::optional<Stamp> base;
+  std::optional<RecordStamp> base;
   std::vector<Change> changes;
   bool operator==(const Update&) const = default;
 };
@@ -57,7 +57,7 @@ using Body = std::variant<Beat, Ack, Canvass, Ballot, Seek, Fetch, Update>;
 // Every message, a refusal too, tells what its sender has stored.
 struct Message {
   Term term{};
-  Stamp held;
+  RecordStamp held;
   Body body;
   bool operator==(const Message&) const = default;
 };

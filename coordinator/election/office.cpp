@@ -32,7 +32,7 @@ void Office::hurry(NodeId member, Instant now) {
   next_beat_ = std::min(next_beat_, follower.beat_due);
 }
 
-void Office::note_ack(NodeId from, Stamp held, const Ack& ack, Instant now) {
+void Office::note_ack(NodeId from, RecordStamp held, const Ack& ack, Instant now) {
   const auto found = followers_.find(from);
   if (found == followers_.end() || held > record_.stamp) return;
   Follower& follower = found->second;
@@ -61,14 +61,14 @@ std::vector<std::pair<NodeId, Beat>> Office::take_due_beats(Instant now) {
   return beats;
 }
 
-std::optional<Stamp> Office::held_by_majority() const {
-  std::vector<Stamp> held{record_.stamp};
+std::optional<RecordStamp> Office::held_by_majority() const {
+  std::vector<RecordStamp> held{record_.stamp};
   for (const NodeId voter : record_.voters) {
     if (const auto found = followers_.find(voter); found != followers_.end()) held.push_back(found->second.held);
   }
   if (!record_.is_majority(held.size())) return std::nullopt;
   std::ranges::sort(held, std::greater{});
-  const Stamp stamp = held[record_.voters.size() / 2];
+  const RecordStamp stamp = held[record_.voters.size() / 2];
   // Copies of an earlier term's state prove nothing: a rival with a later stamp could still win, and replace them.
   return stamp.term == record_.stamp.term ? std::optional(stamp) : std::nullopt;
 }

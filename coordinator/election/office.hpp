@@ -20,14 +20,14 @@ class Office {
       : self_(self), record_(record), presumed_heard_(presumed_heard) {}
 
   void note_change(Instant now);  // Of the record, which every member should now hear of.
-  void note_ack(NodeId from, Stamp held, const Ack& ack, Instant now);
+  void note_ack(NodeId from, RecordStamp held, const Ack& ack, Instant now);
   void hurry(NodeId member, Instant now);
 
   [[nodiscard]] std::vector<std::pair<NodeId, Beat>> take_due_beats(Instant now);
   [[nodiscard]] Instant next_beat() const { return next_beat_; }
 
   // The newest state of this term that a majority holds.
-  [[nodiscard]] std::optional<Stamp> held_by_majority() const;
+  [[nodiscard]] std::optional<RecordStamp> held_by_majority() const;
   [[nodiscard]] bool hears_majority(Instant now) const;
 
   // A member that is up and caught up, where the cluster should have another voter.
@@ -37,7 +37,7 @@ class Office {
 
  private:
   struct Follower {
-    Stamp held;
+    RecordStamp held;
     Instant heard = Instant::min();
     Instant beaten = Instant::min();
     Instant beat_due = kNever;

@@ -20,10 +20,10 @@ using WallTime = std::chrono::sys_seconds;
 enum class ClusterId : std::uint64_t {};
 
 // Names one state of the record, because a term has one leader and that leader numbers its changes.
-struct Stamp {
+struct RecordStamp {
   Term term{};
   std::uint64_t version = 0;
-  auto operator<=>(const Stamp&) const = default;
+  auto operator<=>(const RecordStamp&) const = default;
 };
 
 struct Member {
@@ -41,7 +41,7 @@ struct Invitation {
 
 struct Record {
   ClusterId cluster{};
-  Stamp stamp;
+  RecordStamp stamp;
   std::map<NodeId, Member> members;
   std::set<NodeId> voters;
   std::map<RecordKey, Invitation> invitations;  // By guest key.

@@ -16,7 +16,7 @@ void overwrite(Map& entries, const Map& newer) {
 }  // namespace
 
 void Replica::apply(Change change) {
-  const Stamp base = std::exchange(record_.stamp, change.put.stamp);
+  const RecordStamp base = std::exchange(record_.stamp, change.put.stamp);
   for (const RecordKey& guest : change.forgotten_invitations) record_.invitations.erase(guest);
   overwrite(record_.members, change.put.members);
   overwrite(record_.invitations, change.put.invitations);
@@ -28,7 +28,7 @@ void Replica::apply(Change change) {
   if (recent_.size() > kMaxRecentChanges) recent_.pop_front();
 }
 
-Update Replica::update_from(Stamp held) const {
+Update Replica::update_from(RecordStamp held) const {
   auto step = std::ranges::find(recent_, held, &Step::base);
   if (step == recent_.end()) return {.changes = {Change{.put = record_}}};
   Update update{.base = held};

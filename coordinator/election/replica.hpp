@@ -16,14 +16,14 @@ class Replica {
   void apply(Change change);
 
   // What brings a copy stamped `held` up to this one.
-  [[nodiscard]] Update update_from(Stamp held) const;
+  [[nodiscard]] Update update_from(RecordStamp held) const;
 
   // False, and nothing changes, unless the update is newer and fits this copy.
   [[nodiscard]] bool adopt(const Update& update);
 
  private:
   struct Step {
-    Stamp base;
+    RecordStamp base;
     Change change;
   };
 

@@ -15,9 +15,9 @@ constexpr NodeId kC{3};
 constexpr Instant kStart{1h};
 constexpr Instant kLater = kStart + 2s;  // A voter that has heard nobody canvasses by now.
 
-Stamp stamp(std::uint64_t term, std::uint64_t version) { return {Term{term}, version}; }
+RecordStamp stamp(std::uint64_t term, std::uint64_t version) { return {Term{term}, version}; }
 
-Record three_voters(Stamp at) {
+Record three_voters(RecordStamp at) {
   return {.stamp = at, .members = {{kA, {"a"}}, {kB, {"b"}}, {kC, {"c"}}}, .voters = {kA, kB, kC}};
 }
 
@@ -50,7 +50,7 @@ TEST_CASE("an earlier term's change is not committed by counting its copies") {
   // A and B, a majority, hold (2, 5). Yet C may hold (3, 5), and B would still vote for it.
   const Effects answer = b.receive(kLater, kA, sent<Beat>(a.tick(a.next_tick())));
   std::ignore = a.receive(kLater + 1s, kB, sent<Ack>(answer));
-  CHECK(a.committed() == Stamp{});
+  CHECK(a.committed() == RecordStamp{});
 
   const Message update = sent<Update>(a.receive(kLater + 1s, kB, sent<Fetch>(answer)));
   std::ignore = a.receive(kLater + 1s, kB, sent<Ack>(b.receive(kLater + 1s, kA, update)));

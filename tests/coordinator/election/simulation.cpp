@@ -159,7 +159,7 @@ void Simulation::watch(NodeId node, bool stored) {
   if (leaders_.try_emplace(election.vote().term, node).first->second != node) FAIL("two leaders in one term");
   committed_.insert(election.committed());
   std::erase_if(joins_, [&](const Join& join) {
-    const Stamp stamp = join.state.record.stamp;
+    const RecordStamp stamp = join.state.record.stamp;
     if (join.leader != node || election.committed().term != stamp.term || election.committed() < stamp) return false;
     if (!nodes_.try_emplace(join.state.self, Node{join.state}).second) FAIL("one id, two nodes");
     restart(join.state.self);

@@ -79,8 +79,8 @@ class Simulation {
   std::uint32_t names_ = 0;
 
   std::map<Term, NodeId> leaders_;
-  std::map<Stamp, Record> stored_;
-  std::set<Stamp> committed_;
+  std::map<RecordStamp, Record> stored_;
+  std::set<RecordStamp> committed_;
 };
 
 }  // namespace gridfold::election
