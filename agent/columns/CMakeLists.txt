@@ -1,5 +1,5 @@
 gridfold_library(columns
-  SOURCES calendar.cpp codec.cpp column.cpp pack.cpp reader.cpp table.cpp unpack.cpp vector.cpp zone.cpp
+  SOURCES append.cpp calendar.cpp codec.cpp column.cpp pack.cpp reader.cpp table.cpp unpack.cpp vector.cpp zone.cpp
   PUBLIC gridfold_schema
   PRIVATE date::date-tz PkgConfig::zstd)
 

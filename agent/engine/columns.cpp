@@ -22,23 +22,6 @@ Column taken(const Column& in, std::span<const std::uint32_t> rows) {
 
 }  // namespace
 
-void append(Column& column, std::string_view value) {
-  Texts& entries = column.dictionary;
-  if (entries.size() == 0 || entries[entries.size() - 1] != value) entries.push_back(value);
-  column.codes.push_back(static_cast<std::uint32_t>(entries.size() - 1));
-  if (!column.valid.empty()) column.valid.push_back(1);
-}
-
-void append_null(Column& column) {
-  if (column.type == Type::text) {
-    append(column, std::string_view());
-  } else {
-    column.type == Type::real ? append(column, 0.0) : append(column, std::int64_t{0});
-  }
-  column.valid.resize(column.size(), 1);
-  column.valid.back() = 0;
-}
-
 Batch take_rows(const Batch& batch, std::size_t width, std::span<const std::uint32_t> rows) {
   Batch out;
   for (const Column& column : std::span(batch.columns).first(width)) out.columns.push_back(taken(column, rows));

@@ -126,7 +126,7 @@ class RowReader {
       double number = 0;
       if (columns[i].type == Type::real && source.unit.empty() &&
           parse_plain_number(cells[source.column], mark_, number)) {
-        push_real(columns[i], number);
+        append(columns[i], number);
       } else {
         GRIDFOLD_TRY(read_value(cells[source.column], source, columns[i]));
       }
@@ -141,15 +141,15 @@ class RowReader {
 
   Result<> read_value(std::string_view cell, const CsvPlan::Value& source, Column& column) const {
     if (column.type == Type::text ? cell.empty() : is_missing_mark(cell)) {
-      push_nulls(column, 1);
+      append_null(column, 1);
     } else if (column.type == Type::text) {
       if (!is_utf8(cell)) return fail_at(line_, "{} {}", shown(cell), kSaveAsUtf8);
-      push_text(column, cell);
+      append(column, cell);
     } else if (const std::optional<bool> truth = parse_boolean(cell); truth && column.type == Type::boolean) {
-      push_integer(column, *truth ? 1 : 0);
+      append(column, std::int64_t{*truth ? 1 : 0});
     } else if (const std::optional<double> number = number_in(cell, source.unit, mark_);
                number && column.type == Type::real) {
-      push_real(column, *number);
+      append(column, *number);
     } else {
       return refuse_value(cell, source, column.type);
     }

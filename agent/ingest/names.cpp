@@ -76,12 +76,6 @@ std::string normal_name(std::string_view header) {
   return name;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
 bool is_among(std::string_view word, std::string_view list) {
   if (word.empty() || word.find(' ') != word.npos) return false;
   for (std::size_t at = list.find(word); at != list.npos; at = list.find(word, at + 1)) {

@@ -10,7 +10,6 @@ namespace gridfold {
 // Lower case, with each inner run of punctuation or spaces as one `_`: "energy(kWh/hh)" is "energy_kwh_hh".
 [[nodiscard]] std::string normal_name(std::string_view header);
 
-[[nodiscard]] std::string lower_case(std::string_view text);                // Of ASCII letters only.
 [[nodiscard]] bool is_among(std::string_view word, std::string_view list);  // `list` has a space between words.
 
 // The functions below take a normal name.

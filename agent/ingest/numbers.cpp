@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "agent/ingest/names.hpp"
+#include "schema/letter_case.hpp"
 
 namespace gridfold {
 namespace {

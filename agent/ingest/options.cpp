@@ -6,6 +6,7 @@
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/utf8.hpp"
 #include "agent/store/rows.hpp"
+#include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold {

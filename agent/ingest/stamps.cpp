@@ -7,6 +7,7 @@
 #include "agent/columns/stamp_scanner.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/numbers.hpp"
+#include "schema/letter_case.hpp"
 
 namespace gridfold {
 namespace {

@@ -45,7 +45,7 @@ Result<ImportSummary> import_text(const ImportJob& job, Input& input) {
     }
     if (!is_utf8(line)) return fail_at(number, "{} {}", shown(line), kSaveAsUtf8);
     loader.set_series(series);
-    push_text(loader.values()[0], line);
+    append(loader.values()[0], line);
     GRIDFOLD_TRY(loader.end_row(number, number));
     input.consume(std::min(text.size(), line.size() + 1));
     ++number;

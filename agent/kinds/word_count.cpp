@@ -4,6 +4,7 @@
 #include "agent/engine/piece.hpp"
 #include "agent/kinds/kind.hpp"
 #include "agent/kinds/word_table.hpp"
+#include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 #include "schema/text.hpp"
 #include "schema/wire.hpp"
@@ -104,8 +105,7 @@ class WordCountStage final : public Stage {
 Result<Planned> plan(const PlanRequest& request) {
   if (request.arguments.size() != 1)
     return fail(Errc::usage, "wordcount takes one table: gridfold run wordcount TABLE");
-  std::string name = request.arguments[0];
-  for (char& letter : name) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  const std::string name = lower_case(request.arguments[0]);
   std::vector<std::string> names;
   for (const TableSchema& table : request.tables) {
     names.push_back(table.name);

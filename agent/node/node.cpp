@@ -11,6 +11,7 @@
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_driver.hpp"
+#include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold {

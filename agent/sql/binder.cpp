@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "schema/letter_case.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::sql {

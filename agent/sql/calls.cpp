@@ -7,6 +7,7 @@
 #include "agent/engine/aggregate.hpp"
 #include "agent/engine/function.hpp"
 #include "agent/sql/binder.hpp"
+#include "schema/letter_case.hpp"
 
 namespace gridfold::sql {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "agent/columns/calendar.hpp"
 #include "agent/sql/query_text.hpp"
+#include "schema/letter_case.hpp"
 
 namespace gridfold::sql {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/sql/select.hpp"
+#include "schema/letter_case.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::sql {

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "agent/sql/parser_thread.hpp"
+#include "schema/letter_case.hpp"
 
 namespace gridfold::sql {
 namespace {
@@ -31,12 +32,6 @@ bool is_operand(PgQuery__Token token) {
 }
 
 }  // namespace
-
-std::string lower_case(std::string_view name) {
-  std::string lower(name);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 Result<QueryText> QueryText::scan(std::string text) {
   if (text.size() > kMaxQueryBytes) {

@@ -62,7 +62,4 @@ class QueryText {
   std::vector<Token> tokens_;  // Without comments.
 };
 
-// Names match whatever their case, quoted or not, as in DuckDB.
-[[nodiscard]] std::string lower_case(std::string_view name);
-
 }  // namespace gridfold::sql

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold::sql {

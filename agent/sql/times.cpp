@@ -3,6 +3,7 @@
 
 #include "agent/engine/function.hpp"
 #include "agent/sql/binder.hpp"
+#include "schema/letter_case.hpp"
 
 namespace gridfold::sql {
 namespace {

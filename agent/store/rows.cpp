@@ -5,11 +5,6 @@
 namespace gridfold {
 namespace {
 
-std::uint32_t code_for(Texts& dictionary, std::string_view text) {
-  if (dictionary.size() == 0 || dictionary[dictionary.size() - 1] != text) dictionary.push_back(text);
-  return static_cast<std::uint32_t>(dictionary.size() - 1);
-}
-
 // `row_at(i)` is the row of `from` that goes to the i-th new place.
 template <class RowAt>
 void append_texts(Column& to, const Column& from, std::size_t count, RowAt row_at) {
@@ -74,24 +69,6 @@ std::vector<Field> stored_key(const TableSchema& schema) {
   return key;
 }
 
-void push_text(Column& column, std::string_view value) {
-  column.codes.push_back(code_for(column.dictionary, value));
-  if (!column.valid.empty()) column.valid.push_back(1);
-}
-
-void push_nulls(Column& column, std::size_t count) {
-  const std::size_t size = column.size() + count;
-  column.valid.resize(column.size(), 1);
-  column.valid.resize(size, 0);
-  if (column.type == Type::text) {
-    column.codes.resize(size, code_for(column.dictionary, ""));
-  } else if (column.type == Type::real) {
-    column.reals.resize(size);
-  } else {
-    column.integers.resize(size);
-  }
-}
-
 Rows::Rows(std::span<const Field> values)
     : columns{{.type = Type::text}, {.type = Type::integer}, {.type = Type::integer}} {
   for (const Field& field : values) columns.push_back({.type = field.type});
@@ -115,7 +92,7 @@ void Rows::append(const Rows& from, std::size_t begin, std::size_t end) {
     if (i < from.columns.size()) {
       append_column(columns[i], from.columns[i], begin, end);
     } else {
-      push_nulls(columns[i], end - begin);
+      append_null(columns[i], end - begin);
     }
   }
 }

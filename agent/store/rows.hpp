@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/columns/append.hpp"
 #include "agent/columns/column.hpp"
 #include "agent/columns/table.hpp"
 
@@ -26,17 +27,6 @@ inline void append_id(std::string& series, std::string_view id) {
 
 // The key columns that a series spells out: all but `node`.
 [[nodiscard]] std::vector<Field> stored_key(const TableSchema& schema);
-
-inline void push_integer(Column& column, std::int64_t value) {
-  column.integers.push_back(value);
-  if (!column.valid.empty()) column.valid.push_back(1);
-}
-inline void push_real(Column& column, double value) {
-  column.reals.push_back(value);
-  if (!column.valid.empty()) column.valid.push_back(1);
-}
-void push_text(Column& column, std::string_view value);
-void push_nulls(Column& column, std::size_t count);
 
 // Where to cut a long sequence of rows. The row that passes `text_bytes` is the last.
 struct Capacity {

@@ -66,7 +66,7 @@ Column key_column(const Rows& rows, std::size_t part, Type type) {
     end = rows.run_end(begin);
     const std::string_view id = ids_of(rows.series(begin)).at(part);
     if (type == Type::text) {
-      push_text(column, id);
+      append(column, id);
       column.codes.resize(end, column.codes.back());
     } else {
       assert(is_numeric_id(id));
@@ -174,7 +174,7 @@ Column series_from(std::span<const Column> key, std::size_t rows) {
     if (row == 0 || std::ranges::any_of(key, changes)) {
       std::string text;
       for (const Column& ids : key) append_id(text, ids.text(row));
-      push_text(series, text);
+      append(series, text);
     } else {
       series.codes.push_back(series.codes.back());
     }

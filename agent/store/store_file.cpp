@@ -187,7 +187,7 @@ Result<Rows> StoreFile::read_rows(SplitId split, const TableSchema& schema, std:
   for (std::size_t i = 0; i < fields.size(); ++i) {
     Column& column = columns.emplace_back(Column{.type = fields[i].type});
     if (blobs[i].empty() && i > key_size) {
-      push_nulls(column, count);
+      append_null(column, count);
       continue;
     }
     GRIDFOLD_ASSIGN(column, decode_column(blobs[i]));

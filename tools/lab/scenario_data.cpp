@@ -8,6 +8,7 @@
 #include "agent/ingest/csv_reader.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/node/files.hpp"
+#include "schema/letter_case.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::lab {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "agent/ingest/names.hpp"
+#include "schema/letter_case.hpp"
 #include "schema/text.hpp"
 #include "tools/lab/pandapower.hpp"
 #include "tools/lab/scenario_parts.hpp"

@@ -51,9 +51,9 @@ class Fleet {
       std::string series;
       append_id(series, reading.site);
       append_id(series, std::to_string(reading.meter));
-      push_text(rows.columns[Rows::kSeries], series);
-      push_integer(rows.columns[Rows::kTime], reading.time);
-      push_integer(rows.columns[Rows::kOrigin], 1);
+      append(rows.columns[Rows::kSeries], series);
+      append(rows.columns[Rows::kTime], reading.time);
+      append(rows.columns[Rows::kOrigin], std::int64_t{1});
     }
     Writer writer(store);
     must(writer.add(rows));

@@ -13,13 +13,13 @@ namespace gridfold::test {
 namespace {
 
 void append_cell(Column& column, const std::string& cell) {
-  if (cell.empty()) return engine::append_null(column);
-  if (column.type == Type::text) return engine::append(column, cell);
-  if (column.type == Type::real) return engine::append(column, std::strtod(cell.c_str(), nullptr));
-  if (column.type == Type::boolean) return engine::append(column, std::int64_t{cell == "true"});
-  if (column.type == Type::integer) return engine::append(column, std::int64_t{std::stoll(cell)});
+  if (cell.empty()) return append_null(column);
+  if (column.type == Type::text) return append(column, cell);
+  if (column.type == Type::real) return append(column, std::strtod(cell.c_str(), nullptr));
+  if (column.type == Type::boolean) return append(column, std::int64_t{cell == "true"});
+  if (column.type == Type::integer) return append(column, std::int64_t{std::stoll(cell)});
   const Stamp stamp = parse_iso_stamp(cell).value_or(Stamp());
-  engine::append(column, stamp.local - stamp.offset.value_or(0));
+  append(column, stamp.local - stamp.offset.value_or(0));
 }
 
 std::string cell_of(const Column& column, std::size_t row, const Zone& zone) {

@@ -74,18 +74,18 @@ class Trial {
   static void push(Rows& rows, const Reading& reading, const Values& values, std::int64_t origin) {
     std::string series;
     append_id(series, reading.first);
-    push_text(rows.columns[Rows::kSeries], series);
-    push_integer(rows.columns[Rows::kTime], reading.second);
-    push_integer(rows.columns[Rows::kOrigin], origin);
+    append(rows.columns[Rows::kSeries], series);
+    append(rows.columns[Rows::kTime], reading.second);
+    append(rows.columns[Rows::kOrigin], origin);
     for (std::size_t i = 0; Rows::kFirstValue + i < rows.columns.size(); ++i) {
       Column& column = rows.columns[Rows::kFirstValue + i];
       const double value = values[i].value_or(0);
       if (!values[i]) {
-        push_nulls(column, 1);
+        append_null(column, 1);
       } else if (column.type == Type::text) {
-        push_text(column, fmt::format("{}", value));
+        append(column, fmt::format("{}", value));
       } else {
-        push_real(column, value);
+        append(column, value);
       }
     }
   }

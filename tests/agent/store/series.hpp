@@ -17,10 +17,10 @@ inline Result<WriteCounts> write_series(Store& store, std::string_view meter, st
   append_id(series, meter);
   Rows rows(schema.values);
   for (std::int64_t i = 0; i < count; ++i) {
-    push_text(rows.columns[Rows::kSeries], series);
-    push_integer(rows.columns[Rows::kTime], first + i);
-    push_integer(rows.columns[Rows::kOrigin], i + 1);
-    push_real(rows.columns[Rows::kFirstValue], kw);
+    append(rows.columns[Rows::kSeries], series);
+    append(rows.columns[Rows::kTime], first + i);
+    append(rows.columns[Rows::kOrigin], i + 1);
+    append(rows.columns[Rows::kFirstValue], kw);
   }
   Writer writer(store);
   GRIDFOLD_TRY(writer.add(rows));

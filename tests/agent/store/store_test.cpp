@@ -79,11 +79,11 @@ TEST_CASE_FIXTURE(OpenStore, "no split passes the limit on bytes, even of values
   std::mt19937_64 random(1);
   Rows rows(schema.values);
   for (std::int64_t time = 1; time <= kMaxSplitRows; ++time) {
-    push_text(rows.columns[Rows::kSeries], "");
-    push_integer(rows.columns[Rows::kTime], time);
-    push_integer(rows.columns[Rows::kOrigin], time);
+    append(rows.columns[Rows::kSeries], "");
+    append(rows.columns[Rows::kTime], time);
+    append(rows.columns[Rows::kOrigin], time);
     for (Column& column : std::span(rows.columns).subspan(Rows::kFirstValue))
-      push_real(column, static_cast<double>(random()) / 3e9);
+      append(column, static_cast<double>(random()) / 3e9);
   }
   Writer writer(store);
   must(writer.add(rows));
