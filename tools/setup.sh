@@ -31,7 +31,7 @@ if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then packages+=(libboos
 for extra in "$@"; do
   case $extra in
     test) packages+=(curl) ;;
-    lint) packages+=(clang-format clang-tidy git shellcheck) ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 git shellcheck) ;;
     arm64 | armhf)
       packages+=(qemu-user "${libraries[@]/%/:$extra}")
       if [[ $extra != "$native" ]]; then

@@ -13,7 +13,7 @@ namespace {
 template <class Value>
 struct Parameter {
   std::string_view name;
-  Value ImportRequest::*member;
+  Value ImportRequest::* member;
 };
 
 constexpr std::array<Parameter<std::string>, 6> kSingle{{{"table", &ImportRequest::table},

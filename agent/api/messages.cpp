@@ -35,7 +35,7 @@ constexpr std::array<ErrorKind, 10> kErrorKinds{{{Errc::io, "io", 500},
 
 // A kind that this version lacks counts as the first.
 template <class Key>
-const ErrorKind& error_kind(Key ErrorKind::*member, Key key) {
+const ErrorKind& error_kind(Key ErrorKind::* member, Key key) {
   const auto* found = std::ranges::find(kErrorKinds, key, member);
   return found == kErrorKinds.end() ? kErrorKinds.front() : *found;
 }

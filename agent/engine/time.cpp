@@ -170,9 +170,8 @@ void clock_part(Call& call) {
 template <std::int64_t (*kPart)(chrono::sys_days)>
 void date_part(Call& call) {
   FixedSpans days(kNanosPerDay);
-  by_plateaus(call, [&](std::int64_t local, const Zone::Period&) {
-    return Plateau{kPart(day_of(local)), days.around(local)};
-  });
+  by_plateaus(
+      call, [&](std::int64_t local, const Zone::Period&) { return Plateau{kPart(day_of(local)), days.around(local)}; });
 }
 
 std::int64_t year(chrono::sys_days day) { return static_cast<int>(chrono::year_month_day(day).year()); }

@@ -18,9 +18,8 @@ class CsvReader {
   // Moves to the next record that has a cell that is not empty. False at the end.
   [[nodiscard]] Result<bool> next();
 
-  [[nodiscard]] std::span<const std::string_view> cells() const {
-    return {cells_.data(), width_};
-  }                                                          // Valid until `next`.
+  // Valid until `next`.
+  [[nodiscard]] std::span<const std::string_view> cells() const { return {cells_.data(), width_}; }
   [[nodiscard]] std::int64_t line() const { return line_; }  // Where the record starts, from 1.
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 

@@ -30,7 +30,7 @@ struct Evidence {
   [[nodiscard]] bool is_decided() const { return first_way || second_way; }
   [[nodiscard]] bool says_second() const { return second_way && (!first_way || second_way.line < first_way.line); }
   void add(const Evidence& other) {
-    for (Sighting Evidence::*part : {&Evidence::first_way, &Evidence::second_way, &Evidence::doubt}) {
+    for (Sighting Evidence::* part : {&Evidence::first_way, &Evidence::second_way, &Evidence::doubt}) {
       if (other.*part && (!(this->*part) || (other.*part).line < (this->*part).line)) this->*part = other.*part;
     }
   }

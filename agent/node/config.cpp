@@ -18,7 +18,7 @@ struct TextSetting {
   std::string_view key;
   bool of_network;
   bool may_be_empty;
-  std::string Config::*field;
+  std::string Config::* field;
   std::optional<std::string> (*check)(std::string_view);
 
   [[nodiscard]] std::optional<std::string> problem(const Config& config) const {

@@ -98,8 +98,7 @@ Failure QueryText::pointing_at(Place place, const Error& error) const {
   right = right.substr(0, skip_characters(right, kContext));
 
   std::string line = std::string(left).append(right);
-  std::ranges::replace_if(
-      line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   return fail(error.code, "line {}, column {}: {}\n  {}\n  {}^", std::ranges::count(before, '\n') + 1, column + 1,
               error.message, line, std::string(characters_in(left), ' '));
 }

@@ -44,8 +44,8 @@ Result<> create_folders(const fs::path& folder, mode_t mode, std::vector<fs::pat
 
 // False where the folder's last holder has removed it since it was opened.
 bool is_still_at(const Descriptor& opened, const fs::path& folder) {
-  struct stat held {};
-  struct stat named {};
+  struct stat held{};
+  struct stat named{};
   return ::fstat(opened.get(), &held) == 0 && ::stat(folder.c_str(), &named) == 0 && held.st_ino == named.st_ino;
 }
 

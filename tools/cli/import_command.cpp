@@ -48,7 +48,7 @@ std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) 
 }
 
 std::optional<std::uint64_t> size_of(const Descriptor& input) {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(input.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return status.st_size;
 }

@@ -20,7 +20,7 @@ TEST_CASE_FIXTURE(Importer, "a file that comes again adds only its new lines, an
   CHECK((grown.rows_added == 1 && grown.rows_repeated == 2));
   CHECK_CONTAINS(refusal("one\n2\n", kLog), "line 2 differs from that of the stored file 'a.txt'");
 
-  import("b\n", {.file_name = "a.txt", .text = true, .tags = { "file=b.txt" }});
+  import("b\n", {.file_name = "a.txt", .text = true, .tags = {"file=b.txt"}});
   CHECK(import("1\n", {.file_name = "a.txt", .text = true, .on_conflict = "replace"}).rows_replaced == 1);
   CHECK(table() == kColumns + "a.txt|1|1\nb.txt|1|b\n");
 }

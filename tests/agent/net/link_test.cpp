@@ -49,8 +49,7 @@ TEST_CASE("a cancelled message stops taking the link, and those around it arrive
     const Instant start = world.now();
     int unsettled = 4;
     const auto send = [&](Bytes bytes, std::uint64_t ticket) {
-      world.send(
-          0, Lane::bulk, std::move(bytes), [&unsettled] { --unsettled; }, Ticket{ticket});
+      world.send(0, Lane::bulk, std::move(bytes), [&unsettled] { --unsettled; }, Ticket{ticket});
     };
     send(numbered(1), 1);
     send(Bytes(kMaxMessageBytes), 2);

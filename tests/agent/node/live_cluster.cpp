@@ -17,10 +17,7 @@ LiveNode::LiveNode(const std::filesystem::path& folder)
                                         {.on_job_message = [this](NodeId, const Bytes&) { ++job_messages; },
                                          .on_lost = [](NodeId) {},
                                          .on_change = [] {},
-                                         .vitals =
-                                             [this] {
-                                               return Vitals{.holdings = {{"readings", rows}}};
-                                             },
+                                         .vitals = [this] { return Vitals{.holdings = {{"readings", rows}}}; },
                                          .on_fatal = [this](const Error&) { ++fatal_errors; }}))),
       thread_([this] { loop_.run(); }) {}
 

@@ -18,9 +18,8 @@ struct Sketch {
 };
 
 StageView view_of(const std::vector<Sketch>& sketches) {
-  StageView view{.link = [sketches](NodeId from, NodeId) {
-    return LinkEstimate{{}, {sketches[raw(from)].uplink * 1e6}};
-  }};
+  StageView view{
+      .link = [sketches](NodeId from, NodeId) { return LinkEstimate{{}, {sketches[raw(from)].uplink * 1e6}}; }};
   for (const Sketch& sketch : sketches) {
     view.nodes.push_back({.id = NodeId{static_cast<std::uint32_t>(view.nodes.size())},
                           .site = sketch.site,

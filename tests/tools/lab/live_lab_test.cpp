@@ -36,7 +36,7 @@ struct LabFolder {
     REQUIRE(agent != nullptr);
     return must(agent->status());
   }
-  [[nodiscard]] std::ptrdiff_t count(bool NodeStatus::*flag) const {
+  [[nodiscard]] std::ptrdiff_t count(bool NodeStatus::* flag) const {
     return std::ranges::count(status("n1").nodes, true, flag);
   }
   [[nodiscard]] bool has_processes() const {
