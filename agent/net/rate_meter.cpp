@@ -13,6 +13,7 @@ constexpr Duration kLongGap = std::chrono::milliseconds(50);  // Long enough to 
 constexpr std::size_t kKeptSamples = 3;                       // Their median outvotes one stray sample.
 constexpr double kAgreement = 0.08;                           // Two samples this close are a steady figure.
 constexpr std::uint32_t kMaxProbeSamples = 8;                 // A link that is still not steady never will be.
+constexpr std::uint64_t kMinBurstBytes = 4096;  // Less says more about the round trip than about the rate.
 
 double seconds_a_byte(const Arrival& from, const Arrival& to) {
   return to_seconds(to.at - from.at) / static_cast<double>(to.bytes - from.bytes);
@@ -42,11 +43,17 @@ RateMeter::Sample RateMeter::Train::fit() const {
 }
 
 void RateMeter::observe(Arrival arrival, bool backlogged, bool shared) {
+  if (!backlogged && !shared && train_.arrivals > 0) note_burst(train_.hull.back(), arrival);
   if (!backlogged || (train_.arrivals > 0 && arrival.at <= train_.hull.back().at)) end_train();
   train_.add(arrival, shared);
   if (train_.arrivals < kSampleArrivals || train_.span() < kSampleSpan) return;
   record(std::exchange(train_, {}).fit());
   train_.add(arrival, shared);
+}
+
+void RateMeter::note_burst(const Arrival& before, const Arrival& after) {
+  if (after.at <= before.at || after.bytes - before.bytes < kMinBurstBytes) return;
+  fastest_burst_ = std::max(fastest_burst_, {1 / seconds_a_byte(before, after)});
 }
 
 void RateMeter::end_train() {
@@ -71,6 +78,7 @@ std::optional<BytesPerSecond> RateMeter::measured() const {
 void RateMeter::begin() {
   end_train();
   longest_short_.reset();
+  fastest_burst_ = {};
   fresh_samples_ = 0;
 }
 
@@ -81,7 +89,10 @@ bool RateMeter::steady() const {
 
 void RateMeter::conclude() {
   end_train();
-  if (fresh_samples_ == 0 && longest_short_) record(*longest_short_);
+  if (fresh_samples_ > 0) return;
+  if (longest_short_ && !longest_short_->shared && longest_short_->rate > fastest_burst_)
+    return record(*longest_short_);
+  if (fastest_burst_ > measured().value_or(BytesPerSecond{})) record({fastest_burst_});
 }
 
 }  // namespace gridfold::net

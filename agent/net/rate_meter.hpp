@@ -22,8 +22,8 @@ class RateMeter {
 
   [[nodiscard]] std::optional<BytesPerSecond> measured() const;
 
-  // For a probe: `steady` once the samples taken since `begin` agree; `conclude` makes do with the longest
-  // train that was too short for a sample, if there was none.
+  // For a probe: `steady` once the samples taken since `begin` agree. If there was none, `conclude` makes do with the
+  // longest short train, or, on a link too fast for any queue to form, with what the fastest burst proved it can carry.
   void begin();
   [[nodiscard]] bool steady() const;
   void conclude();
@@ -49,12 +49,14 @@ class RateMeter {
     [[nodiscard]] Sample fit() const;
   };
 
+  void note_burst(const Arrival& before, const Arrival& after);
   void end_train();
   void record(const Sample& sample);
 
   Train train_;
   std::optional<Sample> longest_short_;
-  std::vector<double> samples_;  // The latest few, oldest first.
+  BytesPerSecond fastest_burst_;  // Idle time included, so the link's rate is at least this.
+  std::vector<double> samples_;   // The latest few, oldest first.
   std::uint32_t fresh_samples_ = 0;
 };
 

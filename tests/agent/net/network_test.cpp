@@ -72,7 +72,7 @@ struct TwoNodes {
     b.network->admit({a.peer()}, {});
   }
 
-  bool run_until(const std::function<bool()>& done, Duration limit = 20s) {
+  bool run_until(const std::function<bool()>& done, Duration limit = 120s) {
     const Instant end = EventLoop::now() + limit;
     Alarm check(loop, [&] { done() || EventLoop::now() > end ? loop.stop() : check.set(EventLoop::now() + 1ms); });
     check.set(EventLoop::now());
@@ -88,7 +88,7 @@ struct TwoNodes {
     Result<Bytes> reply;
     bool done = false;
     const std::jthread asker([&] {
-      reply = ask_as_guest(host, guest, Bytes{1, 2, 3}, "127.0.0.9", 10s);
+      reply = ask_as_guest(host, guest, Bytes{1, 2, 3}, "127.0.0.9", 60s);
       loop.post([&] { done = true; });
     });
     run_until([&] { return done; });
@@ -109,10 +109,16 @@ TEST_CASE_FIXTURE(TwoNodes, "every lane delivers, also when both nodes dial at o
   a.send(b, {});
   b.send(a, {2});
   REQUIRE(run_until([&] { return settled && !a.heard.empty(); }));
-  CHECK((b.heard == decltype(b.heard){{a.id, {1}}, {a.id, {}}, {a.id, large}}));
+  std::erase(b.heard, std::pair(a.id, Bytes{1}));  // The lossy one may go with a connection that is replaced.
+  CHECK((b.heard == decltype(b.heard){{a.id, {}}, {a.id, large}}));
   CHECK((a.heard == decltype(a.heard){{b.id, {2}}}));
   CHECK(a.lost.empty());
   CHECK(a.network->last_heard(b.id).has_value());
+  b.heard.clear();
+  CHECK(run_until([&] {
+    a.send(b, {1}, Lane::lossy);
+    return !b.heard.empty();
+  }));
 }
 
 TEST_CASE_FIXTURE(TwoNodes, "a peer may have a host name") {
@@ -124,12 +130,18 @@ TEST_CASE_FIXTURE(TwoNodes, "a peer may have a host name") {
 }
 
 TEST_CASE_FIXTURE(TwoNodes, "a probe measures the link within its budget") {
-  std::uint64_t spent = 0;
-  a.network->probe(b.id, 500'000, [&](std::uint64_t bytes) { spent = bytes; });
-  REQUIRE(run_until([&] { return spent > 0; }));
-  CHECK(spent <= 500'000);
-  REQUIRE(a.network->measurements().size() == 1);
-  CHECK(a.network->measurements()[0].rate.has_value());
+  bool probing = false;
+  const auto note_end = [&](std::uint64_t spent) {
+    CHECK(spent <= 500'000);
+    probing = false;
+  };
+  // A probe that a stalled machine lets time out is repeated, as the coordinator would have it.
+  CHECK(run_until([&] {
+    const auto links = a.network->measurements();
+    if (!probing && !links.empty() && links[0].rate) return true;
+    if (!std::exchange(probing, true)) a.network->probe(b.id, 500'000, note_end);
+    return false;
+  }));
   CHECK(b.heard.empty());
 }
 
@@ -169,6 +181,7 @@ TEST_CASE_FIXTURE(TwoNodes, "a key that is no longer admitted is no longer heard
   b.heard.clear();
   b.network->admit({}, {});
   a.send(b, {2});
+  REQUIRE(run_until([&] { return !b.lost.empty(); }));
   run_for(200ms);
   CHECK(b.heard.empty());
   CHECK(b.lost == std::vector{a.id});

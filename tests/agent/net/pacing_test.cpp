@@ -129,6 +129,12 @@ TEST_CASE("a probe finds the rate and the round trip on a busy machine") {
   }
 }
 
+TEST_CASE("a link so fast that one receipt covers each window still gets a rate") {
+  World world({.rate = 1e15, .round_trip = 200us});
+  probe_from(world, {0}, 500'000);
+  CHECK(measured_rate(world, 0) > 1e8);
+}
+
 TEST_CASE("heartbeats to other peers do not hide a slow link's rate") {
   World world({.rate = kRadio, .busy = 10ms, .peers = 4});
   bool done = false;
