@@ -1,5 +1,6 @@
-gridfold_library(test_support SOURCES support/main.cpp support/support.cpp PUBLIC gridfold_schema)
+gridfold_library(test_support SOURCES support/doctest.cpp support/main.cpp support/support.cpp PUBLIC gridfold_schema)
 target_compile_options(gridfold_test_support PRIVATE -O0)
+set_target_properties(gridfold_test_support PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(gridfold_test_support
   PRIVATE GRIDFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)

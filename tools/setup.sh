@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the packages that are missing for building gridfold on Debian 12 or 13.
-# Usage: tools/setup.sh [test] [lint] [arm64] [armhf]     Each word adds what that needs.
+# Usage: tools/setup.sh [test] [lint] [fuzz] [arm64] [armhf]     Each word adds what that needs.
 set -euo pipefail
 
 packages=(g++ cmake ninja-build ccache pkgconf tzdata flatbuffers-compiler libflatbuffers-dev
@@ -32,6 +32,7 @@ for extra in "$@"; do
   case $extra in
     test) packages+=(curl) ;;
     lint) packages+=(clang-format-22 clang-tidy-22 git shellcheck) ;;
+    fuzz) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;
     arm64 | armhf)
       packages+=(qemu-user "${libraries[@]/%/:$extra}")
       if [[ $extra != "$native" ]]; then
@@ -40,7 +41,7 @@ for extra in "$@"; do
       fi
       ;;
     *)
-      echo "usage: tools/setup.sh [test] [lint] [arm64] [armhf]" >&2
+      echo "usage: tools/setup.sh [test] [lint] [fuzz] [arm64] [armhf]" >&2
       exit 2
       ;;
   esac

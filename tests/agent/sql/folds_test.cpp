@@ -119,36 +119,4 @@ TEST_CASE("a split or a piece of another query is refused") {
   CHECK(must_fail(names->make_fold()->merge(drained(*fold).at(0))).code == Errc::corrupt);
 }
 
-TEST_CASE("damaged plans, splits and pieces give an error or some rows") {
-  Random random(2);
-  Table table(random_fields());
-  for (const Row& row : random_rows(random)) table.add(row);
-  const auto damaged = [&](Bytes bytes) {
-    const auto value = static_cast<std::uint8_t>(random() % 2 == 0 ? random() % 8 : random());
-    if (!bytes.empty()) bytes[static_cast<std::size_t>(random() % bytes.size())] = value;
-    return bytes;
-  };
-  int refused = 0;
-  int answered = 0;
-  for (int query = 0; query < 40; ++query) {
-    const Bytes plan =
-        engine::encode_plan(must(sql::plan_query(random_query(random, true), {&table.schema, 1}, "", kNow)).plan);
-    const Split whole = table.split(must(engine::load_stage(plan))->scan(), 1000, 150);
-    const auto attempt = [&](int victim) -> Result<> {
-      GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(victim == 0 ? damaged(plan) : plan));
-      Split split = whole;
-      for (Bytes& column : split.columns) column = victim == 1 && random() % 2 == 0 ? damaged(column) : column;
-      const auto sender = stage->make_fold();
-      const auto receiver = stage->make_fold();
-      GRIDFOLD_TRY(sender->map(split));
-      GRIDFOLD_TRY(
-          sender->drain([&](const Bytes& piece) { return receiver->merge(victim == 2 ? damaged(piece) : piece); }));
-      return receiver->finish([](const Batch&) { return Result<>(); });
-    };
-    for (int trial = 0; trial < 30; ++trial) ++(attempt(trial % 3) ? answered : refused);
-  }
-  CHECK(refused > 200);
-  CHECK(answered > 200);
-}
-
 }  // namespace gridfold::test

@@ -1,0 +1,55 @@
+// A peer's plan, run on a peer's split and merged with a peer's piece: the parts are plan, piece, then the columns.
+#include "agent/engine/piece_keys.hpp"
+#include "agent/engine/plan.hpp"
+#include "agent/engine/stage.hpp"
+#include "agent/sql/planner.hpp"
+#include "tests/agent/sql/random_query.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace gridfold::fuzz {
+namespace {
+
+constexpr std::uint32_t kPlanSplitRows = 40;
+
+std::vector<Bytes> plan_seeds() {
+  test::Random random(2);
+  test::Table table(test::random_fields());
+  for (const test::Row& row : test::random_rows(random)) table.add(row);
+
+  std::vector<Bytes> seeds;
+  for (int query = 0; query < 60; ++query) {
+    const auto planned = sql::plan_query(test::random_query(random, true), {&table.schema, 1}, "", test::kNow);
+    const Bytes plan = engine::encode_plan(planned.value().plan);
+    const auto stage = engine::load_stage(plan).value();
+    const Split split = table.split(stage->scan(), 1000, kPlanSplitRows);
+    const auto fold = stage->make_fold();
+    std::vector<Bytes> pieces;
+    if (!fold->map(split) || !fold->drain(append_to(pieces)) || pieces.empty()) continue;
+
+    std::vector<Bytes> parts{plan, pieces[0]};
+    parts.insert(parts.end(), split.columns.begin(), split.columns.end());
+    seeds.push_back(joined(parts));
+  }
+  return seeds;
+}
+
+Result<> run_plan(ByteView input) {
+  const std::vector<Bytes> parts = parts_of(input);
+  GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(parts[0]));
+  if (parts.size() < 2) return {};
+
+  const auto worker = stage->make_fold();
+  std::vector<Bytes> pieces{parts[1]};
+  GRIDFOLD_TRY(worker->map({.rows = kPlanSplitRows, .columns = {parts.begin() + 2, parts.end()}}));
+  GRIDFOLD_TRY(worker->drain(append_to(pieces)));
+  GRIDFOLD_TRY(engine::sample_keys(pieces, stage->partial_shape()));
+
+  const auto owner = stage->make_fold();
+  for (const Bytes& piece : pieces) GRIDFOLD_TRY(owner->merge(piece));
+  return owner->finish([](const Batch&) { return Result<>(); });
+}
+
+const Target kPlans("plans", plan_seeds, run_plan);
+
+}  // namespace
+}  // namespace gridfold::fuzz
