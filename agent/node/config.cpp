@@ -13,6 +13,8 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kMinMemoryMb = 16;         // Room for a few splits and messages of the largest size.
 constexpr std::int64_t kMaxMemoryMb = 1'000'000;  // More is probably a count of bytes.
+constexpr std::int64_t kMinDiskMb = 16;           // Room for a few splits of the largest size.
+constexpr std::int64_t kMaxDiskMb = 100'000'000;  // More is probably a count of bytes.
 
 struct TextSetting {
   std::string_view key;
@@ -40,6 +42,8 @@ void read_limits(const TomlReader& limits, Config& config) {
   if (const auto memory = limits.integer("memory_mb", kMinMemoryMb, kMaxMemoryMb)) {
     config.memory_mb = static_cast<std::uint64_t>(*memory);
   }
+  if (const auto disk = limits.integer("disk_mb", kMinDiskMb, kMaxDiskMb))
+    config.disk_mb = static_cast<std::uint64_t>(*disk);
 }
 
 std::string text_lines(const Config& config, bool of_network) {
@@ -54,9 +58,10 @@ std::string text_lines(const Config& config, bool of_network) {
 std::string to_toml(const Config& config) {
   return fmt::format(
       "# This node's settings, read when its agent starts.\n{}\n[network]\n{}\n[limits]\n"
-      "threads = {}  # 0 is one for each core.\nmemory_mb = {}\n{}",
+      "threads = {}  # 0 is one for each core.\nmemory_mb = {}\n{}{}{}",
       text_lines(config, false), text_lines(config, true), config.threads, config.memory_mb,
-      config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "");
+      config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
+      config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "", table_settings_toml(config.tables));
 }
 
 }  // namespace
@@ -74,6 +79,7 @@ Result<Config> load_config(const fs::path& folder) {
     if (const auto problem = setting.problem(config)) table.refuse(setting.key, *problem);
   }
   read_limits(top.table("limits"), config);
+  config.tables = read_table_settings(top.table("table"));
   GRIDFOLD_TRY(top.finish());
   return config;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/node/table_settings.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -29,6 +30,15 @@ struct Config {
   std::uint32_t threads = 0;        // Tasks at once; 0 is one for each core.
   std::optional<double> cpu_share;  // The cap on task CPU, in cores.
   std::uint64_t memory_mb = 64;
+  std::optional<std::uint64_t> disk_mb;  // The quota of the node's own tables.
+
+  TableSettingsMap tables;  // [table.NAME]
+
+  // The defaults for a table without a heading.
+  [[nodiscard]] TableSettings table(std::string_view table_name) const {
+    const auto found = tables.find(table_name);
+    return found == tables.end() ? TableSettings() : found->second;
+  }
 
   bool operator==(const Config&) const = default;
 };

@@ -48,7 +48,8 @@ Result<> apply_setting(toml::table& root, std::string_view setting) {
 struct TomlReader::Document {
   struct Section {
     const toml::table* table;
-    std::string place;  // "under [limits]"
+    std::string place;   // "under [limits]"
+    std::string prefix;  // Of the headings within it: "table."
     std::vector<std::string> asked;
 
     [[nodiscard]] bool knows(std::string_view key) const { return std::ranges::find(asked, key) != asked.end(); }
@@ -59,8 +60,8 @@ struct TomlReader::Document {
     return sections[section].table->get(key);
   }
 
-  std::size_t add(const toml::table& table, std::string place) {
-    sections.push_back({&table, std::move(place), {}});
+  std::size_t add(const toml::table& table, std::string place, std::string prefix = "") {
+    sections.push_back({&table, std::move(place), std::move(prefix), {}});
     return sections.size() - 1;
   }
 
@@ -96,6 +97,12 @@ Result<TomlReader> TomlReader::open(const std::filesystem::path& file, std::span
   }
   for (const std::string& setting : settings) GRIDFOLD_TRY(apply_setting(document->root, setting));
   return TomlReader(document, document->add(document->root, "at the top, before any [heading]"));
+}
+
+std::vector<std::string> TomlReader::keys() const {
+  std::vector<std::string> names;
+  for (const auto& [key, node] : *document_->sections[section_].table) names.emplace_back(key.str());
+  return names;
 }
 
 bool TomlReader::has(std::string_view key) const { return document_->ask(section_, key) != nullptr; }
@@ -168,7 +175,9 @@ TomlReader TomlReader::table(std::string_view key) const {
   const toml::node* node = document_->ask(section_, key);
   const toml::table* found = node == nullptr ? &document_->empty : node->as_table();
   if (found == nullptr) refuse(key, fmt::format("must be a heading: [{}]", key));
-  return {document_, document_->add(found == nullptr ? document_->empty : *found, fmt::format("under [{}]", key))};
+  const std::string heading = document_->sections[section_].prefix + std::string(key);
+  return {document_, document_->add(found == nullptr ? document_->empty : *found, fmt::format("under [{}]", heading),
+                                    heading + ".")};
 }
 
 std::vector<TomlReader> TomlReader::tables(std::string_view key) const {

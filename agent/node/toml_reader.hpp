@@ -24,6 +24,7 @@ class TomlReader {
   [[nodiscard]] static Result<TomlReader> open(const std::filesystem::path& file,
                                                std::span<const std::string> settings = {});
 
+  [[nodiscard]] std::vector<std::string> keys() const;  // For a table whose keys the user chooses.
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] bool has_table(std::string_view key) const;
 

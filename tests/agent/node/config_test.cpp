@@ -17,7 +17,9 @@ TEST_CASE("a folder without a file has the defaults") {
 
 TEST_CASE("every setting survives a save, which keeps the comments of a file that says the same") {
   const test::Scratch folder;
-  const Config config{"n1", "north", "[::]:9", "gw.example:7421", "127.0.0.2", 3, 0.25, 128};
+  Config config{"n1", "north", "[::]:9", "gw.example:7421", "127.0.0.2", 3, 0.25, 128};
+  config.disk_mb = 500;
+  config.tables = {{"a", {.keep_days = 30, .deletes_when_full = true, .copies = 2}}, {"b", {.never_export = true}}};
   must(save_config(folder.path(), config));
   CHECK(must(load_config(folder.path())) == config);
 
@@ -32,7 +34,7 @@ TEST_CASE("a bad file gets one message with the line, the key and the cure") {
       {"[limits]\nthreds = 2", "gridfold.toml:2: unknown key threds; did you mean threads?"},
       {"\nthreads = 2", ":2: unknown key threads; it belongs under [limits]"},
       {"[network]\nname = 'a'", ":2: unknown key name; it belongs at the top"},
-      {"[colours]", ":1: unknown key colours; the keys here are network, name, site and limits"},
+      {"[colours]", ":1: unknown key colours; the keys here are network, name, site, limits and table"},
       {"network = 4", ":1: network must be a heading: [network]"},
       {"name = 4", ":1: name must be text in double quotes"},
       {"name = 'a b'", ":1: name must be 1 to 128 letters"},
@@ -46,6 +48,12 @@ TEST_CASE("a bad file gets one message with the line, the key and the cure") {
       {"[limits]\nthreads = '2'", "to 1024, without quotes"},
       {"[limits]\nmemory_mb = 64.5", ":2: memory_mb must be a whole number from 16"},
       {"[limits]\ncpu_share = nan", ":2: cpu_share must be a number from 0.001 to 1024"},
+      {"[table]\nkeep_days = 3", ":2: keep_days belongs under the heading of one table"},
+      {"keep_days = 3\n[table.a]", ":1: unknown key keep_days; it belongs under [table.a]"},
+      {"[table.a]\nkeep_days = 0", ":2: keep_days must be a whole number from 1"},
+      {"[table.a]\nexport = 'no'", R"(:2: export must be "allowed" or "never")"},
+      {"[table.a]\nexport = 'never'\ncopies = 2", ":3: copies would send rows"},
+      {"[table.A]\n[table.a]", ":2: a has two headings"},
       {"[limits]\ncpu_share = true", ":2: cpu_share must be a number"},
   };
   const test::Scratch folder;
