@@ -1,6 +1,7 @@
 #include "agent/node/member_files.hpp"
 
 #include "agent/node/checksum.hpp"
+#include "agent/node/enrolment.hpp"
 #include "agent/node/files.hpp"
 
 namespace gridfold {
@@ -40,8 +41,17 @@ Result<election::MemberState> load_state(const fs::path& folder) {
   return load(folder / kStateFile, election::decode_state);
 }
 
-Result<> save_state(const fs::path& folder, NodeId self, const election::Vote& vote, const Record& record) {
-  return save(folder / kStateFile, election::encode_state(self, vote, record));
+Result<> save_state(const fs::path& folder, NodeId self, const election::Vote& vote, const Record& record,
+                    const election::Standing& standing) {
+  return save(folder / kStateFile, election::encode_state(self, vote, record, standing));
+}
+
+Result<> mark_restored(const fs::path& folder, WallTime backed_up) {
+  if (!is_enrolled(folder)) return {};
+  GRIDFOLD_ASSIGN(election::MemberState state, load_state(folder));
+  state.vote.abstains = true;
+  state.standing.restored_from = backed_up;
+  return save_state(folder, state.self, state.vote, state.record, state.standing);
 }
 
 Result<> check_identity(const fs::path& folder, const Config& config, const KeyPair& keys, const Member& recorded) {

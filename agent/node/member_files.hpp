@@ -18,7 +18,11 @@ inline constexpr std::string_view kStateFile = "cluster.state";
 
 [[nodiscard]] Result<election::MemberState> load_state(const std::filesystem::path& folder);
 [[nodiscard]] Result<> save_state(const std::filesystem::path& folder, NodeId self, const election::Vote& vote,
-                                  const Record& record);
+                                  const Record& record, const election::Standing& standing = {});
+
+// For a folder whose two files have just been put back from a backup made at `backed_up`, before any agent runs on it.
+// The node then rejoins without a vote, as a new incarnation. Does nothing where the folder is in no cluster.
+[[nodiscard]] Result<> mark_restored(const std::filesystem::path& folder, WallTime backed_up);
 
 // That the folder's key and name are those with which it joined.
 [[nodiscard]] Result<> check_identity(const std::filesystem::path& folder, const Config& config, const KeyPair& keys,

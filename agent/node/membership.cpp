@@ -55,6 +55,7 @@ class LiveMembership final : public Membership {
   [[nodiscard]] Term term() const override { return election_.vote().term; }
   [[nodiscard]] const FleetView& view() const override { return monitor_->fleet(); }
   [[nodiscard]] Network& network() override { return *network_; }
+  [[nodiscard]] const Record& record() const override { return election_.record(); }
   void refresh() override { monitor_->poll(); }
 
   [[nodiscard]] std::vector<NamedNode> members() const override {
@@ -104,7 +105,6 @@ class LiveMembership final : public Membership {
     wire::ReplyT reply;
   };
 
-  [[nodiscard]] const Record& record() const { return election_.record(); }
   [[nodiscard]] std::string name_of(NodeId member) const {
     const auto found = record().members.find(member);
     return found == record().members.end() ? "a former member" : found->second.name;
@@ -124,10 +124,10 @@ class LiveMembership final : public Membership {
 
   void take(NodeId from, wire::FleetMessageT& message) {
     if (message.reply) return requests_.take(std::move(*message.reply));
-    if (!message.request && message.moved_to.empty()) return monitor_->take(from, message);
+    if (!message.request && message.about.empty()) return monitor_->take(from, message);
     if (!election_.leads()) return;  // The sender will hear of the new coordinator, and ask there.
     if (message.request) return serve(from, *message.request);
-    record_move(from, message.moved_to);
+    if (const auto about = election::decode_member(message.about)) record_report(from, *about);
   }
 
   void note_lost(NodeId peer) {
@@ -194,11 +194,14 @@ class LiveMembership final : public Membership {
     network_->admit(std::move(peers), std::move(guests));
   }
 
-  void record_move(NodeId member, const std::string& address) {
-    Member moved = record().members.at(member);
-    if (advertise_problem(address) || std::exchange(moved.address, address) == address) return;
-    log_event("{} has moved to {}", moved.name, address);
-    carry_out(election_.propose(EventLoop::now(), {.put = {.members = {{member, moved}}}}));
+  void record_report(NodeId id, const Member& about) {
+    Member member = record().members.at(id);
+    if (!advertise_problem(about.address)) member.address = about.address;
+    member.site = about.site;
+    member.dial_out_only = about.dial_out_only;
+    member.metered = about.metered;
+    if (member != record().members.at(id))
+      carry_out(election_.propose(EventLoop::now(), {.put = {.members = {{id, member}}}}));
   }
 
   void serve(NodeId from, const wire::RequestT& request) {

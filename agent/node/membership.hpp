@@ -12,6 +12,7 @@
 #include "agent/api/service.hpp"
 #include "agent/net/network.hpp"
 #include "agent/node/config.hpp"
+#include "coordinator/election/record.hpp"
 #include "coordinator/fleet/fleet_view.hpp"
 
 namespace gridfold {
@@ -37,6 +38,8 @@ class Membership {
 
   // As this node last heard, so it may lag behind a join. The coordinator's list has every acknowledged join.
   [[nodiscard]] virtual std::vector<NamedNode> members() const = 0;
+
+  [[nodiscard]] virtual const Record& record() const = 0;  // It may lag likewise.
 
   // The whole fleet on the coordinator; elsewhere only this node's own links.
   [[nodiscard]] virtual const FleetView& view() const = 0;

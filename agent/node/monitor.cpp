@@ -4,6 +4,7 @@
 
 #include "agent/node/addresses.hpp"
 #include "agent/node/log.hpp"
+#include "coordinator/election/codec.hpp"
 
 namespace gridfold {
 namespace {
@@ -104,10 +105,14 @@ void Monitor::send_heartbeat() {
 void Monitor::check_address() {
   if (EventLoop::now() < address_check_due_) return;
   address_check_due_ = EventLoop::now() + kAddressCheckGap;
-  const std::string& recorded = election_.record().members.at(self_).address;
+  const Member& recorded = election_.record().members.at(self_);
+  Member about = recorded;
+  about.address = advertised_address(config_, recorded.address);
+  about.site = config_.site;
+  if (about == recorded) return;
   wire::FleetMessageT message;
-  message.moved_to = advertised_address(config_, recorded);
-  if (message.moved_to != recorded) tell_coordinator(message);
+  message.about = election::encode_member(about);
+  tell_coordinator(message);
 }
 
 void Monitor::judge_members() {

@@ -1,1 +1,1 @@
-gridfold_library(election SOURCES codec.cpp election.cpp office.cpp replica.cpp PUBLIC gridfold_schema)
+gridfold_library(election SOURCES codec.cpp election.cpp office.cpp record.cpp replica.cpp voters.cpp PUBLIC gridfold_schema)

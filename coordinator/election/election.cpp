@@ -14,12 +14,22 @@ using namespace std::chrono_literals;
 constexpr Duration kCampaignRound = 250ms;  // On a fast link, with time for the voters to store their votes.
 constexpr Duration kSeekGap = 500ms;
 constexpr Duration kOversleep = 100ms;    // A tick this late means that the node itself was held up.
-constexpr Duration kTimePerEntry = 20ms;  // To carry one entry of the record at 50 kbit/s.
+constexpr Duration kTimePerEntry = 80ms;  // To carry one entry of the record at 50 kbit/s.
+
+bool is_as_stamped(const Update& update, const Message& message) {
+  return !update.changes.empty() && update.changes.back().put.stamp == message.held;
+}
 
 }  // namespace
 
-Election::Election(NodeId self, Vote vote, Record record, Instant now, std::uint32_t seed)
-    : self_(self), vote_(vote), replica_(self, std::move(record)), random_(seed), now_(now), seek_due_(now) {
+Election::Election(NodeId self, Vote vote, Record record, Instant now, std::uint32_t seed, Vet vet)
+    : self_(self),
+      vote_(vote),
+      replica_(self, std::move(record)),
+      vet_(std::move(vet)),
+      random_(seed),
+      now_(now),
+      seek_due_(now) {
   random_.discard(2);  // The first draws of close seeds are close.
   wait_for_leader();
   if (replica_.record().voters == std::set{self}) campaign_due_ = now;
@@ -40,7 +50,7 @@ Effects Election::tick(Instant now) {
     campaign_due_ = now + kOversleep;
   } else if (now >= campaign_due_) {
     stand_down();
-    if (record().voters.contains(self_)) canvass(/*trial=*/true);
+    if (may_stand()) canvass(/*trial=*/true);
   }
   if (!leader_ && now >= seek_due_) seek();
   return finish();
@@ -49,6 +59,10 @@ Effects Election::tick(Instant now) {
 Effects Election::receive(Instant now, NodeId from, const Message& message) {
   if (from == self_ || message.held.term > message.term) return {};
   now_ = now;
+  if (epoch_of(message.term) > epoch_of(vote_.term)) {
+    follow_into_epoch(from, message);
+    return finish();
+  }
   if (message.term > vote_.term) enter(message.term, NodeId{});
   std::visit([&](const auto& body) { handle(from, message, body); }, message.body);
   fetch_if_behind(from, message.held);
@@ -59,6 +73,35 @@ Effects Election::propose(Instant now, Change change) {
   assert(leads() && change.put.voters.empty());
   now_ = now;
   append(std::move(change));
+  return finish();
+}
+
+Effects Election::dismiss(Instant now, NodeId member) {
+  assert(office_);
+  now_ = now;
+  office_->dismiss(member);
+  return finish();
+}
+
+Effects Election::hand_over(Instant now, NodeId heir) {
+  assert(office_);
+  now_ = now;
+  if (office_->may_succeed(heir, now)) take_step({VoterStep::Action::hand_over, heir});
+  return finish();
+}
+
+Effects Election::recover(Instant now, Bytes order) {
+  now_ = now;
+  enter(Term{recovery_epoch() * kTermsPerEpoch}, self_);
+  vote_.abstains = false;
+  take_office({.put = {.voters = {self_}, .recovery = std::move(order)}, .pins = true});
+  return finish();
+}
+
+Effects Election::end_abstention(Instant now) {
+  now_ = now;
+  vote_.abstains = false;
+  effects_.store = true;
   return finish();
 }
 
@@ -84,7 +127,7 @@ void Election::handle(NodeId from, const Message& message, const Beat& beat) {
 }
 
 void Election::handle(NodeId from, const Message& message, const Ack& ack) {
-  if (office_ && message.term == vote_.term) office_->note_ack(from, message.held, ack, now_);
+  if (office_ && message.term == vote_.term) office_->note_ack(from, message, ack, now_);
   // While a voter answers there is no need to dial all round the fleet: it will learn of any newer record.
   if (record().voters.contains(from) && !record().voters.contains(self_)) seeks_ = 0;
 }
@@ -92,7 +135,7 @@ void Election::handle(NodeId from, const Message& message, const Ack& ack) {
 void Election::handle(NodeId from, const Message& message, const Canvass& canvass) {
   const bool is_led = office_ || (leader_ && now_ < leader_heard_ + patience_);
   const bool is_free = canvass.trial ? !is_led : vote_.given_to == NodeId{} || vote_.given_to == from;
-  const bool granted = is_free && message.term == vote_.term && message.held >= record().stamp;
+  const bool granted = is_free && !vote_.abstains && message.term == vote_.term && message.held >= record().stamp;
   if (granted && !canvass.trial) {
     effects_.store |= std::exchange(vote_.given_to, from) != from;
     campaign_.reset();
@@ -117,18 +160,32 @@ void Election::handle(NodeId from, const Message& message, const Fetch& /*fetch*
 }
 
 void Election::handle(NodeId from, const Message& message, const Update& update) {
-  const bool is_as_stamped = !update.changes.empty() && update.changes.back().put.stamp == message.held;
-  if (office_ || !is_as_stamped || !replica_.adopt(update)) return;
+  if (office_ || !is_as_stamped(update, message) || !replica_.adopt(update, vet_)) return;
   effects_.store = true;
   campaign_.reset();  // It was for the old record, and perhaps among other voters.
   fetch_allowed_ = now_;
   send(leader_.value_or(from), Ack{});
 }
 
+void Election::handle(NodeId from, const Message& message, const Handover& /*handover*/) {
+  if (from == leader_ && message.term == vote_.term && may_stand()) canvass(/*trial=*/false);
+}
+
+// A later epoch's term is taken only with its record. Else the old voters could win a term in it with the old one.
+void Election::follow_into_epoch(NodeId from, const Message& message) {
+  if (epoch_of(message.held.term) != epoch_of(message.term)) return;
+  const auto* update = std::get_if<Update>(&message.body);
+  if (update == nullptr || !is_as_stamped(*update, message) || !replica_.adopt(*update, vet_)) {
+    return fetch(from, message.held);
+  }
+  enter(message.term, NodeId{});
+  send(from, Ack{});
+}
+
 void Election::enter(Term term, NodeId vote_for) {
   if (leader_) stand_down();
   campaign_.reset();
-  vote_ = {term, vote_for};
+  vote_ = {term, vote_for, vote_.abstains};
   fetch_allowed_ = now_;
   effects_.store = true;
 }
@@ -142,7 +199,11 @@ void Election::stand_down() {
 void Election::wait_for_leader() { campaign_due_ = now_ + patience_ + up_to(patience_ / 3); }
 
 void Election::fetch_if_behind(NodeId from, RecordStamp theirs) {
-  if (theirs <= record().stamp || now_ < fetch_allowed_ || leader_.value_or(from) != from) return;
+  if (theirs > record().stamp && leader_.value_or(from) == from) fetch(from, theirs);
+}
+
+void Election::fetch(NodeId from, RecordStamp theirs) {
+  if (now_ < fetch_allowed_) return;
   // Asking again before the answer can have arrived would only lengthen the queue on a slow link.
   const std::uint64_t missed = theirs.version - std::min(theirs.version, record().stamp.version);
   const std::uint64_t entries = record().members.size() + std::min<std::uint64_t>(missed, kMaxNodes);
@@ -161,6 +222,10 @@ void Election::seek() {
   if (!record().voters.contains(other)) send(other, Seek{});
 }
 
+bool Election::may_stand() const {
+  return record().voters.contains(self_) && !vote_.abstains && (raw(vote_.term) + 1) % kTermsPerEpoch != 0;
+}
+
 void Election::canvass(bool trial) {
   if (!trial) enter(Term{raw(vote_.term) + 1}, self_);
   const Canvass request{now_, trial};
@@ -176,15 +241,15 @@ void Election::count_support(NodeId supporter) {
   campaign_->supporters.insert(supporter);
   if (!record().is_majority(campaign_->supporters.size())) return;
   if (campaign_->canvass.trial) return canvass(/*trial=*/false);
-  take_office();
+  take_office({});
 }
 
-void Election::take_office() {
+void Election::take_office(Change first) {
   campaign_.reset();
   leader_ = self_;
   office_.emplace(self_, record(), now_ + campaign_pace_.round_trip());
   promotion_ = {};
-  append({});
+  append(std::move(first));
 }
 
 void Election::append(Change change) {
@@ -197,15 +262,28 @@ void Election::append(Change change) {
 
 void Election::lead(Office& office) {
   committed_ = std::max(committed_, office.held_by_majority().value_or(committed_));
-  if (const auto member = committed_ == record().stamp ? office.next_voter(now_) : std::nullopt) {
-    append({.put = {.voters = {*member}}});
-    promotion_ = {*member, record().stamp};
+  if (const auto step = committed_ == record().stamp ? office.review_voters(now_) : std::nullopt) {
+    take_step(*step);
+    committed_ = std::max(committed_, office.held_by_majority().value_or(committed_));
   }
   for (const auto& [member, beat] : office.take_due_beats(now_)) send(member, beat);
 }
 
+void Election::take_step(VoterStep step) {
+  if (step.action == VoterStep::Action::hand_over) {
+    if (now_ < handover_allowed_) return;
+    handover_allowed_ = now_ + kVoterPatience;
+    return send(step.node, Handover{});
+  }
+  std::set<NodeId> voters = record().voters;
+  if (voters.erase(step.node) == 0) voters.insert(step.node);
+  append({.put = {.voters = std::move(voters)}});
+  promotion_ = {step.node, record().stamp};
+}
+
 void Election::send(NodeId to, Body body) {
-  if (to != self_) effects_.send.push_back({to, {vote_.term, record().stamp, std::move(body)}});
+  if (to == self_ || record().former.contains(to)) return;
+  effects_.send.push_back({to, {vote_.term, record().stamp, std::move(body), vote_.abstains}});
 }
 
 Effects Election::finish() {

@@ -3,7 +3,7 @@
 // A record's stamp stands for Raft's last log entry. Three rules keep that safe:
 //  - A voter votes once a term, and only for a candidate whose stamp is at least its own.
 //  - A new leader first stamps the record with its term, and commits only stamps of that term.
-//  - A leader adds one voter at a time, and only while all that it holds is committed.
+//  - A leader adds or removes one voter at a time, never itself, and only while all that it holds is committed.
 // So a record holds every committed change with a lower stamp, and a node may take a newer one from any member.
 #pragma once
 
@@ -20,7 +20,8 @@ namespace gridfold::election {
 
 struct Vote {
   Term term{};
-  NodeId given_to{};  // Zero for nobody.
+  NodeId given_to{};      // Zero for nobody.
+  bool abstains = false;  // It is back from a backup and may have forgotten a vote, so it counts in no majority.
   bool operator==(const Vote&) const = default;
 };
 
@@ -32,7 +33,8 @@ struct Effects {
 class Election {
  public:
   // `vote` and `record` are as last stored. The same seed and the same calls give the same effects.
-  Election(NodeId self, Vote vote, Record record, Instant now, std::uint32_t seed);
+  // `vet`, if given, is asked before another node's record is taken.
+  Election(NodeId self, Vote vote, Record record, Instant now, std::uint32_t seed, Vet vet = {});
   Election(const Election&) = delete;
   Election& operator=(const Election&) = delete;
 
@@ -41,6 +43,19 @@ class Election {
 
   // Only while leading, and with no voters in it. It is safe once `committed` reaches the record's stamp in this term.
   [[nodiscard]] Effects propose(Instant now, Change change);
+
+  // Only while leading. `dismiss` works towards voters without `member`, for this term; it may be the leader itself.
+  // `hand_over` does nothing unless `heir` is a voter that is up and caught up.
+  [[nodiscard]] Effects dismiss(Instant now, NodeId member);
+  [[nodiscard]] Effects hand_over(Instant now, NodeId heir);
+
+  // Makes this node the leader and only voter of `recovery_epoch`, with the record that it has. What only the other
+  // voters hold is lost.
+  [[nodiscard]] Effects recover(Instant now, Bytes order);
+  [[nodiscard]] std::uint64_t recovery_epoch() const { return epoch_of(vote_.term) + raw(self_); }
+
+  // Once it holds a record that was committed after its restoring, and in which it does not vote.
+  [[nodiscard]] Effects end_abstention(Instant now);
 
   [[nodiscard]] Instant next_tick() const;
   [[nodiscard]] const Vote& vote() const { return vote_; }
@@ -72,17 +87,22 @@ class Election {
   void handle(NodeId from, const Message& message, const Seek& seek);
   void handle(NodeId from, const Message& message, const Fetch& fetch);
   void handle(NodeId from, const Message& message, const Update& update);
+  void handle(NodeId from, const Message& message, const Handover& handover);
 
+  void follow_into_epoch(NodeId from, const Message& message);
   void enter(Term term, NodeId vote_for);
   void stand_down();
   void wait_for_leader();
   void fetch_if_behind(NodeId from, RecordStamp theirs);
+  void fetch(NodeId from, RecordStamp theirs);
   void seek();
+  [[nodiscard]] bool may_stand() const;
   void canvass(bool trial);
   void count_support(NodeId supporter);
-  void take_office();
+  void take_office(Change first);
   void append(Change change);
   void lead(Office& office);
+  void take_step(VoterStep step);
 
   void send(NodeId to, Body body);
   [[nodiscard]] Effects finish();
@@ -91,6 +111,7 @@ class Election {
   NodeId self_;
   Vote vote_;
   Replica replica_;
+  Vet vet_;
   std::minstd_rand random_;
   Instant now_;
   Effects effects_;
@@ -111,6 +132,7 @@ class Election {
   std::optional<Office> office_;
   RecordStamp committed_;
   Promotion promotion_;
+  Instant handover_allowed_{};
 };
 
 }  // namespace gridfold::election

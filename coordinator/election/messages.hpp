@@ -52,13 +52,24 @@ struct Update {
   bool operator==(const Update&) const = default;
 };
 
-using Body = std::variant<Beat, Ack, Canvass, Ballot, Seek, Fetch, Update>;
+// From the leader: "Take my place now."
+struct Handover {
+  bool operator==(const Handover&) const = default;
+};
+
+using Body = std::variant<Beat, Ack, Canvass, Ballot, Seek, Fetch, Update, Handover>;
 
 // Every message, a refusal too, tells what its sender has stored.
 struct Message {
   Term term{};
   RecordStamp held;
   Body body;
+  bool abstains = false;  // As in the sender's Vote.
+
+  // Which agent speaks for the sender. The election neither sets nor reads these.
+  std::uint32_t incarnation = 1;
+  std::uint32_t run = 0;  // Drawn at each start.
+
   bool operator==(const Message&) const = default;
 };
 

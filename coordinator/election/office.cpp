@@ -12,10 +12,12 @@ constexpr int kBeatsPerPatience = 4;      // So that two beats in a row may be l
 constexpr Duration kMaxBeatGap = 2s;      // So that a link that has recovered is soon known to be fast.
 constexpr Duration kMinNewsGap = 100ms;   // Members that do not vote take a burst of changes in batches.
 constexpr Duration kBeatRounding = 50ms;  // Beats due this soon leave together, which bounds wake-ups in a large fleet.
+constexpr std::size_t kMembersPerReviewMs = 16;
 
 }  // namespace
 
 void Office::note_change(Instant now) {
+  std::erase_if(followers_, [this](const auto& entry) { return !record_.members.contains(entry.first); });
   for (const auto& [id, member] : record_.members) {
     if (id == self_) continue;
     followers_.try_emplace(id);
@@ -32,15 +34,16 @@ void Office::hurry(NodeId member, Instant now) {
   next_beat_ = std::min(next_beat_, follower.beat_due);
 }
 
-void Office::note_ack(NodeId from, RecordStamp held, const Ack& ack, Instant now) {
+void Office::note_ack(NodeId from, const Message& message, const Ack& ack, Instant now) {
   const auto found = followers_.find(from);
-  if (found == followers_.end() || held > record_.stamp) return;
+  if (found == followers_.end() || message.held > record_.stamp) return;
   Follower& follower = found->second;
   follower.heard = now;
-  follower.held = std::max(follower.held, held);
+  follower.abstains = message.abstains;
+  follower.held = message.abstains ? RecordStamp{} : std::max(follower.held, message.held);
   if (ack.beat_sent) {
     follower.pace.observe(*ack.beat_sent, now);
-  } else if (follower.held < record_.stamp) {
+  } else if (std::max(follower.held, message.held) < record_.stamp) {
     hurry(from, now);  // The record changed again while its update travelled.
   }
 }
@@ -77,23 +80,46 @@ bool Office::hears_majority(Instant now) const {
   const auto is_heard = [&](NodeId voter) {
     const auto found = followers_.find(voter);
     if (found == followers_.end()) return voter == self_;
+    if (found->second.abstains) return false;
     return now < std::max(found->second.heard, presumed_heard_) + 2 * found->second.pace.patience(kVoterPatience);
   };
   return record_.is_majority(static_cast<std::size_t>(std::ranges::count_if(record_.voters, is_heard)));
 }
 
-std::optional<NodeId> Office::next_voter(Instant now) const {
-  if (record_.voters.size() >= kMaxVoters) return std::nullopt;
-  std::vector<std::pair<Duration, NodeId>> ready;
-  for (const auto& [id, follower] : followers_) {
-    const bool up = now < follower.heard + follower.pace.patience(kVoterPatience);
-    if (up && follower.held == record_.stamp && !record_.voters.contains(id)) {
-      ready.emplace_back(follower.pace.round_trip(), id);
-    }
+std::optional<VoterStep> Office::review_voters(Instant now) {
+  if (now < review_due_) return std::nullopt;
+  review_due_ = now + 1ms * static_cast<int>(record_.members.size() / kMembersPerReviewMs);
+  std::vector<Prospect> prospects;
+  for (const auto& [id, member] : record_.members) prospects.push_back(prospect(id, now));
+  for (const NodeId voter : record_.voters) {
+    if (!record_.members.contains(voter)) prospects.push_back(prospect(voter, now));
   }
-  // An even number of voters is more fragile than one fewer, so it is only a step on the way to the next odd one.
-  const std::size_t needed = record_.voters.size() % 2 + 1;
-  return ready.size() < needed ? std::nullopt : std::optional(std::ranges::min(ready).second);
+  return next_voter_step(self_, prospects);
+}
+
+bool Office::may_succeed(NodeId member, Instant now) const {
+  const Prospect heir = prospect(member, now);
+  return heir.votes && heir.may_vote && heir.health == Prospect::Health::caught_up;
+}
+
+Prospect Office::prospect(NodeId id, Instant now) const {
+  using Health = Prospect::Health;
+  Prospect node{.id = id, .votes = record_.voters.contains(id), .pinned = record_.pinned.contains(id)};
+  const auto member = record_.members.find(id);
+  if (member == record_.members.end()) return {.id = id, .health = Health::given_up, .votes = true, .may_vote = false};
+  node.site = member->second.site;
+  node.may_vote = member->second.may_vote() && !dismissed_.contains(id);
+  if (id == self_) return node;
+
+  const Follower& follower = followers_.at(id);
+  node.round_trip = follower.pace.round_trip();
+  node.may_vote = node.may_vote && !follower.abstains;
+  if (now < follower.heard + follower.pace.patience(kVoterPatience)) {
+    node.health = follower.held == record_.stamp ? Health::caught_up : Health::behind;
+  } else {
+    node.health = now < std::max(follower.heard, presumed_heard_) + kVoterGivenUp ? Health::down : Health::given_up;
+  }
+  return node;
 }
 
 Pace Office::pace(NodeId member) const {

@@ -3,15 +3,15 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "coordinator/election/messages.hpp"
 #include "coordinator/election/pace.hpp"
+#include "coordinator/election/voters.hpp"
 
 namespace gridfold::election {
-
-inline constexpr std::size_t kMaxVoters = 5;  // Outlasts two failures; more would only slow each change.
 
 class Office {
  public:
@@ -20,7 +20,8 @@ class Office {
       : self_(self), record_(record), presumed_heard_(presumed_heard) {}
 
   void note_change(Instant now);  // Of the record, which every member should now hear of.
-  void note_ack(NodeId from, RecordStamp held, const Ack& ack, Instant now);
+  void note_ack(NodeId from, const Message& message, const Ack& ack, Instant now);
+  void dismiss(NodeId member) { dismissed_.insert(member); }
   void hurry(NodeId member, Instant now);
 
   [[nodiscard]] std::vector<std::pair<NodeId, Beat>> take_due_beats(Instant now);
@@ -30,8 +31,9 @@ class Office {
   [[nodiscard]] std::optional<RecordStamp> held_by_majority() const;
   [[nodiscard]] bool hears_majority(Instant now) const;
 
-  // A member that is up and caught up, where the cluster should have another voter.
-  [[nodiscard]] std::optional<NodeId> next_voter(Instant now) const;
+  // Looks less often in a large fleet, where every answer to a beat would otherwise cost a pass over all members.
+  [[nodiscard]] std::optional<VoterStep> review_voters(Instant now);
+  [[nodiscard]] bool may_succeed(NodeId member, Instant now) const;
 
   [[nodiscard]] Pace pace(NodeId member) const;
 
@@ -42,13 +44,18 @@ class Office {
     Instant beaten = Instant::min();
     Instant beat_due = kNever;
     Pace pace;
+    bool abstains = false;
   };
+
+  [[nodiscard]] Prospect prospect(NodeId id, Instant now) const;
 
   NodeId self_;
   const Record& record_;
   Instant presumed_heard_;
   Instant next_beat_ = kNever;
   std::map<NodeId, Follower> followers_;
+  std::set<NodeId> dismissed_;
+  Instant review_due_{};
 };
 
 }  // namespace gridfold::election

@@ -3,26 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/election/voters.hpp"
+
 namespace gridfold::election {
 namespace {
 
 constexpr std::size_t kMaxRecentChanges = 1024;  // A few hundred kB. A peer further behind gets the whole record.
 
-template <class Map>
-void overwrite(Map& entries, const Map& newer) {
-  for (const auto& [key, value] : newer) entries.insert_or_assign(key, value);
-}
-
 }  // namespace
 
 void Replica::apply(Change change) {
-  const RecordStamp base = std::exchange(record_.stamp, change.put.stamp);
-  for (const RecordKey& guest : change.forgotten_invitations) record_.invitations.erase(guest);
-  overwrite(record_.members, change.put.members);
-  overwrite(record_.invitations, change.put.invitations);
-  overwrite(record_.tables, change.put.tables);
-  record_.voters.insert(change.put.voters.begin(), change.put.voters.end());
-
+  const RecordStamp base = record_.stamp;
+  apply_change(record_, change);
   if (!record_.voters.contains(self_)) return;  // Others are seldom asked, and their memory should stay small.
   recent_.push_back({base, std::move(change)});
   if (recent_.size() > kMaxRecentChanges) recent_.pop_front();
@@ -36,17 +28,21 @@ Update Replica::update_from(RecordStamp held) const {
   return update;
 }
 
-bool Replica::adopt(const Update& update) {
+bool Replica::adopt(const Update& update, const Vet& vet) {
   if (update.changes.empty() || update.changes.back().put.stamp <= record_.stamp) return false;
+  if (update.base && *update.base != record_.stamp) return false;
+  Record next = update.base ? record_ : update.changes.back().put;
   if (update.base) {
-    if (*update.base != record_.stamp) return false;
-    for (const Change& change : update.changes) apply(change);
-    return true;
+    for (const Change& change : update.changes) apply_change(next, change);
   }
-  const Record& whole = update.changes.back().put;
-  if (whole.cluster != record_.cluster || !whole.members.contains(self_) || whole.voters.empty()) return false;
-  record_ = whole;
-  recent_.clear();
+  if (next.cluster != record_.cluster || !next.members.contains(self_) || next.voters.empty()) return false;
+  if (next.voters.size() > kMaxVoters + 1 || (vet && !vet(next))) return false;
+  if (update.base) {
+    for (const Change& change : update.changes) apply(change);
+  } else {
+    record_ = std::move(next);
+    recent_.clear();
+  }
   return true;
 }
 

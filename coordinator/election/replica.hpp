@@ -2,10 +2,13 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "coordinator/election/messages.hpp"
 
 namespace gridfold::election {
+
+using Vet = std::function<bool(const Record& offered)>;
 
 class Replica {
  public:
@@ -18,8 +21,8 @@ class Replica {
   // What brings a copy stamped `held` up to this one.
   [[nodiscard]] Update update_from(RecordStamp held) const;
 
-  // False, and nothing changes, unless the update is newer and fits this copy.
-  [[nodiscard]] bool adopt(const Update& update);
+  // False, and nothing changes, unless the update is newer, fits this copy, and passes `vet` where there is one.
+  [[nodiscard]] bool adopt(const Update& update, const Vet& vet);
 
  private:
   struct Step {

@@ -100,7 +100,6 @@ void Simulation::check_nothing_committed_was_lost() const {
       return std::tie(a.first, a.second.name) < std::tie(b.first, b.second.name);
     };
     REQUIRE(std::ranges::includes(record.members, safe.members, member_order));
-    REQUIRE(std::ranges::includes(record.voters, safe.voters));
     REQUIRE(std::ranges::includes(record.tables, safe.tables));
     if (committed_.contains(stamp)) safe = record;
   }
