@@ -8,9 +8,9 @@
 
 namespace gridfold {
 
-// Within one lineage readings are only added, so their count tells two states apart. Values may have been replaced.
+// Within one lineage readings are only added, and `readings` counts the commits that added or replaced any.
 struct TableVersion {
-  std::uint64_t lineage = 0;  // Random, and new after a drop or a restart; 0 where the node lacks the table.
+  std::uint64_t lineage = 0;  // Random, and new after a deletion or a restart; 0 where the node lacks the table.
   std::uint64_t readings = 0;
 
   [[nodiscard]] bool is_held() const { return lineage != 0; }

@@ -37,31 +37,36 @@ Result<> OverlapFinder::find_series(std::string_view series) {
 }
 
 Result<> OverlapFinder::find(const Extent& extent, const RunTest& touches) {
+  const auto meets = [&extent](std::int64_t first, std::int64_t last) {
+    return last >= extent.first_time && first <= extent.last_time;
+  };
+  const auto touches_any = [&](const Runs& runs) {
+    for (std::size_t i = 0; i < runs.series.size(); ++i) {
+      const auto [first, last] = std::pair(runs.first_times[i], runs.last_times[i]);
+      if (meets(first, last) && touches(runs.series.text(i), first, last)) return true;
+    }
+    return false;
+  };
   GRIDFOLD_ASSIGN(const std::vector<SplitEntry> candidates, file_.splits_within(table_.id, extent));
   for (const SplitEntry& split : candidates) {
     if (touched_.contains(split.id)) continue;
-    GRIDFOLD_ASSIGN(const Runs* runs, runs_of(split.id));
-    for (std::size_t i = 0; i < runs->times.size(); ++i) {
-      const auto [first, last] = runs->times[i];
-      if (last < extent.first_time || first > extent.last_time || !touches(runs->series[i], first, last)) continue;
-      touched_[split.id] = split;
-      break;
-    }
+    GRIDFOLD_ASSIGN(const Runs* runs, runs_of(split));
+    if (touches_any(*runs)) touched_[split.id] = split;
+  }
+  for (const EncodedSplit& batch : log_.batches) {
+    if (touches_log_ || !meets(batch.extent.first_time, batch.extent.last_time)) continue;
+    GRIDFOLD_ASSIGN(const Runs runs, decode_runs(batch.blobs.back()));
+    touches_log_ = touches_any(runs);
   }
   return {};
 }
 
-Result<const OverlapFinder::Runs*> OverlapFinder::runs_of(SplitId split) {
-  if (const auto cached = cache_.find(split); cached != cache_.end()) return &cached->second;
-  GRIDFOLD_ASSIGN(const Rows rows, file_.read_rows(split, table_.table.schema, {}));
-  Runs runs;
-  for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
-    end = rows.run_end(begin);
-    runs.series.push_back(rows.series(begin));
-    runs.times.emplace_back(rows.time(begin), rows.time(end - 1));
-  }
-  cached_bytes_ += sizeof runs + runs.series.bytes.capacity() + runs.times.capacity() * 20;
-  return &((cached_bytes_ <= kCacheBytes ? cache_[split] : uncached_) = std::move(runs));
+Result<const Runs*> OverlapFinder::runs_of(const SplitEntry& split) {
+  if (const auto cached = cache_.find(split.id); cached != cache_.end()) return &cached->second;
+  Result<Runs> runs = file_.read_runs(split.id);
+  if (!runs) return vault_.blame(table_.table.schema, split, runs.error());
+  cached_bytes_ += sizeof *runs + runs->series.dictionary.bytes.capacity() + runs->series.size() * 24;
+  return &((cached_bytes_ <= kCacheBytes ? cache_[split.id] : uncached_) = std::move(*runs));
 }
 
 }  // namespace gridfold

@@ -52,8 +52,9 @@ Packer::Packer(const TableSchema& schema, const WriteOptions& options, Sink sink
 
 Result<> Packer::add(const Rows& rows, std::size_t begin, std::size_t end) {
   const std::string_view series = rows.series(begin);
-  const bool drops_stored = series == options_.dropped_series;
+  const bool drops_series = series == options_.dropped_series;
   while (begin < end) {
+    const bool drops_stored = drops_series || rows.time(begin) < options_.dropped_before;
     const std::size_t last = packed_.size() - 1;
     if (drops_stored && rows.origin(begin) == Rows::kStored) {
       ++counts_.dropped;
@@ -106,8 +107,9 @@ Result<> Packer::combine_with_last(const Rows& rows, std::size_t row) {
     set_last(earlier, later, row);
   }
   if (extended || replaced) packed_.columns[Rows::kOrigin].integers.back() = rows.origin(row);
-  ++(replaced ? counts_.replaced : extended ? counts_.extended : counts_.repeated);
-  return {};
+  const Overlap overlap = replaced ? Overlap::replaced : extended ? Overlap::extended : Overlap::repeated;
+  counts_.count(overlap);
+  return options_.on_overlap ? options_.on_overlap(rows.origin(row), overlap) : Result<>();
 }
 
 Result<WriteCounts> Packer::finish() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "agent/store/vault.hpp"
 
@@ -28,9 +29,10 @@ class PinnedSplits final : public Snapshot {
 
   Result<> pin(const TableEntry& entry, std::span<const ColumnRange> ranges) {
     return vault_.read([&](StoreFile& file) {
-      return file.at_one_commit(entry.id, [&](std::uint64_t rows) {
-        version_ = {vault_.lineage_of(entry.id), rows};
-        return list(file, entry, ranges);
+      return file.at_one_commit(entry.id, [&](const TableEntry& committed) {
+        version_ = vault_.version_of(committed);
+        schema_ = committed.table.schema;
+        return list(file, committed, ranges);
       });
     });
   }
@@ -41,10 +43,7 @@ class PinnedSplits final : public Snapshot {
   [[nodiscard]] Result<Split> read(std::size_t index) const override {
     const std::span<const BlobRef> refs = std::span(refs_).subspan(index * columns_.size(), columns_.size());
     Split split{.rows = sizes_.at(index).rows};
-    GRIDFOLD_TRY(vault_.read([&](StoreFile& file) -> Result<> {
-      GRIDFOLD_ASSIGN(split.columns, file.read_blobs(ids_[index], refs));
-      return {};
-    }));
+    GRIDFOLD_ASSIGN(split.columns, blobs_of(index, refs));
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (columns_[i].name == kNodeColumn) {
         split.columns[i] = encode_constant(vault_.node_name(), split.rows);
@@ -56,59 +55,111 @@ class PinnedSplits final : public Snapshot {
     return split;
   }
 
+  [[nodiscard]] Result<std::vector<SeriesSpan>> series() const override {
+    std::map<std::string, std::pair<std::int64_t, std::int64_t>, std::less<>> times;
+    for (std::size_t index = 0; index < sizes_.size(); ++index) {
+      GRIDFOLD_ASSIGN(const std::vector<Bytes> blobs, blobs_of(index, {&runs_[index], 1}));
+      GRIDFOLD_ASSIGN(const Runs runs, decode_runs(blobs.front()));
+      for (std::size_t i = 0; i < runs.series.size(); ++i) {
+        const std::pair run(runs.first_times[i], runs.last_times[i]);
+        auto& [first, last] = times.try_emplace(std::string(runs.series.text(i)), run).first->second;
+        first = std::min(first, run.first);
+        last = std::max(last, run.second);
+      }
+    }
+    std::vector<SeriesSpan> spans;
+    spans.reserve(times.size());
+    for (const auto& [series, span] : times) spans.push_back({series, span.first, span.second});
+    return spans;
+  }
+
  private:
+  [[nodiscard]] Result<std::vector<Bytes>> blobs_of(std::size_t index, std::span<const BlobRef> refs) const {
+    std::vector<Bytes> blobs;
+    if (index >= ids_.size()) {
+      const EncodedSplit& batch = logged_[index - ids_.size()];
+      for (const BlobRef& ref : refs) blobs.push_back(ref.bytes > 0 ? batch.blobs[ref.index] : Bytes());
+      return blobs;
+    }
+    GRIDFOLD_TRY(vault_.read([&](StoreFile& file) -> Result<> {
+      Result<std::vector<Bytes>> read = file.read_blobs(ids_[index], refs);
+      if (!read) return blame(file, ids_[index], read.error());
+      blobs = std::move(*read);
+      return {};
+    }));
+    return blobs;
+  }
+
+  [[nodiscard]] Result<> blame(StoreFile& file, SplitId id, const Error& error) const {
+    GRIDFOLD_ASSIGN(const SplitEntry split, file.split(id));
+    return vault_.blame(schema_, split, error);
+  }
+
   Result<> list(StoreFile& file, const TableEntry& entry, std::span<const ColumnRange> ranges) {
-    const TableSchema& schema = entry.table.schema;
-    for (const Field& stored : schema.fields()) GRIDFOLD_TRY(check_type(schema, stored));
+    for (const Field& stored : schema_.fields()) GRIDFOLD_TRY(check_type(stored));
 
     std::int64_t first_time = std::numeric_limits<std::int64_t>::min();
     std::int64_t last_time = std::numeric_limits<std::int64_t>::max();
     for (const ColumnRange& range : ranges) {
       if (range.column == kNodeColumn && !is_between(range, vault_.node_name())) return {};
-      if (range.column != time_field(schema).name) continue;
+      if (range.column != time_field(schema_).name) continue;
       narrow(range.low, first_time);
       narrow(range.high, last_time);
     }
-    const StoreFile::ManifestVisitor consider = [&](SplitId id, const Manifest& manifest) -> Result<> {
-      const auto allows = [&](const ColumnRange& range) {
-        return range.column == kNodeColumn || manifest.may_hold(range);
-      };
-      return std::ranges::all_of(ranges, allows) ? add(schema, id, manifest) : Result<>();
+    const StoreFile::ManifestVisitor consider = [&](SplitId id, const Result<Manifest>& manifest) -> Result<> {
+      if (!manifest) return blame(file, id, manifest.error());
+      if (add_if_needed(*manifest, ranges)) ids_.push_back(id);
+      return {};
     };
-    return file.for_each_manifest(entry.id, first_time, last_time, consider);
+    GRIDFOLD_TRY(file.for_each_manifest(entry, first_time, last_time, consider));
+    return entry.log.last_time < first_time || entry.log.first_time > last_time ? Result<>()
+                                                                                : list_log(file, entry, ranges);
   }
 
-  [[nodiscard]] Result<> check_type(const TableSchema& schema, const Field& stored) const {
+  // The log is overwritten once it is sealed, so the snapshot keeps its own copy.
+  Result<> list_log(StoreFile& file, const TableEntry& entry, std::span<const ColumnRange> ranges) {
+    GRIDFOLD_ASSIGN(TailLog log, file.logged(entry));
+    if (log.lost) return vault_.blame(schema_, *log.lost, {Errc::corrupt});
+    for (EncodedSplit& batch : log.batches) {
+      GRIDFOLD_ASSIGN(const Manifest manifest, Manifest::open(batch.manifest, batch.name));
+      if (add_if_needed(manifest, ranges)) logged_.push_back(std::move(batch));
+    }
+    return {};
+  }
+
+  [[nodiscard]] Result<> check_type(const Field& stored) const {
     for (const Field& wanted : columns_) {
       if (wanted.name != stored.name || wanted.type == stored.type) continue;
-      const bool is_key = std::ranges::count(schema.key, stored.name, &Field::name) > 0;
+      const bool is_key = std::ranges::count(schema_.key, stored.name, &Field::name) > 0;
       if (is_key && stored.type == Type::integer && wanted.type == Type::text) continue;
       return fail(Errc::conflict, "column {} of table {} is {} on node {}, but the query takes it for {}", stored.name,
-                  schema.name, sql_name(stored.type), vault_.node_name(), sql_name(wanted.type));
+                  schema_.name, sql_name(stored.type), vault_.node_name(), sql_name(wanted.type));
     }
     return {};
   }
 
-  Result<> add(const TableSchema& schema, SplitId id, const Manifest& manifest) {
+  bool add_if_needed(const Manifest& manifest, std::span<const ColumnRange> ranges) {
+    const auto allows = [&](const ColumnRange& range) {
+      return range.column == kNodeColumn || manifest.may_hold(range);
+    };
+    if (!std::ranges::all_of(ranges, allows)) return false;
     SplitSize size{.rows = manifest.rows()};
-    for (const Field& column : columns_) {
-      const BlobRef& ref = refs_.emplace_back(manifest.blob(column.name));
-      size.bytes += ref.bytes;
-      // A write may have come between reading the schema and reading this split.
-      if (ref.bytes > 0 && ref.type != column.type) GRIDFOLD_TRY(check_type(schema, {column.name, ref.type}));
-    }
-    ids_.push_back(id);
+    for (const Field& column : columns_) size.bytes += refs_.emplace_back(manifest.blob(column.name)).bytes;
+    runs_.push_back(manifest.runs());
     sizes_.push_back(size);
-    return {};
+    return true;
   }
 
   Vault& vault_;
   const Vault::Generation generation_;
   const std::vector<Field> columns_;
   TableVersion version_;
+  TableSchema schema_;
   std::vector<SplitId> ids_;
+  std::vector<EncodedSplit> logged_;  // They come after those with ids.
   std::vector<SplitSize> sizes_;
   std::vector<BlobRef> refs_;  // For each split, one for each column.
+  std::vector<BlobRef> runs_;
 };
 
 }  // namespace

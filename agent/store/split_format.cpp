@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "agent/columns/codec.hpp"
+#include "schema/limits.hpp"
 #include "schema/manifest_generated.h"
 #include "schema/wire.hpp"
 
@@ -78,6 +79,23 @@ Column key_column(const Rows& rows, std::size_t part, Type type) {
   return column;
 }
 
+Bytes encode_runs(const Rows& rows) {
+  Column series{.type = Type::text};
+  Column first{.type = Type::timestamp};
+  Column last{.type = Type::timestamp};
+  for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+    end = rows.run_end(begin);
+    append(series, rows.series(begin));
+    append(first, rows.time(begin));
+    append(last, rows.time(end - 1));
+  }
+  wire::SplitRunsT runs;
+  runs.series = encode_column(series);
+  runs.first_times = encode_column(first);
+  runs.last_times = encode_column(last);
+  return pack(runs);
+}
+
 // A bound of another type than the split's column, as after a key became VARCHAR, rules nothing out.
 template <class Stored, class Value>
 bool overlaps(const ColumnRange& range, Value low, Value high) {
@@ -101,7 +119,10 @@ bool BlobRef::matches(ByteView blob) const { return XXH3_64bits(blob.data(), blo
 Result<Manifest> Manifest::open(ByteView bytes, ByteView name) {
   if (!std::ranges::equal(name_of(bytes), name)) return fail(Errc::corrupt, "its manifest fails its checksum");
   GRIDFOLD_ASSIGN(const auto* manifest, verified<wire::Manifest>(bytes, "its manifest"));
-  if (manifest->columns() == nullptr) return fail(Errc::corrupt, "its manifest lists no columns");
+  const bool has_columns = manifest->columns() != nullptr && manifest->columns()->size() <= kMaxColumns;
+  if (!has_columns || manifest->rows() == 0 || manifest->rows() > kMaxSplitRows) {
+    return fail(Errc::corrupt, "its manifest describes no split");
+  }
   return Manifest(manifest);
 }
 
@@ -116,6 +137,25 @@ BlobRef Manifest::blob(std::string_view column) const {
     ++index;
   }
   return {};
+}
+
+BlobRef Manifest::runs() const {
+  return {manifest_->runs_checksum(), manifest_->runs_bytes(),
+          static_cast<std::uint16_t>(manifest_->columns()->size())};
+}
+
+std::vector<BlobRef> Manifest::blobs() const {
+  std::vector<BlobRef> refs;
+  for (const wire::ManifestColumn* entry : *manifest_->columns()) {
+    refs.push_back({entry->checksum(), entry->bytes(), static_cast<std::uint16_t>(refs.size())});
+  }
+  refs.push_back(runs());
+  return refs;
+}
+
+Extent Manifest::extent() const {
+  return {flatbuffers::GetString(manifest_->first_series()), flatbuffers::GetString(manifest_->last_series()),
+          manifest_->first_time(), manifest_->last_time()};
 }
 
 bool Manifest::may_hold(const ColumnRange& range) const {
@@ -161,25 +201,17 @@ EncodedSplit encode_split(const Rows& rows, const TableSchema& schema) {
   std::ranges::sort(values);
   for (const auto& [name, index] : values) add(name, rows.columns[index]);
 
+  const Bytes& runs = split.blobs.emplace_back(encode_runs(rows));
+  manifest.runs_bytes = static_cast<std::uint32_t>(runs.size());
+  manifest.runs_checksum = XXH3_64bits(runs.data(), runs.size());
+  split.bytes += runs.size();
+  manifest.first_series = split.extent.first_series;
+  manifest.last_series = split.extent.last_series;
+  manifest.first_time = split.extent.first_time;
+  manifest.last_time = split.extent.last_time;
   split.manifest = pack(manifest);
   split.name = name_of(split.manifest);
   return split;
-}
-
-Column series_from(std::span<const Column> key, std::size_t rows) {
-  Column series{.type = Type::text};
-  series.codes.reserve(rows);
-  for (std::size_t row = 0; row < rows; ++row) {
-    const auto changes = [row](const Column& ids) { return ids.codes[row] != ids.codes[row - 1]; };
-    if (row == 0 || std::ranges::any_of(key, changes)) {
-      std::string text;
-      for (const Column& ids : key) append_id(text, ids.text(row));
-      append(series, text);
-    } else {
-      series.codes.push_back(series.codes.back());
-    }
-  }
-  return series;
 }
 
 Column ids_as_text(const Column& ids) {

@@ -1,13 +1,13 @@
 // A split as it is stored: one encoded blob a column, and a manifest whose hash is its name.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "agent/columns/table.hpp"
 #include "agent/store/rows.hpp"
+#include "agent/store/split_entry.hpp"
 
 namespace gridfold {
 
@@ -15,27 +15,29 @@ namespace wire {
 struct Manifest;
 }  // namespace wire
 
-enum class SplitId : std::int64_t {};  // Local to one store.
-using SplitName = std::array<std::uint8_t, 16>;
-
-// A reading can be in a split only if its series and its time are both within these.
-struct Extent {
-  std::string first_series;
-  std::string last_series;
-  std::int64_t first_time = 0;
-  std::int64_t last_time = 0;
-};
-
 [[nodiscard]] Extent extent_of(const Rows& sorted);
+
+class Manifest;
 
 struct EncodedSplit {
   SplitName name{};
   Bytes manifest;
-  std::vector<Bytes> blobs;
+  std::vector<Bytes> blobs;  // The columns, then the runs.
   Extent extent;
   std::uint32_t rows = 0;
   std::uint64_t bytes = 0;
+
+  void take_totals(const Manifest& own);  // Sets the three fields above.
 };
+
+// For each series of a split, in order, the times of its first and last readings.
+struct Runs {
+  Column series;
+  std::vector<std::int64_t> first_times;
+  std::vector<std::int64_t> last_times;
+};
+
+[[nodiscard]] Result<Runs> decode_runs(ByteView blob);
 
 // Where a column's blob is in its split, and what it must be.
 struct BlobRef {
@@ -54,6 +56,9 @@ class Manifest {
 
   [[nodiscard]] std::uint32_t rows() const;
   [[nodiscard]] BlobRef blob(std::string_view column) const;
+  [[nodiscard]] BlobRef runs() const;
+  [[nodiscard]] std::vector<BlobRef> blobs() const;  // All of them.
+  [[nodiscard]] Extent extent() const;
   [[nodiscard]] bool may_hold(const ColumnRange& range) const;
 
  private:
@@ -67,8 +72,12 @@ class Manifest {
 // `rows` are in order, distinct and not empty, and have the value columns of `schema`.
 [[nodiscard]] EncodedSplit encode_split(const Rows& rows, const TableSchema& schema);
 
-// The series column of `rows` rows, from their stored key columns.
-[[nodiscard]] Column series_from(std::span<const Column> key, std::size_t rows);
+// A split's rows with their origin Rows::kStored, and with the value columns of `schema`.
+[[nodiscard]] Result<Rows> rows_of(const EncodedSplit& split, const TableSchema& schema);
+
+// In one piece. Unpacking checks every byte against the split's name.
+[[nodiscard]] Bytes pack_split(const EncodedSplit& split);
+[[nodiscard]] Result<EncodedSplit> unpack_split(ByteView packed);
 
 // A BIGINT key column as the VARCHAR that it has since become.
 [[nodiscard]] Column ids_as_text(const Column& ids);

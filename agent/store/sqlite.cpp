@@ -53,13 +53,16 @@ Result<Connection> Connection::open(const std::filesystem::path& file, Mode mode
   return connection;
 }
 
+Failure Connection::damaged(std::string_view finding) const {
+  return fail(Errc::corrupt, "{} is damaged ({}); stop the agent and run gridfold salvage, or restore a backup", file_,
+              finding);
+}
+
 Result<> Connection::checked(int code) const {
   if (code == SQLITE_OK || code == SQLITE_DONE) return {};
   const char* reason = sqlite3_errmsg(database_.get());
   if (code == SQLITE_FULL) return fail(Errc::io, "{}: the disk is full; make room and try again", file_);
-  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
-    return fail(Errc::corrupt, "{} is damaged ({}); restore it from a backup", file_, reason);
-  }
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) return damaged(reason);
   const int system = sqlite3_system_errno(database_.get());
   if (system == 0 || (code != SQLITE_IOERR && code != SQLITE_CANTOPEN)) return fail(Errc::io, "{}: {}", file_, reason);
   return fail(Errc::io, "{}: {}: {}", file_, reason, std::generic_category().message(system));
@@ -119,6 +122,14 @@ Result<> Connection::read_blobs(const char* table, const char* column, std::span
     GRIDFOLD_TRY(checked(sqlite3_blob_read(blob.get(), read.into.data(), static_cast<int>(read.into.size()), 0)));
   }
   return {};
+}
+
+Result<> Connection::write_blob(const char* table, const char* column, std::int64_t row, std::uint32_t offset,
+                                ByteView bytes) {
+  sqlite3_blob* opened = nullptr;
+  GRIDFOLD_TRY(checked(sqlite3_blob_open(database_.get(), "main", table, column, row, 1, &opened)));
+  const std::unique_ptr<sqlite3_blob, Closer> blob(opened);
+  return checked(sqlite3_blob_write(opened, bytes.data(), static_cast<int>(bytes.size()), static_cast<int>(offset)));
 }
 
 }  // namespace gridfold::sqlite

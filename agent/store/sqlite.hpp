@@ -60,6 +60,12 @@ class Connection {
   };
   [[nodiscard]] Result<> read_blobs(const char* table, const char* column, std::span<const BlobRead> reads);
 
+  // Overwrites part of a blob, and so only the pages that hold that part.
+  [[nodiscard]] Result<> write_blob(const char* table, const char* column, std::int64_t row, std::uint32_t offset,
+                                    ByteView bytes);
+
+  [[nodiscard]] Failure damaged(std::string_view finding) const;  // Of the file, with the cure.
+
  private:
   struct Closer {
     void operator()(sqlite3* database) const;

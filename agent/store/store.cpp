@@ -6,8 +6,9 @@
 
 namespace gridfold {
 
-Result<std::unique_ptr<Store>> Store::open(const std::filesystem::path& folder, std::string node_name, Access access) {
-  auto vault = std::make_unique<Vault>(folder, std::move(node_name), access);
+Result<std::unique_ptr<Store>> Store::open(const std::filesystem::path& folder, std::string node_name, Access access,
+                                           Quota quota) {
+  auto vault = std::make_unique<Vault>(folder, std::move(node_name), access, std::move(quota));
   GRIDFOLD_TRY(vault->load());
   return std::unique_ptr<Store>(new Store(std::move(vault)));
 }
@@ -24,6 +25,10 @@ std::optional<StoredTable> Store::table(std::string_view name) const {
   return entry ? std::optional(std::move(entry->table)) : std::nullopt;
 }
 
+std::vector<Damage> Store::damaged() const { return vault_->damaged(); }
+
+DiskUse Store::disk_use() const { return vault_->room().use(tables()); }
+
 Result<std::shared_ptr<const Snapshot>> Store::pin(const Scan& scan) { return pin_snapshot(*vault_, scan); }
 
 Result<std::uint64_t> Store::drop(std::string_view name) {
@@ -36,14 +41,9 @@ Result<std::uint64_t> Store::drop(std::string_view name) {
                 known.empty() ? "it has none at all" : suggest(name, known, "tables"));
   }
   GRIDFOLD_ASSIGN(StoreFile file, vault_->open_for_writing());
-  std::vector<SplitId> retired;
-  GRIDFOLD_TRY(file.commit(StoreFile::Durability::durable, [&]() -> Result<> {
-    GRIDFOLD_ASSIGN(retired, file.drop_table(entry->id));
-    return {};
-  }));
-  vault_->dropped(entry->table.schema.name, retired);
+  GRIDFOLD_TRY(vault_->drop(file, *entry));
   vault_->sweep(file);
-  std::ignore = file.give_back_free_pages();  // Else later writes use them.
+  vault_->give_back(file);
   return entry->table.rows;
 }
 

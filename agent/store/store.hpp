@@ -5,12 +5,14 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "agent/columns/codec.hpp"
 #include "agent/columns/table.hpp"
+#include "agent/store/split_entry.hpp"
 #include "schema/result.hpp"
 #include "schema/table_version.hpp"
 
@@ -29,12 +31,39 @@ class Snapshot {
   [[nodiscard]] virtual std::span<const SplitSize> splits() const = 0;
   [[nodiscard]] virtual Result<Split> read(std::size_t index) const = 0;  // Checks checksums.
   [[nodiscard]] virtual TableVersion version() const = 0;  // Of the whole table, whatever the scan skips.
+
+  // The series of those splits, in order. It reads one small blob of each, and no column.
+  [[nodiscard]] virtual Result<std::vector<SeriesSpan>> series() const = 0;
 };
 
 struct StoredTable {
   TableSchema schema;
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
+  std::int64_t written_at = 0;  // What the node's clock showed at the last change.
+};
+
+// A split that fails its checks.
+struct Damage {
+  std::string table;
+  SplitName name{};
+  std::uint32_t rows = 0;
+  Extent extent;
+  std::string message;  // Names the node, the table, the series and the times.
+};
+
+inline constexpr std::string_view kDamageCure =
+    "if no copy repairs it, give it up there with gridfold check --discard, or restore a backup";
+
+struct Quota {
+  std::uint64_t bytes = 0;                      // 0 for none.
+  std::set<std::string, std::less<>> yielding;  // Tables whose oldest splits are deleted to make room.
+};
+
+struct DiskUse {
+  std::uint64_t free_bytes = 0;
+  std::uint64_t used_bytes = 0;  // What counts against the quota.
+  std::uint64_t quota_bytes = 0;
 };
 
 // One process at a time may write, and then no other has the store open: the caller's lock on the folder sees to that.
@@ -48,7 +77,7 @@ class Store {
  public:
   // Opens the store in `folder`, which exists; the first write makes its file. The column `node` reads as `node_name`.
   [[nodiscard]] static Result<std::unique_ptr<Store>> open(const std::filesystem::path& folder, std::string node_name,
-                                                           Access access = Access::write);
+                                                           Access access = Access::write, Quota quota = {});
   ~Store();
 
   [[nodiscard]] const std::filesystem::path& folder() const;
@@ -56,6 +85,8 @@ class Store {
   // From memory, so the event loop may call them.
   [[nodiscard]] std::vector<StoredTable> tables() const;
   [[nodiscard]] std::optional<StoredTable> table(std::string_view name) const;
+  [[nodiscard]] std::vector<Damage> damaged() const;  // Found since opening, and not yet put right.
+  [[nodiscard]] DiskUse disk_use() const;
 
   // Empty where this node lacks the table. Errc::conflict where it has a scanned column with another type, except that
   // a BIGINT key may be scanned as VARCHAR.
@@ -65,6 +96,8 @@ class Store {
   [[nodiscard]] Result<std::uint64_t> drop(std::string_view name);
 
  private:
+  friend class StoreShelf;
+  friend class Upkeep;
   friend class Writer;
   explicit Store(std::unique_ptr<Vault> vault);
 

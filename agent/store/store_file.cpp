@@ -14,18 +14,19 @@ constexpr TableId kLoose{0};
 
 // A blob's row id is its split's times this, plus its place in the manifest. Part of the format.
 constexpr std::int64_t kBlobsPerSplit = 1 << 16;
-static_assert(kMaxColumns <= kBlobsPerSplit);
+static_assert(kMaxColumns < kBlobsPerSplit);
 
 // Blobs have a table of their own, so that listing splits reads few pages and publishing one rewrites no blob.
 constexpr const char* kLayout = R"(
-  CREATE TABLE tables (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, schema BLOB NOT NULL,
-                       row_count INTEGER NOT NULL, bytes INTEGER NOT NULL);
+  CREATE TABLE tables (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, record BLOB NOT NULL);
   CREATE TABLE splits (id INTEGER PRIMARY KEY, table_id INTEGER NOT NULL, sealed INTEGER NOT NULL,
                        first_time INTEGER NOT NULL, last_time INTEGER NOT NULL,
                        first_series BLOB NOT NULL, last_series BLOB NOT NULL,
                        row_count INTEGER NOT NULL, bytes INTEGER NOT NULL, name BLOB NOT NULL, manifest BLOB NOT NULL);
   CREATE INDEX splits_by_time ON splits (table_id, sealed, last_time, first_time);
   CREATE TABLE blobs (id INTEGER PRIMARY KEY, content BLOB NOT NULL);
+  CREATE TABLE logs (id INTEGER PRIMARY KEY, content BLOB NOT NULL);
+  CREATE TABLE notes (key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 )";
 
 // Naming both values of `sealed` lets SQLite seek in the index by time.
@@ -33,25 +34,18 @@ constexpr std::string_view kInTimeRange = "table_id = ? AND sealed IN (0, 1) AND
 
 // The operating system caches the file, so SQLite keeps little more than the pages of one lookup.
 constexpr const char* kReading = "PRAGMA cache_size = 16";
-constexpr const char* kWriting = "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 4194304";
 
 std::int64_t blob_row(SplitId split, std::size_t index) {
   return raw(split) * kBlobsPerSplit + static_cast<std::int64_t>(index);
 }
 
-Failure damaged(SplitId split, std::string_view why) {
-  return fail(Errc::corrupt, "stored split {} is damaged: {}; restore the store from a backup", raw(split), why);
-}
-
-// `row` has the split's id, name and manifest.
-Result<> show_manifest(const sqlite::Row& row, const StoreFile::ManifestVisitor& visit) {
-  const SplitId id{row.integer(0)};
-  const Bytes bytes = row.bytes(2);
-  const Result<Manifest> manifest = Manifest::open(bytes, row.bytes(1));
-  return manifest ? visit(id, *manifest) : damaged(id, manifest.error().message);
-}
-
 std::string text_of(const Bytes& bytes) { return {bytes.begin(), bytes.end()}; }
+
+SplitName name_in(const Bytes& bytes) {
+  SplitName name{};
+  if (bytes.size() == name.size()) std::ranges::copy(bytes, name.begin());
+  return name;
+}
 
 }  // namespace
 
@@ -68,14 +62,16 @@ Result<StoreFile> StoreFile::open(const std::filesystem::path& path, sqlite::Mod
   }
   StoreFile file(std::move(connection));
   file.laid_out_ = version != 0;
-  GRIDFOLD_TRY(file.connection_.script(mode == sqlite::Mode::create ? kWriting : kReading));
+  const std::string writing = fmt::format("PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = {}", kWalBytes);
+  GRIDFOLD_TRY(file.connection_.script(mode == sqlite::Mode::create ? writing.c_str() : kReading));
   if (mode == sqlite::Mode::create && !file.laid_out_) GRIDFOLD_TRY(file.lay_out());
   return file;
 }
 
 Result<> StoreFile::lay_out() {
-  GRIDFOLD_TRY(
-      connection_.script("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"));
+  const std::string settings =
+      fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL", kPageBytes);
+  GRIDFOLD_TRY(connection_.script(settings.c_str()));
   const std::string script =
       fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}", kLayout, kApplicationId, kFormatVersion);
   GRIDFOLD_TRY(commit(Durability::lazy, [&] { return connection_.script(script.c_str()); }));
@@ -83,16 +79,22 @@ Result<> StoreFile::lay_out() {
   return {};
 }
 
+// `row` has a table's id and record.
+Result<TableEntry> StoreFile::entry_in(const sqlite::Row& row) const {
+  Result<TableEntry> entry = decode_entry(row.bytes(1));
+  if (!entry) return connection_.damaged(entry.error().message);
+  if (raw(entry->id) != row.integer(0)) return connection_.damaged("a table's record is out of place");
+  return entry;
+}
+
 Result<std::vector<TableEntry>> StoreFile::tables() {
   std::vector<TableEntry> entries;
-  const auto add = [&entries](const sqlite::Row& row) -> Result<> {
-    GRIDFOLD_ASSIGN(TableSchema schema, decode_schema(row.bytes(1)));
-    entries.push_back(
-        {TableId{row.integer(0)},
-         {std::move(schema), static_cast<std::uint64_t>(row.integer(2)), static_cast<std::uint64_t>(row.integer(3))}});
+  GRIDFOLD_TRY(connection_.run("SELECT id, record FROM tables", {}, [&](const sqlite::Row& row) -> Result<> {
+    GRIDFOLD_ASSIGN(entries.emplace_back(), entry_in(row));
     return {};
-  };
-  GRIDFOLD_TRY(connection_.run("SELECT id, schema, row_count, bytes FROM tables", {}, add));
+  }));
+  GRIDFOLD_ASSIGN(const std::int64_t named, connection_.integer("SELECT count(*) FROM tables WHERE name >= ''"));
+  if (named != std::ssize(entries)) return connection_.damaged("its two lists of tables differ");
   return entries;
 }
 
@@ -100,19 +102,22 @@ Result<std::vector<SplitEntry>> StoreFile::splits_where(std::string_view conditi
                                                         std::initializer_list<sqlite::Value> parameters) {
   std::vector<SplitEntry> entries;
   const auto add = [&entries](const sqlite::Row& row) -> Result<> {
-    SplitEntry entry{.id = SplitId{row.integer(0)},
-                     .rows = static_cast<std::uint32_t>(row.integer(2)),
-                     .bytes = static_cast<std::uint64_t>(row.integer(3)),
-                     .extent = {text_of(row.bytes(4)), text_of(row.bytes(5)), row.integer(6), row.integer(7)}};
-    const Bytes name = row.bytes(1);
-    if (name.size() != entry.name.size()) return damaged(entry.id, "it has no name");
-    std::ranges::copy(name, entry.name.begin());
-    entries.push_back(std::move(entry));
+    entries.push_back({.id = SplitId{row.integer(0)},
+                       .name = name_in(row.bytes(1)),
+                       .rows = static_cast<std::uint32_t>(row.integer(2)),
+                       .bytes = static_cast<std::uint64_t>(row.integer(3)),
+                       .sealed = row.integer(4) != 0,
+                       .extent = {text_of(row.bytes(5)), text_of(row.bytes(6)), row.integer(7), row.integer(8)}});
     return {};
   };
-  constexpr std::string_view kColumns = "id, name, row_count, bytes, first_series, last_series, first_time, last_time";
+  constexpr std::string_view kColumns =
+      "id, name, row_count, bytes, sealed, first_series, last_series, first_time, last_time";
   GRIDFOLD_TRY(connection_.run(fmt::format("SELECT {} FROM splits WHERE {}", kColumns, condition), parameters, add));
   return entries;
+}
+
+Result<std::vector<SplitEntry>> StoreFile::splits_of(TableId table) {
+  return splits_where("table_id = ?", {raw(table)});
 }
 
 Result<std::vector<SplitEntry>> StoreFile::splits_within(TableId table, const Extent& extent) {
@@ -124,84 +129,140 @@ Result<std::vector<SplitEntry>> StoreFile::tail(TableId table) {
   return splits_where("table_id = ? AND sealed = 0", {raw(table)});
 }
 
-Result<std::vector<SplitId>> StoreFile::loose_splits() { return splits_of(kLoose); }
+Result<std::optional<SplitEntry>> StoreFile::split_from(TableId table, SplitId least) {
+  GRIDFOLD_ASSIGN(auto found, splits_where("+table_id = ? AND id >= ? ORDER BY id LIMIT 1", {raw(table), raw(least)}));
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
 
-Result<std::vector<SplitId>> StoreFile::splits_of(TableId table) {
+Result<SplitEntry> StoreFile::split(SplitId id) {
+  GRIDFOLD_ASSIGN(auto found, splits_where("id = ?", {raw(id)}));
+  if (found.empty()) return connection_.damaged("a split is missing");
+  return std::move(found.front());
+}
+
+Result<std::vector<SplitId>> StoreFile::loose_splits() {
   std::vector<SplitId> ids;
-  GRIDFOLD_TRY(connection_.run("SELECT id FROM splits WHERE table_id = ?", {raw(table)}, [&](const sqlite::Row& row) {
+  GRIDFOLD_TRY(connection_.run("SELECT id FROM splits WHERE table_id = ?", {raw(kLoose)}, [&](const sqlite::Row& row) {
     ids.push_back(SplitId{row.integer(0)});
     return Result<>();
   }));
   return ids;
 }
 
-// A statement keeps its read transaction open while it stands on a row.
-Result<> StoreFile::at_one_commit(TableId table, const std::function<Result<>(std::uint64_t rows)>& visit) {
-  return connection_.run("SELECT row_count FROM tables WHERE id = ?", {raw(table)}, [&visit](const sqlite::Row& row) {
-    return visit(static_cast<std::uint64_t>(row.integer(0)));
-  });
+Result<TailLog> StoreFile::logged(const TableEntry& table) {
+  if (table.log.end == 0) return TailLog();
+  Bytes used(table.log.end);
+  const sqlite::Connection::BlobRead read{table.log.row, used};
+  if (const Result<> done = connection_.read_blobs("logs", "content", {&read, 1}); !done) {
+    if (done.error().code != Errc::corrupt) return Failure(done.error());
+    used.clear();
+  }
+  return decode_log(table.log, used);
 }
 
-Result<> StoreFile::for_each_manifest(TableId table, std::int64_t first_time, std::int64_t last_time,
+Result<Bytes> StoreFile::note(std::string_view key) {
+  Bytes value;
+  GRIDFOLD_TRY(connection_.run("SELECT value FROM notes WHERE key = ?", {key}, [&value](const sqlite::Row& row) {
+    value = row.bytes(0);
+    return Result<>();
+  }));
+  return value;
+}
+
+// A statement keeps its read transaction open while it stands on a row.
+Result<> StoreFile::at_one_commit(TableId table, const std::function<Result<>(const TableEntry&)>& visit) {
+  return connection_.run("SELECT id, record FROM tables WHERE id = ?", {raw(table)},
+                         [&](const sqlite::Row& row) { return entry_in(row).and_then(visit); });
+}
+
+// SQLite has no checksums, so a flipped bit in its index would hide a split but for the table's digest.
+Result<> StoreFile::for_each_manifest(const TableEntry& table, std::int64_t first_time, std::int64_t last_time,
                                       const ManifestVisitor& visit) {
-  return connection_.run(
-      fmt::format("SELECT id, name, manifest FROM splits WHERE id IN (SELECT id FROM splits WHERE {}) ORDER BY id",
-                  kInTimeRange),
-      {raw(table), first_time, last_time}, [&visit](const sqlite::Row& row) { return show_manifest(row, visit); });
+  std::uint64_t digest = 0;
+  std::uint64_t unseen = 0;  // The sum of the wanted ids.
+  const auto count = [&](const sqlite::Row& row) -> Result<> {
+    const SplitId id{row.integer(0)};
+    digest += digest_of(id, row.integer(1), row.integer(2));
+    if (row.integer(2) >= first_time && row.integer(1) <= last_time) unseen += static_cast<std::uint64_t>(id);
+    return {};
+  };
+  GRIDFOLD_TRY(
+      connection_.run("SELECT id, first_time, last_time FROM splits WHERE table_id = ?", {raw(table.id)}, count));
+
+  const auto show = [&](const sqlite::Row& row) {
+    unseen -= static_cast<std::uint64_t>(row.integer(0));
+    const Bytes bytes = row.bytes(2);
+    return visit(SplitId{row.integer(0)}, Manifest::open(bytes, row.bytes(1)));
+  };
+  constexpr std::string_view kQuery =
+      "SELECT id, name, manifest FROM splits WHERE id IN (SELECT id FROM splits WHERE {}) ORDER BY id";
+  GRIDFOLD_TRY(connection_.run(fmt::format(kQuery, kInTimeRange), {raw(table.id), first_time, last_time}, show));
+  if (digest == table.digest && unseen == 0) return {};
+  return connection_.damaged(fmt::format("the list of the splits of {} fails its checksum", table.table.schema.name));
 }
 
 Result<std::vector<Bytes>> StoreFile::read_blobs(SplitId split, std::span<const BlobRef> refs) {
   std::vector<Bytes> blobs(refs.size());
   std::vector<sqlite::Connection::BlobRead> reads;
   for (std::size_t i = 0; i < refs.size(); ++i) {
-    if (refs[i].bytes > kMaxSplitBytes) return damaged(split, "a column is too large");
+    if (refs[i].bytes > kMaxSplitBytes) return fail(Errc::corrupt, "a column is too large");
     blobs[i].resize(refs[i].bytes);
     if (refs[i].bytes > 0) reads.push_back({blob_row(split, refs[i].index), blobs[i]});
   }
   GRIDFOLD_TRY(connection_.read_blobs("blobs", "content", reads));
   for (std::size_t i = 0; i < refs.size(); ++i) {
-    if (refs[i].bytes > 0 && !refs[i].matches(blobs[i])) return damaged(split, "a column fails its checksum");
+    if (refs[i].bytes > 0 && !refs[i].matches(blobs[i])) return fail(Errc::corrupt, "a column fails its checksum");
   }
   return blobs;
 }
 
-Result<Rows> StoreFile::read_rows(SplitId split, const TableSchema& schema, std::span<const Field> values) {
-  std::vector<Field> fields = stored_key(schema);
-  const std::size_t key_size = fields.size();
-  fields.push_back(time_field(schema));
-  fields.insert(fields.end(), values.begin(), values.end());
+Result<EncodedSplit> StoreFile::read_manifest(SplitId split) {
+  EncodedSplit found;
+  GRIDFOLD_TRY(
+      connection_.run("SELECT name, manifest FROM splits WHERE id = ?", {raw(split)}, [&](const sqlite::Row& row) {
+        found = {.name = name_in(row.bytes(0)), .manifest = row.bytes(1)};
+        return Result<>();
+      }));
+  return found;
+}
 
-  std::vector<BlobRef> refs;
-  std::size_t count = 0;
-  const ManifestVisitor find_blobs = [&](SplitId, const Manifest& manifest) -> Result<> {
-    count = manifest.rows();
-    for (const Field& field : fields) refs.push_back(manifest.blob(field.name));
-    return {};
+Result<EncodedSplit> StoreFile::read_whole(const SplitEntry& split) {
+  GRIDFOLD_ASSIGN(EncodedSplit whole, read_manifest(split.id));
+  GRIDFOLD_ASSIGN(const Manifest manifest, Manifest::open(whole.manifest, whole.name));
+  GRIDFOLD_ASSIGN(whole.blobs, read_blobs(split.id, manifest.blobs()));
+  whole.take_totals(manifest);
+  if (whole.extent == split.extent && whole.rows == split.rows && whole.bytes == split.bytes) return whole;
+  return fail(Errc::corrupt, "a split differs from its entry");
+}
+
+Result<Runs> StoreFile::read_runs(SplitId split) {
+  GRIDFOLD_ASSIGN(const EncodedSplit head, read_manifest(split));
+  GRIDFOLD_ASSIGN(const Manifest manifest, Manifest::open(head.manifest, head.name));
+  GRIDFOLD_ASSIGN(const std::vector<Bytes> blobs, read_blobs(split, std::array{manifest.runs()}));
+  return decode_runs(blobs.front());
+}
+
+Result<> StoreFile::check_structure(Depth depth) {
+  const auto judge = [this](const sqlite::Row& row) -> Result<> {
+    const std::string finding = text_of(row.bytes(0));
+    if (finding == "ok") return {};
+    return connection_.damaged(finding.substr(finding.rfind('\n') + 1));  // Its first line may be a heading.
   };
-  GRIDFOLD_TRY(connection_.run("SELECT id, name, manifest FROM splits WHERE id = ?", {raw(split)},
-                               [&](const sqlite::Row& row) { return show_manifest(row, find_blobs); }));
-  if (count == 0) return damaged(split, "it has no rows");
-  GRIDFOLD_ASSIGN(const std::vector<Bytes> blobs, read_blobs(split, refs));
+  if (depth == Depth::pages) return connection_.run("PRAGMA integrity_check(1)", {}, judge);
+  GRIDFOLD_TRY(connection_.run("PRAGMA integrity_check(tables)", {}, judge));
+  return connection_.run("PRAGMA integrity_check(splits)", {}, judge);
+}
 
-  std::vector<Column> columns;
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    Column& column = columns.emplace_back(Column{.type = fields[i].type});
-    if (blobs[i].empty() && i > key_size) {
-      append_null(column, count);
-      continue;
-    }
-    GRIDFOLD_ASSIGN(column, decode_column(blobs[i]));
-    if (i < key_size && column.type == Type::integer) column = ids_as_text(column);
-    if (column.size() != count || column.type != (i < key_size ? Type::text : fields[i].type)) {
-      return damaged(split, "a column does not fit its table");
-    }
-  }
-  Rows rows;
-  rows.columns[Rows::kSeries] = series_from(std::span(columns).first(key_size), count);
-  rows.columns[Rows::kTime].integers = std::move(columns[key_size].integers);
-  rows.columns[Rows::kOrigin].integers.assign(count, Rows::kStored);
-  for (Column& column : std::span(columns).subspan(key_size + 1)) rows.columns.push_back(std::move(column));
-  return rows;
+Result<> StoreFile::checkpoint() { return connection_.script("PRAGMA wal_checkpoint(PASSIVE)"); }
+
+Result<std::uint64_t> StoreFile::free_bytes() {
+  GRIDFOLD_ASSIGN(const std::int64_t pages, connection_.integer("PRAGMA freelist_count"));
+  return static_cast<std::uint64_t>(pages) * kPageBytes;
+}
+
+Result<> StoreFile::shrink(std::uint64_t bytes) {
+  GRIDFOLD_TRY(connection_.script(fmt::format("PRAGMA incremental_vacuum({})", bytes / kPageBytes).c_str()));
+  return checkpoint();
 }
 
 Result<> StoreFile::commit(Durability durability, const std::function<Result<>()>& work) {
@@ -210,24 +271,30 @@ Result<> StoreFile::commit(Durability durability, const std::function<Result<>()
   return connection_.transaction(work);
 }
 
-Result<TableId> StoreFile::save_table(const StoredTable& table) {
-  GRIDFOLD_ASSIGN(
-      const std::int64_t id,
-      connection_.integer("INSERT INTO tables VALUES (random() | 1, CAST(?1 AS TEXT), ?2, ?3, ?4) "
-                          "ON CONFLICT (name) DO UPDATE SET schema = ?2, row_count = ?3, bytes = ?4 RETURNING id",
-                          {table.schema.name, encode_schema(table.schema), static_cast<std::int64_t>(table.rows),
-                           static_cast<std::int64_t>(table.bytes)}));
-  return TableId{id};
+Result<> StoreFile::save_table(const TableEntry& table) {
+  return connection_.run(
+      "INSERT INTO tables VALUES (?1, CAST(?2 AS TEXT), ?3) ON CONFLICT (id) DO UPDATE SET record = ?3",
+      {raw(table.id), table.table.schema.name, encode_entry(table)});
 }
 
-Result<std::vector<SplitId>> StoreFile::drop_table(TableId table) {
-  GRIDFOLD_ASSIGN(std::vector<SplitId> splits, splits_of(table));
-  for (const SplitId split : splits) GRIDFOLD_TRY(retire(split));
-  GRIDFOLD_TRY(connection_.run("DELETE FROM tables WHERE id = ?", {raw(table)}));
+Result<std::vector<SplitEntry>> StoreFile::drop_table(const TableEntry& table) {
+  GRIDFOLD_ASSIGN(std::vector<SplitEntry> splits, splits_of(table.id));
+  for (const SplitEntry& split : splits) GRIDFOLD_TRY(retire(split.id));
+  GRIDFOLD_TRY(connection_.run("DELETE FROM logs WHERE id = ?", {table.log.row}));
+  GRIDFOLD_TRY(connection_.run("DELETE FROM tables WHERE id = ?", {raw(table.id)}));
   return splits;
 }
 
-Result<SplitId> StoreFile::stage(const EncodedSplit& split, bool sealed) {
+Result<> StoreFile::append(LogEntry& log, const EncodedSplit& batch) {
+  if (log.row == 0) {
+    GRIDFOLD_ASSIGN(log.row, connection_.integer("INSERT INTO logs VALUES (NULL, zeroblob(?)) RETURNING id",
+                                                 {std::int64_t{kLogBytes}}));
+  }
+  const std::uint32_t offset = log.end;
+  return connection_.write_blob("logs", "content", log.row, offset, append_batch(log, batch));
+}
+
+Result<SplitEntry> StoreFile::stage(const EncodedSplit& split, bool sealed) {
   const Extent& extent = split.extent;
   GRIDFOLD_ASSIGN(const std::int64_t id,
                   connection_.integer("INSERT INTO splits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
@@ -237,7 +304,7 @@ Result<SplitId> StoreFile::stage(const EncodedSplit& split, bool sealed) {
   for (std::size_t i = 0; i < split.blobs.size(); ++i) {
     GRIDFOLD_TRY(connection_.run("INSERT INTO blobs VALUES (?, ?)", {blob_row(SplitId{id}, i), split.blobs[i]}));
   }
-  return SplitId{id};
+  return SplitEntry{SplitId{id}, split.name, split.rows, split.bytes, sealed, extent};
 }
 
 Result<> StoreFile::publish(SplitId split, TableId table) {
@@ -252,6 +319,8 @@ Result<> StoreFile::erase(SplitId split) {
   return connection_.run("DELETE FROM splits WHERE id = ?", {raw(split)});
 }
 
-Result<> StoreFile::give_back_free_pages() { return connection_.script("PRAGMA incremental_vacuum"); }
+Result<> StoreFile::set_note(std::string_view key, ByteView value) {
+  return connection_.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", {key, value});
+}
 
 }  // namespace gridfold

@@ -1,4 +1,4 @@
-// The store's SQLite file: its format, and every statement that reads or changes it.
+// The store's SQLite file: its format, and the statements that read or change it.
 #pragma once
 
 #include <cstdint>
@@ -6,28 +6,17 @@
 #include <functional>
 #include <vector>
 
-#include "agent/store/split_format.hpp"
 #include "agent/store/sqlite.hpp"
-#include "agent/store/store.hpp"
+#include "agent/store/tail_log.hpp"
 
 namespace gridfold {
 
-enum class TableId : std::int64_t {};  // Random, so that none is used again after a drop.
-
-struct TableEntry {
-  TableId id{};
-  StoredTable table;
-};
-
-struct SplitEntry {
-  SplitId id{};
-  SplitName name{};
-  std::uint32_t rows = 0;
-  std::uint64_t bytes = 0;
-  Extent extent;
-};
+inline constexpr std::string_view kStoreFile = "store.sqlite";
+inline constexpr std::uint64_t kPageBytes = 4096;
+inline constexpr std::uint64_t kWalBytes = 1024 * kPageBytes;  // SQLite empties its write-ahead log at about this size.
 
 // One connection to the file. A split is loose, which means staged or retired, or else it belongs to a table.
+// Errc::corrupt from reading one split is for Vault::blame to word.
 class StoreFile {
  public:
   // Mode::create also lays out a file that has no format yet. Other files than a store of a known format are refused.
@@ -37,42 +26,60 @@ class StoreFile {
   [[nodiscard]] bool is_laid_out() const { return laid_out_; }
 
   [[nodiscard]] Result<std::vector<TableEntry>> tables();
+  [[nodiscard]] Result<std::vector<SplitEntry>> splits_of(TableId table);
   [[nodiscard]] Result<std::vector<SplitEntry>> splits_within(TableId table, const Extent& extent);
   [[nodiscard]] Result<std::vector<SplitEntry>> tail(TableId table);
+  [[nodiscard]] Result<std::optional<SplitEntry>> split_from(TableId table, SplitId least);  // The first by id.
+  [[nodiscard]] Result<SplitEntry> split(SplitId id);
   [[nodiscard]] Result<std::vector<SplitId>> loose_splits();
+  [[nodiscard]] Result<TailLog> logged(const TableEntry& table);
+  [[nodiscard]] Result<Bytes> note(std::string_view key);  // Empty where there is none.
 
-  // Calls `visit` with the table's number of rows, unless it was dropped. All that `visit` reads is of the same commit.
-  [[nodiscard]] Result<> at_one_commit(TableId table, const std::function<Result<>(std::uint64_t rows)>& visit);
+  // Calls `visit` with the table's record, unless it was dropped. All that `visit` reads is of the same commit.
+  [[nodiscard]] Result<> at_one_commit(TableId table, const std::function<Result<>(const TableEntry&)>& visit);
 
-  // The manifests of the table's splits that reach into [first_time, last_time], oldest split first.
-  using ManifestVisitor = std::function<Result<>(SplitId, const Manifest&)>;
-  [[nodiscard]] Result<> for_each_manifest(TableId table, std::int64_t first_time, std::int64_t last_time,
+  // The manifests of the table's splits that reach into [first_time, last_time], oldest split first. It fails rather
+  // than pass over one. Belongs inside `at_one_commit`.
+  using ManifestVisitor = std::function<Result<>(SplitId, const Result<Manifest>&)>;
+  [[nodiscard]] Result<> for_each_manifest(const TableEntry& table, std::int64_t first_time, std::int64_t last_time,
                                            const ManifestVisitor& visit);
 
   // One blob for each of `refs`, checked. One that the split lacks is empty.
   [[nodiscard]] Result<std::vector<Bytes>> read_blobs(SplitId split, std::span<const BlobRef> refs);
+  [[nodiscard]] Result<EncodedSplit> read_whole(const SplitEntry& split);
+  [[nodiscard]] Result<Runs> read_runs(SplitId split);
 
-  // A split's rows with their origin Rows::kStored, and with the value columns `values`.
-  [[nodiscard]] Result<Rows> read_rows(SplitId split, const TableSchema& schema, std::span<const Field> values);
+  // SQLite's own check of the lists of splits and tables, or of every page.
+  enum class Depth : std::uint8_t { lists, pages };
+  [[nodiscard]] Result<> check_structure(Depth depth);
+
+  // Makes durable the commits of a process that was killed before it waited for the disk.
+  [[nodiscard]] Result<> checkpoint();
+
+  [[nodiscard]] Result<std::uint64_t> free_bytes();    // Within the file.
+  [[nodiscard]] Result<> shrink(std::uint64_t bytes);  // By at most so many of them.
 
   // The calls below belong inside `commit`. Only a durable commit waits for the disk; it covers all earlier ones too.
   enum class Durability : std::uint8_t { lazy, durable };
   [[nodiscard]] Result<> commit(Durability durability, const std::function<Result<>()>& work);
 
-  [[nodiscard]] Result<TableId> save_table(const StoredTable& table);
-  [[nodiscard]] Result<std::vector<SplitId>> drop_table(TableId table);  // Gives its splits, now retired.
-  [[nodiscard]] Result<SplitId> stage(const EncodedSplit& split, bool sealed);
+  [[nodiscard]] Result<> save_table(const TableEntry& table);
+  [[nodiscard]] Result<std::vector<SplitEntry>> drop_table(const TableEntry& table);  // Gives its splits, now retired.
+  [[nodiscard]] Result<> append(LogEntry& log, const EncodedSplit& batch);
+  [[nodiscard]] Result<SplitEntry> stage(const EncodedSplit& split, bool sealed);
   [[nodiscard]] Result<> publish(SplitId split, TableId table);
   [[nodiscard]] Result<> retire(SplitId split);
   [[nodiscard]] Result<> erase(SplitId split);
-  [[nodiscard]] Result<> give_back_free_pages();
+  [[nodiscard]] Result<> set_note(std::string_view key, ByteView value);
 
  private:
+  friend class StoreShelf;
   explicit StoreFile(sqlite::Connection connection) : connection_(std::move(connection)) {}
   [[nodiscard]] Result<> lay_out();
-  [[nodiscard]] Result<std::vector<SplitId>> splits_of(TableId table);
+  [[nodiscard]] Result<TableEntry> entry_in(const sqlite::Row& row) const;
   [[nodiscard]] Result<std::vector<SplitEntry>> splits_where(std::string_view condition,
                                                              std::initializer_list<sqlite::Value> parameters);
+  [[nodiscard]] Result<EncodedSplit> read_manifest(SplitId split);  // With no blobs.
 
   sqlite::Connection connection_;
   bool laid_out_ = false;

@@ -1,13 +1,17 @@
 #include "agent/store/vault.hpp"
 
+#include <algorithm>
 #include <cassert>
+#include <chrono>
 
+#include "agent/store/damage.hpp"
 #include "schema/ids.hpp"
 
 namespace gridfold {
 namespace {
 
 constexpr std::size_t kSplitsPerSweep = 64;  // In one commit, so that the log stays short even on a full disk.
+constexpr std::uint64_t kShortStepBytes = 32 * kPageBytes;
 
 Result<bool> file_exists(const std::filesystem::path& file) {
   std::error_code error;
@@ -16,10 +20,51 @@ Result<bool> file_exists(const std::filesystem::path& file) {
   return exists;
 }
 
+// The commit's work, which also brings `entry` up to date.
+Result<> apply_swap(StoreFile& file, TableEntry& entry, Swap& change) {
+  const auto count = [&entry](std::int64_t sign, std::uint64_t rows, std::uint64_t bytes) {
+    entry.table.rows += static_cast<std::uint64_t>(sign) * rows;
+    entry.table.bytes += static_cast<std::uint64_t>(sign) * bytes;
+  };
+  if (change.empties_log) {
+    count(-1, entry.log.rows, entry.log.bytes);
+    entry.log = {.row = change.lost ? 0 : entry.log.row};  // A damaged one may not take writes.
+  }
+  if (const auto& lost = change.lost) {
+    const EncodedSplit stub{.extent = lost->extent, .rows = lost->rows, .bytes = lost->bytes};
+    GRIDFOLD_ASSIGN(change.added.emplace_back(), file.stage(stub, true));
+    change.lost = change.added.back();
+  }
+  if (change.last && change.last_place == Swap::Place::log) {
+    GRIDFOLD_TRY(file.append(entry.log, *change.last));
+    count(1, change.last->rows, change.last->bytes);
+  } else if (change.last) {
+    GRIDFOLD_ASSIGN(change.added.emplace_back(), file.stage(*change.last, change.last_place == Swap::Place::sealed));
+  }
+  for (const SplitEntry& split : change.retired) {
+    GRIDFOLD_TRY(file.retire(split.id));
+    count(-1, split.rows, split.bytes);
+    entry.digest -= digest_of(split.id, split.extent.first_time, split.extent.last_time);
+  }
+  for (const SplitEntry& split : change.added) {
+    GRIDFOLD_TRY(file.publish(split.id, entry.id));
+    count(1, split.rows, split.bytes);
+    entry.digest += digest_of(split.id, split.extent.first_time, split.extent.last_time);
+  }
+  return change.also ? change.also() : Result<>();
+}
+
+Result<> erase_splits(StoreFile& file, std::span<const SplitId> splits) {
+  return file.commit(StoreFile::Durability::lazy, [&]() -> Result<> {
+    for (const SplitId split : splits) GRIDFOLD_TRY(file.erase(split));
+    return {};
+  });
+}
+
 }  // namespace
 
-Vault::Vault(std::filesystem::path folder, std::string node_name, Access access)
-    : folder_(std::move(folder)), node_name_(std::move(node_name)), access_(access) {}
+Vault::Vault(std::filesystem::path folder, std::string node_name, Access access, Quota quota)
+    : folder_(std::move(folder)), node_name_(std::move(node_name)), access_(access), room_(folder_, std::move(quota)) {}
 
 Result<> Vault::load() {
   GRIDFOLD_ASSIGN(const bool exists, file_exists(path()));
@@ -30,11 +75,15 @@ Result<> Vault::load() {
   GRIDFOLD_ASSIGN(const bool has_journal, file_exists(path() += "-journal"));
   if (access_ == Access::read && !has_log && !has_journal) read_mode_ = sqlite::Mode::frozen;
 
+  if (read_mode_ != sqlite::Mode::frozen) room_.spend_reserve_if_short();
+
   GRIDFOLD_ASSIGN(StoreFile reader, StoreFile::open(path(), read_mode_));
   if (!reader.is_laid_out()) return {};
   GRIDFOLD_ASSIGN(std::vector<TableEntry> entries, reader.tables());
   for (TableEntry& entry : entries) tables_[entry.table.schema.name] = entry;
   if (access_ == Access::write) {
+    // Rows that a killed process never waited for could otherwise be acknowledged as stored already.
+    if (has_log) std::ignore = reader.checkpoint();
     GRIDFOLD_ASSIGN(const std::vector<SplitId> leftovers, reader.loose_splits());
     if (!leftovers.empty()) std::ignore = open_for_writing().map([this](StoreFile writer) { sweep(writer); });
   }
@@ -56,8 +105,34 @@ std::optional<TableEntry> Vault::table(std::string_view name) const {
   return found == tables_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::uint64_t Vault::lineage_of(TableId table) const {
-  return (opening_ ^ static_cast<std::uint64_t>(table)) | 1ULL << 63;
+TableVersion Vault::version_of(const TableEntry& table) const {
+  return {((opening_ ^ static_cast<std::uint64_t>(table.id)) + table.deletions) | 1ULL << 63, table.revision};
+}
+
+Failure Vault::blame(const TableSchema& table, const SplitEntry& split, Error error) {
+  if (error.code != Errc::corrupt) return Failure(std::move(error));
+  const Damage damage = describe_damage(node_name_, table, split);
+  const std::lock_guard lock(mutex_);
+  if (!retired_.contains(split.id)) damaged_[{table.name, split.id}] = damage;
+  return fail(Errc::corrupt, "{}; {}", damage.message, kDamageCure);
+}
+
+std::vector<Damage> Vault::damaged() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Damage> all;
+  all.reserve(damaged_.size());
+  for (const auto& [place, damage] : damaged_) all.push_back(damage);
+  return all;
+}
+
+bool Vault::is_damaged(const std::string& table, SplitId split) const {
+  const std::lock_guard lock(mutex_);
+  return damaged_.contains({table, split});
+}
+
+void Vault::absolve(const std::string& table, SplitId split) {
+  const std::lock_guard lock(mutex_);
+  damaged_.erase({table, split});
 }
 
 Result<> Vault::read(const std::function<Result<>(StoreFile&)>& work) {
@@ -94,27 +169,49 @@ void Vault::unpin(Generation generation) {
 
 Result<StoreFile> Vault::open_for_writing() {
   assert(access_ == Access::write);
+  room_.spend_reserve_if_short();
   GRIDFOLD_ASSIGN(StoreFile writer, StoreFile::open(path(), sqlite::Mode::create));
   // With a reader open, closing the writer does not copy the log into the file after every small write.
   GRIDFOLD_TRY(read([](StoreFile&) { return Result<>(); }));
   return writer;
 }
 
-void Vault::published(TableEntry entry, std::span<const SplitId> retired) {
+Result<> Vault::swap(StoreFile& file, TableEntry entry, Swap change) {
+  if (entry.id == TableId{}) entry.id = TableId{static_cast<std::int64_t>(random_id() | 1)};
+  const std::uint64_t rows_before = entry.table.rows;
+  GRIDFOLD_TRY(file.commit(StoreFile::Durability::durable, [&]() -> Result<> {
+    GRIDFOLD_TRY(apply_swap(file, entry, change));
+    entry.revision += 1;
+    entry.deletions += change.deletes || entry.table.rows < rows_before ? 1 : 0;
+    entry.table.written_at = Duration(std::chrono::system_clock::now().time_since_epoch()).count();
+    return file.save_table(entry);
+  }));
+  const TableSchema& schema = entry.table.schema;
   const std::lock_guard lock(mutex_);
-  const std::string name = entry.table.schema.name;
-  tables_[name] = std::move(entry);
-  retire(retired);
+  tables_[schema.name] = entry;
+  retire(change.retired);
+  for (const SplitEntry& split : change.retired) damaged_.erase({schema.name, split.id});
+  if (change.empties_log) damaged_.erase({schema.name, SplitId{}});
+  if (change.lost) damaged_[{schema.name, change.lost->id}] = describe_damage(node_name_, schema, *change.lost);
+  return {};
 }
 
-void Vault::dropped(const std::string& name, std::span<const SplitId> retired) {
+Result<> Vault::drop(StoreFile& file, const TableEntry& entry) {
+  std::vector<SplitEntry> retired;
+  GRIDFOLD_TRY(file.commit(StoreFile::Durability::durable, [&]() -> Result<> {
+    GRIDFOLD_ASSIGN(retired, file.drop_table(entry));
+    return {};
+  }));
+  const std::string& name = entry.table.schema.name;
   const std::lock_guard lock(mutex_);
   tables_.erase(name);
   retire(retired);
+  std::erase_if(damaged_, [&name](const auto& damage) { return damage.second.table == name; });
+  return {};
 }
 
-void Vault::retire(std::span<const SplitId> splits) {
-  for (const SplitId split : splits) retired_[split] = generation_;
+void Vault::retire(std::span<const SplitEntry> splits) {
+  for (const SplitEntry& split : splits) retired_[split.id] = generation_;
   generation_ = Generation{raw(generation_) + 1};
 }
 
@@ -128,11 +225,19 @@ void Vault::sweep(StoreFile& file) {
   for (std::span<const SplitId> rest = loose; !rest.empty();) {
     const std::span<const SplitId> some = rest.first(std::min(rest.size(), kSplitsPerSweep));
     rest = rest.subspan(some.size());
-    const Result<> swept = file.commit(StoreFile::Durability::lazy, [&]() -> Result<> {
-      for (const SplitId split : some) GRIDFOLD_TRY(file.erase(split));
-      return {};
-    });
-    if (!swept) return;
+    const Result<> swept = erase_splits(file, some);
+    if (swept) continue;
+    if (swept.error().code != Errc::corrupt) return;
+    for (const SplitId& split : some)
+      std::ignore = erase_splits(file, {&split, 1});  // One bad page keeps only its own.
+  }
+}
+
+// Moved pages pass through the write-ahead log, so a short disk allows only short steps.
+void Vault::give_back(StoreFile& file) {
+  const std::uint64_t step = room_.is_short() ? kShortStepBytes : kWalBytes / 2;
+  for (std::uint64_t left = file.free_bytes().value_or(0); left > 0; left -= std::min(left, step)) {
+    if (!file.shrink(step)) return;
   }
 }
 

@@ -27,6 +27,9 @@ struct Clash {
   Claim later;
 };
 
+// What a row did to a reading that was there before it.
+enum class Overlap : std::uint8_t { repeated, extended, replaced };
+
 struct WriteOptions {
   std::uint64_t merge_bytes = 16 * kMegabyte;  // For merging; packing a split takes about as much again.
 
@@ -35,6 +38,12 @@ struct WriteOptions {
 
   // A series whose stored rows go, so that the new rows are all that it has.
   std::optional<std::string> dropped_series;
+
+  // Stored rows before this time go, in the splits that the write touches.
+  std::optional<std::int64_t> dropped_before;
+
+  // Hears the origin of each row that adds no reading. An error ends the write.
+  std::function<Result<>(std::int64_t origin, Overlap)> on_overlap;
 
   // Called with the table's new schema once nothing else can refuse the rows. An error ends the write.
   std::function<Result<>(const TableSchema&)> approve;
@@ -46,7 +55,11 @@ struct WriteCounts {
   std::uint64_t repeated = 0;
   std::uint64_t extended = 0;  // Gave a reading values where it had none.
   std::uint64_t replaced = 0;
-  std::uint64_t dropped = 0;  // Stored rows of the dropped series.
+  std::uint64_t dropped = 0;  // Stored rows.
+
+  void count(Overlap overlap) {
+    ++(overlap == Overlap::replaced ? replaced : overlap == Overlap::extended ? extended : repeated);
+  }
 };
 
 // One thread uses it at a time. Until `commit` it holds no lock, and leaves no trace.

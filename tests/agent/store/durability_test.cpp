@@ -52,9 +52,9 @@ TEST_CASE_FIXTURE(Folder, "a crash keeps what was acknowledged, and the next wri
   ::waitpid(child, &status, 0);
   REQUIRE(status == 0);
   CHECK(sum(Access::read) == 200);
-  CHECK(splits_on_disk() == "4");
+  CHECK(splits_on_disk() == "3");
   CHECK(sum(Access::write) == 200);
-  CHECK(splits_on_disk() == "2");
+  CHECK(splits_on_disk() == "1");
 }
 
 TEST_CASE_FIXTURE(Folder, "a refused write leaves nothing") {
@@ -133,7 +133,8 @@ TEST_CASE_FIXTURE(Folder, "a version includes another only where it has all its 
   const auto version = [&store] { return pin_kw(*store, {{"ts", std::int64_t{5000}, {}}})->version(); };
   const TableVersion first = version();
   must(write_series(*store, "a", 0, 100, 2));
-  CHECK(first.includes(version()));
+  CHECK(version().includes(first));
+  CHECK(version().readings != first.readings);
   must(write_series(*store, "b", 0, 1, 1));
   CHECK(version().includes(first));
   CHECK_FALSE(first.includes(version()));
@@ -159,10 +160,10 @@ TEST_CASE_FIXTURE(Folder, "reading, and writing the same rows again, change no b
 TEST_CASE_FIXTURE(Folder, "damage is named, never read") {
   sql("UPDATE blobs SET content = zeroblob(length(content))");
   const std::unique_ptr<Store> store = open();
-  CHECK_CONTAINS(must_fail(pin_kw(*store)->read(0)).message, "stored split 1 is damaged: a column fails its checksum");
+  CHECK_CONTAINS(must_fail(pin_kw(*store)->read(0)).message, "table t on node n1 has a damaged split: 100 rows of a, from 1970-01-01T00:00:00Z to");
   CHECK(must_fail(write_series(*store, "a", 0, 1, 2)).code == Errc::corrupt);
   sql("UPDATE splits SET manifest = substr(manifest, 2)");
-  CHECK_CONTAINS(must_fail(store->pin({"t"})).message, "stored split 1 is damaged: its manifest fails its checksum");
+  CHECK_CONTAINS(must_fail(store->pin({"t"})).message, "has a damaged split: 100 rows of a");
 }
 
 TEST_CASE_FIXTURE(Folder, "a newer format and other files are refused") {

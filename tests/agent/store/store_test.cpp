@@ -44,11 +44,9 @@ TEST_CASE_FIXTURE(OpenStore, "ranges skip splits, and never one that has a row i
 }
 
 TEST_CASE_FIXTURE(OpenStore, "many small writes stay in few splits") {
-  for (std::int64_t day = 0; day < 60; ++day) {
-    must(write_series(store, "a", day * 48, 48, 1));
-    REQUIRE(splits() <= 16);
-  }
-  CHECK(sum_of(*pin_kw(store)) == 60 * 48);
+  for (std::int64_t day = 0; day < 135; ++day) must(write_series(store, "a", day * 48, 48, 1));
+  CHECK(splits() == 7);  // The first write, the log's 128 with the write that sealed it, and five more.
+  CHECK(sum_of(*pin_kw(store)) == 135 * 48);
 }
 
 TEST_CASE_FIXTURE(OpenStore, "a late row rewrites only the split that it falls in") {
