@@ -5,6 +5,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# With -DCMAKE_UNITY_BUILD=ON, as in CI, each target is one file, so that a clash of names does not come and go.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # Assertions guard invariants on unattended machines, so release builds keep them.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 

@@ -61,13 +61,14 @@ class CsvWriter final : public ResultWriter {
 };
 
 template <CsvWriter::Reader kReader>
-std::unique_ptr<ResultWriter> open(Output output) {
+std::unique_ptr<ResultWriter> open_csv(Output output) {
   return std::make_unique<CsvWriter>(std::move(output), kReader);
 }
 
 }  // namespace
 
-const ResultFormat kCsvFormat{"csv", "text/csv; charset=utf-8", open<CsvWriter::Reader::program>};
-const ResultFormat kSpreadsheetFormat{"spreadsheet", "text/csv; charset=utf-8", open<CsvWriter::Reader::spreadsheet>};
+const ResultFormat kCsvFormat{"csv", "text/csv; charset=utf-8", open_csv<CsvWriter::Reader::program>};
+const ResultFormat kSpreadsheetFormat{"spreadsheet", "text/csv; charset=utf-8",
+                                      open_csv<CsvWriter::Reader::spreadsheet>};
 
 }  // namespace gridfold::api

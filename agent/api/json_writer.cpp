@@ -75,10 +75,10 @@ class JsonWriter final : public ResultWriter {
   bool first_row_ = true;
 };
 
-std::unique_ptr<ResultWriter> open(Output output) { return std::make_unique<JsonWriter>(std::move(output)); }
+std::unique_ptr<ResultWriter> open_json(Output output) { return std::make_unique<JsonWriter>(std::move(output)); }
 
 }  // namespace
 
-const ResultFormat kJsonFormat{"json", "application/json", open};
+const ResultFormat kJsonFormat{"json", "application/json", open_json};
 
 }  // namespace gridfold::api

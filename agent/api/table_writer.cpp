@@ -40,10 +40,10 @@ class TableWriter final : public ResultWriter {
   std::string value_;
 };
 
-std::unique_ptr<ResultWriter> open(Output output) { return std::make_unique<TableWriter>(std::move(output)); }
+std::unique_ptr<ResultWriter> open_table(Output output) { return std::make_unique<TableWriter>(std::move(output)); }
 
 }  // namespace
 
-const ResultFormat kTableFormat{"table", "text/plain; charset=utf-8", open};
+const ResultFormat kTableFormat{"table", "text/plain; charset=utf-8", open_table};
 
 }  // namespace gridfold::api

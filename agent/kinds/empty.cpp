@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint32_t kMaxEmptyTasks = 100'000;  // On each node, which keeps a few dozen bytes for each.
 
-constexpr std::array kTypes{Type::integer};
+constexpr std::array kCountTypes{Type::integer};
 
 class EmptyFold final : public Fold {
  public:
@@ -25,7 +25,7 @@ class EmptyFold final : public Fold {
   }
 
   Result<> merge(ByteView piece) override {
-    GRIDFOLD_ASSIGN(const Batch counts, engine::decode_piece(piece, kTypes));
+    GRIDFOLD_ASSIGN(const Batch counts, engine::decode_piece(piece, kCountTypes));
     for (const std::int64_t count : counts.columns[0].integers) tasks_ += static_cast<std::uint64_t>(count);
     return {};
   }
@@ -54,7 +54,7 @@ class EmptyStage final : public Stage {
   [[nodiscard]] std::uint32_t tasks() const { return tasks_; }
   [[nodiscard]] const Scan& scan() const override { return scan_; }
   [[nodiscard]] const std::vector<Field>& result_fields() const override { return fields_; }
-  [[nodiscard]] PartialShape partial_shape() const override { return {{kTypes.begin(), kTypes.end()}}; }
+  [[nodiscard]] PartialShape partial_shape() const override { return {{kCountTypes.begin(), kCountTypes.end()}}; }
   [[nodiscard]] std::unique_ptr<Fold> make_fold() const override { return std::make_unique<EmptyFold>(); }
 
  private:
@@ -63,7 +63,7 @@ class EmptyStage final : public Stage {
   std::vector<Field> fields_{{"tasks", Type::integer}};
 };
 
-Result<Planned> plan(const PlanRequest& request) {
+Result<Planned> plan_empty(const PlanRequest& request) {
   const std::string_view text = request.arguments.size() == 1 ? request.arguments[0] : std::string_view();
   std::uint32_t tasks = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), tasks);
@@ -74,7 +74,7 @@ Result<Planned> plan(const PlanRequest& request) {
   return Planned{pack(wire::EmptyPlanT{.tasks = tasks}), "UTC"};
 }
 
-Result<std::unique_ptr<const Stage>> load(ByteView plan) {
+Result<std::unique_ptr<const Stage>> load_empty(ByteView plan) {
   GRIDFOLD_ASSIGN(const auto count, unpack<wire::EmptyPlanT>(plan, "an empty job's plan"));
   if (count.tasks > kMaxEmptyTasks) return fail(Errc::corrupt, "an empty job's plan is damaged");
   return std::make_unique<EmptyStage>(count.tasks);
@@ -84,6 +84,6 @@ std::uint32_t tasks_without_input(const Stage& stage) { return static_cast<const
 
 }  // namespace
 
-const JobKind kEmptyKind{"empty", plan, load, tasks_without_input};
+const JobKind kEmptyKind{"empty", plan_empty, load_empty, tasks_without_input};
 
 }  // namespace gridfold

@@ -6,7 +6,7 @@
 namespace gridfold {
 namespace {
 
-std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
+std::vector<Move> plan_by_backlog(StageView view, const PolicyOptions& /*options*/) {
   return pull(view, [&](std::size_t /*taker*/, std::span<std::size_t> donors) {
     return std::ranges::max(donors, {}, [&](std::size_t donor) { return view.nodes[donor].backlog_seconds(); });
   });
@@ -14,6 +14,6 @@ std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
 
 }  // namespace
 
-const Policy kBacklogPolicy{"backlog", plan, Speculation::on_by_default};
+const Policy kBacklogPolicy{"backlog", plan_by_backlog, Speculation::on_by_default};
 
 }  // namespace gridfold

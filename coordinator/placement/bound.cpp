@@ -5,7 +5,7 @@
 namespace gridfold {
 namespace {
 
-constexpr double kPrecision = 1e-12;  // Relative.
+constexpr double kBoundPrecision = 1e-12;  // Relative.
 
 double room_bytes(std::span<const NodeCapacity> nodes, double seconds) {
   double room = 0;
@@ -24,7 +24,7 @@ double bound_seconds(std::span<const NodeCapacity> nodes) {
     too_soon = std::max(too_soon, node.data / (node.speed + node.uplink));
     enough = std::max(enough, node.data / node.speed);
   }
-  while (enough - too_soon > enough * kPrecision) {
+  while (enough - too_soon > enough * kBoundPrecision) {
     const double middle = (too_soon + enough) / 2;
     (excess_bytes(nodes, middle) <= room_bytes(nodes, middle) ? enough : too_soon) = middle;
   }

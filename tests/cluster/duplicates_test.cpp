@@ -6,12 +6,12 @@
 namespace gridfold::test {
 namespace {
 
-constexpr std::string_view kSum = "SELECT count(*) AS n, sum(kw) AS kw FROM readings";
+constexpr std::string_view kCountAndSum = "SELECT count(*) AS n, sum(kw) AS kw FROM readings";
 constexpr std::string_view kJanuary = "ts,meter,kw\n2024-01-01 00:00,m1,1\n2024-01-31 00:00,m1,2\n";
 constexpr std::string_view kFebruary = "ts,meter,kw\n2024-02-01 00:00,m1,4\n2024-02-02 00:00,m1,8\n";
 
 std::string refusal(const LabFleet& fleet, std::string_view node, std::string_view options = "") {
-  const Finished finished = fleet.run(node, fmt::format("gridfold sql {} {}", options, shell_quoted(kSum)));
+  const Finished finished = fleet.run(node, fmt::format("gridfold sql {} {}", options, shell_quoted(kCountAndSum)));
   CHECK(finished.status == 1);
   CHECK(finished.out.empty());
   return finished.err;
@@ -23,7 +23,7 @@ TEST_CASE("a meter may move, but its backfill on the second node is refused unti
   const LabFleet fleet(3);
   fleet.import_csv("n2", "readings", kJanuary);
   fleet.import_csv("n3", "readings", kFebruary);
-  CHECK(fleet.sql("n1", kSum) == "n,kw\n4,15\n");
+  CHECK(fleet.sql("n1", kCountAndSum) == "n,kw\n4,15\n");
   CHECK(fleet.report()["rows_scanned"] == 4);
   CHECK(fleet.report()["nodes"].size() == 3);
 
@@ -35,13 +35,13 @@ TEST_CASE("a meter may move, but its backfill on the second node is refused unti
     CHECK_CONTAINS(message, "gridfold drop readings");
   }
   CHECK_CONTAINS(refusal(fleet, "n1", "--partial"), "on n2 and on n3");
-  CHECK(fleet.sql("n3", kSum, "--local") == "n,kw\n4,15\n");
+  CHECK(fleet.sql("n3", kCountAndSum, "--local") == "n,kw\n4,15\n");
 
   CHECK(fleet.run("n3", "gridfold drop readings </dev/null").status == 2);
   CHECK_CONTAINS(fleet.output("n3", "gridfold drop readings --yes 2>&1"), "4 rows of readings removed");
-  CHECK(fleet.sql("n1", kSum) == "n,kw\n2,3\n");
+  CHECK(fleet.sql("n1", kCountAndSum) == "n,kw\n2,3\n");
   fleet.import_csv("n3", "readings", kFebruary);
-  CHECK(fleet.sql("n1", kSum) == "n,kw\n4,15\n");
+  CHECK(fleet.sql("n1", kCountAndSum) == "n,kw\n4,15\n");
 
   // As many rows as were last found clean, but other ones.
   fleet.output("n3", "gridfold drop readings --yes");
@@ -64,10 +64,10 @@ TEST_CASE("readings dealt alternately pass, are compared only once, and do not h
     deal 0 2 | gridfold import readings - --key meter
     deal 1 2 | gridfold import readings - --data lab/n2
     deal 77777 100000 > twice.csv)");
-  CHECK(fleet.sql("n1", kSum) == "n,kw\n100000,100000\n");
+  CHECK(fleet.sql("n1", kCountAndSum) == "n,kw\n100000,100000\n");
   const double checked = fleet.report()["network_bytes"];
   CHECK(fleet.report()["rows_scanned"] == 100000);
-  CHECK(fleet.sql("n1", kSum) == "n,kw\n100000,100000\n");
+  CHECK(fleet.sql("n1", kCountAndSum) == "n,kw\n100000,100000\n");
   CHECK(fleet.report()["network_bytes"] < checked / 5);
 
   fleet.output("n1", "gridfold import readings twice.csv");

@@ -13,7 +13,7 @@ namespace {
 
 static_assert(kMaxLabNodes <= std::numeric_limits<std::uint8_t>::max(), "an order is two bytes: its verb and its node");
 
-constexpr Duration kPatience = std::chrono::seconds(20);
+constexpr Duration kControlPatience = std::chrono::seconds(20);
 constexpr std::string_view kDone = "done";  // Any other answer is an error's message.
 
 Result<std::string> read_to_end(api::Socket& socket) {
@@ -29,7 +29,7 @@ Result<std::string> read_to_end(api::Socket& socket) {
 }  // namespace
 
 Result<> send_order(const std::filesystem::path& folder, Order order) {
-  GRIDFOLD_ASSIGN(auto socket, api::Socket::connect_in(own_folder(folder), kPatience));
+  GRIDFOLD_ASSIGN(auto socket, api::Socket::connect_in(own_folder(folder), kControlPatience));
   if (!socket) return fail(Errc::conflict, "the lab is down; bring it back with `gridfold lab up {}`", folder.string());
   GRIDFOLD_TRY(socket->write(std::string{static_cast<char>(order.verb), static_cast<char>(order.node)}));
   socket->finish_writing();
@@ -39,7 +39,7 @@ Result<> send_order(const std::filesystem::path& folder, Order order) {
 }
 
 void serve_order(api::Socket& client, const std::function<Result<>(Order)>& obey) {
-  client.set_patience(kPatience);
+  client.set_patience(kControlPatience);
   const Result<std::string> bytes = read_to_end(client);
   if (!bytes || bytes->size() != 2) return;
   const Result<> outcome =

@@ -11,7 +11,7 @@ namespace {
 using nlohmann::json;
 
 // A table is JSON again, inside a string. Throws where anything is missing.
-void add_branches(const json& wrapped, const char* from, const char* to, const char* km, std::vector<PairRow>& rows) {
+void add_elements(const json& wrapped, const char* from, const char* to, const char* km, std::vector<PairRow>& rows) {
   const json table = json::parse(wrapped.at("_object").get_ref<const std::string&>());
   const auto columns = table.at("columns").get<std::vector<std::string>>();
   for (const json& row : table.at("data")) {
@@ -30,8 +30,8 @@ Result<std::vector<PairRow>> read_pandapower(const std::filesystem::path& file) 
   std::vector<PairRow> rows;
   try {
     const json grid = json::parse(text);
-    add_branches(grid.at("_object").at("line"), "from_bus", "to_bus", "length_km", rows);
-    add_branches(grid.at("_object").at("trafo"), "hv_bus", "lv_bus", nullptr, rows);
+    add_elements(grid.at("_object").at("line"), "from_bus", "to_bus", "length_km", rows);
+    add_elements(grid.at("_object").at("trafo"), "hv_bus", "lv_bus", nullptr, rows);
   } catch (const json::exception& error) {
     return fail(Errc::bad_input, "{} is not a grid saved by pandapower: {:.200}", file.string(), error.what());
   }

@@ -8,12 +8,12 @@
 namespace gridfold::sim {
 namespace {
 
-constexpr double kMargin = 20;
+constexpr double kPlotMargin = 20;
 constexpr double kLine = 20;
 constexpr double kTop = 70;
-constexpr double kPanelWidth = 400;
-constexpr double kPanelHeight = 300;
-constexpr double kPanelGap = 70;
+constexpr double kPlotWidth = 400;
+constexpr double kPlotHeight = 300;
+constexpr double kPlotGap = 70;
 constexpr double kHeadroom = 1.05;
 
 // First those of Okabe and Ito, which the colour-blind can tell apart.
@@ -40,7 +40,7 @@ void draw_seeds(Svg& svg, std::span<const Series> results, const Measure& measur
   for (const Series& series : results) {
     for (const Figures& run : series.runs) most = std::max(most, measure.of(run));
   }
-  const Scale scale{measure.least, measure.least + (most - measure.least) * kHeadroom, left, left + kPanelWidth};
+  const Scale scale{measure.least, measure.least + (most - measure.least) * kHeadroom, left, left + kPlotWidth};
   svg.text({left, kTop - kLine}, measure.title);
   svg.x_axis(scale, kTop - kLine / 2, kTop + kLine * (static_cast<double>(results.size()) - 0.5));
   for (std::size_t row = 0; row < results.size(); ++row) {
@@ -48,32 +48,32 @@ void draw_seeds(Svg& svg, std::span<const Series> results, const Measure& measur
     for (const Figures& run : results[row].runs) svg.dot({scale(measure.of(run)), y}, 3, colour_of(row));
     const double mean = results[row].mean(measure.of);
     svg.line({scale(mean), y - 8}, {scale(mean), y + 8}, kInk, 2);
-    svg.text({left + kPanelWidth + 8, y}, fmt::format("{:#.4g}", mean));
+    svg.text({left + kPlotWidth + 8, y}, fmt::format("{:#.4g}", mean));
   }
 }
 
 Point draw_comparison(Svg& svg, const Study& study, std::span<const Series> results) {
-  const double left = kMargin + room_for_names(study) + 10;
+  const double left = kPlotMargin + room_for_names(study) + 10;
   double y = kTop;
   for (const Series& series : results) svg.text({left - 10, std::exchange(y, y + kLine)}, series.policy, Anchor::end);
   draw_seeds(svg, results, {"Time over the bound", &Figures::over_bound, 1}, left);
-  draw_seeds(svg, results, {"Input moved, %", percent_moved}, left + kPanelWidth + kPanelGap);
-  return {left + 2 * (kPanelWidth + kPanelGap), y + kLine};
+  draw_seeds(svg, results, {"Input moved, %", percent_moved}, left + kPlotWidth + kPlotGap);
+  return {left + 2 * (kPlotWidth + kPlotGap), y + kLine};
 }
 
 // The values stand evenly apart, since they need not be numbers. Gives the panel's scales.
 std::pair<Scale, Scale> draw_frame(Svg& svg, const Sweep& sweep, std::string_view title, double most, double left) {
-  const double bottom = kTop + kPanelHeight;
-  const Scale across{-0.5, static_cast<double>(sweep.values.size()) - 0.5, left, left + kPanelWidth};
+  const double bottom = kTop + kPlotHeight;
+  const Scale across{-0.5, static_cast<double>(sweep.values.size()) - 0.5, left, left + kPlotWidth};
   const Scale up{0, most * kHeadroom, bottom, kTop};
   svg.text({left, kTop - kLine}, title);
   for (const double tick : up.ticks()) {
-    svg.line({left, up(tick)}, {left + kPanelWidth, up(tick)}, kFaint);
+    svg.line({left, up(tick)}, {left + kPlotWidth, up(tick)}, kFaint);
     svg.text({left - 6, up(tick)}, fmt::format("{:g}", tick), Anchor::end);
   }
   double place = 0;
   for (const std::string& value : sweep.values) svg.text({across(place++), bottom + 12}, value, Anchor::middle);
-  svg.text({left + kPanelWidth / 2, bottom + 12 + kLine}, sweep.key, Anchor::middle);
+  svg.text({left + kPlotWidth / 2, bottom + 12 + kLine}, sweep.key, Anchor::middle);
   return {across, up};
 }
 
@@ -98,13 +98,13 @@ void draw_curves(Svg& svg, const Study& study, std::span<const Series> results, 
 }
 
 Point draw_sweep(Svg& svg, const Study& study, std::span<const Series> results) {
-  draw_curves(svg, study, results, {"Seconds (the bound is dashed)", &Figures::makespan_s}, kPanelGap, true);
-  draw_curves(svg, study, results, {"Input moved, %", percent_moved}, 2 * kPanelGap + kPanelWidth, false);
-  Point key{2 * (kPanelGap + kPanelWidth) + kMargin, kTop};
+  draw_curves(svg, study, results, {"Seconds (the bound is dashed)", &Figures::makespan_s}, kPlotGap, true);
+  draw_curves(svg, study, results, {"Input moved, %", percent_moved}, 2 * kPlotGap + kPlotWidth, false);
+  Point key{2 * (kPlotGap + kPlotWidth) + kPlotMargin, kTop};
   for (std::size_t policy = 0; policy < study.policies.size(); ++policy, key.y += kLine) {
     svg.key(key, colour_of(policy), study.policies[policy]);
   }
-  return {key.x + room_for_names(study) + 2 * kMargin, std::max(key.y, kTop + kPanelHeight + 3 * kLine)};
+  return {key.x + room_for_names(study) + 2 * kPlotMargin, std::max(key.y, kTop + kPlotHeight + 3 * kLine)};
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ std::string draw_plot(const Study& study, std::span<const Series> results) {
   const std::string title =
       fmt::format("{}, {} seed{}", study.file.filename().string(), study.seeds, study.seeds == 1 ? "" : "s");
   Svg svg;
-  svg.text({kMargin, kMargin}, title, Anchor::start, true);
+  svg.text({kPlotMargin, kPlotMargin}, title, Anchor::start, true);
   const Point size = study.sweep.key.empty() ? draw_comparison(svg, study, results) : draw_sweep(svg, study, results);
   return svg.finish(size, title);
 }

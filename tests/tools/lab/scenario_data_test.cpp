@@ -11,7 +11,7 @@ namespace gridfold::lab {
 namespace {
 
 // `data` is the contents of a file of that name beside the scenario.
-Result<Scenario> read(std::string_view text, std::string_view data = "", const Reading& reading = {}) {
+Result<Scenario> read_with(std::string_view text, std::string_view data = "", const Reading& reading = {}) {
   const test::Scratch scratch;
   scratch.write("data", data);
   return read_scenario(scratch.write("fleet.toml", text), reading);
@@ -44,7 +44,7 @@ constexpr std::string_view kGenerated = R"(
 )";
 
 TEST_CASE("a generated fleet follows its ranges and shares") {
-  const Scenario fleet = test::must(read(kGenerated, "", {Use::sim}));
+  const Scenario fleet = test::must(read_with(kGenerated, "", {Use::sim}));
   const auto is_about = [&](double share, auto has) {
     return std::abs(static_cast<double>(std::ranges::count_if(fleet.nodes, has)) / 2000 - share) < 0.04;
   };
@@ -55,36 +55,37 @@ TEST_CASE("a generated fleet follows its ranges and shares") {
   CHECK(fleet.nodes.back().up_mb_s == 0.1);
   CHECK(fleet.nodes.back().down_mb_s == 2.5);
 
-  CHECK(test::must(read(kGenerated, "", {Use::sim, 2})) != fleet);
-  const Scenario changed = test::must(read(kGenerated, "", {Use::sim, 1, {"node.tasks=9", "owner=hot1"}}));
+  CHECK(test::must(read_with(kGenerated, "", {Use::sim, 2})) != fleet);
+  const Scenario changed = test::must(read_with(kGenerated, "", {Use::sim, 1, {"node.tasks=9", "owner=hot1"}}));
   CHECK(changed.owner == 2000);
   CHECK(changed.nodes[7].work.tasks == 9);
   CHECK(changed.nodes[7].work.speed_mb_s == fleet.nodes[7].work.speed_mb_s);
 }
 
 TEST_CASE("the lab gets a generated fleet in a form that survives being written") {
-  const Scenario lab = test::must(read(R"(
+  const Scenario lab = test::must(read_with(R"(
     latency = { file = "data" }
     [[node]]
     count = 2
     up_mb_s = { uniform = [1, 2] }
     tasks = 5
   )",
-                                       "0 7\n7 0\n"));
+                                            "0 7\n7 0\n"));
   CHECK(rtt_ms(lab, 0, 1) == doctest::Approx(7));
-  CHECK(test::must(read(to_toml(lab))) == lab);
+  CHECK(test::must(read_with(to_toml(lab))) == lab);
 }
 
 TEST_CASE("a latency matrix gives the mean of both ways, and the median where it has neither") {
-  const Scenario fleet = test::must(read("[latency]\nfile = 'data'\nunit = 's'\n[[node]]\ncount = 4\nrtt_ms = 1",
-                                         "0\t0.1\t0\t0\t\r\n0.3\t0\t1\t1\t\r\n0.5\t1\t0\t1\t\r\n0\t1\t1\t0\t\r\n"));
+  const Scenario fleet =
+      test::must(read_with("[latency]\nfile = 'data'\nunit = 's'\n[[node]]\ncount = 4\nrtt_ms = 1",
+                           "0\t0.1\t0\t0\t\r\n0.3\t0\t1\t1\t\r\n0.5\t1\t0\t1\t\r\n0\t1\t1\t0\t\r\n"));
   CHECK(rtt_ms(fleet, 0, 1) == doctest::Approx(202));
   CHECK(rtt_ms(fleet, 0, 2) == doctest::Approx(502));
   CHECK(rtt_ms(fleet, 0, 3) == doctest::Approx(302));
 }
 
 TEST_CASE("a topology gives the quickest path, and a node can choose its place") {
-  const Scenario fleet = test::must(read(R"(
+  const Scenario fleet = test::must(read_with(R"(
     [[topology]]
     file = "data"
     columns = ["a", "b", "km"]
@@ -94,7 +95,7 @@ TEST_CASE("a topology gives the quickest path, and a node can choose its place")
     [[node]]
     count = 2
   )",
-                                         "km,a,note,b\n100,x,\"1,2\",y\n300,y,,z\n900,x,,z\n"));
+                                              "km,a,note,b\n100,x,\"1,2\",y\n300,y,,z\n900,x,,z\n"));
   CHECK(rtt_ms(fleet, 1, 2) == doctest::Approx(3));
   CHECK(rtt_ms(fleet, 1, 0) == doctest::Approx(8));
 }
@@ -108,8 +109,9 @@ TEST_CASE("public measurements read as their publishers describe them") {
   CHECK(test::must(read_pairs(*folder / "cloud_latency.csv", {"src_region", "dst_region", "avg_rtt"})).size() == 8010);
 
   const auto grid = [&](std::string_view file) {
-    return test::must(read("[[node]]\ncount = 118", "",
-                           {.settings = {fmt::format("topology.file={}/../topology/{}", folder->string(), file)}}));
+    return test::must(
+        read_with("[[node]]\ncount = 118", "",
+                  {.settings = {fmt::format("topology.file={}/../topology/{}", folder->string(), file)}}));
   };
   const Scenario branches = grid("case118_branches.csv");
   const Scenario saved = grid("case118.json");  // The same grid, with lines of 1 km.
@@ -152,7 +154,7 @@ TEST_CASE("a bad range, class, setting or data file is named") {
       {"count = 3\n[[topology]]\nfile = 'data'", "To_Bus,From_Bus\n2,1\n4,3\n", "topology gives no way from 1 to 3"},
   };
   for (const Case& c : kCases) {
-    const auto outcome = read(std::string("[[node]]\nspeed_mb_s = 1\n") + c.keys, c.data, c.reading);
+    const auto outcome = read_with(std::string("[[node]]\nspeed_mb_s = 1\n") + c.keys, c.data, c.reading);
     CHECK_CONTAINS(outcome ? c.keys : outcome.error().message, c.message);
   }
 }
