@@ -9,7 +9,7 @@ namespace gridfold {
 
 enum class NodeId : std::uint32_t {};   // Given by the cluster record, from 1, and never reused.
 enum class Term : std::uint64_t {};     // One coordinator's time in office; a higher term fences a lower.
-enum class StageId : std::uint64_t {};  // One run of one stage of a job; random, so owners need not agree.
+enum class StageId : std::uint64_t {};  // One run of one stage of a job; from a random start, so owners need not agree.
 
 struct NamedNode {
   NodeId id{};

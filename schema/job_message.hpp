@@ -1,6 +1,7 @@
 // The messages of a stage as values, which the state machines exchange. jobs.fbs says what each means.
 #pragma once
 
+#include <memory>
 #include <variant>
 
 #include "schema/ids.hpp"
@@ -12,7 +13,7 @@ namespace gridfold {
 
 using JobBody = std::variant<wire::OfferT, wire::RosterT, wire::StartT, wire::ReportT, wire::RouteT, wire::LendT,
                              wire::InputT, wire::ClaimT, wire::VerdictT, wire::SpentT, wire::PartialT, wire::AliveT,
-                             wire::ForfeitT, wire::FailedT, wire::CloseT>;
+                             wire::ForgottenT, wire::ForfeitT, wire::FailedT, wire::CloseT>;
 
 inline constexpr std::uint64_t kNoTrafficCap = UINT64_MAX;  // As a brief's `max_network`.
 
@@ -20,9 +21,15 @@ inline constexpr std::uint64_t kNoTrafficCap = UINT64_MAX;  // As a brief's `max
 inline constexpr std::uint64_t kControlMessageBytes = 200;
 inline constexpr std::uint64_t kLoanOverheadBytes = 4 * kControlMessageBytes;
 
+// An owner's own output, which never leaves its process. Only the node around the state machines knows what is in it.
+struct Unencoded {
+  std::uint64_t bytes = 0;
+};
+
 struct JobMessage {
   StageId stage{};
   JobBody body;
+  std::shared_ptr<Unencoded> unencoded;  // With a Partial from a node to itself.
 
   template <class... Bodies>
   [[nodiscard]] bool is() const {

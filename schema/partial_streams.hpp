@@ -11,21 +11,17 @@ namespace gridfold {
 
 class PartialStreams {
  public:
+  using Key = std::tuple<NodeId, std::uint64_t, bool>;
+  [[nodiscard]] static Key key_of(NodeId sender, const wire::PartialT& partial) {
+    return {sender, partial.wave, partial.merged};
+  }
+
   // False where a message before this one was lost, or the sender has restarted. That stream then never ends.
   [[nodiscard]] bool enter(NodeId sender, const wire::PartialT& partial) {
-    Stream& stream = streams_.try_emplace({sender, partial.wave, partial.merged}, Stream{partial.stream}).first->second;
+    Stream& stream = streams_.try_emplace(key_of(sender, partial), Stream{partial.stream}).first->second;
     stream.broken = stream.broken || stream.id != partial.stream || partial.sequence != stream.next_sequence++;
     stream.open = stream.broken || partial.coverages.empty();
     return !stream.broken;
-  }
-
-  // Pieces from `sender` have come that no coverage accounts for yet.
-  [[nodiscard]] bool is_open(NodeId sender) const {
-    for (auto at = streams_.lower_bound({sender, 0, false}); at != streams_.end() && get<0>(at->first) == sender;
-         ++at) {
-      if (at->second.open) return true;
-    }
-    return false;
   }
 
   [[nodiscard]] bool all_ended() const {
@@ -40,7 +36,7 @@ class PartialStreams {
     bool broken = false;
   };
 
-  std::map<std::tuple<NodeId, std::uint64_t, bool>, Stream> streams_;
+  std::map<Key, Stream> streams_;
 };
 
 }  // namespace gridfold

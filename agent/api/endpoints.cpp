@@ -22,8 +22,12 @@ class CoverageHeader final : public ResultSink {
 
   Result<> begin(const ResultHeader& header) override {
     std::string names;
-    for (const std::string& name : header.missing) names += (names.empty() ? "" : ",") + percent_encoded(name);
-    if (!names.empty()) head_ += fmt::format("Gridfold-Missing: {}\r\n", names);
+    std::string times;
+    for (const MissingNode& node : header.missing) {
+      names += (names.empty() ? "" : ",") + percent_encoded(node.name);
+      times += (times.empty() ? "" : ",") + node.since;
+    }
+    if (!names.empty()) head_ += fmt::format("Gridfold-Missing: {}\r\nGridfold-Missing-Since: {}\r\n", names, times);
     return next_.begin(header);
   }
   Result<> rows(const Batch& batch) override { return next_.rows(batch); }

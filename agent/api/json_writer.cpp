@@ -38,11 +38,15 @@ class JsonWriter final : public ResultWriter {
       out += fmt::format(R"(,"type":"{}"}})", sql_name(field.type));
     }
     out += fmt::format(R"(],"complete":{},"missing":[)", header.missing.empty());
-    for (const std::string& name : header.missing) {
-      if (&name != header.missing.data()) out += ',';
-      append_string(out, name);
+    std::string times;
+    for (const MissingNode& node : header.missing) {
+      const char* comma = times.empty() ? "" : ",";
+      append_string(out += comma, node.name);
+      append_string(times += comma, node.name);
+      append_string(times += ':', node.since);
     }
-    out += R"(],"rows":[)";
+    out += times.empty() ? "]" : R"(],"missing_since":{)" + times + "}";
+    out += R"(,"rows":[)";
   }
 
   void append_row(std::string& out, const Batch& batch, std::size_t row) override {

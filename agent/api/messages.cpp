@@ -118,6 +118,7 @@ Result<> read(const Json& json, JobCall& call) {
   members.read("partial", request.partial);
   members.read("local", request.local);
   members.read("timeout_s", request.timeout);
+  members.read("wait_s", request.wait);
   members.read("threads", request.threads);
   members.read("max_network_bytes", request.max_network);
   GRIDFOLD_TRY(members.finish());
@@ -173,8 +174,11 @@ Result<> read(const Json& json, JobReport& report) {
             .backups = json.at("backups"),
             .locality = json.at("locality"),
             .moved_bytes = json.at("moved_bytes"),
-            .network_bytes = json.at("network_bytes"),
-            .missing = json.at("missing")};
+            .network_bytes = json.at("network_bytes")};
+  for (const Json& entry : json.at("missing")) {
+    const std::string name = entry;
+    report.missing.push_back({.name = name, .since = json.at("missing_since").at(name)});
+  }
   for (const Json& node : json.at("nodes")) {
     report.nodes.push_back({node.at("name"), node.at("tasks_held"), node.at("tasks_run"), node.at("tasks_borrowed"),
                             node.at("input_bytes"), node.at("busy_s")});
@@ -242,18 +246,19 @@ Result<Json> parse_call(std::string_view text) {
 
 Result<std::string> to_json(const JobCall& call) try {
   const JobRequest& request = call.request;
-  return Json{{"kind", request.kind},
-              {"arguments", request.arguments},
-              {"format", call.format},
-              {"tz", request.zone},
-              {"policy", request.policy},
-              {"merge", request.merge},
-              {"partial", request.partial},
-              {"local", request.local},
-              {"timeout_s", to_seconds(request.timeout)},
-              {"threads", request.threads},
-              {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}}
-      .dump();
+  Json json{{"kind", request.kind},
+            {"arguments", request.arguments},
+            {"format", call.format},
+            {"tz", request.zone},
+            {"policy", request.policy},
+            {"merge", request.merge},
+            {"partial", request.partial},
+            {"local", request.local},
+            {"timeout_s", to_seconds(request.timeout)},
+            {"threads", request.threads},
+            {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}};
+  if (request.wait > Duration()) json["wait_s"] = to_seconds(request.wait);
+  return json.dump();
 } catch (const Json::type_error&) {
   return fail(Errc::bad_input, "the job's text is not UTF-8; convert it, as with iconv -t UTF-8");
 }
@@ -268,6 +273,12 @@ std::string to_json(const JobReport& report) {
                      {"input_bytes", node.input_bytes},
                      {"busy_s", node.busy_seconds}});
   }
+  Json missing = Json::array();
+  Json missing_since = Json::object();
+  for (const MissingNode& node : report.missing) {
+    missing.push_back(node.name);
+    missing_since[node.name] = node.since;
+  }
   return dump({{"policy", report.policy},
                {"merge", report.merge},
                {"makespan_s", to_seconds(report.makespan)},
@@ -281,7 +292,8 @@ std::string to_json(const JobReport& report) {
                {"retries", report.retries},
                {"backups", report.backups},
                {"nodes", nodes},
-               {"missing", report.missing}});
+               {"missing", missing},
+               {"missing_since", missing_since}});
 }
 
 std::string to_json(const ImportSummary& summary) {

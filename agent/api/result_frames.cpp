@@ -50,7 +50,8 @@ Result<wire::ResultFrameT> read_frame(const ByteSource& source, Bytes& buffer) {
 }
 
 Result<ResultHeader> to_header(wire::ResultStartT& start) {
-  ResultHeader header{.zone = std::move(start.zone), .missing = std::move(start.missing)};
+  ResultHeader header{.zone = std::move(start.zone)};
+  for (const auto& node : start.missing) header.missing.push_back({.name = node.name, .since = node.since});
   for (const auto& field : start.fields) {
     if (field->type > static_cast<std::uint8_t>(Type::text)) return damaged();
     header.fields.push_back({std::move(field->name), static_cast<Type>(field->type)});
@@ -91,7 +92,8 @@ Result<> FrameWriter::begin(const ResultHeader& header) {
   wire::ResultFrameT frame;
   frame.start = std::make_unique<wire::ResultStartT>();
   frame.start->zone = header.zone;
-  frame.start->missing = header.missing;
+  for (const MissingNode& node : header.missing)
+    frame.start->missing.push_back({.name = node.name, .since = node.since});
   for (const Field& field : header.fields) {
     auto& sent = *frame.start->fields.emplace_back(std::make_unique<wire::ResultFieldT>());
     sent.name = field.name;

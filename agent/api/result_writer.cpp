@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "agent/api/printable.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
@@ -59,6 +60,16 @@ void ResultWriter::append_value(std::string& out, const Column& column, std::siz
   } else {
     append_number(out, column.integers[row]);
   }
+}
+
+std::string partial_notice(const std::vector<MissingNode>& missing) {
+  std::string notice = "PARTIAL: missing";
+  for (const MissingNode& node : missing) {
+    notice += fmt::format("{} {} since {}", &node == missing.data() ? "" : ",", node.name, node.since);
+  }
+  std::string shown;
+  append_printable(shown, notice);
+  return shown;
 }
 
 Result<const ResultFormat*> find_format(std::string_view name) {

@@ -37,6 +37,9 @@ class ResultWriter : public ResultSink {
   Zone zone_;
 };
 
+// "PARTIAL: missing n2 since 2024-05-01T08:00:00Z, n3 since ...", fit for a terminal.
+[[nodiscard]] std::string partial_notice(const std::vector<MissingNode>& missing);
+
 struct ResultFormat {
   std::string_view name;
   std::string_view media_type;

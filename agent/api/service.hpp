@@ -25,6 +25,7 @@ struct JobRequest {
   bool partial = false;                         // Answer from the nodes that are there.
   bool local = false;                           // Ask this node alone.
   Duration timeout = std::chrono::seconds(30);  // The longest silence of a needed node; a busy node is not silent.
+  Duration wait{};                              // For so long, a missing node is waited for.
   std::uint32_t threads = 0;                    // At most this many on each node; 0 for each node's own setting.
   std::optional<std::uint64_t> max_network;     // The most bytes that the job may send between nodes.
 };
@@ -32,7 +33,7 @@ struct JobRequest {
 struct ResultHeader {
   std::vector<Field> fields;
   std::string zone;
-  std::vector<std::string> missing;
+  std::vector<MissingNode> missing;
 };
 
 // `begin` comes once, when every node has answered, then `rows` any number of times. An error from either ends the job.

@@ -19,6 +19,7 @@ class TableWriter final : public ResultWriter {
       const bool number = field.type == Type::integer || field.type == Type::real;
       grid_.add_column(field.name, number ? TextGrid::Align::right : TextGrid::Align::left);
     }
+    if (!header.missing.empty()) footer_ = partial_notice(header.missing) + "\n";
   }
 
   void append_row(std::string& out, const Batch& batch, std::size_t row) override {
@@ -34,10 +35,14 @@ class TableWriter final : public ResultWriter {
     return value_;
   }
 
-  void append_tail(std::string& out) override { grid_.drain(out); }
+  void append_tail(std::string& out) override {
+    grid_.drain(out);
+    out += footer_;
+  }
 
   TextGrid grid_;
   std::string value_;
+  std::string footer_;
 };
 
 std::unique_ptr<ResultWriter> open_table(Output output) { return std::make_unique<TableWriter>(std::move(output)); }

@@ -1,1 +1,2 @@
-gridfold_library(owner SOURCES coverage_book.cpp owned_stage.cpp owner.cpp PUBLIC gridfold_merging)
+gridfold_library(owner SOURCES attendance.cpp coverage_book.cpp owned_stage.cpp owner.cpp stage_run.cpp
+  PUBLIC gridfold_merging)

@@ -1,72 +1,188 @@
 #include "agent/owner/coverage_book.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <iterator>
 
 namespace gridfold {
 
-bool CoverageBook::Account::adopt(std::uint64_t named_snapshot) {
-  if (!snapshot) snapshot = named_snapshot;
-  return snapshot == named_snapshot;
-}
-
-bool CoverageBook::Account::add(const wire::TaskSpan& span, PartSet parts) {
+bool CoverageBook::Account::add(const wire::TaskSpan& span, std::uint32_t part) {
   const std::uint32_t end = span.first() + span.count();
-  if (end <= span.first() || !adopt(span.snapshot())) return false;
-  for (std::uint32_t part = 0; part < kKeyParts; ++part) {
-    if ((parts >> part & 1) == 0) continue;
-    Spans& spans = covered[part];
-    const auto after = spans.lower_bound(end);
-    if (after != spans.begin() && std::prev(after)->second > span.first()) return false;
-    spans.emplace_hint(after, span.first(), end);
-    covered_parts += span.count();
-  }
-  return is_within_bounds();
-}
-
-bool CoverageBook::Account::is_within_bounds() const {
-  const auto ends_in_time = [this](const Spans& spans) { return spans.empty() || spans.rbegin()->second <= *tasks; };
-  return !tasks || std::ranges::all_of(covered, ends_in_time);
-}
-
-bool CoverageBook::enter(NodeId sender, const wire::PartialT& partial) {
-  return streams_.enter(sender, partial) &&
-         std::ranges::all_of(partial.coverages, [this](const wire::CoverageT& coverage) { return enter(coverage); });
-}
-
-bool CoverageBook::enter(const wire::CoverageT& coverage) {
-  Account& runner = accounts_[NodeId{coverage.runner}];
-  runner.tasks = coverage.tasks_held;
-  runner.version = {coverage.lineage, coverage.readings};
-  if (!runner.adopt(coverage.snapshot) || !runner.is_within_bounds()) return false;
-  for (const wire::TaskSpan& span : coverage.spans) {
-    if (!accounts_[NodeId{span.holder()}].add(span, coverage.parts)) return false;
-    if (!has_first_part(coverage.parts)) continue;
-    runner.run += span.count();
-    if (span.holder() != coverage.runner) runner.borrowed += span.count();
-  }
-  if (!has_first_part(coverage.parts)) return true;
-  runner.input_bytes += coverage.input_bytes;
-  if (std::isfinite(coverage.busy_s)) runner.busy_seconds += coverage.busy_s;
+  if (end <= span.first() || (tasks && end > *tasks)) return false;
+  Spans& spans = covered[part];
+  const auto after = spans.lower_bound(end);
+  if (after != spans.begin() && std::prev(after)->second > span.first()) return false;
+  spans.emplace_hint(after, span.first(), end);
+  covered_parts += span.count();
   return true;
 }
 
-bool CoverageBook::is_complete(NodeId node) const {
-  const auto found = accounts_.find(node);
-  return found != accounts_.end() && found->second.tasks &&
-         std::uint64_t{*found->second.tasks} * kKeyParts == found->second.covered_parts && !streams_.is_open(node);
+bool CoverageBook::Account::fits(std::uint32_t task_count) const {
+  return std::ranges::all_of(covered, [=](const Spans& spans) { return spans.empty() || spans.rbegin()->second <= task_count; });
 }
 
-bool CoverageBook::is_whole() const {
-  const auto all_or_nothing = [this](const auto& entry) {
-    return is_complete(entry.first) || !has_traces_of(entry.first);
-  };
-  return streams_.all_ended() && std::ranges::all_of(accounts_, all_or_nothing);
+void CoverageBook::enter(NodeId sender, wire::PartialT partial, std::shared_ptr<Unencoded> unencoded) {
+  if (is_dismissed(sender)) return;
+  if (!streams_.enter(sender, partial)) return dismiss(sender);
+  const PartialStreams::Key stream = PartialStreams::key_of(sender, partial);
+  Lot& lot = arriving_[stream];
+  if (const std::uint64_t bytes = partial.piece.size(); bytes > 0) hold(lot, std::move(partial.piece), bytes);
+  if (const std::uint64_t bytes = unencoded ? unencoded->bytes : 0; unencoded) hold(lot, std::move(unencoded), bytes);
+  if (partial.coverages.empty()) return;
+  lot.coverages = std::move(partial.coverages);
+  take_whole(std::move(arriving_.extract(stream).mapped()));
 }
 
-bool CoverageBook::has_traces_of(NodeId node) const {
+void CoverageBook::hold(Lot& lot, Piece piece, std::uint64_t bytes) {
+  const std::uint64_t encoded_bytes = std::holds_alternative<Bytes>(piece) ? bytes : 0;
+  lot.pieces.push_back(std::move(piece));
+  lot.bytes += bytes;
+  lot.encoded_bytes += encoded_bytes;
+  held_bytes_ += bytes;
+  held_encoded_bytes_ += encoded_bytes;
+  if (lot.merged || held_bytes_ > hold_bytes_) release(lot);
+}
+
+void CoverageBook::release(Lot& lot) {
+  std::ranges::move(std::exchange(lot.pieces, {}), std::back_inserter(news_.pieces));
+  held_bytes_ -= std::exchange(lot.bytes, 0);
+  held_encoded_bytes_ -= std::exchange(lot.encoded_bytes, 0);
+  lot.merged = true;
+}
+
+void CoverageBook::discard(Lot& lot) {
+  news_.spoiled = news_.spoiled || lot.merged;
+  lot.pieces.clear();
+  release(lot);
+  for (const wire::CoverageT& coverage : lot.coverages) mark_dismissed(NodeId{coverage.runner});
+}
+
+void CoverageBook::take_whole(Lot lot) {
+  std::vector<Entry> entries;
+  if (!std::ranges::all_of(lot.coverages, [&](const auto& coverage) { return book(coverage, entries); })) {
+    strike(entries);
+    discard(lot);
+    return drop_the_incomplete();
+  }
+  for (const Entry& entry : entries) lot.holders.insert(entry.holder);
+  std::set<NodeId> touched = lot.holders;
+  for (const wire::CoverageT& coverage : lot.coverages) touched.insert(NodeId{coverage.runner});
+  if (lot.holders.empty()) {
+    release(lot);
+    std::ranges::move(lot.coverages, std::back_inserter(news_.settled));
+  } else {
+    for (const NodeId holder : lot.holders) accounts_[holder].lots.insert(lots_);
+    unsettled_.try_emplace(lots_++, std::move(lot), std::move(entries));
+  }
+  for (const NodeId node : touched) settle_from(node);
+}
+
+bool CoverageBook::book(const wire::CoverageT& coverage, std::vector<Entry>& entries) {
+  Account& runner = accounts_[NodeId{coverage.runner}];
+  if (runner.dismissed || !adopt(NodeId{coverage.runner}, coverage.snapshot)) return false;
+  if (runner.tasks.value_or(coverage.tasks_held) != coverage.tasks_held || !runner.fits(coverage.tasks_held)) return false;
+  runner.tasks = coverage.tasks_held;
+  runner.version = {coverage.lineage, coverage.readings};
+  for (const wire::TaskSpan& span : coverage.spans) {
+    const NodeId holder{span.holder()};
+    if (accounts_[holder].dropped || !adopt(holder, span.snapshot())) return false;
+    for (std::uint32_t part = 0; part < kKeyParts; ++part) {
+      if ((coverage.parts >> part & 1) == 0) continue;
+      if (!accounts_[holder].add(span, part)) return false;
+      entries.push_back({holder, part, span.first()});
+    }
+  }
+  return true;
+}
+
+bool CoverageBook::adopt(NodeId node, std::uint64_t snapshot) {
+  Account& account = accounts_[node];
+  if (!account.snapshot) account.snapshot = snapshot;
+  if (account.snapshot != snapshot) mark_dismissed(node);
+  return account.snapshot == snapshot;
+}
+
+void CoverageBook::strike(const std::vector<Entry>& entries) {
+  for (const Entry& entry : entries) {
+    Account& account = accounts_[entry.holder];
+    account.covered_parts -= account.covered[entry.part].extract(entry.first).mapped() - entry.first;
+  }
+}
+
+// Settles the partials that are tied to the node's, if every node that they cover is complete.
+void CoverageBook::settle_from(NodeId node) {
+  std::set<LotId> tied;
+  std::set<NodeId> seen{node};
+  if (!accounts_[node].is_complete()) return;
+  for (std::vector<NodeId> frontier{node}; !frontier.empty();) {
+    const Account& account = accounts_[frontier.back()];
+    frontier.pop_back();
+    for (const LotId id : account.lots) {
+      if (!tied.insert(id).second) continue;
+      for (const NodeId holder : unsettled_.at(id).first.holders) {
+        if (!accounts_[holder].is_complete()) return;
+        if (seen.insert(holder).second) frontier.push_back(holder);
+      }
+    }
+  }
+  for (const NodeId holder : seen) accounts_[holder].lots.clear();
+  for (const LotId id : tied) {
+    Lot lot = std::move(unsettled_.extract(id).mapped().first);
+    release(lot);
+    std::ranges::move(lot.coverages, std::back_inserter(news_.settled));
+  }
+}
+
+void CoverageBook::dismiss(NodeId node) {
+  mark_dismissed(node);
+  drop_the_incomplete();
+}
+
+void CoverageBook::mark_dismissed(NodeId node) {
+  if (std::exchange(accounts_[node].dismissed, true)) return;
+  news_.dismissed.push_back(node);
+  suspects_.push_back(node);
+  auto stream = arriving_.lower_bound({node, 0, false});
+  for (; stream != arriving_.end() && get<NodeId>(stream->first) == node; stream = arriving_.erase(stream)) {
+    discard(stream->second);
+  }
+}
+
+void CoverageBook::drop_the_incomplete() {
+  while (!suspects_.empty()) {
+    const NodeId node = suspects_.back();
+    suspects_.pop_back();
+    Account& account = accounts_[node];
+    if (account.is_complete() || std::exchange(account.dropped, true)) continue;
+    news_.dropped.push_back(node);
+    while (!account.lots.empty()) {
+      auto entry = unsettled_.extract(*account.lots.begin());
+      auto& [lot, entries] = entry.mapped();
+      strike(entries);
+      discard(lot);
+      for (const NodeId holder : lot.holders) {
+        accounts_[holder].lots.erase(entry.key());
+        if (accounts_[holder].dismissed) suspects_.push_back(holder);
+      }
+    }
+  }
+}
+
+void CoverageBook::close() {
+  for (auto& [stream, lot] : std::exchange(arriving_, {})) discard(lot);
+  for (const auto& [node, account] : accounts_) {
+    if (!account.lots.empty()) mark_dismissed(node);
+  }
+  drop_the_incomplete();
+}
+
+bool CoverageBook::is_dismissed(NodeId node) const {
   const auto found = accounts_.find(node);
-  return (found != accounts_.end() && found->second.covered_parts > 0) || streams_.is_open(node);
+  return found != accounts_.end() && found->second.dismissed;
+}
+
+bool CoverageBook::is_settled(NodeId node) const {
+  const auto found = accounts_.find(node);
+  return found != accounts_.end() && found->second.is_complete() && found->second.lots.empty();
 }
 
 std::vector<wire::TaskSpan> CoverageBook::covered_tasks(NodeId holder) const {
@@ -77,18 +193,6 @@ std::vector<wire::TaskSpan> CoverageBook::covered_tasks(NodeId holder) const {
     spans.emplace_back(*found->second.snapshot, raw(holder), first, end - first);
   }
   return spans;
-}
-
-CoverageBook::Counts CoverageBook::counts(NodeId node) const {
-  const auto found = accounts_.find(node);
-  if (found == accounts_.end()) return {};
-  const Account& account = found->second;
-  return {account.covered_parts / kKeyParts,
-          account.run,
-          account.borrowed,
-          account.input_bytes,
-          account.busy_seconds,
-          account.version};
 }
 
 }  // namespace gridfold

@@ -19,6 +19,14 @@ struct NodeShare {
   double busy_seconds = 0;           // Their run times, added up.
 };
 
+// A member that a partial answer lacks.
+struct MissingNode {
+  NodeId id{};
+  std::string name;
+  Instant heard{};    // By the owner's clock. It has been silent since then at the latest.
+  std::string since;  // The same for users, in ISO 8601.
+};
+
 struct JobReport {
   std::string policy;
   std::string merge = "direct";  // Or the shape by which some partials went through reducers.
@@ -32,8 +40,8 @@ struct JobReport {
   std::uint64_t moved_bytes = 0;     // Input moved between nodes, that of losing attempts included.
   std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
   std::vector<NodeShare> nodes;      // Those that answered.
-  std::vector<std::string> missing;  // Empty unless the request allowed a partial answer.
-  TableVersions versions;            // What each member held; a missing one, nothing. Not shown to users.
+  std::vector<MissingNode> missing;  // Empty unless the request allowed a partial answer.
+  TableVersions versions;            // What each of `nodes` held. Not shown to users.
 };
 
 }  // namespace gridfold

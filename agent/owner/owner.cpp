@@ -23,6 +23,7 @@ void Owner::set_coordinator(std::optional<NamedNode> coordinator, Term term, Ins
 
 void Owner::on_lost(NodeId peer, Instant now) {
   if (coordinator_ && coordinator_->id == peer) offer_all(now);
+  for (auto& [id, stage] : stages_) stage.on_lost(peer);
 }
 
 void Owner::offer_all(Instant now) {
@@ -31,10 +32,21 @@ void Owner::offer_all(Instant now) {
   }
 }
 
+std::optional<StageId> Owner::stage_of(StageId run) const {
+  const auto stage = std::ranges::find_if(stages_, [run](const auto& entry) { return entry.second.has_run(run); });
+  return stage != stages_.end() ? std::optional(stage->first) : std::nullopt;
+}
+
+std::uint64_t Owner::held_encoded_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const auto& [id, stage] : stages_) bytes += stage.held_encoded_bytes();
+  return bytes;
+}
+
 void Owner::receive(NodeId from, JobMessage message, Instant now) {
-  if (const auto stage = stages_.find(message.stage); stage != stages_.end()) {
-    if (!stage->second.is_over()) stage->second.receive(from, std::move(message.body), now);
-  } else if (!message.is<wire::FailedT>()) {
+  if (const std::optional<StageId> stage = stage_of(message.stage)) {
+    stages_.at(*stage).receive(from, std::move(message), now);
+  } else if (!message.is<wire::FailedT, wire::ForgottenT>()) {
     output_.messages.push_back({from, {message.stage, wire::CloseT{}}});  // The sender has missed the end.
   }
 }

@@ -19,12 +19,16 @@ class Owner {
   void submit(const StageOrder& order, Instant now);
   void cancel(StageId id);
 
-  [[nodiscard]] bool owns(StageId id) const { return stages_.contains(id); }
+  // The stage that has this run open, if any has.
+  [[nodiscard]] std::optional<StageId> stage_of(StageId run) const;
+
+  // Of pieces that are held back.
+  [[nodiscard]] std::uint64_t held_encoded_bytes() const;
 
   // May be called when nothing has changed.
   void set_coordinator(std::optional<NamedNode> coordinator, Term term, Instant now);
 
-  // Takes Roster, Partial, Alive and Failed.
+  // Takes Roster, Partial, Alive, Forgotten and Failed.
   void receive(NodeId from, JobMessage message, Instant now);
 
   // Messages to or from `peer` may have been lost.

@@ -20,6 +20,10 @@ void Outflow::cover(NodeId holder, const wire::VerdictT& verdict, TaskSize size,
   spans.back() = {span.snapshot(), span.holder(), spans.back().first(), spans.back().count() + 1};
 }
 
+void Outflow::hurry_if_it_covers(NodeId holder) {
+  set_crowded(std::ranges::count(unflushed_.spans, raw(holder), &wire::TaskSpan::holder) > 0);
+}
+
 // Output leaves as late as it can without holding the stage up, since each partial repeats the keys of the last.
 void Outflow::flush_if_due(TaskLedger& ledger, bool more_to_come) {
   if (state_ != State::idle || !(crowded_ || in_doubt_ || (!more_to_come && has_news()))) return;

@@ -22,7 +22,10 @@ class Outflow {
   void cover(NodeId holder, const wire::VerdictT& verdict, TaskSize size, Duration took);
 
   // The combined output should leave before any further task adds to it.
-  void set_crowded(bool crowded) { crowded_ = crowded; }
+  void set_crowded(bool crowded) { crowded_ = crowded_ || crowded; }
+
+  // The owner will refuse output that covers a lost holder. The sooner it does, the less work is wasted.
+  void hurry_if_it_covers(NodeId holder);
   [[nodiscard]] bool is_crowded() const { return crowded_; }
 
   // Starts a partial if one is due. No task may be adding to the combined output.

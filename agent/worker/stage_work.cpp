@@ -49,6 +49,7 @@ void StageWork::handle(const WorkerEvent& event, Instant now) {
 }
 
 void StageWork::on(NodeId from, const wire::StartT& start, Instant now) {
+  if (!ledger_) helper_ = start.helper;
   if (start.term == 0 || Term{start.term} < term_) return;
   if (Term{start.term} > term_) last_order_ = 0;
   term_ = Term{start.term};
@@ -60,8 +61,11 @@ void StageWork::on(NodeId from, const wire::StartT& start, Instant now) {
 
 void StageWork::on(NodeId from, const wire::ForfeitT& forfeit, Instant now) {
   if (!ledger_ || from != owner_) return;
-  ledger_->forfeit(NodeId{forfeit.taker}, forfeit.covered);
-  abandon_loans_from(NodeId{forfeit.taker});
+  for (const std::uint32_t taker : forfeit.takers) {
+    ledger_->forfeit(NodeId{taker}, forfeit.covered);
+    abandon_loans_from(NodeId{taker});
+    outflow_.hurry_if_it_covers(NodeId{taker});
+  }
   report_by(now);
 }
 
@@ -81,7 +85,7 @@ void StageWork::on(NodeId from, const wire::CloseT& /*close*/, Instant /*now*/) 
 }
 
 void StageWork::on(const event::Pinned& pinned, Instant now) {
-  ledger_.emplace(self_, pinned.snapshot, pinned.tasks);
+  ledger_.emplace(self_, pinned.snapshot, helper_ ? std::span<const TaskSize>() : pinned.tasks);
   outflow_.set_version(pinned.version);
   report_by(now);
 }

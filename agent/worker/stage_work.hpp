@@ -96,6 +96,7 @@ class StageWork {
   StagePort port_;
   bool over_ = false;
   bool speculate_ = false;
+  bool helper_ = false;
 
   // As a holder.
   std::optional<TaskLedger> ledger_;  // Once pinned.

@@ -9,6 +9,7 @@ void Worker::receive(NodeId from, JobMessage message, Instant now) {
     output_.messages.push_back({to, {message.stage, std::move(body)}});
   };
   if (const auto* start = std::get_if<wire::StartT>(&message.body); start && !stages_.contains(message.stage)) {
+    if (start->again) return reply(NodeId{start->brief->owner}, wire::ForgottenT{});
     if (stages_.size() >= kMaxOpenStages) {
       const Failure full = fail(Errc::limit, "it already runs {} jobs; try again when some have ended", kMaxOpenStages);
       return reply(NodeId{start->brief->owner}, to_wire(full.value()));

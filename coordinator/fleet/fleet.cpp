@@ -11,7 +11,7 @@ constexpr Duration kMaxJudgingGap = std::chrono::seconds(1);
 
 }  // namespace
 
-void Fleet::add_member(NodeId node, Instant now) { nodes_.try_emplace(node, Node{.added = now, .judged = now}); }
+void Fleet::add_member(NodeId node, Instant now) { nodes_.try_emplace(node, Node{.heard = now, .judged = now}); }
 
 void Fleet::take(NodeId from, const Heartbeat& heartbeat) {
   const auto found = nodes_.find(from);
@@ -28,7 +28,8 @@ bool Fleet::judge(NodeId node, std::optional<Instant> last_heard, Duration silen
   if (found == nodes_.end()) return false;
   Node& known = found->second;
   known.excused = now - std::exchange(known.judged, now) > kMaxJudgingGap && !known.excused;
-  const bool is_heard = now < std::max(known.added, last_heard.value_or(known.added)) + silence_limit;
+  known.heard = std::max(known.heard, last_heard.value_or(known.heard));
+  const bool is_heard = now < known.heard + silence_limit;
   const bool up = is_heard || (known.up && known.excused);
   return std::exchange(known.up, up) != up;
 }
@@ -36,6 +37,11 @@ bool Fleet::judge(NodeId node, std::optional<Instant> last_heard, Duration silen
 bool Fleet::is_up(NodeId node) const {
   const auto found = nodes_.find(node);
   return found != nodes_.end() && found->second.up;
+}
+
+std::optional<Instant> Fleet::last_heard(NodeId node) const {
+  const auto found = nodes_.find(node);
+  return found != nodes_.end() ? std::optional(found->second.heard) : std::nullopt;
 }
 
 const Vitals* Fleet::vitals(NodeId node) const {

@@ -19,6 +19,7 @@ class Fleet final : public FleetView {
   bool judge(NodeId node, std::optional<Instant> last_heard, Duration silence_limit, Instant now);
 
   [[nodiscard]] bool is_up(NodeId node) const override;
+  [[nodiscard]] std::optional<Instant> last_heard(NodeId node) const override;
   [[nodiscard]] const Vitals* vitals(NodeId node) const override;
   [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return links_.estimate(from, to); }
   [[nodiscard]] AccessRates access(NodeId node) const override { return links_.access(node); }
@@ -26,7 +27,7 @@ class Fleet final : public FleetView {
 
  private:
   struct Node {
-    Instant added;
+    Instant heard;  // Or added, if that is later.
     Instant judged;
     bool up = true;
     bool excused = false;

@@ -42,6 +42,9 @@ class FleetView {
   // False once a member has been silent for longer than its link explains. A new coordinator presumes everyone up.
   [[nodiscard]] virtual bool is_up(NodeId node) const = 0;
 
+  // When a member was last heard, or if that is later, when this coordinator began to listen for it.
+  [[nodiscard]] virtual std::optional<Instant> last_heard(NodeId /*node*/) const { return std::nullopt; }
+
   // Null until the node's first heartbeat reaches this coordinator.
   [[nodiscard]] virtual const Vitals* vitals(NodeId node) const = 0;
 

@@ -16,10 +16,15 @@ std::uint64_t MergeDesk::direct_bytes_for(NodeId node, std::size_t workers, cons
   return wanted_ == MergeShape::automatic ? direct_bytes(fleet.link(node, owner_), workers - 1) : 0;
 }
 
-bool MergeDesk::remove(NodeId node) {
+std::vector<NodeId> MergeDesk::remove(NodeId node) {
   const auto removed = nodes_.extract(node);
   if (removed && dispatch_at_ != kNever) dispatch_at_ = rest_until_;
-  return removed && removed.mapped().in_merge;
+  std::vector<NodeId> cut_off;
+  if (!removed || !removed.mapped().in_merge) return cut_off;
+  for (auto& [other, state] : nodes_) {
+    if (std::exchange(state.in_merge, false)) cut_off.push_back(other);
+  }
+  return cut_off;
 }
 
 void MergeDesk::add(NodeId node) {

@@ -26,8 +26,8 @@ class MergeDesk {
   // A node that has not reported counts as still working.
   void add(NodeId node);
 
-  // True where the node had a part in a merge through reducers.
-  [[nodiscard]] bool remove(NodeId node);
+  // Where the node had a part in a merge through reducers, gives the others that had: their output may be lost.
+  [[nodiscard]] std::vector<NodeId> remove(NodeId node);
 
   void update(NodeId node, const wire::ReportT& report, Instant now);
 

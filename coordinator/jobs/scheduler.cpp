@@ -31,37 +31,54 @@ constexpr int kRestPerPlanningTime = 4;
 
 }  // namespace
 
-void Scheduler::set_members(std::vector<NamedNode> members) {
+bool Scheduler::Scheduled::remove(NodeId node) {
+  for (const NodeId other : desk.remove(node)) roster.cut_off.push_back(raw(other));
+  return board.remove(node);
+}
+
+void Scheduler::send_roster(StageId id, Scheduled& stage, Instant now) {
+  for (wire::RosterEntryT& member : stage.roster.members) {
+    if (member.up) continue;
+    const Duration silence = now - std::min(now, fleet_.last_heard(NodeId{member.node}).value_or(now));
+    member.silent_s = static_cast<std::uint32_t>(silence / 1s);
+  }
+  send(stage.owner(), id, stage.roster);
+}
+
+void Scheduler::set_members(std::vector<NamedNode> members, Instant now) {
   members_ = std::move(members);
   std::vector<StageId> orphans;
   for (auto& [id, stage] : stages_) {
-    bool changed = false;
+    const bool orphaned = !fleet_.is_up(stage.owner());
+    bool changed = orphaned;
     for (wire::RosterEntryT& member : stage.roster.members) {
-      if (!member.up || fleet_.is_up(NodeId{member.node})) continue;
+      const NodeId node{member.node};
+      if (orphaned) stage.roster.cut_off.push_back(member.node);
+      if (!member.up || node == stage.owner() || fleet_.is_up(node)) continue;
       member.up = false;
       changed = true;
-      stage.board.remove(NodeId{member.node});
-      stage.roster.merge_broken |= stage.desk.remove(NodeId{member.node});
+      stage.remove(node);
     }
-    if (changed) send(stage.owner(), id, stage.roster);
-    if (changed && !fleet_.is_up(stage.owner())) orphans.push_back(id);
+    if (changed) send_roster(id, stage, now);
+    if (orphaned) orphans.push_back(id);
   }
   for (const StageId id : orphans) close(id);
 }
 
 void Scheduler::receive(NodeId from, const JobMessage& message, Instant now) {
-  if (const auto* offer = std::get_if<wire::OfferT>(&message.body)) return on_offer(from, message.stage, *offer);
+  if (const auto* offer = std::get_if<wire::OfferT>(&message.body)) return on_offer(from, message.stage, *offer, now);
   const auto found = stages_.find(message.stage);
   if (found == stages_.end()) return;
   Scheduled& stage = found->second;
   if (const auto* report = std::get_if<wire::ReportT>(&message.body); report && Term{report->term} == term_) {
     on_report(from, message.stage, stage, *report, now);
-  } else if (message.is<wire::CloseT>() && from == stage.owner()) {
-    close(message.stage);
+  } else if (const auto* ending = std::get_if<wire::CloseT>(&message.body); ending && from == stage.owner()) {
+    if (!ending->dismissal) close(message.stage);
   }
 }
 
 void Scheduler::on_report(NodeId from, StageId id, Scheduled& stage, const wire::ReportT& report, Instant now) {
+  stage.reported.insert(from);
   stage.board.update(from, report);
   stage.desk.update(from, report, now);
   stage.traffic.update(from, report);
@@ -72,7 +89,7 @@ void Scheduler::on_report(NodeId from, StageId id, Scheduled& stage, const wire:
   }
 }
 
-void Scheduler::on_offer(NodeId from, StageId id, const wire::OfferT& offer) {
+void Scheduler::on_offer(NodeId from, StageId id, const wire::OfferT& offer, Instant now) {
   if (NodeId{offer.brief->owner} != from) return;
   if (!stages_.contains(id)) {
     if (const auto opened = open(id, offer); !opened) return send(from, id, to_wire(opened.error()));
@@ -80,10 +97,9 @@ void Scheduler::on_offer(NodeId from, StageId id, const wire::OfferT& offer) {
   Scheduled& stage = stages_.at(id);
   if (stage.owner() != from) return;
   for (const std::uint32_t node : offer.excluded) {
-    stage.roster.merge_broken |= stage.desk.remove(NodeId{node});
-    if (stage.board.remove(NodeId{node})) send(NodeId{node}, id, wire::CloseT{});
+    if (stage.remove(NodeId{node})) send(NodeId{node}, id, wire::CloseT{.dismissal = true});
   }
-  send(from, id, stage.roster);
+  send_roster(id, stage, now);
 }
 
 Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
@@ -98,10 +114,16 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
   Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy, .traffic = traffic};
   const Duration patience = std::chrono::milliseconds(stage.brief.timeout_ms / 2);  // Workers give up at the timeout.
   stage.desk = MergeDesk(stage.owner(), MergeShape{offer.merge}, term_, patience);
+  stage.inherited = offer.again;
+  for (const std::uint32_t node : offer.only) stage.only.insert(NodeId{node});
+  const std::set<std::uint32_t> excluded(offer.excluded.begin(), offer.excluded.end());
+  const auto is_up = [&](NodeId node) { return node == stage.owner() || fleet_.is_up(node); };
+  const bool helped = offer.helped && std::ranges::any_of(stage.only, is_up);
   for (const NamedNode& member : members_) {
-    const bool up = member.id == stage.owner() || fleet_.is_up(member.id);
+    const bool up = is_up(member.id);
+    if (!stage.asks(member.id) && !(helped && up)) continue;
     stage.roster.members.push_back({.node = raw(member.id), .name = member.name, .up = up});
-    if (!up || std::ranges::count(offer.excluded, raw(member.id)) > 0) continue;
+    if (!up || excluded.contains(raw(member.id))) continue;
     stage.board.add(member.id);
     stage.desk.add(member.id);
     start(id, stage, member.id);
@@ -114,6 +136,8 @@ void Scheduler::start(StageId id, const Scheduled& stage, NodeId node) {
   if (node != stage.owner()) direct_bytes = std::min(direct_bytes, stage.traffic.direct_bytes(members_.size()));
   wire::StartT start = start_message(stage.brief, term_, direct_bytes);
   start.speculate = stage.policy.options.speculate && members_.size() > 1;
+  start.helper = !stage.asks(node);
+  start.again = stage.inherited || stage.reported.contains(node);
   send(node, id, std::move(start));
 }
 
@@ -122,10 +146,10 @@ void Scheduler::close(StageId id) {
   for (const NodeId node : stage.mapped().board.nodes()) send(node, id, wire::CloseT{});
 }
 
-void Scheduler::on_lost(NodeId peer) {
+void Scheduler::on_lost(NodeId peer, Instant now) {
   for (auto& [id, stage] : stages_) {
     if (stage.board.forget(peer)) start(id, stage, peer);
-    if (stage.owner() == peer) send(peer, id, stage.roster);  // An owner that has restarted answers with Close.
+    if (stage.owner() == peer) send_roster(id, stage, now);  // An owner that has restarted answers with Close.
   }
 }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,13 +26,13 @@ class Scheduler {
   [[nodiscard]] Term term() const { return term_; }
 
   // Also to be called when a member has gone down or come up.
-  void set_members(std::vector<NamedNode> members);
+  void set_members(std::vector<NamedNode> members, Instant now);
 
   // Takes Offer, Report and Close.
   void receive(NodeId from, const JobMessage& message, Instant now);
 
   // Messages to or from `peer` may have been lost.
-  void on_lost(NodeId peer);
+  void on_lost(NodeId peer, Instant now);
 
   void tick(Instant now);
   [[nodiscard]] Instant next_tick() const;
@@ -51,11 +51,17 @@ class Scheduler {
     Instant plan_at = kNever;
     Instant rest_until{};
     std::uint64_t plans = 0;
+    std::set<NodeId> only;
+    bool inherited = false;     // From an earlier coordinator.
+    std::set<NodeId> reported;  // Only these can have lent, borrowed or merged under this one.
 
+    bool remove(NodeId node);  // False where it took no part.
+    [[nodiscard]] bool asks(NodeId node) const { return only.empty() || only.contains(node); }
     [[nodiscard]] NodeId owner() const { return NodeId{brief.owner}; }
   };
 
-  void on_offer(NodeId from, StageId id, const wire::OfferT& offer);
+  void on_offer(NodeId from, StageId id, const wire::OfferT& offer, Instant now);
+  void send_roster(StageId id, Scheduled& stage, Instant now);
   [[nodiscard]] Result<> open(StageId id, const wire::OfferT& offer);
   void start(StageId id, const Scheduled& stage, NodeId node);
   void on_report(NodeId from, StageId id, Scheduled& stage, const wire::ReportT& report, Instant now);

@@ -16,9 +16,7 @@ std::string summary_line(const JobReport& report) {
                                  format_count(report.rows_scanned), counted(report.nodes.size(), "node"),
                                  format_duration(report.makespan), std::floor(report.locality * 100),
                                  format_bytes(static_cast<double>(report.network_bytes)));
-  if (!report.missing.empty()) line += "; PARTIAL: missing ";
-  for (const std::string& name : report.missing) line += (&name == report.missing.data() ? "" : ", ") + name;
-  return line;
+  return report.missing.empty() ? line : line + "; " + api::partial_notice(report.missing);
 }
 
 std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& job) {
@@ -30,6 +28,7 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
        {"--tz", "ZONE", "The zone of days, hours and printed times; by default the table's", &request.zone},
        {"--partial", "", "Answer from the nodes that are there, and name those that are not", &request.partial},
        {"--timeout", "SPAN", "How long a needed node may be silent; by default 30s", &request.timeout},
+       {"--wait", "SPAN", "Wait so long for missing nodes, and keep what the others have finished", &request.wait},
        {"--local", "", "Ask this node alone", &request.local},
        {"--threads", "N", "Use at most N threads on each node", &request.threads},
        {"--max-network", "SIZE", "Send at most SIZE between nodes, such as 20MB, or fail", &request.max_network},

@@ -66,7 +66,10 @@ void Node::settle() {
   for (WorkerEffect& effect : output.effects) {
     std::visit([&, this](auto& what) { this->perform(effect.stage, what); }, effect.what);
   }
-  for (const auto& [stage, piece] : output.pieces) append_from(piece, world_.merged);
+  for (const auto& [stage, piece] : output.pieces) {
+    const auto* bytes = std::get_if<Bytes>(&piece);
+    bytes != nullptr ? append_from(*bytes, world_.merged) : world_.merged.clear();
+  }
   for (auto& [stage, ending] : output.endings) world_.ending = std::move(ending);
 
   const Instant due = std::max(roles_.next_tick(), world_.agenda.now());

@@ -45,7 +45,7 @@ class Simulation : private World {
     }
     if (!ending) return too_long();
     if (const auto* error = std::get_if<Error>(&*ending)) return Failure(*error);
-    if (const auto* rerun = std::get_if<Rerun>(&*ending)) return fail(Errc::io, "the job stalled: {}", rerun->reason);
+
     GRIDFOLD_TRY(check_counts());
     close_timeline();
     const Figures figures = figures_of(std::get<JobReport>(*ending), bound);

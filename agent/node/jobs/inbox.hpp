@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "agent/node/jobs/charged_fold.hpp"
-#include "agent/owner/owned_stage.hpp"
+#include "agent/owner/stage_order.hpp"
 
 namespace gridfold {
 
@@ -18,10 +18,14 @@ struct ChargedPiece {
   MemoryCharge charge;
 };
 
+struct OwnFolds : Unencoded {
+  std::vector<ChargedFold> folds;
+};
+
 class Inbox {
  public:
   // The owner's own output comes as folds of `stage`, never encoded. A survey has no stage.
-  using Item = std::variant<ChargedPiece, ChargedFold, StageEnding>;
+  using Item = std::variant<ChargedPiece, ChargedFold, StartOver, StageEnding>;
 
   explicit Inbox(std::shared_ptr<const Stage> stage) : stage_(std::move(stage)) {}
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/columns/calendar.hpp"
 #include "agent/kinds/kind.hpp"
 #include "agent/node/jobs/duplicate_search.hpp"
 #include "agent/node/jobs/explanation.hpp"
@@ -16,15 +17,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Runs of one stage that may be lost through no missing node. The last moves no task and uses no reducer, so it needs
-// no link between peers.
-constexpr std::uint32_t kMaxRuns = 3;
-
-// A second survey is for a table that gained columns during the first.
-constexpr std::uint32_t kMaxSurveys = 2;
+// Further surveys are for a node that was waited for, and for a table that gained columns meanwhile.
+constexpr std::uint32_t kMaxSurveys = 3;
 
 // A job is computed again where a node lost its table, or was lost, before the search for duplicates was over.
 constexpr std::uint32_t kMaxChecks = 3;
+
+// The part of the memory cap in which a run holds back partials that may yet be lost.
+constexpr std::uint64_t kCapPerHeldBytes = 16;
 
 constexpr Duration kAbandonCheckGap = 100ms;
 constexpr Duration kMaxTimeout = 24h;
@@ -36,6 +36,13 @@ struct Merger {
   std::function<Result<>(ChargedFold fold)> absorb;
 };
 
+std::string wall_clock_text(Instant instant) {
+  const auto wall = std::chrono::system_clock::now() - (EventLoop::now() - instant);
+  std::string text;
+  append_timestamp(text, Duration(std::chrono::floor<std::chrono::seconds>(wall.time_since_epoch())).count(), Zone());
+  return text;
+}
+
 class JobDriver {
  public:
   JobDriver(const JobContext& context, const JobRequest& request, const JobKind& kind, const ChosenPolicy& policy,
@@ -43,25 +50,25 @@ class JobDriver {
       : context_(context), request_(request), kind_(kind), policy_(policy), abandoned_(abandoned) {}
 
   Result<JobReport> run(ResultSink& sink) {
-    const Instant started = EventLoop::now();
     GRIDFOLD_ASSIGN(Answer answer, compute_with_fresh_tables());
     JobReport& report = answer.report;
     report.network_bytes = sent_bytes_;
     if (report.network_bytes > request_.max_network.value_or(kNoTrafficCap)) {
       return over_traffic_cap(static_cast<double>(report.network_bytes));
     }
+    for (MissingNode& node : report.missing) node.since = wall_clock_text(node.heard);
     GRIDFOLD_TRY(sink.begin({answer.fields, answer.zone, report.missing}));
     GRIDFOLD_TRY(answer.emit_rows([&](const Batch& rows) {
       report.result_rows += rows.rows();
       return sink.rows(rows);
     }));
     report.retries += reruns_;
-    report.makespan = EventLoop::now() - started;
+    report.makespan = EventLoop::now() - started_;
     return std::move(report);
   }
 
  private:
-  // Where set, the stage is the driver's own: it moves no task, uses no reducer, and leaves out these nodes.
+  // Where set, the stage is the driver's own: it moves no task, uses no reducer, and asks only these nodes.
   using Aside = std::optional<std::set<NodeId>>;
 
   struct Answer {
@@ -86,7 +93,12 @@ class JobDriver {
       const bool may_be_stale =
           !answer && (answer.error().code == Errc::unknown_name || answer.error().code == Errc::conflict);
       if (!may_be_stale || surveys == kMaxSurveys) return answer;
-      GRIDFOLD_ASSIGN(const std::vector<std::string> missing, survey());
+      // Those who are there mostly know the table, and can work while the others are waited for.
+      const bool hasty = surveys == 0 && time_to_wait() > Duration();
+      GRIDFOLD_ASSIGN(std::vector<std::string> missing, survey(hasty));
+      if (hasty && !missing.empty() && known_tables() == tables) {
+        GRIDFOLD_ASSIGN(missing, survey(false));
+      }
       if (std::vector<TableSchema> fresh = known_tables(); fresh != tables) {
         tables = std::move(fresh);
       } else if (missing.empty()) {
@@ -98,15 +110,23 @@ class JobDriver {
   }
 
   // Gives the names of the nodes that are missing from it.
-  Result<std::vector<std::string>> survey() {
+  Result<std::vector<std::string>> survey(bool hasty) {
     if (request_.local) return {};
     std::vector<TableSchema> tables;
     const auto add = [&](ByteView piece) {
       return decode_schema(piece).map([&](const TableSchema& table) { add_table(tables, table); });
     };
-    GRIDFOLD_ASSIGN(JobReport report, run_stage({}, nullptr, {.reset = [&] { tables.clear(); }, .merge = add}));
+    GRIDFOLD_ASSIGN(StageOrder order, order_for({}, false));
+    if (hasty) {
+      order.partial = true;
+      order.wait = {};
+    }
+    GRIDFOLD_ASSIGN(const JobReport report,
+                    run_stage(order, nullptr, {.reset = [&] { tables.clear(); }, .merge = add}));
     context_.catalog.replace(std::move(tables));
-    return std::move(report.missing);
+    std::vector<std::string> missing;
+    std::ranges::transform(report.missing, std::back_inserter(missing), &MissingNode::name);
+    return missing;
   }
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {
@@ -124,17 +144,17 @@ class JobDriver {
   // Fails where a reading was on two of the nodes that answered. False where that can no longer be told.
   // The search pins later snapshots than the job did, and so speaks for it only while they include the job's.
   Result<bool> check(const TableSchema& table, const JobReport& job) {
-    std::set<NodeId> idle;
+    std::set<NodeId> asked;
     for (const auto& [node, version] : job.versions) {
-      if (!version.is_held()) idle.insert(node);
+      if (version.is_held()) asked.insert(node);
     }
-    const std::size_t holders = job.versions.size() - idle.size();
+    const std::size_t holders = asked.size();
     if (holders == 0 && job.missing.empty()) return fail(Errc::unknown_name, "table {} has been dropped", table.name);
     if (holders < 2 || !can_have_duplicates(table) || context_.clean.vouches_for(table.name, job.versions)) return true;
 
     std::optional<Result<bool>> cut_short;
     const Result<> clean = refuse_duplicates(table, [&](Bytes plan, const BatchSink& rows) -> Result<> {
-      const Result<Answer> step = run_plan(kSqlKind, {std::move(plan)}, {&table, 1}, idle);
+      const Result<Answer> step = run_plan(kSqlKind, {std::move(plan)}, {&table, 1}, asked);
       // Under a cap on traffic, the search must not try again in smaller slices.
       if (!step && request_.max_network) cut_short.emplace(Failure(step.error()));
       if (step && !includes(step->report.versions, job.versions)) cut_short.emplace(false);
@@ -162,7 +182,9 @@ class JobDriver {
     const Merger merger{.reset = [&] { fold = std::make_shared<ChargedFold>(stage, context_.budget); },
                         .merge = [&](ByteView piece) { return fold->merge(piece); },
                         .absorb = [&](ChargedFold own) { return fold->absorb(std::move(own)); }};
-    GRIDFOLD_ASSIGN(JobReport report, run_stage(std::move(brief), stage, merger, aside));
+    GRIDFOLD_ASSIGN(StageOrder order, order_for(std::move(brief), !aside));
+    if (aside) order.only = *aside;
+    GRIDFOLD_ASSIGN(JobReport report, run_stage(order, stage, merger));
     return Answer{stage->result_fields(), planned.zone, [fold](const BatchSink& sink) { return fold->finish(sink); },
                   std::move(report), std::move(table)};
   }
@@ -176,8 +198,9 @@ class JobDriver {
     const auto add = [&](ByteView piece) {
       return unpack<wire::TrialT>(piece, "a trial").map([&](const wire::TrialT& trial) { trials.push_back(trial); });
     };
-    GRIDFOLD_ASSIGN(JobReport report,
-                    run_stage(std::move(brief), nullptr, {.reset = [&] { trials.clear(); }, .merge = add}));
+    GRIDFOLD_ASSIGN(const StageOrder order, order_for(std::move(brief), false));
+    GRIDFOLD_ASSIGN(JobReport report, run_stage(order, nullptr, {.reset = [&] { trials.clear(); }, .merge = add}));
+    report.policy = policy_.text;
     if (trials.empty() || trials.size() != report.nodes.size())
       return fail(Errc::io, "a node's trial was lost; ask again");
     std::ranges::sort(trials, {}, &wire::TrialT::node);
@@ -189,49 +212,48 @@ class JobDriver {
         {{"plan", Type::text}}, "UTC", [lines](const BatchSink& sink) { return sink(lines); }, std::move(report)};
   }
 
-  Result<JobReport> run_stage(wire::BriefT brief, const std::shared_ptr<const Stage>& stage, const Merger& merger,
-                              const Aside& aside = {}) {
+  [[nodiscard]] Duration time_to_wait() const { return std::max(started_ + request_.wait - EventLoop::now(), {}); }
+
+  // Unless it `may_move`, the stage moves no task and uses no reducer.
+  [[nodiscard]] Result<StageOrder> order_for(wire::BriefT brief, bool may_move) const {
     const auto timeout =
         std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(request_.timeout, 1ms, kMaxTimeout));
     if (request_.max_network) brief.max_network = std::max(*request_.max_network, sent_bytes_) - sent_bytes_;
     brief.threads = request_.threads;
     brief.timeout_ms = static_cast<std::uint32_t>(timeout.count());
     GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
-    StageOrder order{.brief = std::move(brief), .partial = request_.partial, .local = request_.local};
-    if (aside) order.left_out = *aside;
-    for (std::uint32_t run = 1;; ++reruns_) {
-      order.id = StageId{random_id()};
-      const bool may_move = run < kMaxRuns && !aside;
-      order.policy = may_move ? policy_.text : kLocalPolicy.name;
-      order.merge = may_move && stage ? merge : MergeShape::direct;
-      merger.reset();
-      StageEnding ending = run_once(order, std::make_shared<Inbox>(stage), merger);
-      if (auto* report = std::get_if<JobReport>(&ending)) {
-        sent_bytes_ += report->network_bytes;
-        return std::move(*report);
-      }
-      if (auto* error = std::get_if<Error>(&ending)) return Failure(std::move(*error));
-      auto& rerun = std::get<Rerun>(ending);
-      if (request_.max_network) {
-        return fail(Errc::limit, "{}, and starting again could exceed --max-network; run the job again", rerun.reason);
-      }
-      if (!rerun.lost_a_node && run++ == kMaxRuns) {
-        return fail(Errc::io, "the job was started {} times and lost each time; the last time {}", kMaxRuns,
-                    rerun.reason);
-      }
-      order.left_out = std::move(rerun.left_out);
-    }
+    return StageOrder{.id = StageId{random_id()},
+                      .brief = std::move(brief),
+                      .policy = may_move ? policy_.text : std::string(kLocalPolicy.name),
+                      .merge = may_move ? merge : MergeShape::direct,
+                      .partial = request_.partial,
+                      .local = request_.local,
+                      .wait = time_to_wait(),
+                      .missing = given_up_,
+                      .hold_bytes = context_.budget.cap() / kCapPerHeldBytes};
   }
 
-  StageEnding run_once(const StageOrder& order, const std::shared_ptr<Inbox>& inbox, const Merger& merger) {
+  Result<JobReport> run_stage(const StageOrder& order, const std::shared_ptr<const Stage>& stage,
+                              const Merger& merger) {
+    merger.reset();
+    StageEnding ending = await_ending(order, std::make_shared<Inbox>(stage), merger);
+    if (auto* error = std::get_if<Error>(&ending)) return Failure(std::move(*error));
+    auto& report = std::get<JobReport>(ending);
+    sent_bytes_ += report.network_bytes;
+    if (request_.partial && time_to_wait() == Duration()) given_up_ = report.missing;
+    return std::move(report);
+  }
+
+  StageEnding await_ending(const StageOrder& order, const std::shared_ptr<Inbox>& inbox, const Merger& merger) {
     JobHost* host = &context_.host;
     context_.loop.post([=] { host->submit(order, inbox); });
     Result<> going;
     for (Instant check_at = EventLoop::now() + kAbandonCheckGap; going;) {
       if (std::optional<Inbox::Item> item = inbox->take(kAbandonCheckGap)) {
         if (auto* ending = std::get_if<StageEnding>(&*item)) return std::move(*ending);
-        auto* piece = std::get_if<ChargedPiece>(&*item);
-        going = piece ? merger.merge(piece->bytes) : merger.absorb(std::get<ChargedFold>(std::move(*item)));
+        if (std::holds_alternative<StartOver>(*item)) merger.reset();
+        if (auto* piece = std::get_if<ChargedPiece>(&*item)) going = merger.merge(piece->bytes);
+        if (auto* own = std::get_if<ChargedFold>(&*item)) going = merger.absorb(std::move(*own));
       }
       if (EventLoop::now() < check_at) continue;
       check_at = EventLoop::now() + kAbandonCheckGap;
@@ -246,6 +268,8 @@ class JobDriver {
   const JobKind& kind_;
   const ChosenPolicy& policy_;
   const std::function<bool()>& abandoned_;
+  const Instant started_ = EventLoop::now();
+  std::vector<MissingNode> given_up_;  // Later stages do not wait for them again.
   std::uint64_t reruns_ = 0;
   std::uint64_t sent_bytes_ = 0;  // By all the stages so far.
 };

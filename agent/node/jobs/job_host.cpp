@@ -9,6 +9,7 @@ JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership
                  TaskPoolOptions pool)
     : loop_(loop),
       budget_(budget),
+      held_back_(budget),
       membership_(membership),
       self_(self.id),
       roles_(self, pool.threads),
@@ -82,7 +83,7 @@ Ticket JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
 // Each message is counted at one of its two ends: the owner where it is one of them, else the worker whose next partial
 // is the surer to follow it.
 void JobHost::count_traffic(const JobMessage& message, std::size_t bytes, bool received) {
-  const auto owned = owned_.find(message.stage);
+  const auto owned = owned_.find(roles_.owner().stage_of(message.stage).value_or(message.stage));
   const bool by_owner =
       received ? message.is<wire::RosterT, wire::PartialT, wire::AliveT>() : message.is<wire::OfferT, wire::ForfeitT>();
   const bool by_worker = received
@@ -104,12 +105,21 @@ void JobHost::settle() {
   JobOutput output = roles_.take_output(EventLoop::now());
   for (JobEnvelope& envelope : output.messages) send(std::move(envelope));
   for (WorkerEffect& effect : output.effects) perform(std::move(effect));
-  for (auto& [stage, piece] : output.pieces) {
-    MemoryCharge charge(budget_, piece.size());
-    owned_.at(stage).inbox->put(ChargedPiece{std::move(piece), std::move(charge)});
-  }
+  held_back_.set(roles_.owner().held_encoded_bytes());
+  for (auto& [stage, piece] : output.pieces) deliver(*owned_.at(stage).inbox, std::move(piece));
   for (auto& [stage, ending] : output.endings) finish(stage, std::move(ending));
   alarm_.set(roles_.next_tick());
+}
+
+void JobHost::deliver(Inbox& inbox, Piece piece) {
+  if (auto* bytes = std::get_if<Bytes>(&piece)) {
+    MemoryCharge charge(budget_, bytes->size());
+    inbox.put(ChargedPiece{std::move(*bytes), std::move(charge)});
+  } else if (const auto* own = std::get_if<std::shared_ptr<Unencoded>>(&piece)) {
+    for (ChargedFold& fold : static_cast<OwnFolds&>(**own).folds) inbox.put(std::move(fold));
+  } else {
+    inbox.put(StartOver{});
+  }
 }
 
 void JobHost::perform(WorkerEffect effect) {
@@ -118,7 +128,7 @@ void JobHost::perform(WorkerEffect effect) {
   } else if (std::holds_alternative<effect::Release>(effect.what)) {
     unreported_traffic_.erase(effect.stage);
   }
-  const auto owned = owned_.find(effect.stage);
+  const auto owned = owned_.find(roles_.owner().stage_of(effect.stage).value_or(effect.stage));
   runner_.perform(std::move(effect), owned != owned_.end() ? owned->second.inbox : nullptr);
 }
 

@@ -39,11 +39,13 @@ class JobHost {
 
   // Carries out all that the roles have asked for.
   void settle();
+  void deliver(Inbox& inbox, Piece piece);
   void perform(WorkerEffect effect);
   void finish(StageId stage, StageEnding ending);
 
   EventLoop& loop_;
   MemoryBudget& budget_;
+  MemoryCharge held_back_;
   Membership* membership_;
   NodeId self_;
   JobRoles roles_;

@@ -15,9 +15,13 @@ void append(std::vector<T>& to, std::vector<T> from) {
 
 void JobRoles::receive(NodeId from, JobMessage message, Instant now) {
   const auto* partial = std::get_if<wire::PartialT>(&message.body);
-  const bool to_reduce = partial != nullptr && partial->wave != 0 && !owner_.owns(message.stage);
-  if (!to_reduce && message.is<wire::RosterT, wire::PartialT, wire::AliveT, wire::FailedT>()) {
+  const bool to_reduce = partial != nullptr && partial->wave != 0 && !owner_.stage_of(message.stage);
+  if (!to_reduce && message.is<wire::RosterT, wire::PartialT, wire::AliveT, wire::ForgottenT, wire::FailedT>()) {
     return owner_.receive(from, std::move(message), now);
+  }
+  // A deposed coordinator may not know every member.
+  if (const auto* start = std::get_if<wire::StartT>(&message.body); start && start->term != 0) {
+    if (Term{start->term} < term_) return;
   }
   if (scheduler_ && message.is<wire::OfferT, wire::ReportT, wire::CloseT>()) scheduler_->receive(from, message, now);
   if (!message.is<wire::OfferT, wire::ReportT>()) worker_.receive(from, std::move(message), now);
@@ -26,15 +30,16 @@ void JobRoles::receive(NodeId from, JobMessage message, Instant now) {
 void JobRoles::on_lost(NodeId peer, Instant now) {
   owner_.on_lost(peer, now);
   worker_.on_lost(peer, now);
-  if (scheduler_) scheduler_->on_lost(peer);
+  if (scheduler_) scheduler_->on_lost(peer, now);
 }
 
 void JobRoles::set_fleet(FleetState fleet, const FleetView& view, Instant now) {
+  term_ = fleet.term;
   const auto named = std::ranges::find(fleet.members, fleet.coordinator, &NamedNode::id);
   owner_.set_coordinator(named != fleet.members.end() ? std::optional(*named) : std::nullopt, fleet.term, now);
   if (fleet.coordinator != self_) return scheduler_.reset();
   if (!scheduler_ || scheduler_->term() != fleet.term) scheduler_.emplace(fleet.term, view);
-  scheduler_->set_members(std::move(fleet.members));
+  scheduler_->set_members(std::move(fleet.members), now);
 }
 
 void JobRoles::tick(Instant now) {

@@ -42,6 +42,7 @@ class JobRoles {
 
  private:
   NodeId self_;
+  Term term_{};
   Owner owner_;
   Worker worker_;
   std::optional<Scheduler> scheduler_;

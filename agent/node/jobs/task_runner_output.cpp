@@ -99,13 +99,17 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Send& send) 
 
 void TaskRunner::send_shares(StageId id, const StagePtr& stage, const effect::Send& send, Shares shares) {
   if (!is_open(id, stage)) return;
-  // In the same step as their coverage, so that the stage cannot end between the two.
-  for (ChargedFold& fold : std::exchange(stage->for_inbox, {})) stage->inbox->put(std::move(fold));
   std::vector<JobEnvelope> envelopes;
   for (std::size_t target = 0; target < shares.size(); ++target) {
     for (wire::PartialT& partial : partial_messages(send, target, std::move(shares[target]))) {
       envelopes.push_back({NodeId{send.targets[target].node()}, {id, std::move(partial)}});
     }
+  }
+  if (!stage->for_inbox.empty()) {
+    const auto own = std::make_shared<OwnFolds>();
+    own->folds = std::exchange(stage->for_inbox, {});
+    for (const ChargedFold& fold : own->folds) own->bytes += fold.bytes();
+    envelopes.back().message.unencoded = own;
   }
   const event::Sent sent{send.wave, static_cast<std::uint32_t>(envelopes.size())};
   const auto unsettled = std::make_shared<std::uint32_t>(sent.messages);

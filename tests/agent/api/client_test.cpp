@@ -46,10 +46,21 @@ ByteSource failing_source(int& pieces) {
 
 TEST_CASE("a job's request, rows and report cross unchanged") {
   Served served;
-  served.service.report = {"hadoop", "tree",    1500ms, 1ULL << 40,        3,     9, 1, 2,
-                           0.75,     2'500'001, 77,     {{"n1", 4, 5, 1}}, {"n2"}};
-  const Answer answer =
-      ask(*served.client, {"wordcount", {"bücher", "a\"\n"}, "Asia/Tokyo", "local", "direct", true, true, 2500ms, 3});
+  served.service.report = {"hadoop",
+                           "tree",
+                           1500ms,
+                           1ULL << 40,
+                           3,
+                           9,
+                           1,
+                           2,
+                           0.75,
+                           2'500'001,
+                           77,
+                           {{"n1", 4, 5, 1}},
+                           {{.name = "n2", .since = "2024-05-01T08:00:00Z"}}};
+  const Answer answer = ask(
+      *served.client, {"wordcount", {"bücher", "a\"\n"}, "Asia/Tokyo", "local", "direct", true, true, 2500ms, 90s, 3});
 
   CHECK(answer.csv == kSampleCsv);
   const JobReport report = must(answer.outcome);

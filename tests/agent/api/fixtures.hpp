@@ -78,7 +78,7 @@ struct ScriptedService final : Service {
   Result<FleetStatus> status() override { return fleet; }
   Result<std::string> invite(Duration valid_for) override { return fmt::format("token-{}", to_seconds(valid_for)); }
 
-  static Result<> send_sample(ResultSink& sink, int batches, std::vector<std::string> missing = {}) {
+  static Result<> send_sample(ResultSink& sink, int batches, std::vector<MissingNode> missing = {}) {
     ResultHeader header = sample_header();
     header.missing = std::move(missing);
     GRIDFOLD_TRY(sink.begin(header));

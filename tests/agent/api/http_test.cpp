@@ -36,10 +36,14 @@ TEST_CASE("curl runs jobs, and learns what a partial answer lacks") {
   CHECK(served.service.last_job.kind == "sql");
   CHECK(served.service.last_job.arguments == std::vector<std::string>{"SELECT 1"});
 
-  served.service.report.missing = {"n2", "a,b\r\n"};
+  served.service.report.missing = {{.name = "n2", .since = "2024-05-01T08:00:00Z"}, {.name = "a,b\r\n", .since = "2024-05-02T09:00:00Z"}};
   const std::string partial = curl(served, "/v1/jobs", R"(-i -d '{"kind": "wordcount", "arguments": ["t"]}')").out;
   CHECK_CONTAINS(partial, "Content-Type: application/json\r\nGridfold-Missing: n2,a%2Cb%0D%0A\r\n");
   CHECK_CONTAINS(partial, R"("complete":false,"missing":["n2",)");
+  CHECK_CONTAINS(partial, "Gridfold-Missing-Since: 2024-05-01T08:00:00Z,2024-05-02T09:00:00Z\r\n");
+  CHECK_CONTAINS(partial, R"("missing_since":{"n2":"2024-05-01T08:00:00Z",)");
+  CHECK_CONTAINS(curl(served, "/v1/jobs", R"(-d '{"sql": "", "format": "table"}')").out,
+                 "\nPARTIAL: missing n2 since 2024-05-01T08:00:00Z, a,b\\r\\n since 2024-05-02T09:00:00Z\n");
   CHECK_CONTAINS(curl(served, "/v1/invitations", "-X POST").out, "token-3600");
   CHECK_CONTAINS(curl(served, "/v1/status", "").out, R"("coordinator": null)");
 }

@@ -8,39 +8,64 @@ namespace {
 constexpr NodeId kHolder{1};
 constexpr NodeId kTaker{2};
 constexpr std::uint64_t kSnapshot = 77;
+using Nodes = std::vector<NodeId>;
 
-// Entered as from the runner itself.
-bool enter(CoverageBook& book, NodeId runner, std::uint32_t sequence, std::vector<wire::TaskSpan> spans,
-           PartSet parts = kAllParts) {
-  const std::uint32_t held = runner == kHolder ? 5 : 0;
+// A partial of one byte from the runner itself. The holder has five tasks and the taker one.
+CoverageBook::News enter(CoverageBook& book, NodeId runner, std::uint32_t sequence, std::vector<wire::TaskSpan> spans,
+                         PartSet parts = kAllParts) {
+  const std::uint32_t held = runner == kHolder ? 5 : 1;
   const wire::CoverageT coverage{
       .runner = raw(runner), .snapshot = kSnapshot, .tasks_held = held, .spans = std::move(spans), .parts = parts};
-  return book.enter(runner, {.sequence = sequence, .coverages = {coverage}});
+  book.enter(runner, {.sequence = sequence, .piece = {1}, .coverages = {coverage}});
+  return book.take_news();
 }
 
 }  // namespace
 
-TEST_CASE("a node is complete only with each of its tasks, once") {
-  CoverageBook book;
-  REQUIRE(enter(book, kHolder, 0, {{kSnapshot, 1, 0, 3}}));
-  CHECK_FALSE(book.is_complete(kHolder));
+TEST_CASE("a node is settled only with each of its tasks, once") {
+  CoverageBook book(100);
+  CHECK(enter(book, kHolder, 0, {{kSnapshot, 1, 0, 3}}).pieces.empty());
+  const auto refuses = [&](wire::TaskSpan span) {
+    const CoverageBook::News news = enter(book, kTaker, 0, {{kSnapshot, 2, 0, 1}, span});
+    return news.pieces.empty() && book.is_dropped(kTaker) && !book.is_settled(kHolder);
+  };
 
   SUBCASE("the rest comes from a taker") {
-    CHECK(enter(book, kTaker, 0, {{kSnapshot, 1, 4, 1}, {kSnapshot, 1, 3, 1}}));
-    CHECK(book.is_complete(kHolder));
-    CHECK(book.counts(kTaker).borrowed == 2);
+    CHECK(enter(book, kTaker, 0, {{kSnapshot, 1, 4, 1}, {kSnapshot, 1, 3, 1}}).pieces.size() == 2);
+    CHECK(book.is_settled(kHolder));
+    CHECK(book.held_encoded_bytes() == 0);
   }
   SUBCASE("the rest comes in two parts of the keys") {
-    CHECK(enter(book, kTaker, 0, {{kSnapshot, 1, 3, 2}}, 0x0F));
-    CHECK_FALSE(book.is_complete(kHolder));
-    CHECK(enter(book, kTaker, 1, {{kSnapshot, 1, 3, 2}}, 0xF0));
-    CHECK(book.is_complete(kHolder));
-    CHECK(book.counts(kTaker).run == 2);
+    CHECK(enter(book, kTaker, 0, {{kSnapshot, 1, 3, 2}}, 0x0F).pieces.empty());
+    CHECK(enter(book, kTaker, 1, {{kSnapshot, 1, 3, 2}}, 0xF0).pieces.size() == 3);
   }
-  SUBCASE("a task twice") { CHECK_FALSE(enter(book, kTaker, 0, {{kSnapshot, 1, 2, 2}})); }
-  SUBCASE("a task that is not there") { CHECK_FALSE(enter(book, kTaker, 0, {{kSnapshot, 1, 4, 2}})); }
-  SUBCASE("another snapshot") { CHECK_FALSE(enter(book, kTaker, 0, {{kSnapshot + 1, 1, 3, 2}})); }
-  SUBCASE("a lost message") { CHECK_FALSE(enter(book, kHolder, 2, {{kSnapshot, 1, 3, 2}})); }
+  SUBCASE("a task twice") { CHECK(refuses({kSnapshot, 1, 2, 2})); }
+  SUBCASE("a task that is not there") { CHECK(refuses({kSnapshot, 1, 4, 2})); }
+  SUBCASE("another snapshot") { CHECK(refuses({kSnapshot + 1, 1, 3, 2})); }
+  SUBCASE("a lost message") { CHECK(enter(book, kHolder, 2, {{kSnapshot, 1, 3, 2}}).dropped == Nodes{kHolder}); }
+}
+
+TEST_CASE("a lost snapshot takes with it the partials that cover it, and no others") {
+  CoverageBook book(100);
+  enter(book, kTaker, 0, {{kSnapshot, 2, 0, 1}, {kSnapshot, 1, 4, 1}});
+  SUBCASE("the holder is lost") {
+    book.dismiss(kHolder);
+    const CoverageBook::News news = book.take_news();
+    CHECK(news.dropped == Nodes{kHolder, kTaker});
+    CHECK((news.pieces.empty() && !news.spoiled));
+  }
+  SUBCASE("the taker is lost after it has delivered") {
+    book.dismiss(kTaker);
+    CHECK(book.take_news().dropped.empty());
+    CHECK(enter(book, kHolder, 0, {{kSnapshot, 1, 0, 4}}).pieces.size() == 2);
+  }
+}
+
+TEST_CASE("what there is no room to hold is merged, and its loss spoils the whole") {
+  CoverageBook book(0);
+  CHECK(enter(book, kHolder, 0, {{kSnapshot, 1, 0, 3}}).pieces.size() == 1);
+  book.dismiss(kHolder);
+  CHECK(book.take_news().spoiled);
 }
 
 }  // namespace gridfold

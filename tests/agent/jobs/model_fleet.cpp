@@ -94,10 +94,10 @@ void ModelFleet::break_link(std::uint32_t a, std::uint32_t b) {
   on_node(NodeId{b}, {}, [a](JobRoles& roles, Instant now) { roles.on_lost(NodeId{a}, now); });
 }
 
-Keys ModelFleet::all_tasks(const std::vector<std::string>& without) const {
+Keys ModelFleet::all_tasks(const std::vector<MissingNode>& without) const {
   Keys keys;
   for (const NamedNode& member : fleet_.members) {
-    if (std::ranges::count(without, member.name) > 0) continue;
+    if (std::ranges::count(without, member.id, &MissingNode::id) > 0) continue;
     for (std::uint32_t task = 0; task < nodes_.at(member.id).model.tasks; ++task)
       add_keys(keys, {{raw(member.id) - 1, task}});
   }

@@ -46,8 +46,9 @@ class ModelFleet : private FleetView, private sim::World {
   void break_link(std::uint32_t a, std::uint32_t b);  // What is in flight is lost, and both ends are told.
 
   // What a complete answer from all nodes but `without` has merged.
-  [[nodiscard]] Keys all_tasks(const std::vector<std::string>& without = {}) const;
+  [[nodiscard]] Keys all_tasks(const std::vector<MissingNode>& without = {}) const;
   [[nodiscard]] std::size_t open_stages() const;
+  [[nodiscard]] std::size_t tasks_begun() const { return timeline.runs.size(); }
 
   double task_failure_odds = 0;
   double crowding_odds = 0;

@@ -127,8 +127,8 @@ TEST_CASE("a silent node is named after the timeout") {
   CHECK(strict.took < 2100ms);
 
   const ModelOutcome partial = fleet.run(3, {.brief = {.timeout_ms = 2000}, .partial = true});
-  CHECK(ended<JobReport>(partial).missing == std::vector<std::string>{"n2"});
-  CHECK(partial.merged == fleet.all_tasks({"n2"}));
+  CHECK(ended<JobReport>(partial).missing.at(0).name == "n2");
+  CHECK(partial.merged == fleet.all_tasks({{NodeId{2}}}));
 }
 
 TEST_CASE("a busy node is not silent") {
@@ -152,6 +152,42 @@ TEST_CASE("the tasks that a dead taker ran are run again") {
   CHECK(outcome.merged == fleet.all_tasks());
   CHECK(ended<JobReport>(outcome).retries >= 6);
   CHECK(ended<JobReport>(outcome).missing.empty());
+}
+
+TEST_CASE("a node that restarts in mid-job redoes its own tasks, and nobody else does") {
+  ModelFleet fleet({{.tasks = 30}, {.tasks = 30}, {.tasks = 30}});
+  fleet.crowding_odds = 0.3;
+  fleet.after(1550ms, [&] { fleet.restart(3); });
+  const ModelOutcome outcome = fleet.run(2, {.policy = "local"});
+  CHECK(outcome.merged == fleet.all_tasks());
+  CHECK(fleet.tasks_begun() <= 90 + 16);
+  CHECK(outcome.took < 5s);
+}
+
+TEST_CASE("a holder that restarts is helped again") {
+  ModelFleet fleet({kIdle, kSlowAndHeavy, kIdle, kIdle});
+  fleet.after(700ms, [&] { fleet.restart(2); });
+  const ModelOutcome outcome = fleet.run(3, {});
+  CHECK(outcome.merged == fleet.all_tasks());
+  CHECK(outcome.took < 3500ms);
+}
+
+TEST_CASE("a straggler is waited for, and the others' work is kept") {
+  ModelFleet fleet({{.tasks = 1}, {.tasks = 2}, {.tasks = 4}});
+  fleet.kill(3);
+  SUBCASE("it returns") {
+    fleet.after(20min, [&] { fleet.restart(3); });
+    const ModelOutcome outcome = fleet.run(2, {.policy = "local", .wait = 30min});
+    CHECK(outcome.merged == fleet.all_tasks());
+    CHECK(fleet.tasks_begun() == 7);
+    CHECK(outcome.took < 21min);
+  }
+  SUBCASE("it does not") {
+    const ModelOutcome strict = fleet.run(2, {.wait = 10min});
+    CHECK_CONTAINS(ended<Error>(strict).message, "n3 is down");
+    CHECK((strict.took >= 10min && strict.took < 10min + 1s));
+    CHECK(fleet.run(2, {.partial = true, .wait = 10min}).merged == fleet.all_tasks({{NodeId{3}}}));
+  }
 }
 
 TEST_CASE("a partial answer does not wait for a lender that has died") {
@@ -201,11 +237,7 @@ TEST_CASE("under random faults a stage ends, and an answer holds each task of it
     order.partial = below(2) == 1;
     order.merge = static_cast<MergeShape>(below(4));
     fleet.partial_bytes = below(2) == 1 ? 1e3 : 1e6;
-    ModelOutcome outcome = fleet.run(owner, order);
-    if (const auto* rerun = std::get_if<Rerun>(&outcome.ending)) {
-      order.left_out = rerun->left_out;
-      outcome = fleet.run(owner, order);
-    }
+    const ModelOutcome outcome = fleet.run(owner, order);
     CHECK(fleet.open_stages() == 0);
     if (const auto* error = std::get_if<Error>(&outcome.ending)) {
       const bool explained = error->code == Errc::missing_node ? !order.partial : fleet.task_failure_odds > 0;
