@@ -200,6 +200,11 @@ Vitals read_vitals(const Json& node) {
   for (const Json& table : node.at("tables")) {
     vitals.holdings.push_back({table.at("name"), table.at("rows"), table.at("bytes")});
   }
+  if (node.contains("allowance")) {
+    const Json& month = node.at("allowance");
+    vitals.allowance = {month.at("cap_bytes"), month.at("spent_bytes"), month.at("optional_bytes"),
+                        month.at("exhausted")};
+  }
   return vitals;
 }
 
@@ -209,6 +214,7 @@ Result<> read(const Json& json, FleetStatus& status) {
   for (const Json& node : json.at("nodes")) {
     status.nodes.push_back({node.at("name"), node.at("address"), node.at("up"), node.at("voter")});
     if (node.contains("slots")) status.nodes.back().vitals = read_vitals(node);
+    status.nodes.back().link_fault = node.value("link_fault", "");
   }
   for (const Json& link : json.at("links")) {
     status.links.push_back({link.at("from"), link.at("to"), from_seconds(link.at("rtt_ms").get<double>() / 1000)});
@@ -223,6 +229,12 @@ void add_vitals(Json& node, const Vitals& vitals) {
   node["calibrated_mb_s"] = in_mb(vitals.calibrated.value);
   Json& speeds = node["speeds_mb_s"] = Json::object();
   for (const auto& [kind, speed] : vitals.speeds) speeds[kind] = in_mb(speed.value);
+  if (const auto& month = vitals.allowance) {
+    node["allowance"] = {{"cap_bytes", month->cap_bytes},
+                         {"spent_bytes", month->spent_bytes},
+                         {"optional_bytes", month->optional_bytes},
+                         {"exhausted", month->exhausted}};
+  }
   Json& tables = node["tables"] = Json::array();
   for (const Holding& held : vitals.holdings) {
     tables.push_back({{"name", held.table}, {"rows", held.rows}, {"bytes", held.bytes}});
@@ -309,6 +321,7 @@ std::string to_json(const FleetStatus& status) {
   for (const NodeStatus& node : status.nodes) {
     nodes.push_back({{"name", node.name}, {"address", node.address}, {"up", node.up}, {"voter", node.voter}});
     if (node.vitals) add_vitals(nodes.back(), *node.vitals);
+    if (!node.link_fault.empty()) nodes.back()["link_fault"] = node.link_fault;
   }
   Json links = Json::array();
   for (const LinkStatus& link : status.links) {

@@ -46,10 +46,11 @@ class ResultSink {
 
 struct NodeStatus {
   std::string name;
-  std::string address;
+  std::string address;  // Empty where it only dials out.
   bool up = false;
   bool voter = false;
   std::optional<Vitals> vitals;  // The last heard, if any.
+  std::string link_fault;        // What is wrong at its address, and the cure; mostly empty.
 };
 
 struct LinkStatus {

@@ -5,6 +5,8 @@
 #include <array>
 #include <utility>
 
+#include "agent/net/link.hpp"
+
 namespace gridfold::net {
 namespace {
 
@@ -12,7 +14,7 @@ constexpr int kFailureEvents = ZMQ_EVENT_CLOSED | ZMQ_EVENT_DISCONNECTED | ZMQ_E
 
 DialFailure failure_of(int event) {
   if (event == ZMQ_EVENT_CLOSED) return DialFailure::unreachable;
-  return event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH ? DialFailure::refused : DialFailure::broken;
+  return event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH ? DialFailure::refused : DialFailure::stranger;
 }
 
 }  // namespace
@@ -36,6 +38,7 @@ Dialer::Dialer(EventLoop& loop, zmq::context_t& context, const DialOptions& opti
   socket_.set_key(ZMQ_ROUTING_ID, routing_id);
 
   socket_.zmq().set(zmq::sockopt::reconnect_ivl, -1);
+  socket_.zmq().set(zmq::sockopt::connect_timeout, static_cast<int>(kDialTimeout / std::chrono::milliseconds(1)));
   socket_.zmq().set(zmq::sockopt::immediate, true);  // Writable exactly while the connection is up.
   monitor_.emplace(loop, context, socket_, kFailureEvents, [this](int event, int) { go_down(failure_of(event)); });
 }

@@ -12,12 +12,6 @@
 
 namespace gridfold::net {
 
-enum class DialFailure : std::uint8_t {
-  unreachable,
-  refused,  // The peer does not know our key.
-  broken,   // Also when the peer has another key than we thought.
-};
-
 // Each may destroy the dialer. `on_down` comes at most once, and last.
 struct DialerEvents {
   std::function<void()> on_up;

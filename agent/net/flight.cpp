@@ -28,7 +28,7 @@ void Flight::resume(Instant now, std::uint32_t rivals) {
 
 bool Flight::admits(Instant now) {
   if (empty()) return true;
-  if (at_chunk_limit() || now - busy_since_ > kDrainEvery) return false;
+  if (at_chunk_limit() || bytes_ >= max_bytes_ || now - busy_since_ > kDrainEvery) return false;
   if (bytes_ < window_.bytes()) return true;
   window_.was_full();
   return false;

@@ -22,6 +22,8 @@ class Flight {
     std::uint32_t rivals = 0;
   };
 
+  explicit Flight(std::uint32_t max_bytes = kMaxWindowBytes) : max_bytes_(max_bytes) {}
+
   // Call before sending chunks. After a pause, the window restarts at this transfer's share of the measured rate.
   void resume(Instant now, std::uint32_t rivals);
 
@@ -55,6 +57,7 @@ class Flight {
     bool waited = false;  // It was ready when the chunk before it left.
   };
 
+  std::uint32_t max_bytes_;
   std::deque<Chunk> chunks_;
   std::uint64_t bytes_ = 0;
   std::uint64_t total_bytes_ = 0;

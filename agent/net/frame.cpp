@@ -5,6 +5,15 @@
 
 namespace gridfold {
 namespace net {
+namespace {
+
+std::uint64_t with_zeromq_framing(std::size_t frame_bytes) {
+  constexpr std::uint64_t kCurveBytes = 33;
+  const std::uint64_t sealed = frame_bytes + kCurveBytes;
+  return sealed + (sealed > 255 ? 9 : 2);  // The long or the short length prefix.
+}
+
+}  // namespace
 
 Bytes encode(Frame frame) {
   frame.version = kProtocolVersion;
@@ -25,10 +34,21 @@ std::optional<Frame> decode(ByteView bytes) {
   return std::move(*frame);
 }
 
-std::uint32_t cost_of(const Bytes& encoded) {
-  constexpr std::uint32_t kCurveBytes = 33;
-  const std::uint32_t sealed = static_cast<std::uint32_t>(encoded.size()) + kCurveBytes;
-  return sealed + (sealed > 255 ? 9 : 2);  // ZeroMQ's long or short length prefix.
+std::optional<Parcel> decode_parcel(ByteView bytes) {
+  if (bytes.size() > kMaxFrameBytes + kMaxHeaderBytes) return std::nullopt;
+  auto parcel = unpack<Parcel>(Bytes(bytes.begin(), bytes.end()), "a parcel");
+  if (!parcel || parcel->kind > ParcelKind::closed) return std::nullopt;
+  return std::move(*parcel);
+}
+
+std::uint32_t cost_of(const Bytes& encoded) { return static_cast<std::uint32_t>(with_zeromq_framing(encoded.size())); }
+
+std::uint64_t billed_for(std::size_t frame_bytes) {
+  constexpr std::uint64_t kSegmentBytes = 1300;  // Mobile networks often have a small MTU.
+  constexpr std::uint64_t kPacketHeaderBytes = 72;
+  const std::uint64_t bytes = with_zeromq_framing(frame_bytes);
+  const std::uint64_t segments = bytes / kSegmentBytes + 1;
+  return bytes + (segments + (segments + 1) / 2) * kPacketHeaderBytes;
 }
 
 }  // namespace net

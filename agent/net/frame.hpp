@@ -10,7 +10,9 @@
 namespace gridfold::net {
 
 using Frame = wire::FrameT;
+using Parcel = wire::ParcelT;
 using wire::Cargo;
+using wire::ParcelKind;
 
 inline constexpr std::uint8_t kProtocolVersion = 1;
 
@@ -25,7 +27,15 @@ inline constexpr std::uint32_t kMaxFrameBytes = kMaxChunkBytes + 1024;  // Leave
 // Nullopt if the frame is damaged or of another protocol version. `bytes` need not be aligned.
 [[nodiscard]] std::optional<Frame> decode(ByteView bytes);
 
+// Nullopt if the parcel is damaged, or too large to hold one frame.
+[[nodiscard]] std::optional<Parcel> decode_parcel(ByteView bytes);
+
 // What an encoded frame takes above TCP.
 [[nodiscard]] std::uint32_t cost_of(const Bytes& encoded);
+
+// What a carrier counts, both ways and erring high: with the headers of IPv6 and TCP, and TCP's acknowledgements.
+[[nodiscard]] std::uint64_t billed_for(std::size_t frame_bytes);
+inline constexpr std::uint64_t kBilledForDial = 320;        // One that is never answered is repeated three times.
+inline constexpr std::uint64_t kBilledForHandshake = 2400;  // CURVE's, and closing the connection.
 
 }  // namespace gridfold::net

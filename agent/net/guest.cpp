@@ -8,9 +8,9 @@
 namespace gridfold {
 namespace {
 
-Failure explain(net::DialFailure failure, const std::string& address) {
-  if (failure == net::DialFailure::refused) return fail(Errc::bad_input, "{} does not accept this key", address);
-  if (failure == net::DialFailure::unreachable) return fail(Errc::missing_node, "cannot connect to {}", address);
+Failure explain(DialFailure failure, const std::string& address) {
+  if (failure == DialFailure::refused) return fail(Errc::bad_input, "{} does not accept this key", address);
+  if (failure == DialFailure::unreachable) return fail(Errc::missing_node, "cannot connect to {}", address);
   return fail(Errc::missing_node, "{} hung up; it may be another node than expected", address);
 }
 
@@ -37,7 +37,7 @@ Result<Bytes> ask_as_guest(const Peer& host, const KeyPair& guest, ByteView requ
                  net::DialerEvents{
                      .on_up = [&] { dialer->send(net::encode_for_guest(request)); },
                      .on_frame = [&](ByteView reply) { finish(read_reply(reply, host.address)); },
-                     .on_down = [&](net::DialFailure failure) { finish(explain(failure, host.address)); },
+                     .on_down = [&](DialFailure failure) { finish(explain(failure, host.address)); },
                  });
   Alarm deadline(loop, [&] {
     finish(fail(Errc::missing_node, "{} did not answer within {}", host.address, format_duration(timeout)));

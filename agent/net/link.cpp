@@ -7,7 +7,8 @@ namespace gridfold::net {
 namespace {
 
 constexpr Duration kMinRedialWait = std::chrono::milliseconds(20);
-constexpr int kRedialPatience = 8;  // The wait is this fraction of the outage so far.
+constexpr int kRedialPatience = 8;       // The wait is this fraction of the outage so far.
+constexpr int kReconnectRoundTrips = 6;  // A handshake, a question and its answer, and one to spare.
 
 Instant after(Instant start, Duration span) { return start == kNever ? kNever : start + span; }
 
@@ -21,7 +22,8 @@ void Link::probe(Instant now, std::uint64_t max_bytes, std::function<void(std::u
   session_.probe(now, max_bytes, std::move(on_done));
 }
 
-void Link::connected(Instant now) {
+void Link::connected(Instant now, Route route) {
+  session_.take_route(route);
   state_ = State::up;
   last_traffic_ = now;
   session_.connection_changed();
@@ -91,6 +93,10 @@ void Link::expire(Instant now, LinkEffects& effects) {
   }
   effects.hang_up = true;
   disconnected(now);
+}
+
+bool Link::is_failing(Instant now) const {
+  return now >= after(failing_since_, kSilenceTimeout + kReconnectRoundTrips * round_trip().value_or(Duration{}));
 }
 
 Instant Link::state_due() const {

@@ -35,7 +35,7 @@ class Link {
   void probe(Instant now, std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done);
 
   // Frames take a new connection from now on, whoever dialled it.
-  void connected(Instant now);
+  void connected(Instant now, Route route = Route::direct);
   void disconnected(Instant now);
   [[nodiscard]] Received receive(Instant now, const Frame& frame);
 
@@ -44,6 +44,11 @@ class Link {
 
   [[nodiscard]] LinkEffects poll(Instant now);
 
+  [[nodiscard]] bool is_up() const { return state_ == State::up; }
+  // A connection in use was lost, and the peer has had time to be heard on another.
+  [[nodiscard]] bool is_failing(Instant now) const;
+
+  [[nodiscard]] Route route() const { return session_.route(); }  // Of the figures below.
   [[nodiscard]] std::optional<Duration> round_trip() const { return session_.flight().round_trip(); }
   [[nodiscard]] std::optional<BytesPerSecond> rate() const { return session_.flight().rate().measured(); }
   [[nodiscard]] std::optional<Instant> last_heard() const { return last_heard_; }

@@ -1,5 +1,10 @@
 #include "agent/net/listener.hpp"
 
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -38,10 +43,24 @@ Listener::Listener(EventLoop& loop, zmq::context_t& context, const KeyPair& keys
   socket.set(zmq::sockopt::router_mandatory, true);
   socket.set(zmq::sockopt::backlog, kBacklog);
 
-  // A ROUTER cannot hang up. Callers close their idle connections, so only those of vanished ones get this old.
+  // Callers close their idle connections, so only those of vanished ones get this old.
   socket.set(zmq::sockopt::tcp_keepalive, 1);
   socket.set(zmq::sockopt::tcp_keepalive_idle, static_cast<int>(2 * kIdleTimeout / std::chrono::seconds(1)));
   socket.bind("tcp://" + address);
+  port_ = static_cast<std::uint16_t>(std::stoul(address.substr(address.rfind(':') + 1)));
+}
+
+// Behind ZeroMQ's back, whose thread may have closed the descriptor by now. Only a connection to this port is shut
+// down, so at worst another caller dials again.
+void Listener::cut(const Caller& caller) const {
+  const int held = ::fcntl(caller.descriptor, F_DUPFD_CLOEXEC, 0);
+  if (held < 0) return;
+  sockaddr_in6 local{};  // The port lies at the same place in both families.
+  socklen_t size = sizeof local;
+  const bool is_bound = ::getsockname(held, reinterpret_cast<sockaddr*>(&local), &size) == 0;
+  const bool is_ip = local.sin6_family == AF_INET || local.sin6_family == AF_INET6;
+  if (is_bound && is_ip && ntohs(local.sin6_port) == port_) ::shutdown(held, SHUT_RDWR);
+  ::close(held);
 }
 
 // ZAP (RFC 27): version, request id, domain, address, routing id, mechanism, key.

@@ -30,6 +30,8 @@ class Listener {
   // False if the caller has gone, or has long stopped reading.
   bool send(const Caller& caller, ByteView frame) { return socket_.send({caller.routing_id, frame}); }
 
+  void cut(const Caller& caller) const;
+
  private:
   void authenticate(const Parts& request);
   void take(Parts& parts);
@@ -38,6 +40,7 @@ class Listener {
   Socket authenticator_;
   Socket socket_;
   Monitor monitor_;
+  std::uint16_t port_ = 0;
 };
 
 }  // namespace gridfold::net

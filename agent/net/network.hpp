@@ -16,8 +16,8 @@
 
 namespace gridfold {
 
-// Whose message it is. These numbers cross the network: add at the end.
-enum class Topic : std::uint8_t { election, fleet, jobs };
+// Whose message it is. These numbers cross the network: add at the end. `relay` is the network's own.
+enum class Topic : std::uint8_t { relay, election, fleet, jobs };
 
 // `control` and `bulk` each deliver once and in order, through reconnections, until `on_lost`; there is no order
 // between the two. A bulk message never holds up the others by more than a small chunk or two.
@@ -33,13 +33,20 @@ enum class Ticket : std::uint64_t {};
 struct Peer {
   NodeId id{};
   PublicKey key{};
-  std::string address;  // HOST:PORT
+  std::string address;  // HOST:PORT, or empty where it only dials out.
+};
+
+enum class DialFailure : std::uint8_t {
+  unreachable,
+  refused,   // The peer does not know our key.
+  stranger,  // Something else is there: a node with another key, or another program.
+  broken,    // After it had succeeded.
 };
 
 struct NetworkOptions {
   NodeId self{};
   KeyPair keys;
-  std::string listen;     // HOST:PORT
+  std::string listen;     // HOST:PORT, or empty to open no port.
   std::string dial_from;  // The local IP address that connections leave from; empty lets the system choose.
 };
 
@@ -62,7 +69,11 @@ class Network {
   virtual ~Network() = default;
 
   // Only these keys can connect. Peers are dialled when there is something to send. Guests reach only `on_guest`.
+  // A peer that is left out loses its connections and tunnels at once, and nothing is relayed for it.
   virtual void admit(std::vector<Peer> peers, std::vector<PublicKey> guests) = 0;
+
+  // The peer through which to reach those that cannot be dialled. It serves only while both ends are connected to it.
+  virtual void set_relay(std::optional<NodeId> relay) = 0;
 
   // `to` is another node, and `message` at most kMaxMessageBytes. On the control and bulk lanes `on_settled`, if given,
   // is called once, later, when the message has been acknowledged or given up: senders of much data pace by it.
@@ -76,10 +87,20 @@ class Network {
   // `on_done` is called once, with the bytes spent, which stay under `max_bytes`.
   virtual void probe(NodeId peer, std::uint64_t max_bytes, std::function<void(std::uint64_t spent)> on_done) = 0;
 
-  [[nodiscard]] virtual std::vector<LinkMeasurement> measurements() const = 0;
+  [[nodiscard]] virtual std::vector<LinkMeasurement> measurements() const = 0;  // Of direct links.
 
   // When anything last came from `peer`, on any lane.
   [[nodiscard]] virtual std::optional<Instant> last_heard(NodeId peer) const = 0;
+  [[nodiscard]] virtual bool is_connected(NodeId peer) const = 0;
+  // Its connection broke or fell silent, and no other has worked for some seconds.
+  [[nodiscard]] virtual bool is_failing(NodeId peer) const = 0;
+
+  // Why the latest dial of `peer` failed, if it did. `check_address` dials one that has so far only called.
+  [[nodiscard]] virtual std::optional<DialFailure> dial_failure(NodeId peer) const = 0;
+  virtual void check_address(NodeId peer) = 0;
+
+  // All sent and received since `open`, as a carrier counts it. It errs high, but misses what TCP sends twice.
+  [[nodiscard]] virtual std::uint64_t billed_bytes() const = 0;
 };
 
 // Roughly what a message costs on the wire above TCP, with framing, encryption and acknowledgements.

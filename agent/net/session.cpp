@@ -81,10 +81,17 @@ bool Session::give_up() {
   return lost;
 }
 
+void Session::take_route(Route route) {
+  if (route == route_) return;
+  access().up.leave(peer_);
+  route_ = route;
+  flight_ = Flight(route == Route::direct ? kMaxWindowBytes : kMaxRelayedWindowBytes);
+}
+
 void Session::connection_changed() {
   for (Reliable& lane : lanes_) lane.outbox.rewind();
   flight_.clear();
-  access_.up.leave(peer_);
+  access().up.leave(peer_);
   unanswered_since_ = lossy_unconfirmed_since_ = kNever;
   lossy_unconfirmed_bytes_ = 0;
   must_ask_ = true;
@@ -106,9 +113,9 @@ void Session::take_receipt(Instant now, const Frame& frame) {
   }
 
   const Duration held = std::chrono::microseconds(frame.held_us);
-  const std::uint32_t rivals = std::max<std::uint32_t>(frame.rivals, access_.up.rivals(peer_, now));
+  const std::uint32_t rivals = std::max<std::uint32_t>(frame.rivals, access().up.rivals(peer_, now));
   flight_.observe(now, {.sent = echo, .arrived = Duration(frame.stamp) - held, .held = held, .rivals = rivals});
-  if (flight_.empty()) access_.up.leave(peer_);
+  if (flight_.empty()) access().up.leave(peer_);
   if (probes_.empty()) return;
   if (frame.rivals > 0) {
     probes_.front().yield(now);
@@ -121,9 +128,9 @@ std::optional<Message> Session::take_cargo(Instant now, const Frame& frame) {
   if (frame.cargo == Cargo::lossy) return Message{Topic{frame.topic}, frame.data};
   const bool is_filler = frame.cargo == Cargo::filler;
   if (is_filler || is_part_of_transfer(frame)) {
-    rivals_to_tell_ = static_cast<std::uint16_t>(access_.down.rivals(peer_, now));
+    rivals_to_tell_ = static_cast<std::uint16_t>(access().down.rivals(peer_, now));
     const Instant until = now + kCrowdMemory + flight_.latest_round_trip();
-    if (!is_filler || rivals_to_tell_ == 0) access_.down.enter(peer_, !is_filler, now, until);
+    if (!is_filler || rivals_to_tell_ == 0) access().down.enter(peer_, !is_filler, now, until);
   }
   const auto lane = std::ranges::find(lanes_, frame.cargo, &Reliable::cargo);
   return lane == lanes_.end() ? std::nullopt : lane->inbox.accept(frame);
@@ -158,7 +165,7 @@ void Session::transmit_lossy(Instant now, std::vector<Bytes>& frames) {
 
 void Session::transmit_chunks(Instant now, std::vector<Bytes>& frames) {
   if (!has_unsent()) return;
-  flight_.resume(now, access_.up.rivals(peer_, now));
+  flight_.resume(now, access().up.rivals(peer_, now));
   for (Reliable& lane : lanes_) {
     // Control has a chunk's worth of credit of its own, so it does not wait for bulk's receipts.
     const auto has_own_credit = [&] {
@@ -170,7 +177,7 @@ void Session::transmit_chunks(Instant now, std::vector<Bytes>& frames) {
       frame.cargo = lane.cargo;
       frame.asks = true;
       lane.outbox.cut(flight_.chunk_bytes(), frame);
-      if (is_part_of_transfer(frame)) access_.up.enter(peer_, true, now, kNever);
+      if (is_part_of_transfer(frame)) access().up.enter(peer_, true, now, kNever);
       frames.push_back(seal(now, std::move(frame)));
       lane.last_sent = last_stamp_;
       flight_.sent_chunk(last_stamp_, cost_of(frames.back()), has_unsent());
@@ -181,7 +188,7 @@ void Session::transmit_chunks(Instant now, std::vector<Bytes>& frames) {
 void Session::transmit_filler(Instant now, std::vector<Bytes>& frames) {
   if (probes_.empty() || has_unsent() || flight_.rate().steady()) return;
   Probe& probe = probes_.front();
-  if (access_.up.rivals(peer_, now) > 0) return probe.yield(now);
+  if (access().up.rivals(peer_, now) > 0) return probe.yield(now);
   while (const auto size = probe.next(now, flight_.chunk_bytes(), flight_.empty())) {
     flight_.resume(now, 0);
     if (!flight_.admits(now)) return;
@@ -190,7 +197,7 @@ void Session::transmit_filler(Instant now, std::vector<Bytes>& frames) {
     frame.asks = true;
     frame.data.resize(*size);
     frames.push_back(seal(now, std::move(frame)));
-    access_.up.enter(peer_, false, now, kNever);
+    access().up.enter(peer_, false, now, kNever);
     probe.sent(cost_of(frames.back()));
     flight_.sent_chunk(last_stamp_, cost_of(frames.back()), *size > 0 && !probe.is_spent());
   }

@@ -18,6 +18,8 @@ namespace gridfold::net {
 inline constexpr std::size_t kMaxWaitingLossy = 16;  // While a connection is being made; the oldest is dropped.
 inline constexpr std::uint32_t kMaxUnconfirmedLossyBytes = 2 * kMaxChunkBytes;  // Later ones are dropped.
 
+enum class Route : std::uint8_t { direct, relayed };
+
 struct Received {
   bool lost = false;  // The peer has started afresh. Report this before `message`.
   std::optional<Message> message;
@@ -37,6 +39,10 @@ class Session {
   [[nodiscard]] std::vector<Bytes> transmit(Instant now);
   // The callbacks that are due, whether or not there is a connection.
   [[nodiscard]] Callbacks take_callbacks(Instant now);
+
+  // What was measured on the other route is forgotten.
+  void take_route(Route route);
+  [[nodiscard]] Route route() const { return route_; }
 
   // Frames sent so far may never arrive.
   void connection_changed();
@@ -62,6 +68,8 @@ class Session {
     Instant last_sent;
   };
 
+  // A relayed frame is counted on the node's link by the session that carries it there.
+  [[nodiscard]] AccessLink& access() { return route_ == Route::direct ? access_ : unshared_; }
   [[nodiscard]] bool follow_peer(const Frame& frame);
   void restart();
   void take_receipt(Instant now, const Frame& frame);
@@ -76,6 +84,8 @@ class Session {
 
   NodeId peer_;
   AccessLink& access_;
+  AccessLink unshared_;
+  Route route_ = Route::direct;
   std::minstd_rand random_;
   std::uint32_t id_;
   std::uint32_t peer_id_ = 0;

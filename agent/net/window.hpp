@@ -12,6 +12,7 @@ namespace gridfold::net {
 inline constexpr Duration kTargetQueue = std::chrono::milliseconds(40);  // Also rides out a busy sender's pauses.
 inline constexpr std::uint32_t kFirstWindowBytes = 4000;                 // 0.6 s on the slowest link, at 50 kbit/s.
 inline constexpr std::uint32_t kMaxWindowBytes = 8U << 20;               // Fills 100 Mbit/s at a round trip of 600 ms.
+inline constexpr std::uint32_t kMaxRelayedWindowBytes = 512U << 10;  // The relay has to hold it, for several senders.
 
 class Window {
  public:

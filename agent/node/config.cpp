@@ -11,10 +11,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kMinMemoryMb = 16;         // Room for a few splits and messages of the largest size.
-constexpr std::int64_t kMaxMemoryMb = 1'000'000;  // More is probably a count of bytes.
-constexpr std::int64_t kMinDiskMb = 16;           // Room for a few splits of the largest size.
-constexpr std::int64_t kMaxDiskMb = 100'000'000;  // More is probably a count of bytes.
+constexpr std::int64_t kMinMemoryMb = 16;           // Room for a few splits and messages of the largest size.
+constexpr std::int64_t kMaxMemoryMb = 1'000'000;    // More is probably a count of bytes.
+constexpr std::int64_t kMinDiskMb = 16;             // Room for a few splits of the largest size.
+constexpr std::int64_t kMaxDiskMb = 100'000'000;    // More is probably a count of bytes.
+constexpr std::int64_t kMaxMonthlyMb = 10'000'000;  // Likewise.
+constexpr std::int64_t kShortestMonthDays = 28;
 
 struct TextSetting {
   std::string_view key;
@@ -46,6 +48,21 @@ void read_limits(const TomlReader& limits, Config& config) {
     config.disk_mb = static_cast<std::uint64_t>(*disk);
 }
 
+void read_link(const TomlReader& network, Config& config) {
+  config.dial_out_only = network.flag("dial_out_only").value_or(false);
+  config.monthly_mb =
+      static_cast<std::uint32_t>(network.integer("monthly_mb", kMinMonthlyMb, kMaxMonthlyMb).value_or(0));
+  config.month_starts_on =
+      static_cast<std::uint32_t>(network.integer("month_starts_on", 1, kShortestMonthDays).value_or(1));
+}
+
+std::string link_lines(const Config& config) {
+  return (config.dial_out_only ? "dial_out_only = true\n" : "") +
+         (config.monthly_mb == 0
+              ? ""
+              : fmt::format("monthly_mb = {}\nmonth_starts_on = {}\n", config.monthly_mb, config.month_starts_on));
+}
+
 std::string text_lines(const Config& config, bool of_network) {
   std::string lines;
   for (const TextSetting& setting : kTextSettings) {
@@ -59,7 +76,7 @@ std::string to_toml(const Config& config) {
   return fmt::format(
       "# This node's settings, read when its agent starts.\n{}\n[network]\n{}\n[limits]\n"
       "threads = {}  # 0 is one for each core.\nmemory_mb = {}\n{}{}{}",
-      text_lines(config, false), text_lines(config, true), config.threads, config.memory_mb,
+      text_lines(config, false), text_lines(config, true) + link_lines(config), config.threads, config.memory_mb,
       config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
       config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "", table_settings_toml(config.tables));
 }
@@ -78,6 +95,7 @@ Result<Config> load_config(const fs::path& folder) {
     config.*setting.field = table.text(setting.key).value_or(config.*setting.field);
     if (const auto problem = setting.problem(config)) table.refuse(setting.key, *problem);
   }
+  read_link(network, config);
   read_limits(top.table("limits"), config);
   config.tables = read_table_settings(top.table("table"));
   GRIDFOLD_TRY(top.finish());
@@ -85,6 +103,10 @@ Result<Config> load_config(const fs::path& folder) {
 }
 
 Result<> check_config(const Config& config) {
+  if (config.monthly_mb != 0 && (config.monthly_mb < kMinMonthlyMb || config.monthly_mb > kMaxMonthlyMb)) {
+    return fail(Errc::usage, "--monthly-mb must be from {} to {}; it is {}", kMinMonthlyMb, kMaxMonthlyMb,
+                config.monthly_mb);
+  }
   for (const TextSetting& setting : kTextSettings) {
     if (const auto problem = setting.problem(config)) {
       return fail(Errc::usage, "{} {}; it is {}", setting.key, *problem, toml_quoted(config.*setting.field));

@@ -14,8 +14,9 @@ namespace gridfold {
 
 inline constexpr std::string_view kConfigFile = "gridfold.toml";
 
-inline constexpr std::int64_t kMaxThreads = 1024;  // Beyond any gateway, so more is a slip.
-inline constexpr double kMinCpuShare = 0.001;      // With less, no task would end in useful time.
+inline constexpr std::int64_t kMaxThreads = 1024;   // Beyond any gateway, so more is a slip.
+inline constexpr double kMinCpuShare = 0.001;       // With less, no task would end in useful time.
+inline constexpr std::uint32_t kMinMonthlyMb = 50;  // Heartbeats alone take most of this.
 
 struct Config {
   std::string name;  // The host's name unless set.
@@ -23,8 +24,11 @@ struct Config {
 
   // [network]
   std::string listen = "0.0.0.0:7421";
-  std::string advertise;  // HOST:PORT at which peers reach this node; see `advertised_address`.
-  std::string dial_from;  // The local IP address that connections leave from.
+  std::string advertise;         // HOST:PORT at which peers reach this node; see `advertised_address`.
+  std::string dial_from;         // The local IP address that connections leave from.
+  bool dial_out_only = false;    // It opens no port, and is reached through the connections that it makes.
+  std::uint32_t monthly_mb = 0;  // The cap on a metered link; 0 where it is not metered.
+  std::uint32_t month_starts_on = 1;
 
   // [limits]
   std::uint32_t threads = 0;        // Tasks at once; 0 is one for each core.

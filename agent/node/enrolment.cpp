@@ -133,6 +133,11 @@ class Application {
 bool is_enrolled(const fs::path& folder) { return is_present(folder / kStateFile); }
 
 Result<Config> found_cluster(const fs::path& folder, Config config) {
+  if (config.dial_out_only) {
+    return fail(
+        Errc::usage,
+        "a cluster's first node must be one that others can dial; run init on such a node, and join this one to it");
+  }
   GRIDFOLD_TRY(check_may_enrol(folder, config));
   Additions additions(folder);
   GRIDFOLD_ASSIGN(const PublicKey key, ensure_key(folder));

@@ -38,14 +38,17 @@ class LiveMembership final : public Membership {
         inbox_alarm_(loop, [this] { read_own_messages(); }) {}
 
   Result<> connect(EventLoop& loop, const Config& config, const KeyPair& keys) {
-    GRIDFOLD_ASSIGN(network_, Network::open(loop, {self_, keys, config.listen, config.dial_from},
-                                            {.on_message = std::bind_front(&LiveMembership::receive, this),
-                                             .on_lost = std::bind_front(&LiveMembership::note_lost, this),
-                                             .on_guest = std::bind_front(&LiveMembership::serve_guest, this)}));
+    GRIDFOLD_ASSIGN(network_,
+                    Network::open(loop, {self_, keys, config.dial_out_only ? "" : config.listen, config.dial_from},
+                                  {.on_message = std::bind_front(&LiveMembership::receive, this),
+                                   .on_lost = std::bind_front(&LiveMembership::note_lost, this),
+                                   .on_guest = std::bind_front(&LiveMembership::serve_guest, this)}));
     admit();
     monitor_ = std::make_unique<Monitor>(
-        loop, self_, config, election_, *network_,
-        MonitorEvents{std::bind_front(&LiveMembership::send, this), events_.vitals, events_.on_change});
+        loop, self_, folder_, config, election_, *network_,
+        MonitorEvents{std::bind_front(&LiveMembership::send, this), events_.vitals, events_.on_change,
+                      [this] { carry_out(election_.doubt_leader(EventLoop::now())); },
+                      [this](NodeId member) { carry_out(election_.dismiss(EventLoop::now(), member)); }});
     tick_alarm_.set(election_.next_tick());
     return {};
   }
@@ -56,6 +59,7 @@ class LiveMembership final : public Membership {
   [[nodiscard]] const FleetView& view() const override { return monitor_->fleet(); }
   [[nodiscard]] Network& network() override { return *network_; }
   [[nodiscard]] const Record& record() const override { return election_.record(); }
+  [[nodiscard]] std::optional<Allowance> allowance() const override { return monitor_->allowance(); }
   void refresh() override { monitor_->poll(); }
 
   [[nodiscard]] std::vector<NamedNode> members() const override {
@@ -87,6 +91,7 @@ class LiveMembership final : public Membership {
   }
 
   void status(std::function<void(FleetStatus)> done) override {
+    monitor_->send_heartbeat();
     const Duration grace = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
     requests_.ask({.kind = Kind::status}, grace, [this, done = std::move(done)](Result<wire::ReplyT> reply) {
       FleetStatus status = status_from(reply ? std::move(reply->members) : monitor_->statuses());
@@ -187,7 +192,7 @@ class LiveMembership final : public Membership {
   void admit() {
     std::vector<Peer> peers;
     for (const auto& [id, member] : record().members) {
-      if (id != self_) peers.push_back({id, member.key, member.address});
+      if (id != self_) peers.push_back({id, member.key, member.dial_out_only ? "" : member.address});
     }
     std::vector<PublicKey> guests;
     for (const auto& [guest, invitation] : record().invitations) guests.push_back(guest);

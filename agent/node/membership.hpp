@@ -44,6 +44,7 @@ class Membership {
   // The whole fleet on the coordinator; elsewhere only this node's own links.
   [[nodiscard]] virtual const FleetView& view() const = 0;
   [[nodiscard]] virtual Network& network() = 0;
+  [[nodiscard]] virtual std::optional<Allowance> allowance() const = 0;  // This node's, where it is metered.
 
   // Does now what it otherwise does a few times a second: tells the coordinator of new vitals, or, as the coordinator,
   // looks at who is up. It may call `on_change`.

@@ -4,6 +4,7 @@
 
 #include "agent/node/addresses.hpp"
 #include "agent/node/log.hpp"
+#include "agent/node/token.hpp"
 #include "coordinator/election/codec.hpp"
 
 namespace gridfold {
@@ -15,16 +16,22 @@ constexpr Duration kCoordinatorPollGap = 200ms;  // Adds to the time that it tak
 constexpr Duration kMemberPollGap = 500ms;       // Bounds the rate of heartbeats from a node that keeps changing.
 constexpr Duration kAddressCheckGap = 5s;        // A machine may get its address late, or a new one at any time.
 
+// A metered node tells of changes only so often, or once other traffic has made a heartbeat cheap beside it.
+constexpr Duration kMeteredHeartbeatGap = 30min;
+constexpr std::uint64_t kMeteredHeartbeatBytes = 100'000;
+
 }  // namespace
 
-Monitor::Monitor(EventLoop& loop, NodeId self, Config config, const election::Election& election, Network& network,
-                 MonitorEvents events)
+Monitor::Monitor(EventLoop& loop, NodeId self, const std::filesystem::path& folder, Config config,
+                 const election::Election& election, Network& network, MonitorEvents events)
     : self_(self),
       config_(std::move(config)),
       election_(election),
       network_(network),
       events_(std::move(events)),
+      reach_(election, network, events_.on_undialable),
       alarm_(loop, [this] { poll(); }) {
+  if (config_.monthly_mb != 0) meter_.emplace(folder, config_, wall_time());
   note_coordinator();
 }
 
@@ -39,13 +46,15 @@ void Monitor::note_members() {
 void Monitor::note_coordinator() {
   fleet_ = {};
   turns_ = {};
+  fleet_.set_relay(self_);
+  reach_.note_coordinator();
   note_members();
   repeat_heartbeats();
 }
 
 void Monitor::repeat_heartbeats() {
   heartbeats_ = {};
-  address_check_due_ = {};
+  address_check_due_ = heartbeat_due_ = {};
   alarm_.set(EventLoop::now());
 }
 
@@ -53,16 +62,26 @@ void Monitor::take(NodeId from, const wire::FleetMessageT& message) {
   if (message.probe_turn != 0 && from == election_.leader()) probe(NodeId{message.probe_turn});
   if (!election_.leads()) return;
   if (message.heartbeat) fleet_.take(from, from_wire(*message.heartbeat));
+  if (message.heartbeat && message.heartbeat->first) reach_.note_restart(from);
   if (message.probe_ended != 0) {
     turns_.end({from, NodeId{message.probe_ended}});
     hand_out_turns();
   }
 }
 
+std::optional<Allowance> Monitor::allowance() const {
+  return meter_ ? std::optional(meter_->allowance()) : std::nullopt;
+}
+
+// A quiet member's silence says little, so a connection that fails says that it is down.
+bool Monitor::is_failing(NodeId member) const {
+  return election_.record().is_quiet(member) && network_.is_failing(member);
+}
+
 bool Monitor::hears(NodeId member) const {
   if (member == self_) return true;
   const std::optional<Instant> heard = network_.last_heard(member);
-  return heard && EventLoop::now() < *heard + election_.silence_limit(member);
+  return heard && !is_failing(member) && EventLoop::now() < *heard + election_.silence_limit(member);
 }
 
 std::vector<wire::MemberStatusT> Monitor::statuses() const {
@@ -74,7 +93,8 @@ std::vector<wire::MemberStatusT> Monitor::statuses() const {
     wire::MemberStatusT& status = statuses.emplace_back();
     status.id = raw(id);
     status.name = member.name;
-    status.address = member.address;
+    status.address = member.dial_out_only ? "" : member.address;
+    status.link_fault = reach_.fault_of(id);
     status.up = hears(id);
     status.voter = election_.is_settled_voter(id);
     status.heard = std::make_unique<wire::HeartbeatT>(to_wire(heard));
@@ -84,15 +104,30 @@ std::vector<wire::MemberStatusT> Monitor::statuses() const {
 
 void Monitor::poll() {
   alarm_.set(EventLoop::now() + (election_.leads() ? kCoordinatorPollGap : kMemberPollGap));
-  send_heartbeat();
+  if (meter_) meter_->update(network_.billed_bytes(), wall_time());
+  if (is_heartbeat_due()) send_heartbeat();
+  reach_.poll();
   check_address();
+  if (const auto leader = election_.leader(); meter_ && leader && network_.is_failing(*leader))
+    events_.on_coordinator_failing();
   if (!election_.leads()) return;
   judge_members();
   hand_out_turns();
 }
 
+bool Monitor::is_heartbeat_due() const {
+  if (!meter_ || election_.leads() || EventLoop::now() >= heartbeat_due_) return true;
+  const Allowance& now = meter_->allowance();
+  return now.exhausted != told_allowance_.exhausted ||
+         now.spent_bytes > told_allowance_.spent_bytes + kMeteredHeartbeatBytes;
+}
+
 void Monitor::send_heartbeat() {
-  const std::optional<Heartbeat> heartbeat = heartbeats_.next(events_.vitals(), network_.measurements());
+  Vitals vitals = events_.vitals();
+  vitals.allowance = allowance();
+  told_allowance_ = vitals.allowance.value_or(Allowance{});
+  heartbeat_due_ = EventLoop::now() + kMeteredHeartbeatGap;
+  const std::optional<Heartbeat> heartbeat = heartbeats_.next(std::move(vitals), network_.measurements());
   if (!heartbeat) return;
   fleet_.take(self_, *heartbeat);
   if (election_.leads()) return;
@@ -109,6 +144,8 @@ void Monitor::check_address() {
   Member about = recorded;
   about.address = advertised_address(config_, recorded.address);
   about.site = config_.site;
+  about.dial_out_only = config_.dial_out_only;
+  about.metered = config_.monthly_mb != 0;
   if (about == recorded) return;
   wire::FleetMessageT message;
   message.about = election::encode_member(about);
@@ -119,8 +156,13 @@ void Monitor::judge_members() {
   const Instant now = EventLoop::now();
   bool changed = false;
   for (const auto& [id, member] : election_.record().members) {
-    if (id == self_ || !fleet_.judge(id, network_.last_heard(id), election_.silence_limit(id), now)) continue;
-    log_event("{} is {}", member.name, fleet_.is_up(id) ? "up" : "down");
+    if (id == self_) continue;
+    const bool dialable = reach_.is_dialable(id);
+    fleet_.set_dialable(id, dialable);
+    if (!dialable) turns_.add_pair(id, self_);
+    const Duration limit = is_failing(id) ? 0s : election_.silence_limit(id);
+    if (!fleet_.judge(id, network_.last_heard(id), limit, now)) continue;
+    log_event("{} is {}", member.name, fleet_.is_up(id) ? "up" : hears(id) ? "at its cap on traffic" : "down");
     changed = true;
   }
   if (changed) events_.on_liveness_change();

@@ -8,6 +8,8 @@
 
 #include "agent/net/network.hpp"
 #include "agent/node/config.hpp"
+#include "agent/node/reach.hpp"
+#include "agent/node/traffic_meter.hpp"
 #include "coordinator/election/election.hpp"
 #include "coordinator/fleet/probing.hpp"
 #include "schema/fleet_generated.h"
@@ -18,12 +20,14 @@ struct MonitorEvents {
   std::function<void(NodeId to, const wire::FleetMessageT&)> send;  // Reliably, and to this node too.
   std::function<Vitals()> vitals;
   std::function<void()> on_liveness_change;
+  std::function<void()> on_coordinator_failing;
+  std::function<void(NodeId member)> on_undialable;  // Only on the coordinator.
 };
 
 class Monitor {
  public:
-  Monitor(EventLoop& loop, NodeId self, Config config, const election::Election& election, Network& network,
-          MonitorEvents events);
+  Monitor(EventLoop& loop, NodeId self, const std::filesystem::path& folder, Config config,
+          const election::Election& election, Network& network, MonitorEvents events);
 
   void note_members();       // After the record has changed.
   void note_coordinator();   // After the coordinator or the term has changed.
@@ -32,15 +36,19 @@ class Monitor {
 
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
 
+  [[nodiscard]] std::optional<Allowance> allowance() const;
+
   // Stricter than the fleet's `is_up`, which presumes.
   [[nodiscard]] bool hears(NodeId member) const;
   [[nodiscard]] std::vector<wire::MemberStatusT> statuses() const;
 
   // Runs by itself a few times a second.
   void poll();
+  void send_heartbeat();  // At once, even on a metered link, if anything has changed.
 
  private:
-  void send_heartbeat();
+  [[nodiscard]] bool is_heartbeat_due() const;
+  [[nodiscard]] bool is_failing(NodeId member) const;
   void check_address();
   void judge_members();
   void hand_out_turns();
@@ -54,7 +62,11 @@ class Monitor {
   Network& network_;
   MonitorEvents events_;
   Fleet fleet_;
+  Reach reach_;
+  std::optional<TrafficMeter> meter_;
   HeartbeatWriter heartbeats_;
+  Instant heartbeat_due_{};   // On a metered link,
+  Allowance told_allowance_;  // unless this is far off by then.
   ProbeTurns turns_;
   ProbeBudget budget_;
   bool probing_ = false;

@@ -15,7 +15,8 @@ constexpr std::size_t kMaxHosts = 3;  // Each adds some 65 letters to a token.
 std::vector<wire::HostT> choose_hosts(NodeId self, const Record& record, const Monitor& monitor) {
   std::vector<wire::HostT> hosts;
   const auto add = [&](const Member& member) {
-    if (hosts.size() < kMaxHosts) hosts.push_back({{}, {member.key.begin(), member.key.end()}, member.address});
+    if (hosts.size() < kMaxHosts && !member.dial_out_only)
+      hosts.push_back({{}, {member.key.begin(), member.key.end()}, member.address});
   };
   add(record.members.at(self));
   for (const bool voters : {true, false}) {
@@ -42,6 +43,7 @@ FleetStatus status_from(const std::vector<wire::MemberStatusT>& members) {
   for (const wire::MemberStatusT& member : members) {
     Heartbeat heard = member.heard ? from_wire(*member.heard) : Heartbeat{};
     status.nodes.push_back({member.name, member.address, member.up, member.voter, std::move(heard.vitals)});
+    status.nodes.back().link_fault = member.link_fault;
     for (const LinkMeasurement& link : heard.links) {
       if (names.contains(link.peer))
         status.links.push_back({member.name, names[link.peer], link.round_trip, link.rate});

@@ -29,7 +29,8 @@ Election::Election(NodeId self, Vote vote, Record record, Instant now, std::uint
       vet_(std::move(vet)),
       random_(seed),
       now_(now),
-      seek_due_(now) {
+      seek_due_(now),
+      seeking_since_(now) {
   random_.discard(2);  // The first draws of close seeds are close.
   wait_for_leader();
   if (replica_.record().voters == std::set{self}) campaign_due_ = now;
@@ -98,6 +99,12 @@ Effects Election::recover(Instant now, Bytes order) {
   return finish();
 }
 
+Effects Election::doubt_leader(Instant now) {
+  now_ = now;
+  if (record().is_quiet(self_)) stand_down();
+  return finish();
+}
+
 Effects Election::end_abstention(Instant now) {
   now_ = now;
   vote_.abstains = false;
@@ -110,6 +117,7 @@ bool Election::is_settled_voter(NodeId member) const {
 }
 
 Duration Election::silence_limit(NodeId member) const {
+  if (record().is_quiet(office_ ? member : self_) && member != self_) return kMeteredPatience;
   return office_ ? office_->pace(member).patience(kMemberPatience) : std::max(patience_, kMemberPatience);
 }
 
@@ -164,6 +172,7 @@ void Election::handle(NodeId from, const Message& message, const Update& update)
   effects_.store = true;
   campaign_.reset();  // It was for the old record, and perhaps among other voters.
   fetch_allowed_ = now_;
+  if (record().is_quiet(self_)) wait_for_leader();  // Perhaps only since this change.
   send(leader_.value_or(from), Ack{});
 }
 
@@ -192,11 +201,16 @@ void Election::enter(Term term, NodeId vote_for) {
 
 void Election::stand_down() {
   office_.reset();
-  if (std::exchange(leader_, std::nullopt)) seek_due_ = now_ + up_to(kSeekGap);
+  if (std::exchange(leader_, std::nullopt)) {
+    seek_due_ = now_ + up_to(kSeekGap);
+    seeking_since_ = now_;
+  }
   wait_for_leader();
 }
 
-void Election::wait_for_leader() { campaign_due_ = now_ + patience_ + up_to(patience_ / 3); }
+void Election::wait_for_leader() {
+  campaign_due_ = now_ + (record().is_quiet(self_) ? kMeteredPatience : patience_ + up_to(patience_ / 3));
+}
 
 void Election::fetch_if_behind(NodeId from, RecordStamp theirs) {
   if (theirs > record().stamp && leader_.value_or(from) == from) fetch(from, theirs);
@@ -213,7 +227,8 @@ void Election::fetch(NodeId from, RecordStamp theirs) {
 
 // Asks all the voters, and once they have failed to answer, one other member after another as well.
 void Election::seek() {
-  seek_due_ = now_ + std::max(kSeekGap, patience_ / 2);
+  const Duration thrift = record().is_quiet(self_) ? std::min((now_ - seeking_since_) / 2, kMeteredBeatGap) : 0s;
+  seek_due_ = now_ + std::max({kSeekGap, patience_ / 2, thrift});
   for (const NodeId voter : record().voters) send(voter, Seek{});
   if (seeks_++ == 0) return;
   const auto& members = record().members;

@@ -54,6 +54,9 @@ class Election {
   [[nodiscard]] Effects recover(Instant now, Bytes order);
   [[nodiscard]] std::uint64_t recovery_epoch() const { return epoch_of(vote_.term) + raw(self_); }
 
+  // The connection to the leader has failed. A quiet member would otherwise not miss it for a minute.
+  [[nodiscard]] Effects doubt_leader(Instant now);
+
   // Once it holds a record that was committed after its restoring, and in which it does not vote.
   [[nodiscard]] Effects end_abstention(Instant now);
 
@@ -123,6 +126,7 @@ class Election {
   bool overslept_ = false;
 
   Instant seek_due_;
+  Instant seeking_since_;
   std::size_t seeks_ = 0;  // Since a leader or a voter was last heard.
   Instant fetch_allowed_ = Instant::min();
 

@@ -57,7 +57,8 @@ std::vector<std::pair<NodeId, Beat>> Office::take_due_beats(Instant now) {
       const Duration patience = follower.pace.patience(record_.voters.contains(id) ? kVoterPatience : kMemberPatience);
       beats.emplace_back(id, Beat{now, patience});
       follower.beaten = now;
-      follower.beat_due = now + std::min(patience / kBeatsPerPatience, kMaxBeatGap);
+      follower.beat_due =
+          now + (record_.is_quiet(id) ? kMeteredBeatGap : std::min(patience / kBeatsPerPatience, kMaxBeatGap));
     }
     next_beat_ = std::min(next_beat_, follower.beat_due);
   }

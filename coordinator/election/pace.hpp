@@ -13,6 +13,10 @@ inline constexpr Duration kVoterPatience = std::chrono::milliseconds(1200);
 inline constexpr Duration kMemberPatience = std::chrono::milliseconds(2800);
 inline constexpr Duration kMaxPatience = std::chrono::seconds(30);  // A slower link is as good as broken.
 
+// On a metered link a beat and its answer must come to under 50 MB a month, yet keep a NAT's mapping alive.
+inline constexpr Duration kMeteredBeatGap = std::chrono::seconds(50);
+inline constexpr Duration kMeteredPatience = kMeteredBeatGap + std::chrono::seconds(15);
+
 // Round trips as the election sees them, with queues and busy processors. It rises at once and falls gradually.
 class Pace {
  public:

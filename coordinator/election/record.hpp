@@ -111,6 +111,12 @@ struct Record {
   [[nodiscard]] NodeId id_of(const RecordKey& key) const;
   [[nodiscard]] NodeId id_of(std::string_view name) const;
 
+  // A metered member that does not vote, and so is beaten seldom.
+  [[nodiscard]] bool is_quiet(NodeId id) const {
+    const auto member = members.find(id);
+    return member != members.end() && member->second.metered && !voters.contains(id);
+  }
+
   [[nodiscard]] std::string name_of(NodeId id) const;
   bool operator==(const Record&) const = default;
 };

@@ -23,6 +23,25 @@ void Fleet::take(NodeId from, const Heartbeat& heartbeat) {
   }
 }
 
+void Fleet::set_dialable(NodeId node, bool dialable) {
+  if (dialable) {
+    undialable_.erase(node);
+  } else {
+    undialable_.insert(node);
+  }
+}
+
+bool Fleet::is_relayed(NodeId from, NodeId to) const {
+  return from != to && undialable_.contains(from) && undialable_.contains(to);
+}
+
+LinkEstimate Fleet::link(NodeId from, NodeId to) const {
+  if (!is_relayed(from, to)) return links_.estimate(from, to);
+  const LinkEstimate in = links_.estimate(from, relay_);
+  const LinkEstimate out = links_.estimate(relay_, to);
+  return {in.round_trip + out.round_trip, std::min(in.rate, out.rate)};
+}
+
 bool Fleet::judge(NodeId node, std::optional<Instant> last_heard, Duration silence_limit, Instant now) {
   const auto found = nodes_.find(node);
   if (found == nodes_.end()) return false;
@@ -30,7 +49,8 @@ bool Fleet::judge(NodeId node, std::optional<Instant> last_heard, Duration silen
   known.excused = now - std::exchange(known.judged, now) > kMaxJudgingGap && !known.excused;
   known.heard = std::max(known.heard, last_heard.value_or(known.heard));
   const bool is_heard = now < known.heard + silence_limit;
-  const bool up = is_heard || (known.up && known.excused);
+  const bool is_exhausted = known.vitals && known.vitals->allowance && known.vitals->allowance->exhausted;
+  const bool up = !is_exhausted && (is_heard || (known.up && known.excused));
   return std::exchange(known.up, up) != up;
 }
 

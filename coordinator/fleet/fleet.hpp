@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "coordinator/fleet/fleet_view.hpp"
 #include "coordinator/fleet/heartbeat.hpp"
@@ -15,13 +16,18 @@ class Fleet final : public FleetView {
   void add_member(NodeId node, Instant now);  // It is presumed up. A second call does nothing.
   void take(NodeId from, const Heartbeat& heartbeat);
 
+  // Two members that cannot be dialled reach each other through the relay.
+  void set_relay(NodeId relay) { relay_ = relay; }
+  void set_dialable(NodeId node, bool dialable);
+  [[nodiscard]] bool is_relayed(NodeId from, NodeId to) const;
+
   // Judges a member by when anything last came from it. True where that changes `is_up`.
   bool judge(NodeId node, std::optional<Instant> last_heard, Duration silence_limit, Instant now);
 
   [[nodiscard]] bool is_up(NodeId node) const override;
   [[nodiscard]] std::optional<Instant> last_heard(NodeId node) const override;
   [[nodiscard]] const Vitals* vitals(NodeId node) const override;
-  [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return links_.estimate(from, to); }
+  [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override;
   [[nodiscard]] AccessRates access(NodeId node) const override { return links_.access(node); }
   [[nodiscard]] const LinkMap& links() const { return links_; }
 
@@ -36,6 +42,8 @@ class Fleet final : public FleetView {
 
   std::map<NodeId, Node> nodes_;
   LinkMap links_;
+  NodeId relay_{};
+  std::set<NodeId> undialable_;
 };
 
 }  // namespace gridfold

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,18 @@ struct Holding {
   bool operator==(const Holding&) const = default;
 };
 
+// A metered link's month.
+struct Allowance {
+  std::uint64_t cap_bytes = 0;
+  std::uint64_t spent_bytes = 0;
+  std::uint64_t optional_bytes = 0;  // What copies and moved tasks may still take.
+  bool exhausted = false;            // The rest is needed for heartbeats, so the node takes no part in jobs.
+  bool operator==(const Allowance&) const = default;
+};
+
+// For people: what is spent, what has stopped for that reason, and the cure.
+[[nodiscard]] std::string describe(const Allowance& allowance);
+
 // What a node says of itself in its heartbeats. Speeds are the whole node's, with every slot busy and its cap applied.
 struct Vitals {
   std::string site;
@@ -26,6 +39,7 @@ struct Vitals {
   BytesPerSecond calibrated;                                  // On a fixed piece of work, the same on every node.
   std::map<std::string, BytesPerSecond, std::less<>> speeds;  // By job kind, from its latest tasks.
   std::vector<Holding> holdings;
+  std::optional<Allowance> allowance;  // Where its link is metered.
   bool operator==(const Vitals&) const = default;
 };
 
@@ -39,7 +53,8 @@ class FleetView {
  public:
   virtual ~FleetView() = default;
 
-  // False once a member has been silent for longer than its link explains. A new coordinator presumes everyone up.
+  // False once a member has been silent for longer than its link explains, or has exhausted its allowance. A new
+  // coordinator presumes everyone up.
   [[nodiscard]] virtual bool is_up(NodeId node) const = 0;
 
   // When a member was last heard, or if that is later, when this coordinator began to listen for it.

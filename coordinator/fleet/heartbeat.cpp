@@ -36,6 +36,10 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.calibrated = vitals.calibrated.value;
   for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
   for (const Holding& held : vitals.holdings) out.holdings.push_back({{}, held.table, held.rows, held.bytes});
+  if (const auto& month = vitals.allowance) {
+    out.allowance = std::make_unique<wire::AllowanceT>(
+        wire::AllowanceT{{}, month->cap_bytes, month->spent_bytes, month->optional_bytes, month->exhausted});
+  }
   return out;
 }
 
@@ -45,6 +49,8 @@ Vitals from_wire(const wire::VitalsT& in) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
   }
   for (const wire::HoldingT& held : in.holdings) vitals.holdings.push_back({held.table_name, held.rows, held.bytes});
+  if (const auto& month = in.allowance)
+    vitals.allowance = {month->cap_bytes, month->spent_bytes, month->optional_bytes, month->exhausted};
   return vitals;
 }
 

@@ -23,7 +23,11 @@ Duration time_to_earn(std::uint64_t bytes) {
   return from_seconds(to_seconds(24h) * static_cast<double>(bytes) / kProbeBytesPerDay);
 }
 
-bool is_ready(const Fleet& fleet, NodeId node) { return fleet.is_up(node) && fleet.vitals(node) != nullptr; }
+// A metered link is measured only by real transfers.
+bool is_ready(const Fleet& fleet, NodeId node) {
+  const Vitals* vitals = fleet.vitals(node);
+  return fleet.is_up(node) && vitals != nullptr && !vitals->allowance;
+}
 
 }  // namespace
 
@@ -32,11 +36,15 @@ void ProbeTurns::add_member(NodeId node) {
   const std::size_t earlier = members_.size();
   for (std::size_t distance = 1; distance <= std::min(earlier, kFullMeshNodes); ++distance) {
     if (earlier >= kFullMeshNodes && std::ranges::count(kPartnerDistances, distance) == 0) continue;
-    const NodeId partner = members_[earlier - distance];
-    pairs_.push_back({.turn = {node, partner}});
-    pairs_.push_back({.turn = {partner, node}});
+    add_pair(node, members_[earlier - distance]);
   }
   members_.push_back(node);
+}
+
+void ProbeTurns::add_pair(NodeId first, NodeId second) {
+  if (!paired_.insert(std::minmax(first, second)).second) return;
+  pairs_.push_back({.turn = {first, second}});
+  pairs_.push_back({.turn = {second, first}});
 }
 
 // A rate that appears, by a probe or a transfer, puts the pair off. One lost in a restart brings it forward.
@@ -47,7 +55,8 @@ bool ProbeTurns::is_due(Pair& pair, const Fleet& fleet, Instant now) {
     pair.due = has_rate ? now + kRefreshGap : now;
     pair.retry_gap = {};
   }
-  return now >= pair.due && is_ready(fleet, pair.turn.from) && is_ready(fleet, pair.turn.to);
+  return now >= pair.due && is_ready(fleet, pair.turn.from) && is_ready(fleet, pair.turn.to) &&
+         !fleet.is_relayed(pair.turn.from, pair.turn.to);
 }
 
 std::vector<ProbeTurn> ProbeTurns::start(const Fleet& fleet, Instant now) {

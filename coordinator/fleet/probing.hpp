@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "coordinator/fleet/fleet.hpp"
@@ -20,6 +21,7 @@ class ProbeTurns {
  public:
   // Gives the node its few partners among those added before. Add members in order of id; repeats do nothing.
   void add_member(NodeId node);
+  void add_pair(NodeId first, NodeId second);  // Beyond those, such as a node and its relay.
 
   // The turns that start now. A node has one partner at a time: even the receipts for another's probe would take a
   // good part of a slow link.
@@ -39,6 +41,7 @@ class ProbeTurns {
 
   std::vector<NodeId> members_;
   std::vector<Pair> pairs_;
+  std::set<std::pair<NodeId, NodeId>> paired_;
   std::map<ProbeTurn, Instant> open_;  // With the time at which each is given up.
 };
 

@@ -6,12 +6,15 @@
 namespace gridfold::cli {
 
 std::vector<Option> with_enrol_options(std::vector<Option> arguments, EnrolOptions& options) {
-  arguments.insert(arguments.end(),
-                   {data_option(options.data),
-                    {"--name", "NAME", "The node's name in the cluster; by default the host's", &options.name},
-                    {"--listen", "ADDRESS", "The IP:PORT to listen on; by default " + Config().listen, &options.listen},
-                    {"--advertise", "ADDRESS", "The HOST:PORT at which other nodes reach this one", &options.advertise},
-                    {"--site", "SITE", "The place that the node shares with its close neighbours", &options.site}});
+  arguments.insert(
+      arguments.end(),
+      {data_option(options.data),
+       {"--name", "NAME", "The node's name in the cluster; by default the host's", &options.name},
+       {"--listen", "ADDRESS", "The IP:PORT to listen on; by default " + Config().listen, &options.listen},
+       {"--advertise", "ADDRESS", "The HOST:PORT at which other nodes reach this one", &options.advertise},
+       {"--dial-out-only", "", "Open no port: for a node behind NAT or a firewall", &options.dial_out_only},
+       {"--monthly-mb", "N", "The link is metered: keep quiet, and within N MB a month", &options.monthly_mb},
+       {"--site", "SITE", "The place that the node shares with its close neighbours", &options.site}});
   return arguments;
 }
 
@@ -23,11 +26,14 @@ Result<> enrol(const EnrolOptions& options, std::string_view done, const EnrolSt
   if (!options.listen.empty()) config.listen = options.listen;
   if (!options.advertise.empty()) config.advertise = options.advertise;
   if (!options.site.empty()) config.site = options.site;
+  config.dial_out_only |= options.dial_out_only;
+  if (options.monthly_mb != 0) config.monthly_mb = options.monthly_mb;
 
   GRIDFOLD_ASSIGN(config, step(folder, config));
   lock.keep_folder();
-  tell(fmt::format("{} {}; other nodes will reach it at {}\nstart its agent: gridfold agent --data {}", config.name,
-                   done, config.advertise, folder.native()));
+  const std::string reach =
+      config.dial_out_only ? "it will only dial out" : "other nodes will reach it at " + config.advertise;
+  tell(fmt::format("{} {}; {}\nstart its agent: gridfold agent --data {}", config.name, done, reach, folder.native()));
   return {};
 }
 

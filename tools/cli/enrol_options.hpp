@@ -18,6 +18,8 @@ struct EnrolOptions {
   std::string listen;
   std::string advertise;
   std::string site;
+  bool dial_out_only = false;
+  std::uint32_t monthly_mb = 0;
 };
 
 // The command's own `arguments`, then the options above.

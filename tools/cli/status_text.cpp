@@ -127,12 +127,25 @@ void append_nodes(std::string& out, const FleetStatus& status) {
     grid.add_cell(node.name);
     grid.add_cell(node.up ? "up" : "DOWN");
     grid.add_cell(node.name == status.coordinator ? "coordinator" : node.voter ? "voter" : "");
-    grid.add_cell(node.address);
+    grid.add_cell(node.address.empty() && status.nodes.size() > 1 ? "dials out" : node.address);
     grid.add_cell(node.vitals ? node.vitals->site : "");
     grid.add_cell(node.vitals ? std::to_string(node.vitals->slots) : "");
     grid.add_cell(node.vitals ? speeds_of(*node.vitals) : "");
   }
   grid.drain(out += '\n');
+}
+
+void append_link_notes(std::string& out, const FleetStatus& status) {
+  std::string notes;
+  const auto add = [&](const NodeStatus& node, std::string_view note) {
+    api::append_printable(notes, fmt::format("{}: {}", node.name, note));
+    notes += '\n';
+  };
+  for (const NodeStatus& node : status.nodes) {
+    if (!node.link_fault.empty()) add(node, node.link_fault);
+    if (node.vitals && node.vitals->allowance) add(node, describe(*node.vitals->allowance));
+  }
+  if (!notes.empty()) out += '\n' + notes;
 }
 
 void append_holdings(std::string& out, const FleetStatus& status) {
@@ -171,6 +184,7 @@ std::string status_text(const FleetStatus& status) {
   api::append_printable(text, headline(status));
   text += '\n';
   append_nodes(text, status);
+  append_link_notes(text, status);
   append_holdings(text, status);
   append_links(text, status, kRoundTrip);
   append_links(text, status, kBandwidth);

@@ -55,7 +55,8 @@ Result<std::unique_ptr<Service>> await_agent(const Layout& layout, std::size_t n
 }
 
 bool is_ready(const FleetStatus& status, const Scenario& scenario) {
-  const std::size_t most = std::min<std::size_t>(scenario.nodes.size(), election::kMaxVoters);
+  const auto dialable = std::ranges::count(scenario.nodes, false, &ScenarioNode::dial_out_only);
+  const std::size_t most = std::min(static_cast<std::size_t>(dialable), election::kMaxVoters);
   const std::size_t voters_wanted = most % 2 == 1 ? most : most - 1;
   const auto is_up = [&](const ScenarioNode& wanted) {
     const auto node = std::ranges::find(status.nodes, wanted.name, &NodeStatus::name);
@@ -63,6 +64,12 @@ bool is_ready(const FleetStatus& status, const Scenario& scenario) {
   };
   const auto voters = static_cast<std::size_t>(std::ranges::count(status.nodes, true, &NodeStatus::voter));
   return status.coordinator && voters >= voters_wanted && std::ranges::all_of(scenario.nodes, is_up);
+}
+
+// The place of the first node that can be dialled, or the count of nodes.
+std::size_t founder_of(const Scenario& scenario) {
+  return static_cast<std::size_t>(std::ranges::find(scenario.nodes, false, &ScenarioNode::dial_out_only) -
+                                  scenario.nodes.begin());
 }
 
 // One run of `up`.
@@ -73,13 +80,13 @@ class Builder {
   Result<RunningLab> create() {
     GRIDFOLD_ASSIGN(RunningLab lab, start_supervisor_anywhere(kAddressTries));
     GRIDFOLD_TRY(enrol_all());
-    GRIDFOLD_TRY(start_agents(1));
+    GRIDFOLD_TRY(start_agents(founder_of(layout_.scenario)));
     return lab;
   }
 
   Result<RunningLab> bring_back() {
     GRIDFOLD_ASSIGN(RunningLab lab, start_supervisor());
-    GRIDFOLD_TRY(start_agents(0));
+    GRIDFOLD_TRY(start_agents(std::nullopt));
     return lab;
   }
 
@@ -122,15 +129,18 @@ class Builder {
             .listen = fmt::format("{}:{}", host, layout_.addresses.agent_port()),
             .advertise = fmt::format("{}:{}", host, layout_.addresses.shaper_port()),
             .dial_from = host,
+            .dial_out_only = node.dial_out_only,
             .threads = node.threads,
             .cpu_share = node.cpu_share};
   }
 
   Result<> enrol_all() const {
-    GRIDFOLD_TRY(found_cluster(layout_.node_folder(0), config_of(0)));
-    GRIDFOLD_TRY(send_order(layout_.folder, {Verb::start, 0}));
-    GRIDFOLD_ASSIGN(const auto founder, await_agent(layout_, 0));
-    for (std::size_t node = 1; node < layout_.scenario.nodes.size(); ++node) {
+    const std::size_t first = founder_of(layout_.scenario);
+    GRIDFOLD_TRY(found_cluster(layout_.node_folder(first), config_of(first)));
+    GRIDFOLD_TRY(send_order(layout_.folder, {Verb::start, first}));
+    GRIDFOLD_ASSIGN(const auto founder, await_agent(layout_, first));
+    for (std::size_t node = 0; node < layout_.scenario.nodes.size(); ++node) {
+      if (node == first) continue;
       GRIDFOLD_TRY(check_wanted());
       GRIDFOLD_ASSIGN(const std::string invitation, founder->invite(kPatience));
       Config unshaped = config_of(node);  // Joining from outside the lab's addresses saves ten round trips a node.
@@ -141,9 +151,11 @@ class Builder {
     return {};
   }
 
-  Result<> start_agents(std::size_t first) const {
+  Result<> start_agents(std::optional<std::size_t> running) const {
     const std::size_t count = layout_.scenario.nodes.size();
-    for (std::size_t node = first; node < count; ++node) GRIDFOLD_TRY(send_order(layout_.folder, {Verb::start, node}));
+    for (std::size_t node = 0; node < count; ++node) {
+      if (node != running) GRIDFOLD_TRY(send_order(layout_.folder, {Verb::start, node}));
+    }
     for (std::size_t node = 0; node < count; ++node) {
       GRIDFOLD_ASSIGN(const auto agent, await_agent(layout_, node));
       GRIDFOLD_TRY(wait_until("the fleet to form", [&]() -> Result<bool> {
@@ -183,6 +195,9 @@ Result<RunningLab> bring_back(const UpOptions& options) {
 Result<RunningLab> create(const UpOptions& options, const Scenario& scenario) {
   if (scenario.nodes.empty() || scenario.nodes.size() > kMaxLabNodes) {
     return fail(Errc::usage, "a lab has 1 to {} nodes, not {}", kMaxLabNodes, scenario.nodes.size());
+  }
+  if (founder_of(scenario) == scenario.nodes.size()) {
+    return fail(Errc::usage, "every node is dial_out_only; a fleet needs one that can be dialled");
   }
   std::error_code error;
   const bool created = fs::create_directories(options.folder, error);

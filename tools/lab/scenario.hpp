@@ -42,6 +42,7 @@ struct ScenarioNode {
   std::optional<double> cpu_share;
   std::uint32_t threads = 1;
   std::string site;
+  bool dial_out_only = false;
 
   NodeWork work;
   std::shared_ptr<const Trace> up_trace;

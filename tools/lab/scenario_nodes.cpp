@@ -190,10 +190,11 @@ ScenarioNode read_settings(const TomlReader& table, Use use) {
   const std::int64_t fewest_threads = use == Use::lab ? 0 : 1;  // A simulated node has no cores for 0 to count.
   ScenarioNode node{
       .threads = static_cast<std::uint32_t>(table.integer("threads", fewest_threads, kMaxThreads).value_or(1)),
-      .site = table.text("site").value_or("")};
+      .site = table.text("site").value_or(""),
+      .dial_out_only = table.flag("dial_out_only").value_or(false)};
   if (const auto problem = name_problem(node.site); problem && !node.site.empty()) table.refuse("site", *problem);
-  if (table.flag("dial_out_only").value_or(false)) {
-    table.refuse("dial_out_only", "= true is not supported yet; leave it out");
+  if (node.dial_out_only && use != Use::lab) {
+    table.refuse("dial_out_only", "= true is for the lab, since the simulator has no relays; leave it out");
   }
   return node;
 }

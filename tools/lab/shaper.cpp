@@ -81,8 +81,20 @@ class ProxyShaper final : public Shaper {
     for (const FlowId id : all) write(id);
   }
 
+  // On Linux a listener that is shut down refuses calls, and keeps its port.
+  void set_running(std::size_t node, bool running) override {
+    if (running && stopped_.erase(node) > 0) {
+      acceptors_[node].listen();
+      accept(node);
+    } else if (!running && stopped_.insert(node).second) {
+      acceptors_[node].cancel();
+      ::shutdown(acceptors_[node].native_handle(), SHUT_RD);
+    }
+  }
+
  private:
   void accept(std::size_t node) {
+    if (stopped_.contains(node)) return;
     acceptors_[node].async_accept([this, node](const error_code& error, tcp::socket caller) {
       if (error == asio::error::operation_aborted) return;
       if (error) {
@@ -224,6 +236,7 @@ class ProxyShaper final : public Shaper {
   std::deque<tcp::acceptor> acceptors_;
   std::vector<std::size_t> paused_;
   std::set<std::size_t> cut_;
+  std::set<std::size_t> stopped_;
   std::map<FlowId, Flow> flows_;
   std::uint64_t next_id_ = 0;
   Bytes buffer_ = Bytes(kSocketBufferBytes);

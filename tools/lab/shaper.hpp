@@ -20,6 +20,9 @@ class Shaper {
 
   // Nothing reaches or leaves a node that is cut off, and neither end is told. What TCP would resend comes afterwards.
   virtual void set_cut(std::size_t node, bool cut) = 0;
+
+  // Calls to a node whose agent has ended are refused, as its own machine would.
+  virtual void set_running(std::size_t node, bool running) = 0;
 };
 
 }  // namespace gridfold::lab

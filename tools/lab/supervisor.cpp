@@ -51,6 +51,7 @@ class Supervisor {
     if (order.verb == Verb::check_running) return agents_.check_running(order.node);
     if (order.verb != Verb::start) return {};
     if (stopping_) return fail(Errc::conflict, "the lab is going down");
+    shaper_.set_running(order.node, true);
     return agents_.start(order.node);
   }
 
@@ -60,6 +61,9 @@ class Supervisor {
       if (cancelled) return;
       if (signal == SIGTERM) stop();
       agents_.reap();
+      for (std::size_t node = 0; node < layout_.scenario.nodes.size(); ++node) {
+        shaper_.set_running(node, agents_.check_running(node).has_value());
+      }
       if (stopping_ && agents_.none_left()) loop_.stop();
       await_signal();
     });

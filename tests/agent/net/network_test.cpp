@@ -1,87 +1,20 @@
 // Real sockets on loopback, several networks on one loop.
 #include "agent/net/network.hpp"
 
-#include <arpa/inet.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <numeric>
 #include <thread>
 
 #include "schema/limits.hpp"
-#include "tests/support/support.hpp"
+#include "tests/agent/net/live_nodes.hpp"
 
-namespace gridfold {
+namespace gridfold::net::live {
 namespace {
 
-using namespace std::chrono_literals;
-
-// A socket that is bound but does not listen keeps its port from others, yet lets a listener share it.
-class ReservedPort {
- public:
-  ReservedPort() : descriptor_(socket(AF_INET, SOCK_STREAM, 0)) {
-    const int yes = 1;
-    setsockopt(descriptor_, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    sockaddr_in bound{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof bound;
-    REQUIRE(bind(descriptor_, reinterpret_cast<sockaddr*>(&bound), size) == 0);
-    getsockname(descriptor_, reinterpret_cast<sockaddr*>(&bound), &size);
-    address = fmt::format("127.0.0.1:{}", ntohs(bound.sin_port));
-  }
-  ~ReservedPort() { close(descriptor_); }
-
-  std::string address;
-
- private:
-  int descriptor_;
-};
-
-struct Node {
-  Node(EventLoop& event_loop, std::uint32_t number) : loop(event_loop), id{number} { start(); }
-
-  void start() {
-    network.reset();
-    network = test::must(Network::open(
-        loop, {.self = id, .keys = keys, .listen = port.address},
-        {.on_message = [this](NodeId from, Topic, Bytes message) { heard.emplace_back(from, std::move(message)); },
-         .on_lost = [this](NodeId peer) { lost.push_back(peer); },
-         .on_guest =
-             [](const PublicKey&, Bytes request, const std::function<void(Bytes)>& reply) {
-               std::ranges::reverse(request);
-               reply(request);
-             }}));
-  }
-
-  [[nodiscard]] Peer peer() const { return {id, keys.public_key, port.address}; }
-  void send(const Node& to, Bytes message, Lane lane = Lane::control) const {
-    network->send(to.id, Topic::jobs, lane, std::move(message), {});
-  }
-
-  EventLoop& loop;
-  NodeId id;
-  KeyPair keys = KeyPair::generate();
-  ReservedPort port;
-  std::vector<std::pair<NodeId, Bytes>> heard;
-  std::vector<NodeId> lost;
-  std::unique_ptr<Network> network;
-};
-
-struct TwoNodes {
+struct TwoNodes : LiveLoop {
   TwoNodes() {
     a.network->admit({b.peer()}, {});
     b.network->admit({a.peer()}, {});
-  }
-
-  bool run_until(const std::function<bool()>& done, Duration limit = 120s) {
-    const Instant end = EventLoop::now() + limit;
-    Alarm check(loop, [&] { done() || EventLoop::now() > end ? loop.stop() : check.set(EventLoop::now() + 1ms); });
-    check.set(EventLoop::now());
-    loop.run();
-    return done();
-  }
-
-  void run_for(Duration span) {
-    run_until([] { return false; }, span);
   }
 
   Result<Bytes> ask(const Peer& host, const KeyPair& guest) {
@@ -95,7 +28,6 @@ struct TwoNodes {
     return reply;
   }
 
-  EventLoop loop;
   Node a{loop, 1};
   Node b{loop, 2};
 };
@@ -165,6 +97,29 @@ TEST_CASE_FIXTURE(TwoNodes, "a node with another key at the peer's address gets 
   CHECK(b.heard.empty());
 }
 
+TEST_CASE_FIXTURE(TwoNodes, "a failed dial says what is at the address") {
+  DialFailure expected = DialFailure::unreachable;
+  SUBCASE("nothing") { b.network.reset(); }
+  SUBCASE("a node with another key") {
+    b.keys = KeyPair::generate();
+    b.start();
+    expected = DialFailure::stranger;
+  }
+  SUBCASE("the peer, which does not know the caller") {
+    b.network->admit({}, {});
+    expected = DialFailure::refused;
+  }
+  a.send(b, {7});
+  CHECK(run_until([&] { return a.network->dial_failure(b.id) == expected; }));
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "a caller that is no longer admitted is hung up on") {
+  a.send(b, {1});
+  REQUIRE(run_until([&] { return !b.heard.empty(); }));
+  b.network->admit({}, {});
+  CHECK(run_until([&] { return a.network->dial_failure(b.id) == DialFailure::refused; }));
+}
+
 TEST_CASE_FIXTURE(TwoNodes, "a sender is known by its key, not by the id that it claims") {
   const Node impostor(loop, 1);
   impostor.network->admit({b.peer()}, {});
@@ -223,4 +178,4 @@ TEST_CASE_FIXTURE(TwoNodes, "a port in use is named") {
 }
 
 }  // namespace
-}  // namespace gridfold
+}  // namespace gridfold::net::live

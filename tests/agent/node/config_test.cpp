@@ -17,7 +17,7 @@ TEST_CASE("a folder without a file has the defaults") {
 
 TEST_CASE("every setting survives a save, which keeps the comments of a file that says the same") {
   const test::Scratch folder;
-  Config config{"n1", "north", "[::]:9", "gw.example:7421", "127.0.0.2", 3, 0.25, 128};
+  Config config{"n1", "north", "[::]:9", "gw.example:7421", "127.0.0.2", true, 500, 15, 3, 0.25, 128};
   config.disk_mb = 500;
   config.tables = {{"a", {.keep_days = 30, .deletes_when_full = true, .copies = 2}}, {"b", {.never_export = true}}};
   must(save_config(folder.path(), config));

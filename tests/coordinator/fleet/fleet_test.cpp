@@ -25,6 +25,29 @@ Fleet fleet_of_two() {
   return fleet;
 }
 
+TEST_CASE("two nodes that cannot be dialled have the link that their relay gives them") {
+  constexpr NodeId kRelay{3};
+  Fleet fleet = fleet_of_two();
+  fleet.add_member(kRelay, kStart);
+  fleet.set_relay(kRelay);
+  fleet.take(kA, {.links = {{kB, 5ms, BytesPerSecond{9e6}}, {kRelay, 30ms, BytesPerSecond{4e6}}}});
+  fleet.take(kRelay, {.links = {{kB, 50ms, BytesPerSecond{1e6}}}});
+  fleet.set_dialable(kA, false);
+  CHECK(fleet.link(kA, kB).rate.value == 9e6);
+  fleet.set_dialable(kB, false);
+  CHECK(fleet.link(kA, kB).rate.value == 1e6);
+  CHECK(fleet.link(kA, kB).round_trip == 80ms);
+}
+
+TEST_CASE("a node that has exhausted its allowance is left out of jobs, though it is heard") {
+  Fleet fleet = fleet_of_two();
+  for (const bool exhausted : {true, false}) {
+    fleet.take(kA, over_the_wire({.vitals = Vitals{.allowance = Allowance{.exhausted = exhausted}}}));
+    CHECK(fleet.judge(kA, kStart, 1s, kStart));
+    CHECK(fleet.is_up(kA) != exhausted);
+  }
+}
+
 TEST_CASE("a heartbeat carries only what has changed") {
   Vitals vitals{"north", 2, {5e6}, {{"sql", {7e6}}}, {{"readings", 10, 200}}};
   HeartbeatWriter writer;

@@ -23,7 +23,7 @@ TEST_CASE("a scenario gives each pair's path, and survives being written") {
     speed_mb_s = 1.2
     tasks = 40
     cpu_share = 0.1
-    dial_out_only = false
+    dial_out_only = true
     site = "north"
     [[node]]
     rtt_ms = 15
@@ -55,7 +55,6 @@ TEST_CASE("a bad scenario names the line and the key") {
       {"[[node]]\nname = \"a/b\"", ":2: name must be"},
       {"[[node]]\nsite = \"a b\"", ":2: site must be"},
       {"[[node]]\n[[node]]\nname = \"n1\"", ":3: name is n1 for an earlier node too"},
-      {"[[node]]\ndial_out_only = true", ":2: dial_out_only = true is not supported yet"},
       {"[[node]]\n[[link]]\nrtt_ms = 1", ":2: between must name two different nodes"},
       {"[[node]]\n[[link]]\nbetween = [\"n1\", \"n7\"]", ":3: between has no node n7"},
       {"[[node]]\n[[node]]\n[[link]]\nbetween = [\"n1\", \"n2\"]\n[[link]]\nbetween = [\"n2\", \"n1\"]",

@@ -1,0 +1,67 @@
+#include "agent/node/reach.hpp"
+
+#include <utility>
+
+#include "agent/node/log.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr Duration kRecheckGap = std::chrono::hours(1);  // Of an address that failed; a firewall may have been opened.
+
+}  // namespace
+
+// Every member keeps a connection to the coordinator, so that is the relay. A new coordinator uses its predecessor,
+// until the quiet members that are still connected there have come over.
+void Reach::note_coordinator() {
+  checks_.clear();
+  predecessor_until_ = election_.leads() ? EventLoop::now() + election::kMeteredPatience : kNever;
+  if (election_.leader() && !election_.leads()) network_.set_relay(election_.leader());
+}
+
+void Reach::poll() {
+  if (!election_.leads()) return;
+  const Instant now = EventLoop::now();
+  if (now >= predecessor_until_) network_.set_relay(std::nullopt);
+  for (const auto& [id, member] : election_.record().members) {
+    if (member.dial_out_only || !network_.is_connected(id)) {
+      checks_.erase(id);
+    } else if (newly_fails(id, member, now)) {
+      log_event("{} {}", member.name, fault_of(id));
+      return on_undialable_(id);  // It may change the record.
+    }
+  }
+}
+
+bool Reach::newly_fails(NodeId id, const Member& member, Instant now) {
+  Check& last = checks_[id];
+  if (last.address != member.address || (last.failed && now >= last.made + kRecheckGap)) {
+    last = {member.address, now};
+    network_.check_address(id);
+    return false;
+  }
+  const bool had_failed = std::exchange(last.failed, network_.dial_failure(id).has_value());
+  return last.failed && !had_failed;
+}
+
+bool Reach::is_dialable(NodeId member) const {
+  const auto last = checks_.find(member);
+  return !election_.record().members.at(member).dial_out_only && (last == checks_.end() || !last->second.failed);
+}
+
+std::string Reach::fault_of(NodeId member) const {
+  const Member& about = election_.record().members.at(member);
+  if (about.dial_out_only) return "";
+  if (!is_dialable(member)) {
+    return fmt::format(
+        "cannot be dialled at {}; in its gridfold.toml set advertise to an address that works, or, behind NAT, "
+        "dial_out_only = true",
+        about.address);
+  }
+  if (network_.is_connected(member) || network_.dial_failure(member) != DialFailure::stranger) return "";
+  return fmt::format(
+      "something at {} takes calls but lacks this node's key; look for another agent or program on that port",
+      about.address);
+}
+
+}  // namespace gridfold
