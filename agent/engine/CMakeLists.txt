@@ -6,7 +6,8 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
 
 gridfold_library(engine
   SOURCES ${kernels} aggregate.cpp casts.cpp columns.cpp describe.cpp evaluator.cpp extremes.cpp function.cpp grouping.cpp
-          piece.cpp piece_keys.cpp plan.cpp program.cpp ranges.cpp sort.cpp source.cpp stage.cpp totals.cpp
+          piece.cpp piece_keys.cpp plan.cpp program.cpp ranges.cpp row_sorter.cpp sort.cpp sorted_runs.cpp
+          source.cpp stage.cpp steps.cpp totals.cpp
   PUBLIC gridfold_columns
   PRIVATE PkgConfig::xxhash)
 

@@ -48,13 +48,13 @@ class StateAccumulator final : public Accumulator {
     charge([&] { return State::update(states_.data(), feed); });
   }
 
-  void save(std::uint32_t first_group, std::uint32_t count, Batch& out) const override {
+  void save(RowNumbers groups, Batch& out) const override {
     const std::size_t first_column = out.columns.size();
     const State blank;
     for_each_field(blank, [&](const auto& field) { out.columns.push_back({.type = type_of(field)}); });
-    for (const State& state : std::span(states_).subspan(first_group, count)) {
+    for (const std::uint32_t group : groups) {
       Column* column = &out.columns[first_column];
-      for_each_field(state, [&](const auto& field) { append(*column++, field); });
+      for_each_field(states_[group], [&](const auto& field) { append(*column++, field); });
     }
   }
 
@@ -71,8 +71,8 @@ class StateAccumulator final : public Accumulator {
     return columns.subspan(std::tuple_size_v<decltype(State::fields(saved))>);
   }
 
-  Result<> finish(std::uint32_t first_group, std::uint32_t count, Column& out) const override {
-    for (const State& state : std::span(states_).subspan(first_group, count)) GRIDFOLD_TRY(finish_(state, out));
+  Result<> finish(RowNumbers groups, Column& out) const override {
+    for (const std::uint32_t group : groups) GRIDFOLD_TRY(finish_(states_[group], out));
     return {};
   }
 

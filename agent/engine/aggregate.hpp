@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "agent/engine/columns.hpp"
 #include "agent/engine/segments.hpp"
 #include "agent/engine/value.hpp"
 #include "schema/result.hpp"
@@ -30,14 +31,14 @@ class Accumulator {
   virtual void update(const Feed& feed) = 0;
 
   // Appends the states of some groups, as columns whose types never vary and that hold no NULL.
-  virtual void save(std::uint32_t first_group, std::uint32_t count, Batch& out) const = 0;
+  virtual void save(RowNumbers groups, Batch& out) const = 0;
 
   // Adds a block of saved states, which are at the front of `columns`, and gives the columns that follow.
   virtual std::span<const Column> merge(std::span<const Column> columns, std::uint32_t first_row,
                                         const Segments& segments, const std::uint32_t* groups) = 0;
 
   // Appends to `out`, which has the result's type.
-  [[nodiscard]] virtual Result<> finish(std::uint32_t first_group, std::uint32_t count, Column& out) const = 0;
+  [[nodiscard]] virtual Result<> finish(RowNumbers groups, Column& out) const = 0;
 
   [[nodiscard]] virtual std::uint64_t memory_bytes() const = 0;
 };

@@ -12,6 +12,8 @@
 
 namespace gridfold {
 
+class MemoryBudget;
+
 using PieceSink = std::function<Result<>(Bytes piece)>;
 using BatchSink = std::function<Result<>(const Batch& rows)>;
 
@@ -43,8 +45,8 @@ class Fold {
   // Gives the job's rows, in order. The fold is spent afterwards.
   [[nodiscard]] virtual Result<> finish(const BatchSink& sink) = 0;
 
-  // The heap that the contents hold, which the caller charges to the memory cap after each call. Constant time.
-  [[nodiscard]] virtual std::uint64_t memory_bytes() const = 0;
+  // What the contents take in memory, or would if none were spilled. Constant time.
+  [[nodiscard]] virtual std::uint64_t bytes() const = 0;
 };
 
 // A piece is a batch of these columns, encoded by piece.hpp. Rows that agree in the first `key_columns` become one row
@@ -61,7 +63,9 @@ class Stage {
   [[nodiscard]] virtual const Scan& scan() const = 0;
   [[nodiscard]] virtual const std::vector<Field>& result_fields() const = 0;
   [[nodiscard]] virtual PartialShape partial_shape() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Fold> make_fold() const = 0;
+
+  // The fold charges what it holds to `budget`, which outlives it, and spills what does not fit.
+  [[nodiscard]] virtual std::unique_ptr<Fold> make_fold(MemoryBudget& budget) const = 0;
 };
 
 }  // namespace gridfold

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "agent/columns/simd.hpp"
-#include "agent/engine/columns.hpp"
+#include "agent/engine/sort.hpp"
 
 namespace gridfold::engine {
 namespace {
@@ -134,13 +134,34 @@ void GroupTable::look_up(std::uint32_t segments, const std::int64_t* counts) {
   expected_ = keys.size() == 1 ? find(keys.first<1>()) : keys.size() == 2 ? find(keys.first<2>()) : find(keys);
 }
 
-void GroupTable::append_keys(std::uint32_t first_group, std::uint32_t count, Batch& out) const {
+bool GroupTable::is_null(std::size_t key, std::uint32_t group) const {
+  return any_null_ && ((keys_.back().of_group[group] >> key) & 1) != 0;
+}
+
+// Words order as their values do, and a text's word is its place in `texts`.
+std::vector<std::uint32_t> GroupTable::sorted_groups() const {
+  Batch words;
+  for (std::size_t index = 0; index + 1 < keys_.size(); ++index) {
+    const Key& key = keys_[index];
+    Column& column = words.columns.emplace_back(Column{.type = key.type == Type::text ? Type::text : Type::integer});
+    if (key.type == Type::text) {
+      column.dictionary = key.texts;
+      for (const std::int64_t word : key.of_group) column.codes.push_back(static_cast<std::uint32_t>(word));
+    } else {
+      column.integers = key.of_group;
+    }
+    for (std::uint32_t group = 0; any_null_ && group < size(); ++group) column.valid.push_back(!is_null(index, group));
+  }
+  return words.columns.empty() ? first_numbers(size()) : sorted_rows(words, leading_keys(words.columns.size()), size());
+}
+
+void GroupTable::append_keys(RowNumbers groups, Batch& out) const {
   for (std::size_t index = 0; index + 1 < keys_.size(); ++index) {
     const Key& key = keys_[index];
     Column& column = out.columns.emplace_back(Column{.type = key.type});
-    for (std::uint32_t group = first_group; group < first_group + count; ++group) {
+    for (const std::uint32_t group : groups) {
       const std::int64_t word = key.of_group[group];
-      if (any_null_ && ((keys_.back().of_group[group] >> index) & 1) != 0) {
+      if (is_null(index, group)) {
         append_null(column);
       } else if (key.type == Type::text) {
         append(column, key.texts[static_cast<std::size_t>(word)]);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "agent/engine/columns.hpp"
 #include "agent/engine/hash_index.hpp"
 #include "agent/engine/segments.hpp"
 #include "schema/result.hpp"
@@ -39,7 +40,10 @@ class GroupTable {
   [[nodiscard]] std::uint32_t size() const { return index_.size(); }
 
   // Appends a column for each key.
-  void append_keys(std::uint32_t first_group, std::uint32_t count, Batch& out) const;
+  void append_keys(RowNumbers groups, Batch& out) const;
+
+  // All the groups, in the order of their keys.
+  [[nodiscard]] std::vector<std::uint32_t> sorted_groups() const;
 
   [[nodiscard]] std::uint64_t memory_bytes() const;
 
@@ -54,6 +58,7 @@ class GroupTable {
 
   static std::int64_t intern(Key& key, std::string_view text);
   void gather(std::size_t index, const Vector& values, const Segments& segments, const std::int64_t* counts);
+  [[nodiscard]] bool is_null(std::size_t key, std::uint32_t group) const;
   void look_up(std::uint32_t segments, const std::int64_t* counts);
 
   std::vector<Key> keys_;  // And last, a word with a bit for each key that is NULL.

@@ -1,26 +1,24 @@
 // GROUP BY: finds each segment's group once, and feeds whole segments to the aggregates.
+// It spills its groups' states in the order of their keys, and in the end merges them a few thousand at a time.
 #include <algorithm>
 #include <utility>
 
 #include "agent/engine/aggregate.hpp"
 #include "agent/engine/group_table.hpp"
 #include "agent/engine/operator.hpp"
+#include "agent/engine/sorted_runs.hpp"
 
 namespace gridfold::engine {
 namespace {
 
-std::vector<Type> column_types(const std::vector<ValueType>& types) {
-  std::vector<Type> out(types.size());
-  std::ranges::transform(types, out.begin(), column_type);
-  return out;
-}
-
 class GroupingOperator final : public Operator {
  public:
-  GroupingOperator(const Grouping& grouping, const Step& step)
+  GroupingOperator(const Grouping& grouping, const Program& program, MemoryBudget& budget)
       : grouping_(grouping),
-        types_(column_types(step.output_types())),
+        types_(column_types(grouping.output_types(program))),
         table_(std::span(types_).first(grouping.keys.size())),
+        charge_(budget),
+        runs_(leading_keys(grouping.keys.size()), SortedRuns::Ties::together, budget),
         keys_(grouping.keys.size()),
         saved_keys_(grouping.keys.size()) {
     for (const AggregateCall& call : grouping.aggregates) {
@@ -35,67 +33,117 @@ class GroupingOperator final : public Operator {
     }
     GRIDFOLD_ASSIGN(const auto assignment, assign(block.rows(), mask));
     for (std::size_t i = 0; i < accumulators_.size(); ++i) GRIDFOLD_TRY(feed(i, block, assignment, mask));
-    return {};
+    return keep_under_cap();
   }
 
-  [[nodiscard]] std::vector<Type> state_types() const override {
-    std::vector<Type> types;
-    for (const Column& column : states(0, 0).columns) types.push_back(column.type);
-    return types;
-  }
+  [[nodiscard]] std::vector<Type> state_types() const override { return types_of(states({})); }
 
   Result<> save(const BatchSink& sink) override {
-    for (std::uint32_t first = 0; first < table_.size(); first += kBatchRows) {
-      GRIDFOLD_TRY(sink(states(first, std::min(kBatchRows, table_.size() - first))));
-    }
-    return {};
+    if (runs_.empty()) return hand_on(first_numbers(table_.size()), sink);
+    GRIDFOLD_TRY(spill());
+    GRIDFOLD_ASSIGN(const StreamPtr spilled, runs_.merge());
+    return spilled->pour(sink);
   }
 
   Result<> merge(const Batch& state) override {
     const BatchSource source(state);
     for (std::uint32_t first = 0; first < source.rows(); first += kBlockRows) {
-      for (std::uint32_t i = 0; i < keys_.size(); ++i) {
-        GRIDFOLD_TRY(source.read(i, first, saved_keys_[i]));
-        keys_[i] = &saved_keys_[i];
-      }
-      GRIDFOLD_ASSIGN(const auto assignment, assign(source.block_rows(first), nullptr));
-      auto columns = std::span(state.columns).subspan(keys_.size());
-      for (const auto& accumulator : accumulators_) {
-        columns = accumulator->merge(columns, first, assignment.segments, assignment.groups);
-      }
+      GRIDFOLD_TRY(merge_block(state, first));
+      GRIDFOLD_TRY(keep_under_cap());
     }
     return {};
   }
 
-  Result<> finish(const BatchSink& sink) override {
-    if (keys_.empty()) GRIDFOLD_TRY(assign(1, nullptr));
-    for (std::uint32_t first = 0; first < table_.size(); first += kBatchRows) {
-      const std::uint32_t count = std::min(kBatchRows, table_.size() - first);
-      Batch batch;
-      table_.append_keys(first, count, batch);
-      for (const auto& accumulator : accumulators_) {
-        const Type type = types_[batch.columns.size()];
-        GRIDFOLD_TRY(accumulator->finish(first, count, batch.columns.emplace_back(Column{.type = type})));
-      }
-      GRIDFOLD_TRY(sink(batch));
-    }
-    return {};
+  Result<> absorb(Operator& other) override {
+    runs_.absorb(static_cast<GroupingOperator&>(other).runs_);
+    return other.save([&](const Batch& state) { return merge(state); });
   }
 
-  [[nodiscard]] std::uint64_t rows() const override { return table_.size(); }
+  Result<Batch> next() override {
+    if (!std::exchange(finishing_, true)) GRIDFOLD_TRY(start_finishing());
+    if (unfinished_.empty() && spilled_) GRIDFOLD_TRY(load_spilled());
+    const RowNumbers groups = take_some(unfinished_);
+    Batch batch;
+    table_.append_keys(groups, batch);
+    for (const auto& accumulator : accumulators_) {
+      const Type type = types_[batch.columns.size()];
+      GRIDFOLD_TRY(accumulator->finish(groups, batch.columns.emplace_back(Column{.type = type})));
+    }
+    return batch;
+  }
 
-  [[nodiscard]] std::uint64_t memory_bytes() const override {
+  [[nodiscard]] std::uint64_t bytes() const override { return charge_.bytes() + runs_.bytes(); }
+
+ private:
+  [[nodiscard]] std::uint64_t held_bytes() const {
     std::uint64_t bytes = table_.memory_bytes();
     for (const auto& accumulator : accumulators_) bytes += accumulator->memory_bytes();
     return bytes;
   }
 
-  [[nodiscard]] std::uint64_t memory_bytes_for(std::uint64_t input_rows) const override {
-    constexpr std::uint64_t kBytesPerOutput = 40;  // The largest state, or a key with its share of the index.
-    return keys_.empty() ? 0 : input_rows * types_.size() * kBytesPerOutput;
+  Result<> keep_under_cap() {
+    charge_.set(held_bytes());
+    return !keys_.empty() && charge_.should_spill() ? spill() : Result<>();
   }
 
- private:
+  Result<> spill() {
+    GRIDFOLD_TRY(hand_on(table_.sorted_groups(),
+                         [&](const Batch& state) { return runs_.add(state, first_numbers(state.rows())); }));
+    clear();
+    return {};
+  }
+
+  void clear() {
+    table_ = GroupTable(std::span(types_).first(keys_.size()));
+    for (std::size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i] = grouping_.aggregates[i].aggregate->make();
+    charge_.set(0);
+  }
+
+  // A batch's worth from the front.
+  RowNumbers take_some(RowNumbers& groups) const {
+    const std::uint64_t fitting = 1 + std::uint64_t{table_.size()} * 2 * kBatchBytes / (held_bytes() + 1);
+    const auto count = static_cast<std::size_t>(std::min<std::uint64_t>({fitting, kBatchRows, groups.size()}));
+    return std::exchange(groups, groups.subspan(count)).first(count);
+  }
+
+  Result<> hand_on(RowNumbers groups, const BatchSink& sink) const {
+    while (!groups.empty()) GRIDFOLD_TRY(sink(states(take_some(groups))));
+    return {};
+  }
+
+  Result<> start_finishing() {
+    if (keys_.empty()) GRIDFOLD_TRY(assign(1, nullptr));
+    if (!runs_.empty()) {
+      GRIDFOLD_TRY(spill());
+      GRIDFOLD_ASSIGN(spilled_, runs_.merge());
+    }
+    unfinished_ = order_ = first_numbers(table_.size());
+    return {};
+  }
+
+  // Groups are numbered as they come, so these stay in order.
+  Result<> load_spilled() {
+    GRIDFOLD_ASSIGN(const Batch state, spilled_->next());
+    clear();
+    for (std::uint32_t first = 0; first < state.rows(); first += kBlockRows) GRIDFOLD_TRY(merge_block(state, first));
+    unfinished_ = order_ = first_numbers(table_.size());
+    return {};
+  }
+
+  Result<> merge_block(const Batch& state, std::uint32_t first) {
+    const BatchSource source(state);
+    for (std::uint32_t i = 0; i < keys_.size(); ++i) {
+      GRIDFOLD_TRY(source.read(i, first, saved_keys_[i]));
+      keys_[i] = &saved_keys_[i];
+    }
+    GRIDFOLD_ASSIGN(const auto assignment, assign(source.block_rows(first), nullptr));
+    auto columns = std::span(state.columns).subspan(keys_.size());
+    for (const auto& accumulator : accumulators_) {
+      columns = accumulator->merge(columns, first, assignment.segments, assignment.groups);
+    }
+    return {};
+  }
+
   Result<GroupTable::Assignment> assign(std::uint32_t rows, Mask mask) {
     auto assignment = table_.assign(keys_, rows, mask);
     for (const auto& accumulator : accumulators_) accumulator->resize(table_.size());
@@ -119,10 +167,10 @@ class GroupingOperator final : public Operator {
     return {};
   }
 
-  [[nodiscard]] Batch states(std::uint32_t first_group, std::uint32_t count) const {
+  [[nodiscard]] Batch states(RowNumbers groups) const {
     Batch batch;
-    table_.append_keys(first_group, count, batch);
-    for (const auto& accumulator : accumulators_) accumulator->save(first_group, count, batch);
+    table_.append_keys(groups, batch);
+    for (const auto& accumulator : accumulators_) accumulator->save(groups, batch);
     return batch;
   }
 
@@ -130,6 +178,13 @@ class GroupingOperator final : public Operator {
   std::vector<Type> types_;
   GroupTable table_;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  MemoryCharge charge_;
+  SortedRuns runs_;
+
+  bool finishing_ = false;
+  StreamPtr spilled_;
+  std::vector<std::uint32_t> order_;
+  RowNumbers unfinished_;  // The end of `order_`.
 
   // For the block at hand.
   std::vector<const Vector*> keys_;
@@ -143,8 +198,8 @@ class GroupingOperator final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_operator(const Grouping& grouping, const Step& step) {
-  return std::make_unique<GroupingOperator>(grouping, step);
+std::unique_ptr<Operator> make_operator(const Grouping& grouping, const Program& program, MemoryBudget& budget) {
+  return std::make_unique<GroupingOperator>(grouping, program, budget);
 }
 
 }  // namespace gridfold::engine

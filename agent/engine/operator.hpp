@@ -1,40 +1,38 @@
-// What a step does with its rows. The same operator maps splits, merges partials, and runs later steps.
+// The two operators that take in all their rows before they give any. The same one maps splits, merges partials, and
+// runs later steps. Each charges what it holds to the memory cap, and spills it when the cap says so.
 #pragma once
 
 #include <memory>
 #include <vector>
 
+#include "agent/engine/batch_stream.hpp"
 #include "agent/engine/evaluator.hpp"
-#include "agent/engine/fold.hpp"
+#include "agent/engine/memory_budget.hpp"
 #include "agent/engine/plan.hpp"
 
 namespace gridfold::engine {
 
-inline constexpr std::uint32_t kBatchRows = 8 * kBlockRows;  // Of the batches that operators hand on.
-
-class Operator {
+// Nothing is added to it once `next` has been called.
+class Operator : public BatchStream {
  public:
-  virtual ~Operator() = default;
-
   // Takes in the rows of `mask`, at least one, from the evaluator's block.
   [[nodiscard]] virtual Result<> consume(Evaluator& block, Mask mask) = 0;
 
-  // The state, as batches of state_types(), and how another operator of the same step adds one.
+  // The state, as batches of state_types(), and how another operator of the same step adds one. Saving spends it.
   [[nodiscard]] virtual std::vector<Type> state_types() const = 0;
   [[nodiscard]] virtual Result<> save(const BatchSink& sink) = 0;
   [[nodiscard]] virtual Result<> merge(const Batch& state) = 0;
 
-  [[nodiscard]] virtual Result<> finish(const BatchSink& sink) = 0;
+  // Adds and spends an operator of the same step. What that one has spilled stays where it is.
+  [[nodiscard]] virtual Result<> absorb(Operator& other) = 0;
 
-  [[nodiscard]] virtual std::uint64_t rows() const = 0;  // Held now.
-  [[nodiscard]] virtual std::uint64_t memory_bytes() const = 0;
-
-  // About what it would hold after consuming so many rows.
-  [[nodiscard]] virtual std::uint64_t memory_bytes_for(std::uint64_t input_rows) const = 0;
+  [[nodiscard]] virtual std::uint64_t bytes() const = 0;  // Held or spilled.
 };
 
-// Both arguments outlive the operator.
-[[nodiscard]] std::unique_ptr<Operator> make_operator(const Grouping& grouping, const Step& step);
-[[nodiscard]] std::unique_ptr<Operator> make_operator(const Selection& selection, const Step& step);
+// All the arguments outlive the operator. A selection's gives all outputs, and at least the rows up to its limit.
+[[nodiscard]] std::unique_ptr<Operator> make_operator(const Grouping& grouping, const Program& program,
+                                                      MemoryBudget& budget);
+[[nodiscard]] std::unique_ptr<Operator> make_operator(const Selection& selection, const Program& program,
+                                                      MemoryBudget& budget);
 
 }  // namespace gridfold::engine

@@ -1,7 +1,5 @@
 #include "agent/engine/piece.hpp"
 
-#include <numeric>
-
 #include "agent/columns/reader.hpp"
 #include "agent/engine/columns.hpp"
 #include "schema/limits.hpp"
@@ -33,8 +31,7 @@ Bytes encode_piece(const Batch& batch) {
 Result<> encode_pieces(const Batch& batch, const PieceSink& sink) {
   if (Bytes piece = encode_piece(batch); !piece.empty()) return sink(std::move(piece));
   if (batch.rows() == 1) return fail(Errc::limit, "one row of the result is larger than {} bytes", kMaxPieceBytes);
-  std::vector<std::uint32_t> rows(batch.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  const std::vector<std::uint32_t> rows = first_numbers(batch.rows());
   GRIDFOLD_TRY(encode_pieces(take_rows(batch, batch.columns.size(), std::span(rows).first(rows.size() / 2)), sink));
   return encode_pieces(take_rows(batch, batch.columns.size(), std::span(rows).subspan(rows.size() / 2)), sink);
 }

@@ -120,9 +120,12 @@ std::vector<ValueType> Step::output_types() const {
   if (const auto* selection = std::get_if<Selection>(&operation)) {
     return program.types_of(std::span(selection->outputs).first(selection->shown));
   }
-  const auto& grouping = std::get<Grouping>(operation);
-  std::vector<ValueType> types = program.types_of(grouping.keys);
-  for (const AggregateCall& call : grouping.aggregates) {
+  return std::get<Grouping>(operation).output_types(program);
+}
+
+std::vector<ValueType> Grouping::output_types(const Program& program) const {
+  std::vector<ValueType> types = program.types_of(keys);
+  for (const AggregateCall& call : aggregates) {
     types.push_back(call.aggregate->signature.result_for(program.types_of(call.arguments)));
   }
   return types;

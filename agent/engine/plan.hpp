@@ -10,6 +10,7 @@
 
 #include "agent/columns/table.hpp"
 #include "agent/engine/program.hpp"
+#include "agent/engine/sort.hpp"
 
 namespace gridfold::engine {
 
@@ -31,12 +32,8 @@ struct AggregateCall {
 struct Grouping {
   std::vector<ExpressionId> keys;
   std::vector<AggregateCall> aggregates;
-};
 
-struct SortKey {
-  std::uint32_t output = 0;
-  bool descending = false;
-  bool nulls_first = false;
+  [[nodiscard]] std::vector<ValueType> output_types(const Program& program) const;
 };
 
 // Sorts by `order`, which should leave no ties, and gives the first `shown` outputs of a range of the rows.

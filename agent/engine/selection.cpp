@@ -1,13 +1,12 @@
 // SELECT, ORDER BY and LIMIT. Under a limit it keeps only the best rows so far, and turns the others away a block at a
 // time, often without decoding more than one column.
 #include <algorithm>
-#include <numeric>
 
 #include "agent/columns/simd.hpp"
 #include "agent/engine/columns.hpp"
 #include "agent/engine/group_table.hpp"
 #include "agent/engine/operator.hpp"
-#include "agent/engine/sort.hpp"
+#include "agent/engine/row_sorter.hpp"
 
 namespace gridfold::engine {
 namespace {
@@ -40,30 +39,19 @@ GRIDFOLD_KERNEL void mark_masked(Mask mask, std::uint32_t rows, std::int64_t* st
 
 class SelectionOperator final : public Operator {
  public:
-  SelectionOperator(const Selection& selection, const Step& step)
-      : selection_(selection), wanted_(selection.limit == 0 ? 0 : selection.offset + selection.limit) {
-    for (const ValueType type : step.program.types_of(selection.outputs)) {
-      held_.columns.push_back({.type = column_type(type)});
-    }
-  }
+  SelectionOperator(const Selection& selection, const Program& program, MemoryBudget& budget)
+      : selection_(selection),
+        wanted_(selection.limit == 0 ? 0 : selection.offset + selection.limit),
+        sorter_(column_types(program.types_of(selection.outputs)), selection.order, budget, wanted_) {}
 
   Result<> consume(Evaluator& block, Mask mask) override {
     return take([&](std::uint32_t output, Mask needed) { return block.evaluate(selection_.outputs[output], needed); },
                 block.rows(), mask);
   }
 
-  [[nodiscard]] std::vector<Type> state_types() const override {
-    std::vector<Type> types;
-    for (const Column& column : held_.columns) types.push_back(column.type);
-    return types;
-  }
+  [[nodiscard]] std::vector<Type> state_types() const override { return types_of(held_); }
 
-  Result<> save(const BatchSink& sink) override {
-    if (held_.rows() > wanted_) return hand_on(sorted(), held_.columns.size(), sink);
-    std::vector<std::uint32_t> all(held_.rows());
-    std::iota(all.begin(), all.end(), 0);
-    return hand_on(all, held_.columns.size(), sink);
-  }
+  Result<> save(const BatchSink& sink) override { return sorter_.pour(sink); }
 
   Result<> merge(const Batch& state) override {
     const BatchSource source(state);
@@ -76,23 +64,13 @@ class SelectionOperator final : public Operator {
     return {};
   }
 
-  Result<> finish(const BatchSink& sink) override {
-    const std::vector<std::uint32_t> order = sorted();
-    const auto skipped = static_cast<std::size_t>(std::min<std::uint64_t>(selection_.offset, order.size()));
-    return hand_on(std::span(order).subspan(skipped), selection_.shown, sink);
+  Result<> absorb(Operator& other) override {
+    sorter_.absorb_runs(static_cast<SelectionOperator&>(other).sorter_);
+    return other.save([&](const Batch& state) { return merge(state); });
   }
 
-  [[nodiscard]] std::uint64_t rows() const override { return held_.rows(); }
-
-  [[nodiscard]] std::uint64_t memory_bytes() const override {
-    std::uint64_t bytes = rows() * kSortBytesPerRow;
-    for (const Column& column : held_.columns) bytes += heap_bytes(column);
-    return bytes;
-  }
-
-  [[nodiscard]] std::uint64_t memory_bytes_for(std::uint64_t input_rows) const override {
-    return std::min(input_rows, most_held()) * (held_.columns.size() * sizeof(double) + kSortBytesPerRow);
-  }
+  Result<Batch> next() override { return sorter_.next(); }
+  [[nodiscard]] std::uint64_t bytes() const override { return sorter_.bytes(); }
 
  private:
   // Gives an output's block, which lasts until the next call.
@@ -101,8 +79,6 @@ class SelectionOperator final : public Operator {
   // Trimming sorts, so it waits until as many rows again have come.
   [[nodiscard]] std::uint64_t most_held() const { return 2 * std::min<std::uint64_t>(wanted_, kMaxHeldRows); }
 
-  [[nodiscard]] std::vector<std::uint32_t> sorted() const { return sorted_rows(held_, selection_.order, wanted_); }
-
   Result<> take(const Read& read, std::uint32_t rows, Mask mask) {
     if (wanted_ == 0) return {};
     if (trimmed_) {
@@ -110,25 +86,22 @@ class SelectionOperator final : public Operator {
       if (count_rows(mask, rows) == 0) return {};
     }
     std::array<std::uint32_t, kBlockRows> buffer;
-    std::size_t count = 0;
-    for (std::uint32_t row = 0; row < rows; ++row) {
-      buffer[count] = row;
-      count += mask == nullptr || mask[row] != 0 ? 1 : 0;
-    }
-    std::span picked(buffer.data(), count);
-    if (count > most_held() && !selection_.order.empty()) {
+    std::span picked = rows_of(mask, rows, buffer);
+    if (picked.size() > most_held() && !selection_.order.empty()) {
       GRIDFOLD_ASSIGN(const Vector* first_key, read(selection_.order.front().output, mask));
       picked = best_of_block(*first_key, picked);
     }
     for (std::uint32_t output = 0; output < held_.columns.size(); ++output) {
       GRIDFOLD_ASSIGN(const Vector* values, read(output, mask));
-      hold(*values, picked, held_.columns[output]);
+      append_values(held_.columns[output], *values, picked, converted_);
       GRIDFOLD_TRY(check_held(held_.rows(), held_.columns[output].dictionary.bytes.size()));
     }
     if (held_.rows() >= most_held()) {
-      held_ = take_rows(held_, held_.columns.size(), sorted());
+      sorter_.trim();
       trimmed_ = true;
     }
+    GRIDFOLD_TRY(sorter_.keep_under_cap());
+    trimmed_ = trimmed_ && held_.rows() > 0;
     return {};
   }
 
@@ -143,22 +116,6 @@ class SelectionOperator final : public Operator {
     std::int64_t* bar = &ranks[static_cast<std::size_t>(wanted_ - 1)];
     std::nth_element(ranks.data(), bar, std::ranges::transform(rows, ranks.data(), rank).out);
     return {rows.begin(), std::remove_if(rows.begin(), rows.end(), [&](auto row) { return rank(row) > *bar; })};
-  }
-
-  void hold(const Vector& values, std::span<const std::uint32_t> rows, Column& column) {
-    const Vector& in = values.type == Type::real ? as_floating(values, converted_) : values;
-    std::uint32_t at = 0;
-    for (const std::uint32_t row : rows) {
-      if (!in.in_runs) at = row;
-      while (in.in_runs && in.ends[at] <= row) ++at;
-      if (in.is_null(at)) {
-        append_null(column);
-      } else if (in.type == Type::text) {
-        append(column, in.texts[at]);
-      } else {
-        in.floating ? append(column, in.reals[at]) : append(column, in.integers[at]);
-      }
-    }
   }
 
   // The rows of `mask` that sort before the last one kept at the latest trim.
@@ -198,17 +155,10 @@ class SelectionOperator final : public Operator {
     return by_key_;
   }
 
-  Result<> hand_on(std::span<const std::uint32_t> rows, std::size_t width, const BatchSink& sink) const {
-    for (std::size_t first = 0; first < rows.size(); first += kBatchRows) {
-      GRIDFOLD_TRY(
-          sink(take_rows(held_, width, rows.subspan(first, std::min<std::size_t>(kBatchRows, rows.size() - first)))));
-    }
-    return {};
-  }
-
   const Selection& selection_;
   std::uint64_t wanted_;
-  Batch held_;
+  RowSorter sorter_;
+  Batch& held_ = sorter_.held;
   bool trimmed_ = false;  // The first `wanted_` rows held are then in order.
 
   // For the block at hand.
@@ -220,8 +170,8 @@ class SelectionOperator final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_operator(const Selection& selection, const Step& step) {
-  return std::make_unique<SelectionOperator>(selection, step);
+std::unique_ptr<Operator> make_operator(const Selection& selection, const Program& program, MemoryBudget& budget) {
+  return std::make_unique<SelectionOperator>(selection, program, budget);
 }
 
 }  // namespace gridfold::engine

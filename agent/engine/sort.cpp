@@ -1,7 +1,6 @@
 #include "agent/engine/sort.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "agent/engine/vectors.hpp"
 
@@ -10,8 +9,7 @@ namespace {
 
 // Each entry's place among the distinct texts.
 std::vector<std::uint32_t> ranks_of(const Texts& entries) {
-  std::vector<std::uint32_t> order(entries.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::uint32_t> order = first_numbers(entries.size());
   std::ranges::stable_sort(order, {}, [&](std::uint32_t entry) { return entries[entry]; });
   std::vector<std::uint32_t> ranks(entries.size());
   for (std::size_t i = 1; i < order.size(); ++i) {
@@ -77,7 +75,35 @@ class Sorter {
   std::size_t wanted_;
 };
 
+int compare_values(const Column& a, std::size_t a_row, const Column& b, std::size_t b_row) {
+  if (a.type == Type::text) return std::clamp(a.text(a_row).compare(b.text(b_row)), -1, 1);
+  const std::int64_t first = a.type == Type::real ? word_of(a.reals[a_row]) : a.integers[a_row];
+  const std::int64_t second = a.type == Type::real ? word_of(b.reals[b_row]) : b.integers[b_row];
+  return (first > second ? 1 : 0) - (first < second ? 1 : 0);
+}
+
 }  // namespace
+
+std::vector<SortKey> leading_keys(std::size_t count) {
+  std::vector<SortKey> keys(count);
+  for (std::uint32_t i = 0; i < count; ++i) keys[i].output = i;
+  return keys;
+}
+
+int compare_cells(const Column& a, std::size_t a_row, const Column& b, std::size_t b_row, const SortKey& key) {
+  const int a_null = a.is_null(a_row) ? 1 : 0;
+  const int b_null = b.is_null(b_row) ? 1 : 0;
+  if (a_null + b_null > 0) return key.nulls_first ? b_null - a_null : a_null - b_null;
+  return compare_values(a, a_row, b, b_row) * (key.descending ? -1 : 1);
+}
+
+int compare_rows(const Batch& a, std::size_t a_row, const Batch& b, std::size_t b_row, std::span<const SortKey> order) {
+  for (const SortKey& key : order) {
+    const int standing = compare_cells(a.columns[key.output], a_row, b.columns[key.output], b_row, key);
+    if (standing != 0) return standing;
+  }
+  return 0;
+}
 
 std::vector<std::uint32_t> sorted_rows(const Batch& batch, std::span<const SortKey> order, std::uint64_t wanted) {
   return Sorter(batch, order, static_cast<std::size_t>(std::min<std::uint64_t>(wanted, batch.rows()))).rows();

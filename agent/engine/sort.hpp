@@ -5,9 +5,24 @@
 #include <span>
 #include <vector>
 
-#include "agent/engine/plan.hpp"
+#include "agent/engine/columns.hpp"
 
 namespace gridfold::engine {
+
+struct SortKey {
+  std::uint32_t output = 0;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+// Ascending, by the first `count` columns.
+[[nodiscard]] std::vector<SortKey> leading_keys(std::size_t count);
+
+// Below, at or above 0 as the first comes before, with or after the second. Both have one type. `key.output` is unused.
+[[nodiscard]] int compare_cells(const Column& a, std::size_t a_row, const Column& b, std::size_t b_row,
+                                const SortKey& key = {});
+[[nodiscard]] int compare_rows(const Batch& a, std::size_t a_row, const Batch& b, std::size_t b_row,
+                               std::span<const SortKey> order);
 
 inline constexpr std::uint64_t kSortBytesPerRow = 28;  // What sorting takes beside the batch.
 

@@ -20,6 +20,12 @@ enum class ValueType : std::uint8_t { boolean, integer, decimal, timestamp, text
 [[nodiscard]] constexpr Type column_type(ValueType type) {
   return type == ValueType::real ? Type::real : static_cast<Type>(type);
 }
+[[nodiscard]] inline std::vector<Type> column_types(std::span<const ValueType> types) {
+  std::vector<Type> out;
+  out.reserve(types.size());
+  for (const ValueType type : types) out.push_back(column_type(type));
+  return out;
+}
 static_assert(value_type(Type::real) == ValueType::decimal && value_type(Type::text) == ValueType::text);
 
 struct Constant {

@@ -76,6 +76,15 @@ std::uint32_t count_rows(Mask mask, std::uint32_t rows) {
   return mask == nullptr ? rows : static_cast<std::uint32_t>(sum(mask, rows));
 }
 
+std::span<std::uint32_t> rows_of(Mask mask, std::uint32_t rows, std::span<std::uint32_t, kBlockRows> room) {
+  std::size_t count = 0;
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    room[count] = row;
+    count += mask == nullptr || mask[row] != 0 ? 1 : 0;
+  }
+  return room.first(count);
+}
+
 std::uint32_t index_of_row(const Vector& vector, std::uint32_t row) {
   if (!vector.in_runs) return row;
   const std::uint32_t* ends = vector.ends.read();

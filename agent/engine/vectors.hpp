@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <span>
 
 #include "agent/columns/vector.hpp"
 
@@ -19,6 +20,10 @@ using Mask = const std::int64_t*;
 [[nodiscard]] Mask both(Mask a, Mask b, std::uint32_t rows, Lanes<std::int64_t>& scratch);
 
 [[nodiscard]] std::uint32_t count_rows(Mask mask, std::uint32_t rows);
+
+// The numbers of the rows that count, in `room`.
+[[nodiscard]] std::span<std::uint32_t> rows_of(Mask mask, std::uint32_t rows,
+                                               std::span<std::uint32_t, kBlockRows> room);
 
 [[nodiscard]] inline Mask validity(const Vector& vector) { return vector.nullable ? vector.valid.read() : nullptr; }
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/columns/spool.hpp"
 #include "agent/ingest/import_request.hpp"
-#include "agent/store/spool.hpp"
 
 namespace gridfold {
 

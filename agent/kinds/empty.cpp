@@ -37,7 +37,7 @@ class EmptyFold final : public Fold {
 
   Result<> drain(const PieceSink& sink) override { return engine::encode_pieces(take_count(), sink); }
   Result<> finish(const BatchSink& sink) override { return sink(take_count()); }
-  [[nodiscard]] std::uint64_t memory_bytes() const override { return 0; }
+  [[nodiscard]] std::uint64_t bytes() const override { return 0; }
 
  private:
   Batch take_count() {
@@ -55,7 +55,7 @@ class EmptyStage final : public Stage {
   [[nodiscard]] const Scan& scan() const override { return scan_; }
   [[nodiscard]] const std::vector<Field>& result_fields() const override { return fields_; }
   [[nodiscard]] PartialShape partial_shape() const override { return {{kCountTypes.begin(), kCountTypes.end()}}; }
-  [[nodiscard]] std::unique_ptr<Fold> make_fold() const override { return std::make_unique<EmptyFold>(); }
+  [[nodiscard]] std::unique_ptr<Fold> make_fold(MemoryBudget& /*budget*/) const override { return std::make_unique<EmptyFold>(); }
 
  private:
   std::uint32_t tasks_;

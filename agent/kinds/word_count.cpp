@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "agent/engine/piece.hpp"
+#include "agent/engine/row_sorter.hpp"
 #include "agent/kinds/kind.hpp"
 #include "agent/kinds/word_table.hpp"
 #include "schema/letter_case.hpp"
-#include "schema/limits.hpp"
 #include "schema/text.hpp"
 #include "schema/wire.hpp"
 #include "schema/word_count_generated.h"
@@ -15,27 +15,17 @@ namespace {
 
 constexpr std::array kTypes{Type::text, Type::integer};
 constexpr std::size_t kStretchBytes = 32 << 10;  // Lines are counted this much at a time, which stays in the cache.
-constexpr std::size_t kBatchBytes = kMaxPieceBytes / 16;
-constexpr std::size_t kBatchRows = kMaxSplitRows / 4;
 
-Result<> emit_batches(std::span<const WordCount> entries, const BatchSink& sink) {
-  while (!entries.empty()) {
-    Batch batch{{{.type = Type::text}, {.type = Type::integer}}};
-    Column& words = batch.columns[0];
-    for (; !entries.empty() && words.size() < kBatchRows; entries = entries.subspan(1)) {
-      const WordCount& entry = entries.front();
-      if (batch.rows() > 0 && words.dictionary.bytes.size() + entry.word.size() > kBatchBytes) break;
-      words.codes.push_back(static_cast<std::uint32_t>(words.dictionary.size()));
-      words.dictionary.push_back(entry.word);
-      batch.columns[1].integers.push_back(static_cast<std::int64_t>(entry.count));
-    }
-    GRIDFOLD_TRY(sink(batch));
-  }
-  return {};
+void append_count(Batch& batch, const WordCount& entry) {
+  append(batch.columns[0], entry.word);
+  append(batch.columns[1], static_cast<std::int64_t>(entry.count));
 }
 
+// Words are counted in a table. In the end, or when it outgrows the memory cap, they pass to a sorter.
 class WordCountFold final : public Fold {
  public:
+  explicit WordCountFold(MemoryBudget& budget) : budget_(budget), charge_(budget) {}
+
   Result<> map(const Split& split) override {
     if (split.columns.size() != 1) return fail(Errc::corrupt, "a word count got a split of several columns");
     if (split.columns[0].empty()) return {};
@@ -47,6 +37,7 @@ class WordCountFold final : public Fold {
       if (stretch.size() < kStretchBytes && row + 1 < lines.size()) continue;
       table_.add_text(stretch);
       stretch.clear();
+      GRIDFOLD_TRY(keep_under_cap());
     }
     return {};
   }
@@ -54,37 +45,85 @@ class WordCountFold final : public Fold {
   Result<> merge(ByteView piece) override {
     GRIDFOLD_ASSIGN(const Batch batch, engine::decode_piece(piece, kTypes));
     const Column& words = batch.columns[0];
-    const Column& counts = batch.columns[1];
     for (std::size_t row = 0; row < words.size(); ++row) {
-      if (!words.is_null(row)) table_.add(words.text(row), static_cast<std::uint64_t>(counts.integers[row]));
+      if (!words.is_null(row)) table_.add(words.text(row), static_cast<std::uint64_t>(batch.columns[1].integers[row]));
+      GRIDFOLD_TRY(keep_under_cap());
     }
     return {};
   }
 
   Result<> absorb(std::unique_ptr<Fold> other) override {
-    for (const auto& [word, count] : static_cast<WordCountFold&>(*other).table_.entries()) table_.add(word, count);
+    auto& that = static_cast<WordCountFold&>(*other);
+    runs_.absorb(that.runs_);
+    for (const auto& [word, count] : that.table_.entries()) {
+      table_.add(word, count);
+      GRIDFOLD_TRY(keep_under_cap());
+    }
     return {};
   }
 
+  // Neighbours share their beginnings, which compresses.
   Result<> drain(const PieceSink& sink) override {
-    const WordTable table = std::exchange(table_, {});
-    std::vector<WordCount> entries = table.entries();
-    std::ranges::sort(entries, {}, &WordCount::word);  // Neighbours then share their beginnings, which compresses.
-    return emit_batches(entries, [&](const Batch& batch) { return engine::encode_pieces(batch, sink); });
+    return give_by_word([&](const Batch& batch) { return engine::encode_pieces(batch, sink); });
   }
 
   Result<> finish(const BatchSink& sink) override {
-    std::vector<WordCount> entries = table_.entries();
-    std::ranges::sort(entries, [](const WordCount& a, const WordCount& b) {
-      return a.count != b.count ? a.count > b.count : a.word < b.word;
-    });
-    return emit_batches(entries, sink);
+    engine::RowSorter by_count(kTypes, {{.output = 1, .descending = true}, {.output = 0}}, budget_);
+    GRIDFOLD_TRY(give_by_word([&](const Batch& batch) { return by_count.add(batch); }));
+    return by_count.pour(sink);
   }
 
-  [[nodiscard]] std::uint64_t memory_bytes() const override { return table_.memory_bytes(); }
+  [[nodiscard]] std::uint64_t bytes() const override { return charge_.bytes() + runs_.bytes(); }
 
  private:
+  Result<> keep_under_cap() {
+    charge_.set(table_.memory_bytes());
+    return charge_.should_spill() ? spill() : Result<>();
+  }
+
+  Result<> spill() {
+    return empty_table([&](const Batch& batch) { return runs_.add(batch, engine::first_numbers(batch.rows())); });
+  }
+
+  Result<> empty_table(const BatchSink& sink) {
+    const WordTable table = std::exchange(table_, {});
+    std::vector<WordCount> entries = table.entries();
+    std::ranges::sort(entries, {}, &WordCount::word);
+    for (auto entry = entries.begin(); entry != entries.end();) {
+      Batch batch = engine::empty_batch(kTypes);
+      while (entry != entries.end() && batch.rows() < engine::kBatchRows &&
+             batch.columns[0].dictionary.bytes.size() < engine::kBatchBytes) {
+        append_count(batch, *entry++);
+      }
+      GRIDFOLD_TRY(sink(batch));
+    }
+    charge_.set(0);
+    return {};
+  }
+
+  // Gives up each word once, in order.
+  Result<> give_by_word(const BatchSink& sink) {
+    if (runs_.empty()) return empty_table(sink);
+    GRIDFOLD_TRY(spill());
+    GRIDFOLD_ASSIGN(const engine::StreamPtr spilled, runs_.merge());
+    return spilled->pour([&](const Batch& counts) {
+      const Column& words = counts.columns[0];
+      Batch totals = engine::empty_batch(kTypes);
+      for (std::size_t row = 0; row < words.size();) {
+        WordCount total{words.text(row)};
+        for (; row < words.size() && words.text(row) == total.word; ++row) {
+          total.count += static_cast<std::uint64_t>(counts.columns[1].integers[row]);
+        }
+        append_count(totals, total);
+      }
+      return sink(totals);
+    });
+  }
+
+  MemoryBudget& budget_;
   WordTable table_;
+  MemoryCharge charge_;
+  engine::SortedRuns runs_{engine::leading_keys(1), engine::SortedRuns::Ties::together, budget_};
 };
 
 class WordCountStage final : public Stage {
@@ -95,7 +134,9 @@ class WordCountStage final : public Stage {
   [[nodiscard]] const Scan& scan() const override { return scan_; }
   [[nodiscard]] const std::vector<Field>& result_fields() const override { return fields_; }
   [[nodiscard]] PartialShape partial_shape() const override { return {{kTypes.begin(), kTypes.end()}, 1}; }
-  [[nodiscard]] std::unique_ptr<Fold> make_fold() const override { return std::make_unique<WordCountFold>(); }
+  [[nodiscard]] std::unique_ptr<Fold> make_fold(MemoryBudget& budget) const override {
+    return std::make_unique<WordCountFold>(budget);
+  }
 
  private:
   Scan scan_;

@@ -42,7 +42,7 @@ class Node final : public Service {
       : config_(std::move(config)),
         pool_(pool_options(config_, agent)),
         store_(std::move(store)),
-        budget_(config_.memory_mb * kMegabyte),
+        budget_(config_.memory_mb * kMegabyte, store_->folder()),
         trim_(loop_, [] { malloc_trim(0); }) {}
 
   ~Node() override {

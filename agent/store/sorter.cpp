@@ -1,11 +1,9 @@
 #include "agent/store/sorter.hpp"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <numeric>
 
-#include "agent/store/spill_codec.hpp"
+#include "agent/columns/spill_codec.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold {
@@ -15,13 +13,6 @@ namespace {
 constexpr std::size_t kBlockCells = 16384;
 constexpr std::size_t kBlockTextBytes = 65536;
 constexpr Capacity kPiece{.rows = 1U << 18, .text_bytes = 2U << 20};
-
-// Before each encoded column in the spool.
-struct Frame {
-  std::uint64_t checksum;
-  std::uint32_t bytes;
-  std::uint32_t columns_left;  // In this block.
-};
 
 Capacity block_capacity(const Rows& rows) { return {kBlockCells / rows.columns.size(), kBlockTextBytes}; }
 
@@ -100,22 +91,10 @@ class Sorter::Cursor {
 
  private:
   [[nodiscard]] Result<> load() {
-    block_.columns.clear();
     row_ = run_end_ = 0;
-    Frame frame{};
-    do {
-      GRIDFOLD_TRY(spool_->read(offset_, std::as_writable_bytes(std::span(&frame, 1))));
-      offset_ += sizeof frame + frame.bytes;
-      if (offset_ > end_) return damaged();
-      if (block_.columns.size() == columns_) continue;
-      Bytes blob(frame.bytes);
-      GRIDFOLD_TRY(spool_->read(offset_ - frame.bytes, std::as_writable_bytes(std::span(blob))));
-      if (XXH3_64bits(blob.data(), blob.size()) != frame.checksum) return damaged();
-      GRIDFOLD_ASSIGN(block_.columns.emplace_back(), decode_spilled(blob));
-    } while (frame.columns_left > 0);
+    GRIDFOLD_ASSIGN(block_.columns, read_spilled(*spool_, offset_, columns_));
     return {};
   }
-  static Failure damaged() { return fail(Errc::corrupt, "a temporary file read back wrong: the disk is failing"); }
 
   const Spool* spool_;
   std::uint64_t offset_;
@@ -157,13 +136,7 @@ Result<> Sorter::write(Rows& block, const Rows& rows, std::size_t begin, std::si
 
 Result<> Sorter::flush(Rows& block, Sequence& sequence) {
   if (block.size() == 0) return {};
-  auto left = static_cast<std::uint32_t>(block.columns.size());
-  for (const Column& column : block.columns) {
-    const Bytes blob = encode_spilled(column);
-    const Frame frame{XXH3_64bits(blob.data(), blob.size()), static_cast<std::uint32_t>(blob.size()), --left};
-    GRIDFOLD_TRY(spool_.append(std::as_bytes(std::span(&frame, 1))));
-    GRIDFOLD_TRY(spool_.append(std::as_bytes(std::span(blob))));
-  }
+  GRIDFOLD_TRY(spill_columns(block.columns, spool_));
   sequence.end = spool_.size();
   const std::size_t bytes = block.columns.size() * (sizeof(Column) + block.size() * 9) + block.text_bytes();
   sequence.block_bytes = std::max(sequence.block_bytes, bytes);

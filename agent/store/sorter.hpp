@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
+#include "agent/columns/spool.hpp"
 #include "agent/store/rows.hpp"
-#include "agent/store/spool.hpp"
 
 namespace gridfold {
 

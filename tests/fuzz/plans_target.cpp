@@ -10,19 +10,21 @@ namespace gridfold::fuzz {
 namespace {
 
 constexpr std::uint32_t kPlanSplitRows = 40;
+constexpr std::uint64_t kPlanMemoryBytes = 16'000'000;
 
 std::vector<Bytes> plan_seeds() {
   test::Random random(2);
   test::Table table(test::random_fields());
   for (const test::Row& row : test::random_rows(random)) table.add(row);
 
+  MemoryBudget budget(kPlanMemoryBytes, {});
   std::vector<Bytes> seeds;
   for (int query = 0; query < 60; ++query) {
     const auto planned = sql::plan_query(test::random_query(random, true), {&table.schema, 1}, "", test::kNow);
     const Bytes plan = engine::encode_plan(planned.value().plan);
     const auto stage = engine::load_stage(plan).value();
     const Split split = table.split(stage->scan(), 1000, kPlanSplitRows);
-    const auto fold = stage->make_fold();
+    const auto fold = stage->make_fold(budget);
     std::vector<Bytes> pieces;
     if (!fold->map(split) || !fold->drain(append_to(pieces)) || pieces.empty()) continue;
 
@@ -38,13 +40,14 @@ Result<> run_plan(ByteView input) {
   GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(parts[0]));
   if (parts.size() < 2) return {};
 
-  const auto worker = stage->make_fold();
+  MemoryBudget budget(kPlanMemoryBytes, std::filesystem::temp_directory_path());
+  const auto worker = stage->make_fold(budget);
   std::vector<Bytes> pieces{parts[1]};
   GRIDFOLD_TRY(worker->map({.rows = kPlanSplitRows, .columns = {parts.begin() + 2, parts.end()}}));
   GRIDFOLD_TRY(worker->drain(append_to(pieces)));
   GRIDFOLD_TRY(engine::sample_keys(pieces, stage->partial_shape()));
 
-  const auto owner = stage->make_fold();
+  const auto owner = stage->make_fold(budget);
   for (const Bytes& piece : pieces) GRIDFOLD_TRY(owner->merge(piece));
   return owner->finish([](const Batch&) { return Result<>(); });
 }

@@ -9,14 +9,10 @@
 #include <variant>
 
 #include "agent/node/jobs/charged_fold.hpp"
+#include "agent/node/jobs/waiting_pieces.hpp"
 #include "agent/owner/stage_order.hpp"
 
 namespace gridfold {
-
-struct ChargedPiece {
-  Bytes bytes;
-  MemoryCharge charge;
-};
 
 struct OwnFolds : Unencoded {
   std::vector<ChargedFold> folds;
@@ -25,7 +21,7 @@ struct OwnFolds : Unencoded {
 class Inbox {
  public:
   // The owner's own output comes as folds of `stage`, never encoded. A survey has no stage.
-  using Item = std::variant<ChargedPiece, ChargedFold, StartOver, StageEnding>;
+  using Item = std::variant<WaitingPiece, ChargedFold, StartOver, StageEnding>;
 
   explicit Inbox(std::shared_ptr<const Stage> stage) : stage_(std::move(stage)) {}
 

@@ -252,7 +252,7 @@ class JobDriver {
       if (std::optional<Inbox::Item> item = inbox->take(kAbandonCheckGap)) {
         if (auto* ending = std::get_if<StageEnding>(&*item)) return std::move(*ending);
         if (std::holds_alternative<StartOver>(*item)) merger.reset();
-        if (auto* piece = std::get_if<ChargedPiece>(&*item)) going = merger.merge(piece->bytes);
+        if (auto* piece = std::get_if<WaitingPiece>(&*item)) going = (*piece)().and_then(merger.merge);
         if (auto* own = std::get_if<ChargedFold>(&*item)) going = merger.absorb(std::move(*own));
       }
       if (EventLoop::now() < check_at) continue;

@@ -8,7 +8,7 @@ namespace gridfold {
 JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership* membership, const NamedNode& self,
                  TaskPoolOptions pool)
     : loop_(loop),
-      budget_(budget),
+      waiting_(budget),
       held_back_(budget),
       membership_(membership),
       self_(self.id),
@@ -113,8 +113,7 @@ void JobHost::settle() {
 
 void JobHost::deliver(Inbox& inbox, Piece piece) {
   if (auto* bytes = std::get_if<Bytes>(&piece)) {
-    MemoryCharge charge(budget_, bytes->size());
-    inbox.put(ChargedPiece{std::move(*bytes), std::move(charge)});
+    inbox.put(waiting_.keep(std::move(*bytes)));
   } else if (const auto* own = std::get_if<std::shared_ptr<Unencoded>>(&piece)) {
     for (ChargedFold& fold : static_cast<OwnFolds&>(**own).folds) inbox.put(std::move(fold));
   } else {

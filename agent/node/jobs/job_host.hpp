@@ -44,7 +44,7 @@ class JobHost {
   void finish(StageId stage, StageEnding ending);
 
   EventLoop& loop_;
-  MemoryBudget& budget_;
+  WaitingPieces waiting_;
   MemoryCharge held_back_;
   Membership* membership_;
   NodeId self_;

@@ -202,7 +202,9 @@ void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Cancel& 
 }
 
 // A quarter of the cap leaves room for a table that doubles, for the owner's own merge and for other jobs.
+// The owner's own output has nowhere better to go, and spills.
 bool TaskRunner::is_crowded(const OpenStage& stage) const {
+  if (stage.inbox) return false;
   std::uint64_t bytes = 0;
   for (const ChargedFold& fold : stage.idle) bytes += fold.bytes();
   for (const ChargedFold& fold : stage.accepted) bytes += fold.bytes();

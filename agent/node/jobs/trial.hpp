@@ -1,7 +1,7 @@
 // Tries a stage on a node's first and last task, to learn how fast it runs and how its partial grows.
 #pragma once
 
-#include "agent/node/jobs/memory_budget.hpp"
+#include "agent/engine/memory_budget.hpp"
 #include "agent/node/jobs/pinned_stage.hpp"
 #include "agent/node/jobs/task_pool.hpp"
 #include "schema/trial_generated.h"

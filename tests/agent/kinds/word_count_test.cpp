@@ -2,6 +2,7 @@
 #include <random>
 #include <sstream>
 
+#include "agent/engine/memory_budget.hpp"
 #include "agent/kinds/kind.hpp"
 #include "tests/support/support.hpp"
 
@@ -27,12 +28,13 @@ Split split_of(const std::vector<std::string>& lines) {
 }
 
 // Each split is mapped on its own, and reaches the root in turn by `drain` and by `absorb`.
-Counts count_words(const std::vector<std::vector<std::string>>& splits) {
+Counts count_words(const std::vector<std::vector<std::string>>& splits, std::uint64_t memory_bytes = 64'000'000) {
+  MemoryBudget budget(memory_bytes, std::filesystem::temp_directory_path());
   const auto stage = must(kWordCountKind.load(must(plan("Books")).plan));
-  const auto root = stage->make_fold();
+  const auto root = stage->make_fold(budget);
   bool by_wire = false;
   for (const auto& lines : splits) {
-    auto fold = stage->make_fold();
+    auto fold = stage->make_fold(budget);
     must(fold->map(split_of(lines)));
     by_wire = !by_wire;
     must(by_wire ? fold->drain([&](const Bytes& piece) { return root->merge(piece); }) : root->absorb(std::move(fold)));
@@ -72,6 +74,7 @@ TEST_CASE("random text gives the counts that a string stream gives") {
       }
     }
     const Counts counts = count_words(splits);
+    CHECK((count_words(splits, 50'000) == counts));
     CHECK(counts.size() == expected.size());
     CHECK((std::map(counts.begin(), counts.end()) == expected));
   }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <random>
 
+#include "agent/engine/memory_budget.hpp"
 #include "agent/engine/stage.hpp"
 #include "agent/node/jobs/clean_tables.hpp"
 #include "agent/node/jobs/duplicate_search.hpp"
@@ -62,10 +63,11 @@ class Fleet {
 
   [[nodiscard]] std::vector<Batch> result_of(const Bytes& plan) const {
     const auto stage = must(engine::load_stage(plan));
-    const auto whole = stage->make_fold();
+    MemoryBudget budget(UINT32_MAX, {});
+    const auto whole = stage->make_fold(budget);
     for (const auto& store : stores_) {
       const auto snapshot = must(store->pin(stage->scan()));
-      const auto fold = stage->make_fold();
+      const auto fold = stage->make_fold(budget);
       for (std::size_t i = 0; i < snapshot->splits().size(); ++i) must(fold->map(must(snapshot->read(i))));
       must(fold->drain([&](const Bytes& piece) { return whole->merge(piece); }));
     }

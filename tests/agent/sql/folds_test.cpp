@@ -30,6 +30,11 @@ Table counting(int rows) {
   return series_of(Type::integer, values);
 }
 
+MemoryBudget& roomy() {
+  static MemoryBudget budget(1'000'000'000, {});
+  return budget;
+}
+
 std::vector<Bytes> drained(Fold& fold) {
   std::vector<Bytes> pieces;
   must(fold.drain([&](Bytes piece) -> Result<> {
@@ -72,11 +77,11 @@ TEST_CASE("memory follows the contents: LIMIT bounds it, and draining frees it")
   const Table table = counting(30'000);
   const auto held_by = [&](const std::string& query) {
     const auto stage = must(prepare(table, query));
-    const auto fold = stage->make_fold();
+    const auto fold = stage->make_fold(roomy());
     must(fold->map(table.split(stage->scan(), 0, 30'000)));
-    const std::uint64_t bytes = fold->memory_bytes();
+    const std::uint64_t bytes = fold->bytes();
     CHECK(!drained(*fold).empty());
-    CHECK(fold->memory_bytes() == 0);
+    CHECK(fold->bytes() == 0);
     CHECK(drained(*fold).empty());
     return bytes;
   };
@@ -87,6 +92,28 @@ TEST_CASE("memory follows the contents: LIMIT bounds it, and draining frees it")
   CHECK(answer(table, "SELECT x % 20000 AS k FROM t GROUP BY k HAVING count(*) = 2 ORDER BY k DESC LIMIT 1") == "9999");
 }
 
+TEST_CASE("rows and groups of many times the cap spill, leave no file, and give the same answer") {
+  const Table table = counting(30'000);
+  for (const char* query :
+       {"SELECT x % 20011 AS k, count(*), sum(x), max(meter) FROM t GROUP BY k ORDER BY sum(x), k",
+        "SELECT x, ts FROM t ORDER BY x * 7919 % 30011 DESC LIMIT 20000 OFFSET 5", "SELECT * FROM t"}) {
+    CAPTURE(query);
+    const Scratch folder;
+    MemoryBudget budget(200'000, folder.path());
+    const auto stage = must(prepare(table, query));
+    auto fold = stage->make_fold(budget);
+    for (std::size_t first = 0; first < 30'000; first += 500) {
+      must(fold->map(table.split(stage->scan(), first, 500)));
+      CHECK(budget.used() <= budget.cap() / 2);
+    }
+    CHECK(fold->bytes() > 2 * budget.cap());
+    CHECK((must(rows_of(*fold)) == must(run(table, query))));
+    CHECK(std::filesystem::is_empty(folder.path()));
+    fold.reset();
+    CHECK(budget.used() == 0);
+  }
+}
+
 TEST_CASE("a partial of long texts is cut into pieces that fit a message") {
   Random random(1);
   std::vector<std::string> values(6, std::string(std::size_t{1} << 20, ' '));
@@ -95,8 +122,8 @@ TEST_CASE("a partial of long texts is cut into pieces that fit a message") {
   }
   const Table table = series_of(Type::text, values);
   const auto stage = must(prepare(table, "SELECT x FROM t"));
-  const auto sender = stage->make_fold();
-  const auto receiver = stage->make_fold();
+  const auto sender = stage->make_fold(roomy());
+  const auto receiver = stage->make_fold(roomy());
   must(sender->map(table.split(stage->scan(), 0, values.size())));
   for (const Bytes& piece : drained(*sender)) {
     CHECK(piece.size() <= kMaxPieceBytes);
@@ -112,11 +139,11 @@ TEST_CASE("a split or a piece of another query is refused") {
   const auto sums = must(prepare(table, "SELECT sum(x) FROM t"));
   const auto names = must(prepare(table, "SELECT max(meter) FROM t"));
   const Split split = table.split(sums->scan(), 0, 10);
-  CHECK(must_fail(names->make_fold()->map(split)).code == Errc::corrupt);
-  CHECK(must_fail(sums->make_fold()->map({11, split.columns})).code == Errc::corrupt);
-  const auto fold = sums->make_fold();
+  CHECK(must_fail(names->make_fold(roomy())->map(split)).code == Errc::corrupt);
+  CHECK(must_fail(sums->make_fold(roomy())->map({11, split.columns})).code == Errc::corrupt);
+  const auto fold = sums->make_fold(roomy());
   must(fold->map(split));
-  CHECK(must_fail(names->make_fold()->merge(drained(*fold).at(0))).code == Errc::corrupt);
+  CHECK(must_fail(names->make_fold(roomy())->merge(drained(*fold).at(0))).code == Errc::corrupt);
 }
 
 }  // namespace gridfold::test

@@ -90,10 +90,11 @@ Result<std::vector<Row>> rows_of(Fold& fold, const std::string& zone_name) {
 
 Result<std::vector<Row>> run(const Table& table, const std::string& query, const Options& options) {
   GRIDFOLD_ASSIGN(const auto stage, prepare(table, query, options.zone));
+  MemoryBudget budget(options.memory_bytes, std::filesystem::temp_directory_path());
   Random random(options.seed);
   const auto below = [&](std::size_t count) { return static_cast<std::size_t>(random() % count); };
   std::vector<std::unique_ptr<Fold>> folds(1 + below(5));
-  for (auto& fold : folds) fold = stage->make_fold();
+  for (auto& fold : folds) fold = stage->make_fold(budget);
   const auto pour = [&](Fold& from, Fold& to) {
     return from.drain([&](const Bytes& piece) { return to.merge(piece); });
   };

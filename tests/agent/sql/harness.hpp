@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/engine/fold.hpp"
+#include "agent/engine/memory_budget.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -34,6 +35,7 @@ struct Table {
 struct Options {
   std::string zone = "UTC";
   std::uint64_t seed = 0;  // Decides where splits are cut, and which fold gets which.
+  std::uint64_t memory_bytes = 64'000'000;
 };
 
 inline constexpr std::int64_t kNow = 1'704'153'600'000'000'000;  // 2024-01-02

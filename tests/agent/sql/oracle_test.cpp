@@ -64,7 +64,7 @@ std::vector<std::vector<Row>> ask_duckdb(const std::filesystem::path& duckdb, co
 
 }  // namespace
 
-TEST_CASE("random queries over random rows agree with DuckDB, however the rows are dealt") {
+TEST_CASE("random queries over random rows agree with DuckDB, however the rows are dealt or spilled") {
   const auto duckdb = find_program("duckdb");
   if (!duckdb) return;
   const char* asked = std::getenv("GRIDFOLD_ORACLE_ROUNDS");
@@ -80,7 +80,7 @@ TEST_CASE("random queries over random rows agree with DuckDB, however the rows a
     const auto expected = ask_duckdb(*duckdb, rows, queries, zone);
     REQUIRE(expected.size() == queries.size());
     for (std::size_t i = 0; i < queries.size(); ++i) {
-      const auto ours = run(table, queries[i], {zone, random()});
+      const auto ours = run(table, queries[i], {zone, random(), i % 3 == 0 ? 100'000U : 64'000'000U});
       const std::string fault = ours ? difference(*ours, expected[i]) : ours.error().message;
       CHECK_MESSAGE(fault.empty(), "round ", round, ": ", queries[i], "\n", fault);
     }

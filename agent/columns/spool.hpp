@@ -12,7 +12,10 @@ namespace gridfold {
 
 class Spool {
  public:
-  explicit Spool(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  // A job's spool holds less in memory, and fails with Errc::limit rather than take the last of the disk.
+  enum class Use : std::uint8_t { import, job };
+
+  explicit Spool(std::filesystem::path folder, Use use = Use::import) : folder_(std::move(folder)), use_(use) {}
   ~Spool();
   Spool(const Spool&) = delete;
   Spool& operator=(const Spool&) = delete;
@@ -25,8 +28,10 @@ class Spool {
 
  private:
   [[nodiscard]] Result<> flush();
+  [[nodiscard]] Result<> check_room() const;
 
   std::filesystem::path folder_;
+  Use use_;
   int file_ = -1;
   std::uint64_t written_ = 0;
   std::vector<std::byte> pending_;

@@ -1,16 +1,23 @@
-#include "agent/store/spool.hpp"
+#include "agent/columns/spool.hpp"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cassert>
 #include <cstdlib>
 
+#include "schema/text.hpp"
+
 namespace gridfold {
 namespace {
 
-constexpr std::size_t kMemoryBytes = 2U << 20;  // Most imports stay under it, and never touch the card.
+constexpr std::size_t kImportBufferBytes = 2U << 20;  // Most imports stay under it, and never touch the card.
+constexpr std::size_t kJobBufferBytes = 128U << 10;
+
+// Jobs leave collection a tenth of the disk, or this much of a large one: weeks of a gateway's readings.
+constexpr std::uint64_t kMostSparedBytes = 500'000'000;
 
 }  // namespace
 
@@ -19,10 +26,22 @@ Spool::~Spool() {
 }
 
 Result<> Spool::append(std::span<const std::byte> bytes) {
-  if (pending_.size() + bytes.size() > kMemoryBytes) GRIDFOLD_TRY(flush());
-  pending_.reserve(kMemoryBytes);
+  const std::size_t buffer_bytes = use_ == Use::job ? kJobBufferBytes : kImportBufferBytes;
+  if (pending_.size() + bytes.size() > buffer_bytes) GRIDFOLD_TRY(flush());
+  pending_.reserve(buffer_bytes);
   pending_.insert(pending_.end(), bytes.begin(), bytes.end());
   return {};
+}
+
+Result<> Spool::check_room() const {
+  struct statvfs disk{};
+  if (::fstatvfs(file_, &disk) != 0) return fail_errno("cannot measure the disk of " + folder_.string());
+  const std::uint64_t spared = std::min(std::uint64_t{disk.f_blocks} * disk.f_frsize / 10, kMostSparedBytes);
+  if (std::uint64_t{disk.f_bavail} * disk.f_frsize >= spared + pending_.size()) return {};
+  return fail(Errc::limit,
+              "the job outgrew the memory cap, and the disk of {} is down to the {} that is kept for new readings; ask "
+              "for fewer rows or groups, free some room, or raise memory_mb under [limits]",
+              folder_.string(), format_bytes(static_cast<double>(spared)));
 }
 
 Result<> Spool::flush() {
@@ -32,6 +51,7 @@ Result<> Spool::flush() {
     if (file_ < 0) return fail_errno("cannot make a temporary file in " + folder_.string());
     ::unlink(name.c_str());
   }
+  if (use_ == Use::job) GRIDFOLD_TRY(check_room());
   for (std::span<const std::byte> rest = pending_; !rest.empty();) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(file_, rest.data(), rest.size()));
     if (count < 0) return fail_errno("cannot write a temporary file in " + folder_.string());

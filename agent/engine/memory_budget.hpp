@@ -1,28 +1,36 @@
-// A node's memory cap, and the charges against it. Safe to use from any thread.
+// A node's memory cap, the charges against it, and where jobs put what does not fit. Safe to use from any thread.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+#include <filesystem>
+#include <memory>
 #include <utility>
 
-#include "schema/result.hpp"
+#include "agent/columns/spool.hpp"
 
 namespace gridfold {
 
 class MemoryBudget {
  public:
-  explicit MemoryBudget(std::uint64_t cap) : cap_(cap) {}
+  MemoryBudget(std::uint64_t cap, std::filesystem::path folder) : cap_(cap), folder_(std::move(folder)) {}
 
   [[nodiscard]] std::uint64_t cap() const { return cap_; }
   [[nodiscard]] std::uint64_t used() const { return used_; }
 
-  // Errc::limit while the charges exceed the cap. Jobs ask after they grow; imports never ask, so they outrank jobs.
-  [[nodiscard]] Result<> check() const;
+  // Whether one who has charged so much should move it to disk. The other half of the cap is for what nobody charges:
+  // a table while it doubles, sorting, splits and messages. Imports never ask, so they outrank jobs.
+  [[nodiscard]] bool should_spill(std::uint64_t bytes) const {
+    return bytes > cap_ / 5 || (bytes > cap_ / 32 && used_ > cap_ / 2);
+  }
+
+  [[nodiscard]] std::shared_ptr<Spool> make_spool() const { return std::make_shared<Spool>(folder_, Spool::Use::job); }
 
  private:
   friend class MemoryCharge;
 
   std::uint64_t cap_;
+  std::filesystem::path folder_;
   std::atomic<std::uint64_t> used_ = 0;
 };
 
@@ -38,9 +46,12 @@ class MemoryCharge {
   }
   ~MemoryCharge() { set(0); }
 
-  void set(std::uint64_t bytes) { budget_->used_ += bytes - std::exchange(bytes_, bytes); }
+  void set(std::uint64_t bytes) {
+    if (bytes != bytes_) budget_->used_ += bytes - std::exchange(bytes_, bytes);
+  }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
   [[nodiscard]] const MemoryBudget& budget() const { return *budget_; }
+  [[nodiscard]] bool should_spill() const { return budget_->should_spill(bytes_); }
 
  private:
   MemoryBudget* budget_;

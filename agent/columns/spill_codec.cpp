@@ -1,9 +1,12 @@
-#include "agent/store/spill_codec.hpp"
+#include "agent/columns/spill_codec.hpp"
+
+#include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
+#include "agent/columns/byte_stream.hpp"
 #include "agent/columns/calendar.hpp"
 #include "agent/columns/codec.hpp"
 #include "agent/columns/decimal.hpp"
@@ -12,6 +15,12 @@ namespace gridfold {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "a number's low bytes are copied as they lie in memory");
+
+// Before each run of bytes in a spool.
+struct SpillFrame {
+  std::uint64_t checksum;
+  std::uint64_t bytes;
+};
 
 // It ends the bytes. Before it come each number less `low` in `width` bytes, and then the validity of each row.
 // Text has the stored encoding instead, which keeps the dictionary.
@@ -92,8 +101,6 @@ void unpack_numbers(const std::uint8_t* in, const Trailer trailer, std::vector<T
   }
 }
 
-}  // namespace
-
 Bytes encode_spilled(const Column& column) {
   Trailer trailer{
       .rows = static_cast<std::uint32_t>(column.size()), .type = column.type, .has_nulls = !column.valid.empty()};
@@ -121,6 +128,46 @@ Result<Column> decode_spilled(ByteView bytes) {
   }
   if (trailer.has_nulls) column.valid.assign(body.end() - static_cast<std::ptrdiff_t>(trailer.rows), body.end());
   return column;
+}
+
+}  // namespace
+
+Result<> spill_bytes(ByteView bytes, Spool& spool) {
+  const SpillFrame frame{XXH3_64bits(bytes.data(), bytes.size()), bytes.size()};
+  GRIDFOLD_TRY(spool.append(std::as_bytes(std::span(&frame, 1))));
+  return spool.append(std::as_bytes(bytes));
+}
+
+Result<Bytes> read_spilled_bytes(const Spool& spool, std::uint64_t& offset) {
+  const auto damaged = [] { return fail(Errc::corrupt, "a temporary file read back wrong: the disk is failing"); };
+  SpillFrame frame{};
+  GRIDFOLD_TRY(spool.read(offset, std::as_writable_bytes(std::span(&frame, 1))));
+  offset += sizeof frame;
+  if (frame.bytes > spool.size() - offset) return damaged();
+  Bytes bytes(static_cast<std::size_t>(frame.bytes));
+  GRIDFOLD_TRY(spool.read(offset, std::as_writable_bytes(std::span(bytes))));
+  offset += frame.bytes;
+  if (XXH3_64bits(bytes.data(), bytes.size()) != frame.checksum) return damaged();
+  return bytes;
+}
+
+Result<> spill_columns(std::span<const Column> columns, Spool& spool) {
+  Bytes block;
+  for (const Column& column : columns) {
+    const Bytes blob = encode_spilled(column);
+    put_varint(block, blob.size());
+    block.insert(block.end(), blob.begin(), blob.end());
+  }
+  return spill_bytes(block, spool);
+}
+
+Result<std::vector<Column>> read_spilled(const Spool& spool, std::uint64_t& offset, std::size_t most) {
+  GRIDFOLD_ASSIGN(const Bytes block, read_spilled_bytes(spool, offset));
+  std::vector<Column> columns;
+  for (ByteReader reader(block); !reader.finished() && columns.size() < most;) {
+    GRIDFOLD_ASSIGN(columns.emplace_back(), decode_spilled(reader.take(reader.varint())));
+  }
+  return columns;
 }
 
 }  // namespace gridfold

@@ -1,0 +1,32 @@
+// Rows that are computed as they are asked for.
+#pragma once
+
+#include <memory>
+
+#include "agent/engine/fold.hpp"
+
+namespace gridfold::engine {
+
+// A batch that is handed on has at most so many rows, and about so many bytes unless one row has more.
+inline constexpr std::uint32_t kBatchRows = 8192;
+inline constexpr std::size_t kBatchBytes = 512 << 10;
+
+class BatchStream {
+ public:
+  virtual ~BatchStream() = default;
+
+  // Without rows at the end, and from then on.
+  [[nodiscard]] virtual Result<Batch> next() = 0;
+
+  [[nodiscard]] Result<> pour(const BatchSink& sink) {
+    while (true) {
+      GRIDFOLD_ASSIGN(const Batch batch, next());
+      if (batch.rows() == 0) return {};
+      GRIDFOLD_TRY(sink(batch));
+    }
+  }
+};
+
+using StreamPtr = std::unique_ptr<BatchStream>;
+
+}  // namespace gridfold::engine

@@ -1,0 +1,88 @@
+#include "agent/engine/steps.hpp"
+
+#include <algorithm>
+
+namespace gridfold::engine {
+namespace {
+
+// A selection's range of rows, and the outputs that it shows. It asks for no row beyond the range.
+class RowRange final : public BatchStream {
+ public:
+  RowRange(const Selection& selection, StreamPtr input)
+      : input_(std::move(input)), width_(selection.shown), to_skip_(selection.offset), to_give_(selection.limit) {}
+
+  Result<Batch> next() override {
+    while (to_give_ > 0) {
+      GRIDFOLD_ASSIGN(Batch batch, input_->next());
+      if (batch.rows() == 0) break;
+      batch.columns.resize(width_);
+      const auto begin = static_cast<std::size_t>(std::min<std::uint64_t>(to_skip_, batch.rows()));
+      const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(to_give_, batch.rows() - begin));
+      to_skip_ -= begin;
+      to_give_ -= count;
+      if (count == batch.rows()) return batch;
+      if (count > 0)
+        return take_rows(batch, width_, std::span<const std::uint32_t>(first_numbers(begin + count)).last(count));
+    }
+    return Batch();
+  }
+
+ private:
+  StreamPtr input_;
+  std::size_t width_;
+  std::uint64_t to_skip_;
+  std::uint64_t to_give_;
+};
+
+// Takes in all its input when it is first asked for rows, and then frees the steps before it.
+class GatheringStep final : public BatchStream {
+ public:
+  GatheringStep(const Step& step, StreamPtr input, const Surroundings& surroundings)
+      : input_(std::move(input)), intake_(step, surroundings) {}
+
+  Result<Batch> next() override {
+    if (const StreamPtr input = std::move(input_)) {
+      GRIDFOLD_TRY(input->pour([&](const Batch& rows) { return intake_.consume(BatchSource(rows)); }));
+      output_ = intake_.finish();
+    }
+    return output_->next();
+  }
+
+ private:
+  StreamPtr input_;
+  Intake intake_;
+  StreamPtr output_;
+};
+
+}  // namespace
+
+Intake::Intake(const Step& step, const Surroundings& surroundings)
+    : step_(step), budget_(surroundings.budget), evaluator_(step.program, surroundings.zone) {
+  restart();
+}
+
+void Intake::restart() {
+  state = std::visit([&](const auto& operation) { return make_operator(operation, step_.program, budget_); },
+                     step_.operation);
+}
+
+Result<> Intake::consume(const Source& source) {
+  for (std::uint32_t first = 0; first < source.rows(); first += kBlockRows) {
+    evaluator_.start_block(source, first);
+    GRIDFOLD_ASSIGN(const std::optional<Mask> mask, evaluator_.filter(step_.filters, nullptr, mask_));
+    if (mask) GRIDFOLD_TRY(state->consume(evaluator_, *mask));
+  }
+  return {};
+}
+
+StreamPtr Intake::finish() {
+  const auto* selection = std::get_if<Selection>(&step_.operation);
+  if (selection == nullptr) return std::move(state);
+  return std::make_unique<RowRange>(*selection, std::move(state));
+}
+
+StreamPtr run_step(const Step& step, StreamPtr input, const Surroundings& surroundings) {
+  return std::make_unique<GatheringStep>(step, std::move(input), surroundings);
+}
+
+}  // namespace gridfold::engine
