@@ -107,6 +107,10 @@ class Client final : public Service {
     return answer.rows;
   }
 
+  Result<StoreReport> check_store(const StoreCheck& request) override {
+    return ask<StoreReport>("POST", kChecksPath, to_json(request), kEndlessPatience);
+  }
+
   Result<FleetStatus> status() override { return ask<FleetStatus>("GET", kStatusPath, ""); }
 
   Result<std::string> invite(Duration valid_for) override {

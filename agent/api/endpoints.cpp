@@ -56,9 +56,10 @@ class Exchange {
   };
 
   Result<> route() {
-    static constexpr std::array<Endpoint, 5> kEndpoints{{{"POST", kJobsPath, &Exchange::job},
+    static constexpr std::array<Endpoint, 6> kEndpoints{{{"POST", kJobsPath, &Exchange::job},
                                                          {"POST", kImportsPath, &Exchange::import_file},
                                                          {"POST", kDropsPath, &Exchange::drop},
+{"POST", kChecksPath, &Exchange::check_store},
                                                          {"GET", kStatusPath, &Exchange::status},
                                                          {"POST", kInvitationsPath, &Exchange::invitation}}};
     GRIDFOLD_ASSIGN(head_, reader_.read_head());
@@ -125,6 +126,11 @@ class Exchange {
     GRIDFOLD_ASSIGN(const DropCall call, read_call<DropCall>());
     GRIDFOLD_ASSIGN(const std::uint64_t rows, service_.drop(call.table));
     return send_json<Dropped>(Dropped{rows});
+  }
+
+  Result<> check_store() {
+    GRIDFOLD_ASSIGN(const StoreCheck call, read_call<StoreCheck>());
+    return send_json(service_.check_store(call));
   }
 
   Result<> status() { return send_json(service_.status()); }

@@ -9,6 +9,7 @@ namespace gridfold::api {
 inline constexpr std::string_view kJobsPath = "/v1/jobs";
 inline constexpr std::string_view kImportsPath = "/v1/imports";
 inline constexpr std::string_view kDropsPath = "/v1/drops";
+inline constexpr std::string_view kChecksPath = "/v1/checks";
 inline constexpr std::string_view kStatusPath = "/v1/status";
 inline constexpr std::string_view kInvitationsPath = "/v1/invitations";
 

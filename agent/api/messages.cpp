@@ -140,6 +140,18 @@ Result<> read(const Json& json, DropCall& call) {
   return {};
 }
 
+Result<> read(const Json& json, StoreCheck& call) {
+  Members members(json);
+  members.read("discard", call.discard);
+  members.read("trust_clock", call.trust_clock);
+  return members.finish();
+}
+
+Result<> read(const Json& json, StoreReport& report) {
+  report = {json.at("rows"), json.at("bytes"), json.at("faults"), json.at("discarded")};
+  return {};
+}
+
 Result<> read(const Json& json, Dropped& dropped) {
   json.at("rows_dropped").get_to(dropped.rows);
   return {};
@@ -195,6 +207,8 @@ Result<> read(const Json& json, ImportSummary& summary) {
 Vitals read_vitals(const Json& node) {
   Vitals vitals{
       .site = node.at("site"), .slots = node.at("slots"), .calibrated = {from_mb(node.at("calibrated_mb_s"))}};
+  const Json& disk = node.at("disk");
+  vitals.disk = {disk.at("free_bytes"), disk.at("used_bytes"), disk.at("quota_bytes"), disk.at("faults")};
   const Json& speeds = node.at("speeds_mb_s");
   for (auto speed = speeds.begin(); speed != speeds.end(); ++speed) vitals.speeds[speed.key()] = {from_mb(*speed)};
   for (const Json& table : node.at("tables")) {
@@ -227,6 +241,8 @@ void add_vitals(Json& node, const Vitals& vitals) {
   node["site"] = vitals.site;
   node["slots"] = vitals.slots;
   node["calibrated_mb_s"] = in_mb(vitals.calibrated.value);
+  const DiskState& disk = vitals.disk;
+  node["disk"] = {{"free_bytes", disk.free_bytes}, {"used_bytes", disk.used_bytes}, {"quota_bytes", disk.quota_bytes}, {"faults", disk.faults}};
   Json& speeds = node["speeds_mb_s"] = Json::object();
   for (const auto& [kind, speed] : vitals.speeds) speeds[kind] = in_mb(speed.value);
   if (const auto& month = vitals.allowance) {
@@ -337,6 +353,12 @@ std::string to_json(const FleetStatus& status) {
                {"links", std::move(links)}});
 }
 
+std::string to_json(const StoreCheck& call) { return dump({{"discard", call.discard}, {"trust_clock", call.trust_clock}}); }
+
+std::string to_json(const StoreReport& report) {
+  return dump({{"rows", report.rows}, {"bytes", report.bytes}, {"faults", report.faults}, {"discarded", report.discarded}});
+}
+
 std::string to_json(const DropCall& call) { return dump({{"table", call.table}}); }
 std::string to_json(const Dropped& dropped) { return dump({{"rows_dropped", dropped.rows}}); }
 std::string to_json(const InvitationCall& call) { return dump({{"valid_for_s", to_seconds(call.valid_for)}}); }
@@ -349,7 +371,7 @@ std::string to_json(const Error& error) {
 template <class Message>
 Result<Message> parse_json(std::string_view text) {
   constexpr bool kIsCall =
-      std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> || std::is_same_v<Message, InvitationCall>;
+      std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> || std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InvitationCall>;
   try {
     GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
     Message message;
@@ -365,6 +387,8 @@ template Result<JobCall> parse_json(std::string_view);
 template Result<JobReport> parse_json(std::string_view);
 template Result<ImportSummary> parse_json(std::string_view);
 template Result<DropCall> parse_json(std::string_view);
+template Result<StoreCheck> parse_json(std::string_view);
+template Result<StoreReport> parse_json(std::string_view);
 template Result<Dropped> parse_json(std::string_view);
 template Result<FleetStatus> parse_json(std::string_view);
 template Result<InvitationCall> parse_json(std::string_view);

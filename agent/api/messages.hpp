@@ -38,6 +38,8 @@ struct Invitation {
 [[nodiscard]] std::string to_json(const ImportSummary& summary);
 [[nodiscard]] std::string to_json(const DropCall& call);
 [[nodiscard]] std::string to_json(const Dropped& dropped);
+[[nodiscard]] std::string to_json(const StoreCheck& call);
+[[nodiscard]] std::string to_json(const StoreReport& report);
 [[nodiscard]] std::string to_json(const FleetStatus& status);
 [[nodiscard]] std::string to_json(const InvitationCall& call);
 [[nodiscard]] std::string to_json(const Invitation& invitation);

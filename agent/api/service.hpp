@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/api/store_check.hpp"
 #include "agent/columns/column.hpp"
 #include "agent/ingest/import_request.hpp"
 #include "agent/owner/job_report.hpp"
@@ -82,6 +83,9 @@ class Service {
 
   // Removes this node's rows of a table, and gives their number.
   [[nodiscard]] virtual Result<std::uint64_t> drop(const std::string& table) = 0;
+
+  // Reads all of this node's store.
+  [[nodiscard]] virtual Result<StoreReport> check_store(const StoreCheck& request) = 0;
 
   // A token with which one node can join, once, within `valid_for`.
   [[nodiscard]] virtual Result<std::string> invite(Duration valid_for) = 0;

@@ -7,7 +7,7 @@
 
 #include "agent/columns/table.hpp"
 #include "agent/ingest/import_request.hpp"
-#include "agent/store/store.hpp"
+#include "agent/store/collector.hpp"
 
 namespace gridfold {
 
@@ -19,6 +19,9 @@ struct ImportContext {
 
   // Called once the whole file is good, just before it is published. An error refuses the file.
   std::function<Result<>(const TableSchema&)> approve;
+
+  // Where there is one, a small file that leaves its table's schema as it is goes this way, and shares a commit.
+  std::function<Result<WriteCounts>(Delivery)> deliver;
 };
 
 // Errors start with the file's name, unless they are about the options alone.

@@ -67,17 +67,28 @@ Result<> Loader::hand_over() {
   return {};
 }
 
-Result<ImportSummary> Loader::commit(const TableSchema& schema, WriteOptions options) {
+bool Loader::is_small_addition(const TableSchema& schema, const WriteOptions& options) const {
+  return rows_ == 0 && size_in_memory(chunk_) <= kMaxDeliveryBytes && !options.dropped_series && job_.local &&
+         schema.zone_assumed == job_.local->zone_assumed && united(*job_.local, schema) == *job_.local;
+}
+
+Result<WriteCounts> Loader::write(const TableSchema& schema, WriteOptions options) {
   GRIDFOLD_TRY(wait_for_sorting());
+  if (job_.options.replace) options.refuse = nullptr;
+  const bool shares_commit = job_.context.deliver && is_small_addition(schema, options);
   rows_ += chunk_.size();
+  if (shares_commit) return job_.context.deliver({schema, std::move(chunk_), std::move(options.refuse)});
+
   GRIDFOLD_TRY(writer_.add(chunk_));
   chunk_ = Rows();
   handed_over_ = Rows();
-
   options.merge_bytes = memory_bytes_ / 4;
   options.approve = job_.context.approve;
-  if (job_.options.replace) options.refuse = nullptr;
-  GRIDFOLD_ASSIGN(const WriteCounts counts, writer_.commit(schema, options));
+  return writer_.commit(schema, options);
+}
+
+Result<ImportSummary> Loader::commit(const TableSchema& schema, WriteOptions options) {
+  GRIDFOLD_ASSIGN(const WriteCounts counts, write(schema, std::move(options)));
   const std::uint64_t superseded = std::min(counts.dropped, counts.added);
   ImportSummary summary{.rows_read = rows_,
                         .rows_added = counts.added - superseded,

@@ -42,6 +42,8 @@ class Loader {
  private:
   [[nodiscard]] Result<> hand_over();
   [[nodiscard]] Result<> wait_for_sorting();
+  [[nodiscard]] bool is_small_addition(const TableSchema& schema, const WriteOptions& options) const;
+  [[nodiscard]] Result<WriteCounts> write(const TableSchema& schema, WriteOptions options);
 
   const ImportJob& job_;
   const std::uint64_t memory_bytes_;

@@ -97,7 +97,7 @@ Result<Config> load_config(const fs::path& folder) {
   }
   read_link(network, config);
   read_limits(top.table("limits"), config);
-  config.tables = read_table_settings(top.table("table"));
+  config.tables = read_table_settings(top.table("table"), config.disk_mb.has_value());
   GRIDFOLD_TRY(top.finish());
   return config;
 }

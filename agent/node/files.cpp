@@ -52,16 +52,18 @@ Result<std::string> read_small_file(const fs::path& file) {
   return contents;
 }
 
+Result<> move_file(const fs::path& from, const fs::path& to) {
+  if (std::rename(from.c_str(), to.c_str()) == 0 && sync_folder_of(to)) return {};
+  return fail_errno("cannot write " + to.string());
+}
+
 Result<> replace_file(const fs::path& file, std::string_view contents, fs::perms permissions) {
   const fs::path draft = file.string() + ".new";
   ::unlink(draft.c_str());  // One left by a power cut may have other permissions.
-  if (write_durably(draft, contents, permissions) && std::rename(draft.c_str(), file.c_str()) == 0 &&
-      sync_folder_of(file)) {
-    return {};
-  }
-  const Failure failure = fail_errno("cannot write " + file.string());
-  ::unlink(draft.c_str());
-  return failure;
+  Result<> outcome = write_durably(draft, contents, permissions) ? move_file(draft, file)
+                                                                 : fail_errno("cannot write " + file.string());
+  if (!outcome) ::unlink(draft.c_str());
+  return outcome;
 }
 
 }  // namespace gridfold

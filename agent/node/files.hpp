@@ -18,4 +18,7 @@ inline constexpr auto kWorldReadable = std::filesystem::perms{0644};
 [[nodiscard]] Result<> replace_file(const std::filesystem::path& file, std::string_view contents,
                                     std::filesystem::perms permissions);
 
+// Within one disk, and over any file at `to`. Once this has returned, a power cut does not undo it.
+[[nodiscard]] Result<> move_file(const std::filesystem::path& from, const std::filesystem::path& to);
+
 }  // namespace gridfold

@@ -8,6 +8,7 @@
 
 #include "agent/ingest/import.hpp"
 #include "agent/ingest/names.hpp"
+#include "agent/node/caretaker.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_driver.hpp"
@@ -42,6 +43,7 @@ class Node final : public Service {
       : config_(std::move(config)),
         pool_(pool_options(config_, agent)),
         store_(std::move(store)),
+        caretaker_(*store_, config_),
         budget_(config_.memory_mb * kMegabyte, store_->folder()),
         trim_(loop_, [] { malloc_trim(0); }) {}
 
@@ -51,6 +53,10 @@ class Node final : public Service {
   }
 
   Result<> start(const NodeOptions& options) {
+    if (options.agent) {
+      collector_.emplace(*store_);
+      caretaker_.start();
+    }
     if (options.agent && is_enrolled(options.folder)) {
       GRIDFOLD_ASSIGN(membership_, Membership::open(loop_, options.folder, config_, membership_events(options)));
     }
@@ -71,9 +77,16 @@ class Node final : public Service {
   }
 
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
-    const std::scoped_lock turn(importing_);
-    const MemoryCharge charge(budget_, budget_.cap() / 2);
-    ImportContext context{.memory_bytes = charge.bytes(), .approve = [](const TableSchema&) { return Result<>(); }};
+    std::unique_lock turn(importing_);
+    std::optional<MemoryCharge> charge(std::in_place, budget_, budget_.cap() / 2);
+    ImportContext context{.memory_bytes = charge->bytes(), .approve = [](const TableSchema&) { return Result<>(); }};
+    if (collector_) {
+      context.deliver = [&](Delivery delivery) {
+        charge.reset();
+        turn.unlock();  // The next import can then join this commit, or share the one after it.
+        return collector_->deliver(std::move(delivery));
+      };
+    }
 
     // Collection goes on without a coordinator. A table that then turns out to clash is reported by the jobs on it.
     const auto is_target = [&](const StoredTable& table) { return table.schema.name == request.table; };
@@ -100,6 +113,12 @@ class Node final : public Service {
     Result<std::uint64_t> rows = store_->drop(lower_case(table));
     after_write();
     return rows;
+  }
+
+  Result<StoreReport> check_store(const StoreCheck& request) override {
+    Result<StoreReport> report = caretaker_.check(request);
+    after_write();
+    return report;
   }
 
   Result<FleetStatus> status() override {
@@ -145,6 +164,7 @@ class Node final : public Service {
     Vitals vitals{.site = config_.site, .slots = pool_.threads, .calibrated = *calibrated_, .speeds = host_->speeds()};
     for (const StoredTable& table : store_->tables())
       vitals.holdings.push_back({table.schema.name, table.rows, table.bytes});
+    vitals.disk = caretaker_.state();
     return vitals;
   }
 
@@ -183,6 +203,8 @@ class Node final : public Service {
   const Config config_;
   const TaskPoolOptions pool_;
   const std::unique_ptr<Store> store_;
+  Caretaker caretaker_;
+  std::optional<Collector> collector_;
   MemoryBudget budget_;
   Catalog catalog_;
   CleanTables clean_;
@@ -202,7 +224,7 @@ Result<std::unique_ptr<Service>> open_node(const NodeOptions& options) {
   tune_allocator(options.agent);
   GRIDFOLD_ASSIGN(Config config, load_config(options.folder));
   const Access access = options.read_only ? Access::read : Access::write;
-  GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(options.folder, config.name, access));
+  GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(options.folder, config.name, access, quota_of(config)));
   auto node = std::make_unique<Node>(std::move(config), std::move(store), options.agent);
   GRIDFOLD_TRY(node->start(options));
   return node;

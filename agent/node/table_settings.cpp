@@ -15,12 +15,13 @@ bool chooses(const TomlReader& table, std::string_view key, std::string_view usu
   return value == other;
 }
 
-TableSettings read_one_table(const TomlReader& table) {
+TableSettings read_one_table(const TomlReader& table, bool has_quota) {
   TableSettings settings;
   if (const auto days = table.integer("keep_days", 1, kMaxKeepDays)) {
     settings.keep_days = static_cast<std::uint32_t>(*days);
   }
   settings.deletes_when_full = chooses(table, "when_full", "refuse", "delete_oldest");
+  if (settings.deletes_when_full && !has_quota) table.refuse("when_full", "needs a quota: set disk_mb under [limits]");
   settings.copies = static_cast<std::uint32_t>(table.integer("copies", 1, kMaxCopies).value_or(settings.copies));
   settings.never_export = chooses(table, "export", "allowed", "never");
   if (settings.never_export && settings.copies > 1) {
@@ -31,12 +32,12 @@ TableSettings read_one_table(const TomlReader& table) {
 
 }  // namespace
 
-TableSettingsMap read_table_settings(const TomlReader& tables) {
+TableSettingsMap read_table_settings(const TomlReader& tables, bool has_quota) {
   TableSettingsMap all;
   for (const std::string& name : tables.keys()) {
     if (!tables.has_table(name)) {
       tables.refuse(name, "belongs under the heading of one table, such as [table.readings]");
-    } else if (!all.emplace(lower_case(name), read_one_table(tables.table(name))).second) {
+    } else if (!all.emplace(lower_case(name), read_one_table(tables.table(name), has_quota)).second) {
       tables.refuse(name, "has two headings, since letter case does not tell tables apart; keep one");
     }
   }

@@ -24,7 +24,7 @@ struct TableSettings {
 using TableSettingsMap = std::map<std::string, TableSettings, std::less<>>;  // By the table's name, in lower case.
 
 // `tables` is the heading [table]. Faults are left with it.
-[[nodiscard]] TableSettingsMap read_table_settings(const TomlReader& tables);
+[[nodiscard]] TableSettingsMap read_table_settings(const TomlReader& tables, bool has_quota);
 [[nodiscard]] std::string table_settings_toml(const TableSettingsMap& tables);
 
 }  // namespace gridfold

@@ -27,13 +27,11 @@ class PinnedSplits final : public Snapshot {
   PinnedSplits(const PinnedSplits&) = delete;
   PinnedSplits& operator=(const PinnedSplits&) = delete;
 
-  Result<> pin(const TableEntry& entry, std::span<const ColumnRange> ranges) {
-    return vault_.read([&](StoreFile& file) {
-      return file.at_one_commit(entry.id, [&](const TableEntry& committed) {
-        version_ = vault_.version_of(committed);
-        schema_ = committed.table.schema;
-        return list(file, committed, ranges);
-      });
+  Result<> pin(const Scan& scan) {
+    return vault_.read_table(scan.table, [&](StoreFile& file, const TableEntry& entry) {
+      version_ = vault_.version_of(entry);
+      schema_ = entry.table.schema;
+      return list(file, entry, scan.ranges);
     });
   }
 
@@ -166,7 +164,7 @@ class PinnedSplits final : public Snapshot {
 
 Result<std::shared_ptr<const Snapshot>> pin_snapshot(Vault& vault, const Scan& scan) {
   auto snapshot = std::make_shared<PinnedSplits>(vault, scan.columns);
-  if (const std::optional<TableEntry> entry = vault.table(scan.table)) GRIDFOLD_TRY(snapshot->pin(*entry, scan.ranges));
+  GRIDFOLD_TRY(snapshot->pin(scan));
   return snapshot;
 }
 

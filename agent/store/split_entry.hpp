@@ -20,6 +20,11 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
+// Ids are UTF-8, which has no byte 255.
+[[nodiscard]] inline Extent any_series(std::int64_t first_time, std::int64_t last_time) {
+  return {"", "\xFF\xFF", first_time, last_time};
+}
+
 struct SplitEntry {
   SplitId id{};
   SplitName name{};

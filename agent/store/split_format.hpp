@@ -30,6 +30,11 @@ struct EncodedSplit {
   void take_totals(const Manifest& own);  // Sets the three fields above.
 };
 
+// Stands for a split whose contents are lost. It fails every check.
+[[nodiscard]] inline EncodedSplit stub_of(const SplitEntry& lost) {
+  return {.name = lost.name, .extent = lost.extent, .rows = lost.rows, .bytes = lost.bytes};
+}
+
 // For each series of a split, in order, the times of its first and last readings.
 struct Runs {
   Column series;

@@ -40,7 +40,7 @@ struct StoredTable {
   TableSchema schema;
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
-  std::int64_t written_at = 0;  // What the node's clock showed at the last change.
+  std::int64_t written_at = 0;  // Of the last change, by the node's clock unless that has gone back or leapt.
 };
 
 // A split that fails its checks.

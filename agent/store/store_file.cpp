@@ -47,7 +47,17 @@ SplitName name_in(const Bytes& bytes) {
   return name;
 }
 
+std::string spare_note(TableId table) { return fmt::format("table/{}", raw(table)); }
+
 }  // namespace
+
+sqlite::Mode mode_for_reading(const std::filesystem::path& folder) {
+  const auto may_exist = [&folder](const char* suffix) {
+    std::error_code error;
+    return std::filesystem::exists((folder / kStoreFile) += suffix, error) || error;
+  };
+  return may_exist("-wal") || may_exist("-journal") ? sqlite::Mode::existing : sqlite::Mode::frozen;
+}
 
 Result<StoreFile> StoreFile::open(const std::filesystem::path& path, sqlite::Mode mode) {
   GRIDFOLD_ASSIGN(sqlite::Connection connection, sqlite::Connection::open(path, mode));
@@ -129,8 +139,8 @@ Result<std::vector<SplitEntry>> StoreFile::tail(TableId table) {
   return splits_where("table_id = ? AND sealed = 0", {raw(table)});
 }
 
-Result<std::optional<SplitEntry>> StoreFile::split_from(TableId table, SplitId least) {
-  GRIDFOLD_ASSIGN(auto found, splits_where("+table_id = ? AND id >= ? ORDER BY id LIMIT 1", {raw(table), raw(least)}));
+Result<std::optional<SplitEntry>> StoreFile::split_after(TableId table, SplitId after) {
+  GRIDFOLD_ASSIGN(auto found, splits_where("+table_id = ? AND id > ? ORDER BY id LIMIT 1", {raw(table), raw(after)}));
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
 
@@ -167,6 +177,10 @@ Result<Bytes> StoreFile::note(std::string_view key) {
     return Result<>();
   }));
   return value;
+}
+
+Result<std::int64_t> StoreFile::number_note(std::string_view key) {
+  return connection_.integer("SELECT value FROM notes WHERE key = ?", {key});
 }
 
 // A statement keeps its read transaction open while it stands on a row.
@@ -226,13 +240,28 @@ Result<EncodedSplit> StoreFile::read_manifest(SplitId split) {
   return found;
 }
 
-Result<EncodedSplit> StoreFile::read_whole(const SplitEntry& split) {
-  GRIDFOLD_ASSIGN(EncodedSplit whole, read_manifest(split.id));
+Result<EncodedSplit> StoreFile::read_whole(SplitId split) {
+  GRIDFOLD_ASSIGN(EncodedSplit whole, read_manifest(split));
   GRIDFOLD_ASSIGN(const Manifest manifest, Manifest::open(whole.manifest, whole.name));
-  GRIDFOLD_ASSIGN(whole.blobs, read_blobs(split.id, manifest.blobs()));
+  GRIDFOLD_ASSIGN(whole.blobs, read_blobs(split, manifest.blobs()));
   whole.take_totals(manifest);
-  if (whole.extent == split.extent && whole.rows == split.rows && whole.bytes == split.bytes) return whole;
-  return fail(Errc::corrupt, "a split differs from its entry");
+  return whole;
+}
+
+Result<EncodedSplit> StoreFile::read_whole(const SplitEntry& split) {
+  GRIDFOLD_ASSIGN(EncodedSplit whole, read_whole(split.id));
+  GRIDFOLD_TRY(check_entry(split, whole));
+  return whole;
+}
+
+Result<> StoreFile::check_entry(const SplitEntry& split, const EncodedSplit& whole) const {
+  if (whole.extent == split.extent && whole.rows == split.rows && whole.bytes == split.bytes) return {};
+  return connection_.damaged("a split differs from its entry");
+}
+
+Result<Extent> StoreFile::read_extent(SplitId split) {
+  GRIDFOLD_ASSIGN(const EncodedSplit head, read_manifest(split));
+  return Manifest::open(head.manifest, head.name).map(&Manifest::extent);
 }
 
 Result<Runs> StoreFile::read_runs(SplitId split) {
@@ -277,9 +306,14 @@ Result<> StoreFile::save_table(const TableEntry& table) {
       {raw(table.id), table.table.schema.name, encode_entry(table)});
 }
 
+Result<> StoreFile::save_spare(const TableEntry& table) {
+  return set_note(spare_note(table.id), encode_entry({.id = table.id, .table = {.schema = table.table.schema}}));
+}
+
 Result<std::vector<SplitEntry>> StoreFile::drop_table(const TableEntry& table) {
   GRIDFOLD_ASSIGN(std::vector<SplitEntry> splits, splits_of(table.id));
   for (const SplitEntry& split : splits) GRIDFOLD_TRY(retire(split.id));
+  GRIDFOLD_TRY(connection_.run("DELETE FROM notes WHERE key = ?", {spare_note(table.id)}));
   GRIDFOLD_TRY(connection_.run("DELETE FROM logs WHERE id = ?", {table.log.row}));
   GRIDFOLD_TRY(connection_.run("DELETE FROM tables WHERE id = ?", {raw(table.id)}));
   return splits;
@@ -319,7 +353,7 @@ Result<> StoreFile::erase(SplitId split) {
   return connection_.run("DELETE FROM splits WHERE id = ?", {raw(split)});
 }
 
-Result<> StoreFile::set_note(std::string_view key, ByteView value) {
+Result<> StoreFile::set_note(std::string_view key, const sqlite::Value& value) {
   return connection_.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", {key, value});
 }
 

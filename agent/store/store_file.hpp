@@ -15,6 +15,9 @@ inline constexpr std::string_view kStoreFile = "store.sqlite";
 inline constexpr std::uint64_t kPageBytes = 4096;
 inline constexpr std::uint64_t kWalBytes = 1024 * kPageBytes;  // SQLite empties its write-ahead log at about this size.
 
+// For a store that nobody writes meanwhile: `frozen`, unless a crash has left commits beside its file.
+[[nodiscard]] sqlite::Mode mode_for_reading(const std::filesystem::path& folder);
+
 // One connection to the file. A split is loose, which means staged or retired, or else it belongs to a table.
 // Errc::corrupt from reading one split is for Vault::blame to word.
 class StoreFile {
@@ -24,16 +27,18 @@ class StoreFile {
 
   // False for a file whose making was cut short: it holds nothing, and has nothing to ask.
   [[nodiscard]] bool is_laid_out() const { return laid_out_; }
+  [[nodiscard]] sqlite::Connection& connection() { return connection_; }  // For the statements of rare jobs.
 
   [[nodiscard]] Result<std::vector<TableEntry>> tables();
   [[nodiscard]] Result<std::vector<SplitEntry>> splits_of(TableId table);
   [[nodiscard]] Result<std::vector<SplitEntry>> splits_within(TableId table, const Extent& extent);
   [[nodiscard]] Result<std::vector<SplitEntry>> tail(TableId table);
-  [[nodiscard]] Result<std::optional<SplitEntry>> split_from(TableId table, SplitId least);  // The first by id.
+  [[nodiscard]] Result<std::optional<SplitEntry>> split_after(TableId table, SplitId after);  // The next by id.
   [[nodiscard]] Result<SplitEntry> split(SplitId id);
   [[nodiscard]] Result<std::vector<SplitId>> loose_splits();
   [[nodiscard]] Result<TailLog> logged(const TableEntry& table);
   [[nodiscard]] Result<Bytes> note(std::string_view key);  // Empty where there is none.
+  [[nodiscard]] Result<std::int64_t> number_note(std::string_view key);  // 0 where there is none.
 
   // Calls `visit` with the table's record, unless it was dropped. All that `visit` reads is of the same commit.
   [[nodiscard]] Result<> at_one_commit(TableId table, const std::function<Result<>(const TableEntry&)>& visit);
@@ -46,7 +51,10 @@ class StoreFile {
 
   // One blob for each of `refs`, checked. One that the split lacks is empty.
   [[nodiscard]] Result<std::vector<Bytes>> read_blobs(SplitId split, std::span<const BlobRef> refs);
-  [[nodiscard]] Result<EncodedSplit> read_whole(const SplitEntry& split);
+  [[nodiscard]] Result<EncodedSplit> read_whole(SplitId split);
+  [[nodiscard]] Result<EncodedSplit> read_whole(const SplitEntry& split);  // With `check_entry`.
+  [[nodiscard]] Result<> check_entry(const SplitEntry& split, const EncodedSplit& whole) const;
+  [[nodiscard]] Result<Extent> read_extent(SplitId split);  // From its manifest.
   [[nodiscard]] Result<Runs> read_runs(SplitId split);
 
   // SQLite's own check of the lists of splits and tables, or of every page.
@@ -64,13 +72,14 @@ class StoreFile {
   [[nodiscard]] Result<> commit(Durability durability, const std::function<Result<>()>& work);
 
   [[nodiscard]] Result<> save_table(const TableEntry& table);
+  [[nodiscard]] Result<> save_spare(const TableEntry& table);  // Its id and schema, on another page, for salvage.
   [[nodiscard]] Result<std::vector<SplitEntry>> drop_table(const TableEntry& table);  // Gives its splits, now retired.
   [[nodiscard]] Result<> append(LogEntry& log, const EncodedSplit& batch);
   [[nodiscard]] Result<SplitEntry> stage(const EncodedSplit& split, bool sealed);
   [[nodiscard]] Result<> publish(SplitId split, TableId table);
   [[nodiscard]] Result<> retire(SplitId split);
   [[nodiscard]] Result<> erase(SplitId split);
-  [[nodiscard]] Result<> set_note(std::string_view key, ByteView value);
+  [[nodiscard]] Result<> set_note(std::string_view key, const sqlite::Value& value);
 
  private:
   friend class StoreShelf;

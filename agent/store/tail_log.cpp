@@ -17,7 +17,7 @@ constexpr std::uint32_t kMaxBatchBytes = kLogBytes / 8;  // A larger write pays 
 
 TailLog decode_log(const LogEntry& log, ByteView used) {
   TailLog decoded;
-  SplitEntry lost{.rows = log.rows, .bytes = log.bytes, .extent = {"", "\xFF\xFF", log.first_time, log.last_time}};
+  SplitEntry lost{.rows = log.rows, .bytes = log.bytes, .extent = any_series(log.first_time, log.last_time)};
   while (used.size() >= sizeof(BatchLength)) {
     BatchLength length = 0;
     std::memcpy(&length, used.data(), sizeof length);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cassert>
-#include <chrono>
 
 #include "agent/store/damage.hpp"
+#include "agent/store/retention_clock.hpp"
 #include "schema/ids.hpp"
 
 namespace gridfold {
@@ -12,13 +12,6 @@ namespace {
 
 constexpr std::size_t kSplitsPerSweep = 64;  // In one commit, so that the log stays short even on a full disk.
 constexpr std::uint64_t kShortStepBytes = 32 * kPageBytes;
-
-Result<bool> file_exists(const std::filesystem::path& file) {
-  std::error_code error;
-  const bool exists = std::filesystem::exists(file, error);
-  if (error) return fail(Errc::io, "{}: {}", file.string(), error.message());
-  return exists;
-}
 
 // The commit's work, which also brings `entry` up to date.
 Result<> apply_swap(StoreFile& file, TableEntry& entry, Swap& change) {
@@ -31,8 +24,7 @@ Result<> apply_swap(StoreFile& file, TableEntry& entry, Swap& change) {
     entry.log = {.row = change.lost ? 0 : entry.log.row};  // A damaged one may not take writes.
   }
   if (const auto& lost = change.lost) {
-    const EncodedSplit stub{.extent = lost->extent, .rows = lost->rows, .bytes = lost->bytes};
-    GRIDFOLD_ASSIGN(change.added.emplace_back(), file.stage(stub, true));
+    GRIDFOLD_ASSIGN(change.added.emplace_back(), file.stage(stub_of(*lost), true));
     change.lost = change.added.back();
   }
   if (change.last && change.last_place == Swap::Place::log) {
@@ -67,14 +59,10 @@ Vault::Vault(std::filesystem::path folder, std::string node_name, Access access,
     : folder_(std::move(folder)), node_name_(std::move(node_name)), access_(access), room_(folder_, std::move(quota)) {}
 
 Result<> Vault::load() {
-  GRIDFOLD_ASSIGN(const bool exists, file_exists(path()));
-  if (!exists) return {};
-
-  // A log beside the file holds commits from before a crash, which only an ordinary connection sees.
-  GRIDFOLD_ASSIGN(const bool has_log, file_exists(path() += "-wal"));
-  GRIDFOLD_ASSIGN(const bool has_journal, file_exists(path() += "-journal"));
-  if (access_ == Access::read && !has_log && !has_journal) read_mode_ = sqlite::Mode::frozen;
-
+  std::error_code error;
+  if (!std::filesystem::exists(path(), error) && !error) return {};
+  const bool has_log = mode_for_reading(folder_) != sqlite::Mode::frozen;
+  if (access_ == Access::read && !has_log) read_mode_ = sqlite::Mode::frozen;
   if (read_mode_ != sqlite::Mode::frozen) room_.spend_reserve_if_short();
 
   GRIDFOLD_ASSIGN(StoreFile reader, StoreFile::open(path(), read_mode_));
@@ -153,6 +141,14 @@ Result<> Vault::read(const std::function<Result<>(StoreFile&)>& work) {
   return outcome;
 }
 
+Result<> Vault::read_table(std::string_view name, const std::function<Result<>(StoreFile&, const TableEntry&)>& work) {
+  const std::optional<TableEntry> known = table(name);
+  if (!known) return {};
+  return read([&](StoreFile& file) {
+    return file.at_one_commit(known->id, [&](const TableEntry& entry) { return work(file, entry); });
+  });
+}
+
 Vault::Generation Vault::pin() {
   const std::lock_guard lock(mutex_);
   return *pins_.insert(generation_);
@@ -178,12 +174,15 @@ Result<StoreFile> Vault::open_for_writing() {
 
 Result<> Vault::swap(StoreFile& file, TableEntry entry, Swap change) {
   if (entry.id == TableId{}) entry.id = TableId{static_cast<std::int64_t>(random_id() | 1)};
+  const std::optional<TableEntry> before = table(entry.table.schema.name);
+  for (const StoredTable& other : tables()) entry.table.written_at = std::max(entry.table.written_at, other.written_at);
+  entry.table.written_at = time_of_write(entry.table.written_at, wall_clock_now());
   const std::uint64_t rows_before = entry.table.rows;
   GRIDFOLD_TRY(file.commit(StoreFile::Durability::durable, [&]() -> Result<> {
     GRIDFOLD_TRY(apply_swap(file, entry, change));
     entry.revision += 1;
     entry.deletions += change.deletes || entry.table.rows < rows_before ? 1 : 0;
-    entry.table.written_at = Duration(std::chrono::system_clock::now().time_since_epoch()).count();
+    if (!before || before->table.schema != entry.table.schema) GRIDFOLD_TRY(file.save_spare(entry));
     return file.save_table(entry);
   }));
   const TableSchema& schema = entry.table.schema;

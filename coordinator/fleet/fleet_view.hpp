@@ -32,6 +32,14 @@ struct Allowance {
 // For people: what is spent, what has stopped for that reason, and the cure.
 [[nodiscard]] std::string describe(const Allowance& allowance);
 
+struct DiskState {
+  std::uint64_t free_bytes = 0;     // To two digits.
+  std::uint64_t used_bytes = 0;     // By the node's own tables, as the quota counts.
+  std::uint64_t quota_bytes = 0;    // 0 for none.
+  std::vector<std::string> faults;  // Damage, and what holds up retention: one sentence each, with its cure.
+  bool operator==(const DiskState&) const = default;
+};
+
 // What a node says of itself in its heartbeats. Speeds are the whole node's, with every slot busy and its cap applied.
 struct Vitals {
   std::string site;
@@ -40,6 +48,7 @@ struct Vitals {
   std::map<std::string, BytesPerSecond, std::less<>> speeds;  // By job kind, from its latest tasks.
   std::vector<Holding> holdings;
   std::optional<Allowance> allowance;  // Where its link is metered.
+  DiskState disk;
   bool operator==(const Vitals&) const = default;
 };
 

@@ -33,6 +33,10 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   wire::VitalsT out;
   out.site = vitals.site;
   out.slots = vitals.slots;
+  out.disk_free = vitals.disk.free_bytes;
+  out.disk_used = vitals.disk.used_bytes;
+  out.disk_quota = vitals.disk.quota_bytes;
+  out.disk_faults = vitals.disk.faults;
   out.calibrated = vitals.calibrated.value;
   for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
   for (const Holding& held : vitals.holdings) out.holdings.push_back({{}, held.table, held.rows, held.bytes});
@@ -45,6 +49,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
 
 Vitals from_wire(const wire::VitalsT& in) {
   Vitals vitals{in.site, std::clamp(in.slots, 1U, kMaxSlots), sane_rate(in.calibrated)};
+  vitals.disk = {in.disk_free, in.disk_used, in.disk_quota, in.disk_faults};
   for (const wire::KindSpeedT& speed : in.speeds) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
   }

@@ -7,6 +7,7 @@ gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progr
 add_executable(gridfold
   main.cpp parser.cpp enrol_options.cpp job_options.cpp session.cpp
   agent_command.cpp
+  backup_commands.cpp check_commands.cpp
   demo_command.cpp demo_readings.cpp interruption.cpp
   drop_command.cpp
   import_command.cpp

@@ -37,6 +37,8 @@ struct Command {
 };
 
 [[nodiscard]] Command agent_command();
+[[nodiscard]] Command backup_command();
+[[nodiscard]] Command check_command();
 [[nodiscard]] Command demo_command();
 [[nodiscard]] Command drop_command();
 [[nodiscard]] Command import_command();
@@ -44,6 +46,8 @@ struct Command {
 [[nodiscard]] Command invite_command();
 [[nodiscard]] Command join_command();
 [[nodiscard]] Command lab_command();
+[[nodiscard]] Command restore_command();
+[[nodiscard]] Command salvage_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command sim_command();
 [[nodiscard]] Command sql_command();

@@ -7,6 +7,7 @@
 
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/interruption.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/cli/session.hpp"
 
@@ -55,10 +56,12 @@ std::optional<std::uint64_t> size_of(const Descriptor& input) {
 
 Result<ImportSummary> import_one(Service& service, const ImportRequest& request, const std::string& file) {
   const std::string what = "cannot read " + request.file_name;
-  const Descriptor input(file == kStandardInput ? ::dup(STDIN_FILENO) : ::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor input(file == kStandardInput ? ::dup(STDIN_FILENO)
+                                                : ::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!input) return fail_errno(what);
   ProgressBar progress(request.file_name, size_of(input));
   return service.import(request, [&](std::span<char> buffer) -> Result<std::size_t> {
+    GRIDFOLD_TRY(wait_for_input(input.get()));
     const ssize_t count = TEMP_FAILURE_RETRY(::read(input.get(), buffer.data(), buffer.size()));
     if (count < 0) return fail_errno(what);
     progress.advance(static_cast<std::uint64_t>(count));
@@ -76,6 +79,8 @@ std::string summary_line(const ImportRequest& request, const ImportSummary& summ
 
 Result<> import_all(const ImportOptions& options) {
   GRIDFOLD_TRY(check_files(options.files));
+  GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
+  if (::access(folder.c_str(), F_OK) != 0) catch_interruptions();  // So that the new folder goes again.
   GRIDFOLD_ASSIGN(Session session, open_session(options.data, Access::write, kWriterPatience));
   ImportRequest request = options.request;
   request.key = split_at_commas(options.key_lists);
@@ -121,7 +126,11 @@ Command import_command() {
                {"--text", "", "Import lines of text instead of CSV", &request.text},
                {"--as", "NAME", "The file name that standard input goes by; by default stdin", &options->input_name},
                {"--threads", "N", "Use at most N threads", &request.threads}},
-          .run = [options] { return import_all(*options); }};
+          .run = [options] {
+            Result<> outcome = import_all(*options);
+            end_if_interrupted();
+            return outcome;
+          }};
 }
 
 }  // namespace gridfold::cli

@@ -11,4 +11,10 @@ void catch_interruptions();
 [[nodiscard]] bool is_interrupted();
 [[nodiscard]] Result<> check_interruption();  // Errc::cancelled once interrupted.
 
+// Waits until `descriptor` can be read, or fails as above.
+[[nodiscard]] Result<> wait_for_input(int descriptor);
+
+// Ends the process by the signal that it caught, if any, so that a shell's loop stops too.
+void end_if_interrupted();
+
 }  // namespace gridfold::cli

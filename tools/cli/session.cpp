@@ -6,8 +6,7 @@
 
 namespace gridfold::cli {
 
-Result<Session> open_session(const std::string& data, Access access, Duration patience) {
-  GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(data));
+Result<Session> reach_folder(const std::filesystem::path& folder, Access access, Duration patience) {
   Session session;
   // An agent that is starting holds the lock before it listens, so each round tries both.
   GRIDFOLD_TRY(wait_for_folder(folder, patience, [&]() -> Result<bool> {
@@ -16,6 +15,12 @@ Result<Session> open_session(const std::string& data, Access access, Duration pa
     GRIDFOLD_ASSIGN(session.lock, FolderLock::try_take(folder, access));
     return session.lock.has_value();
   }));
+  return session;
+}
+
+Result<Session> open_session(const std::string& data, Access access, Duration patience) {
+  GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(data));
+  GRIDFOLD_ASSIGN(Session session, reach_folder(folder, access, patience));
   if (session.service) return session;
 
   if (is_enrolled(folder)) {

@@ -14,6 +14,9 @@ struct Session {
   std::unique_ptr<Service> service;
 };
 
+// Connects to the folder's agent, or else only locks the folder.
+[[nodiscard]] Result<Session> reach_folder(const std::filesystem::path& folder, Access access, Duration patience);
+
 // `data` is what was typed for --data. Fails where the folder belongs to a cluster and its agent is down.
 [[nodiscard]] Result<Session> open_session(const std::string& data, Access access,
                                            Duration patience = std::chrono::seconds(30));

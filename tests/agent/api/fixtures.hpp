@@ -75,6 +75,7 @@ struct ScriptedService final : Service {
   }
 
   Result<std::uint64_t> drop(const std::string& table) override { return table.size(); }
+  Result<StoreReport> check_store(const StoreCheck&) override { return StoreReport(); }
   Result<FleetStatus> status() override { return fleet; }
   Result<std::string> invite(Duration valid_for) override { return fmt::format("token-{}", to_seconds(valid_for)); }
 

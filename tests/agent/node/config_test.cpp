@@ -53,6 +53,7 @@ TEST_CASE("a bad file gets one message with the line, the key and the cure") {
       {"[table.a]\nkeep_days = 0", ":2: keep_days must be a whole number from 1"},
       {"[table.a]\nexport = 'no'", R"(:2: export must be "allowed" or "never")"},
       {"[table.a]\nexport = 'never'\ncopies = 2", ":3: copies would send rows"},
+      {"[table.a]\nwhen_full = 'delete_oldest'", ":2: when_full needs a quota"},
       {"[table.A]\n[table.a]", ":2: a has two headings"},
       {"[limits]\ncpu_share = true", ":2: cpu_share must be a number"},
   };
