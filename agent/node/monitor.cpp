@@ -142,7 +142,7 @@ void Monitor::check_address() {
   address_check_due_ = EventLoop::now() + kAddressCheckGap;
   const Member& recorded = election_.record().members.at(self_);
   Member about = recorded;
-  about.address = advertised_address(config_, recorded.address);
+  if (!config_.dial_out_only) about.address = advertised_address(config_, recorded.address);
   about.site = config_.site;
   about.dial_out_only = config_.dial_out_only;
   about.metered = config_.monthly_mb != 0;

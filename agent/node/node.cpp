@@ -70,9 +70,11 @@ class Node final : public Service {
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
     JobRequest job = request;
     job.local = job.local || !membership_;
+    if (!job.local) GRIDFOLD_TRY(check_allowance());
     Result<JobReport> report = drive_job(
         {loop_, *host_, *store_, budget_, catalog_, clean_, [this] { return status(); }}, job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
+    if (!job.local && !report && report.error().code == Errc::missing_node) report.error().message += capped_nodes();
     return report;
   }
 
@@ -146,6 +148,28 @@ class Node final : public Service {
             .on_change = [this] { on_fleet_change(); },
             .vitals = [this] { return vitals(); },
             .on_fatal = options.on_fatal};
+  }
+
+  Result<> check_allowance() {
+    if (config_.monthly_mb == 0) return {};
+    const auto own = on_loop<std::optional<Allowance>>([this](auto done) { done(membership_->allowance()); });
+    if (!own || !own->exhausted) return {};
+    return fail(Errc::limit, "{} is {}; ask on another node, or with --local", config_.name, describe(*own));
+  }
+
+  // A line for each node that jobs leave out for its cap on traffic, and which would otherwise seem to be down.
+  std::string capped_nodes() {
+    const auto may_have_any = [this](auto done) {
+      done(membership_->coordinator() &&
+           std::ranges::any_of(membership_->record().members, [](const auto& entry) { return entry.second.metered; }));
+    };
+    if (!on_loop<bool>(may_have_any)) return "";
+    std::string lines;
+    for (const NodeStatus& node : status().value_or(FleetStatus{}).nodes) {
+      const Allowance allowance = node.vitals.value_or(Vitals{}).allowance.value_or(Allowance{});
+      if (allowance.exhausted) lines += fmt::format("\n{} is {}", node.name, describe(allowance));
+    }
+    return lines;
   }
 
   void on_fleet_change() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gridfold {
 namespace {
@@ -26,6 +27,12 @@ std::optional<double> speed_of(const wire::ReportT& report, const Vitals* vitals
 }
 
 Work work(std::uint32_t tasks, std::uint64_t bytes) { return {tasks, static_cast<double>(bytes)}; }
+
+// No task moves to or from it.
+void keep_apart(NodeLoad& node) {
+  node.may_take = false;
+  node.in_hand += std::exchange(node.queued, {});
+}
 
 }  // namespace
 
@@ -99,6 +106,7 @@ StageView StageBoard::view(const FleetView& fleet, const wire::BriefT& brief) co
                           .uplink = access.up,
                           .downlink = access.down,
                           .delivery_seconds = node == NodeId{brief.owner} ? 0 : partial / access.up.value});
+    if (vitals != nullptr && vitals->allowance && vitals->allowance->optional_bytes == 0) keep_apart(view.nodes.back());
   }
   add_loans(view, places);
   return view;

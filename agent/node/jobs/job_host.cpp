@@ -75,8 +75,13 @@ Ticket JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
     log_event("dropped a job message of {} bytes, which is too large to send", bytes.size());
     return {};
   }
-  count_traffic(envelope.message, bytes.size(), false);
   const Lane lane = envelope.message.is<wire::InputT, wire::PartialT>() ? Lane::bulk : Lane::control;
+  if (lane == Lane::bulk && membership_->allowance().value_or(Allowance{}).exhausted) {
+    // The cap was reached in mid-job. The coordinator is about to tell the owner that this node is missing.
+    if (on_settled) loop_.post(std::move(on_settled));
+    return {};
+  }
+  count_traffic(envelope.message, bytes.size(), false);
   return membership_->network().send(envelope.to, Topic::jobs, lane, std::move(bytes), std::move(on_settled));
 }
 
