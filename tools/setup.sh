@@ -30,7 +30,7 @@ if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then packages+=(libboos
 
 for extra in "$@"; do
   case $extra in
-    test) packages+=(curl faketime) ;;
+    test) packages+=(curl faketime iproute2 nftables) ;;
     lint) packages+=(clang-format-22 clang-tidy-22 git shellcheck) ;;
     fuzz) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;
     arm64 | armhf)

@@ -8,6 +8,7 @@ namespace gridfold {
 namespace {
 
 constexpr Duration kRecheckGap = std::chrono::hours(1);  // Of an address that failed; a firewall may have been opened.
+constexpr Duration kTimeToCorrect = std::chrono::seconds(10);  // A member that has moved reports it within this.
 
 }  // namespace
 
@@ -40,6 +41,7 @@ bool Reach::newly_fails(NodeId id, const Member& member, Instant now) {
     network_.check_address(id);
     return false;
   }
+  if (now < last.made + kTimeToCorrect) return false;
   const bool had_failed = std::exchange(last.failed, network_.dial_failure(id).has_value());
   return last.failed && !had_failed;
 }

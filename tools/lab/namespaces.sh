@@ -83,7 +83,7 @@ swallow_connections() {
 }
 
 # Sent and received, with every header.
-bytes_at() { inside "$1" awk '$1 == "wan:" { print $2 + $10 }' /proc/net/dev; }
+bytes_at() { inside "$1" cat /proc/net/dev | awk '$1 == "wan:" { print $2 + $10 }'; }
 
 # Repeats a command until it succeeds.
 eventually() {
