@@ -59,7 +59,7 @@ class Exchange {
     static constexpr std::array<Endpoint, 6> kEndpoints{{{"POST", kJobsPath, &Exchange::job},
                                                          {"POST", kImportsPath, &Exchange::import_file},
                                                          {"POST", kDropsPath, &Exchange::drop},
-{"POST", kChecksPath, &Exchange::check_store},
+                                                         {"POST", kChecksPath, &Exchange::check_store},
                                                          {"GET", kStatusPath, &Exchange::status},
                                                          {"POST", kInvitationsPath, &Exchange::invitation}}};
     GRIDFOLD_ASSIGN(head_, reader_.read_head());

@@ -242,7 +242,10 @@ void add_vitals(Json& node, const Vitals& vitals) {
   node["slots"] = vitals.slots;
   node["calibrated_mb_s"] = in_mb(vitals.calibrated.value);
   const DiskState& disk = vitals.disk;
-  node["disk"] = {{"free_bytes", disk.free_bytes}, {"used_bytes", disk.used_bytes}, {"quota_bytes", disk.quota_bytes}, {"faults", disk.faults}};
+  node["disk"] = {{"free_bytes", disk.free_bytes},
+                  {"used_bytes", disk.used_bytes},
+                  {"quota_bytes", disk.quota_bytes},
+                  {"faults", disk.faults}};
   Json& speeds = node["speeds_mb_s"] = Json::object();
   for (const auto& [kind, speed] : vitals.speeds) speeds[kind] = in_mb(speed.value);
   if (const auto& month = vitals.allowance) {
@@ -353,10 +356,13 @@ std::string to_json(const FleetStatus& status) {
                {"links", std::move(links)}});
 }
 
-std::string to_json(const StoreCheck& call) { return dump({{"discard", call.discard}, {"trust_clock", call.trust_clock}}); }
+std::string to_json(const StoreCheck& call) {
+  return dump({{"discard", call.discard}, {"trust_clock", call.trust_clock}});
+}
 
 std::string to_json(const StoreReport& report) {
-  return dump({{"rows", report.rows}, {"bytes", report.bytes}, {"faults", report.faults}, {"discarded", report.discarded}});
+  return dump(
+      {{"rows", report.rows}, {"bytes", report.bytes}, {"faults", report.faults}, {"discarded", report.discarded}});
 }
 
 std::string to_json(const DropCall& call) { return dump({{"table", call.table}}); }
@@ -370,8 +376,8 @@ std::string to_json(const Error& error) {
 
 template <class Message>
 Result<Message> parse_json(std::string_view text) {
-  constexpr bool kIsCall =
-      std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> || std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InvitationCall>;
+  constexpr bool kIsCall = std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> ||
+                           std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InvitationCall>;
   try {
     GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
     Message message;

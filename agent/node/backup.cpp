@@ -36,7 +36,8 @@ class Workshop {
   Workshop& operator=(const Workshop&) = delete;
 
   [[nodiscard]] Result<fs::path> create() const {
-    if (::mkdir(path_.c_str(), S_IRWXU) != 0) return fail_errno("cannot write beside " + (path_.parent_path() / path_.stem()).string());
+    if (::mkdir(path_.c_str(), S_IRWXU) != 0)
+      return fail_errno("cannot write beside " + (path_.parent_path() / path_.stem()).string());
     return path_;
   }
 
@@ -55,7 +56,8 @@ Result<BackupSummary> read_back(const fs::path& folder, const std::string& node,
 }
 
 Result<> move_private(const fs::path& from, const fs::path& to) {
-  if (::chmod(from.c_str(), static_cast<mode_t>(kOwnerOnly)) != 0) return fail_errno("cannot make " + to.string() + " private");
+  if (::chmod(from.c_str(), static_cast<mode_t>(kOwnerOnly)) != 0)
+    return fail_errno("cannot make " + to.string() + " private");
   return move_file(from, to);
 }
 
@@ -102,14 +104,17 @@ Result<BackupSummary> restore(const fs::path& backup, const fs::path& folder) {
   const std::string log = std::string(kStoreFile) + "-wal";  // A stray one would be replayed into the restored store.
   for (const std::string_view name : {kStoreFile, std::string_view(log), kKeyFile, kStateFile}) {
     if (!is_there(folder / name)) continue;
-    return fail(Errc::conflict, "{} already has {}, and a restore overwrites nothing; move the folder away, or name a new one with --data",
-                folder.string(), name);
+    return fail(
+        Errc::conflict,
+        "{} already has {}, and a restore overwrites nothing; move the folder away, or name a new one with --data",
+        folder.string(), name);
   }
   const Workshop workshop(folder / "restore");
   GRIDFOLD_ASSIGN(const fs::path draft, workshop.create());
   Result<BackupSummary> summary = unpack_into(backup, draft);
   if (!summary && summary.error().code == Errc::corrupt) {
-    return fail(Errc::corrupt, "{} is damaged, or was not made by gridfold backup; nothing was restored", backup.string());
+    return fail(Errc::corrupt, "{} is damaged, or was not made by gridfold backup; nothing was restored",
+                backup.string());
   }
   if (!summary) return summary;
   GRIDFOLD_TRY(move_file(draft / kStoreFile, folder / kStoreFile));
@@ -122,13 +127,15 @@ Result<BackupSummary> restore(const fs::path& backup, const fs::path& folder) {
 Result<std::vector<std::string>> salvage(const fs::path& folder) {
   const fs::path store = folder / kStoreFile;
   const fs::path kept = folder / kDamagedStoreFile;
-  if (!is_there(store)) return fail(Errc::bad_input, "there is no {}; name a node's folder with --data", store.string());
+  if (!is_there(store))
+    return fail(Errc::bad_input, "there is no {}; name a node's folder with --data", store.string());
   if (is_there(kept)) return fail(Errc::conflict, "{} is left from an earlier salvage; remove it first", kept.string());
 
   const Workshop workshop(folder / "salvage");
   GRIDFOLD_ASSIGN(const fs::path draft, workshop.create());
   GRIDFOLD_ASSIGN(std::vector<std::string> summaries, salvage_store(folder, draft));
-  if (is_there(fs::path(draft / kStoreFile) += "-wal")) return fail(Errc::io, "the disk of {} has no room for a second store", folder.string());
+  if (is_there(fs::path(draft / kStoreFile) += "-wal"))
+    return fail(Errc::io, "the disk of {} has no room for a second store", folder.string());
 
   // At no moment is the folder without a store, which would pass for an empty one.
   if (::link(store.c_str(), kept.c_str()) != 0) return fail_errno("cannot make " + kept.string());

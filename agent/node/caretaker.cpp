@@ -14,7 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kChoresInterval = 10min;
-constexpr Duration kRecordInterval = 6h;  // Of retention's time. A restart loses at most this, well within what it forgives.
+constexpr Duration kRecordInterval =
+    6h;  // Of retention's time. A restart loses at most this, well within what it forgives.
 constexpr std::int64_t kGraceShare = 10;  // A split is rewritten to shed old readings at most so often in keep_days.
 
 constexpr Duration kFirstScrubDelay = 10s;
@@ -120,14 +121,16 @@ Result<std::int64_t> Caretaker::retention_time() {
   const Duration passed = std::min(now - std::exchange(clock_read_at_, now), 2 * kChoresInterval);
   const std::int64_t wall = wall_clock_now();
   const std::int64_t believed = clock_->advance(wall, passed);
-  if (believed - recorded_time_ > kRecordInterval.count() && upkeep_.set_believed_time(believed)) recorded_time_ = believed;
+  if (believed - recorded_time_ > kRecordInterval.count() && upkeep_.set_believed_time(believed))
+    recorded_time_ = believed;
 
   const std::int64_t days = (wall - believed) / kNanosPerDay;
   set_fault(&Caretaker::clock_fault_,
-            days == 0 ? ""
-                      : fmt::format("the clock of node {} leapt ahead, or the node was off, so retention there is {} day{} "
-                                    "behind the clock; if that is right, run gridfold check --trust-clock there",
-                                    config_.name, format_count(static_cast<std::uint64_t>(days)), days == 1 ? "" : "s"));
+            days == 0
+                ? ""
+                : fmt::format("the clock of node {} leapt ahead, or the node was off, so retention there is {} day{} "
+                              "behind the clock; if that is right, run gridfold check --trust-clock there",
+                              config_.name, format_count(static_cast<std::uint64_t>(days)), days == 1 ? "" : "s"));
   return believed;
 }
 

@@ -40,7 +40,8 @@ Result<BackupExtras> unpack_backup(const std::filesystem::path& folder) {
   const auto keep = [&extras](const sqlite::Row& row) -> Result<> {
     const Bytes key = row.bytes(0);
     const Bytes contents = row.bytes(1);
-    extras.files[std::string(key.begin(), key.end()).substr(kFileNotes.size())].assign(contents.begin(), contents.end());
+    extras.files[std::string(key.begin(), key.end()).substr(kFileNotes.size())].assign(contents.begin(),
+                                                                                       contents.end());
     return {};
   };
   GRIDFOLD_TRY(file.commit(StoreFile::Durability::durable, [&]() -> Result<> {

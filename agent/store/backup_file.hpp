@@ -16,7 +16,8 @@ struct BackupExtras {
 };
 
 // Copies the store in the folder `from`, which another process may be writing, into the empty folder `to`.
-[[nodiscard]] Result<> copy_store(const std::filesystem::path& from, sqlite::Mode mode, const std::filesystem::path& to);
+[[nodiscard]] Result<> copy_store(const std::filesystem::path& from, sqlite::Mode mode,
+                                  const std::filesystem::path& to);
 
 // These two turn the store in `folder`, which nobody has open, into a backup that is one durable file, and back.
 [[nodiscard]] Result<> pack_backup(const std::filesystem::path& folder, const BackupExtras& extras);

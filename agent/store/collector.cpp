@@ -25,7 +25,8 @@ Result<std::vector<WriteCounts>> store_together(Store& store, std::span<const De
     const std::size_t first = all.size();
     all.append(delivery.rows, 0, delivery.rows.size());
     const auto owner = static_cast<std::int64_t>(counts.size());
-    for (std::int64_t& origin : std::span(all.columns[Rows::kOrigin].integers).subspan(first)) origin |= owner << kOriginBits;
+    for (std::int64_t& origin : std::span(all.columns[Rows::kOrigin].integers).subspan(first))
+      origin |= owner << kOriginBits;
     counts.push_back({.added = delivery.rows.size()});
   }
   const auto on_overlap = [&](std::int64_t origin, Overlap overlap) -> Result<> {
@@ -51,7 +52,8 @@ void store_group(Store& store, std::span<const Delivery> group) {
 void store_all(Store& store, std::vector<Delivery> deliveries) {
   std::ranges::stable_sort(deliveries, {}, [](const Delivery& one) -> const std::string& { return one.schema.name; });
   for (auto first = deliveries.begin(); first != deliveries.end();) {
-    const auto last = std::find_if(first, deliveries.end(), [&](const Delivery& one) { return one.schema != first->schema; });
+    const auto last =
+        std::find_if(first, deliveries.end(), [&](const Delivery& one) { return one.schema != first->schema; });
     store_group(store, {first, last});
     first = last;
   }

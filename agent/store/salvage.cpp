@@ -38,7 +38,8 @@ Result<std::vector<SplitEntry>> readable_entries(StoreFile& file, TableId table)
     return {};
   };
   for (const char* way : {"table_id = ?", "+table_id = ? ORDER BY id", "+table_id = ? ORDER BY id DESC"}) {
-    GRIDFOLD_TRY(despite_damage(file.connection().run(fmt::format("SELECT id FROM splits WHERE {}", way), {raw(table)}, add)));
+    GRIDFOLD_TRY(
+        despite_damage(file.connection().run(fmt::format("SELECT id FROM splits WHERE {}", way), {raw(table)}, add)));
   }
   std::vector<SplitEntry> entries;
   for (const std::int64_t id : ids) {
@@ -82,9 +83,11 @@ class TableSalvage {
   }
 
   [[nodiscard]] std::string summary(const TableEntry& table) const {
-    std::string words = fmt::format("{}: {} rows kept", table.table.schema.name, format_count(listed_rows_ - damaged_rows_));
+    std::string words =
+        fmt::format("{}: {} rows kept", table.table.schema.name, format_count(listed_rows_ - damaged_rows_));
     if (damaged_rows_ > 0) words += fmt::format(", {} in damaged splits", format_count(damaged_rows_));
-    if (table.table.rows > listed_rows_) words += fmt::format(", {} lost", format_count(table.table.rows - listed_rows_));
+    if (table.table.rows > listed_rows_)
+      words += fmt::format(", {} lost", format_count(table.table.rows - listed_rows_));
     if (table.revision == 0) words += "; its count was unreadable, and its newest rows may be lost";
     return words;
   }

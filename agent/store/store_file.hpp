@@ -37,7 +37,7 @@ class StoreFile {
   [[nodiscard]] Result<SplitEntry> split(SplitId id);
   [[nodiscard]] Result<std::vector<SplitId>> loose_splits();
   [[nodiscard]] Result<TailLog> logged(const TableEntry& table);
-  [[nodiscard]] Result<Bytes> note(std::string_view key);  // Empty where there is none.
+  [[nodiscard]] Result<Bytes> note(std::string_view key);                // Empty where there is none.
   [[nodiscard]] Result<std::int64_t> number_note(std::string_view key);  // 0 where there is none.
 
   // Calls `visit` with the table's record, unless it was dropped. All that `visit` reads is of the same commit.

@@ -57,7 +57,8 @@ class Vault {
   [[nodiscard]] Result<> read(const std::function<Result<>(StoreFile&)>& work);
 
   // The same, with the table's record, and all of one commit. It does nothing where there is no such table.
-  [[nodiscard]] Result<> read_table(std::string_view name, const std::function<Result<>(StoreFile&, const TableEntry&)>& work);
+  [[nodiscard]] Result<> read_table(std::string_view name,
+                                    const std::function<Result<>(StoreFile&, const TableEntry&)>& work);
 
   // Between `pin` and `unpin`, no split is erased that was still in a table at `pin`.
   enum class Generation : std::uint64_t {};

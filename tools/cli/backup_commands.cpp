@@ -1,7 +1,6 @@
 // gridfold backup and gridfold restore: a node's whole folder as one file, and back.
 #include <memory>
 
-
 #include "agent/columns/calendar.hpp"
 #include "agent/node/backup.hpp"
 #include "agent/node/enrolment.hpp"
@@ -23,7 +22,8 @@ std::string moment_of(const BackupSummary& summary) {
 }
 
 void tell_contents(const BackupSummary& summary) {
-  for (const StoredTable& table : summary.tables) tell(fmt::format("  {}: {}", table.schema.name, counted(table.rows, "row")));
+  for (const StoredTable& table : summary.tables)
+    tell(fmt::format("  {}: {}", table.schema.name, counted(table.rows, "row")));
   for (const Damage& damage : summary.damaged) tell("  warning: " + damage.message);
 }
 
@@ -46,8 +46,9 @@ Result<> restore_backup(const BackupOptions& options) {
   tell_contents(summary);
   tell(fmt::format("  what it took in after {} is not in the backup", moment_of(summary)));
   if (is_enrolled(folder)) {
-    tell(fmt::format("it will rejoin without a vote, and shut out its former self\nstart its agent: gridfold agent --data {}",
-                     folder.native()));
+    tell(fmt::format(
+        "it will rejoin without a vote, and shut out its former self\nstart its agent: gridfold agent --data {}",
+        folder.native()));
   }
   return {};
 }
@@ -59,7 +60,8 @@ Command backup_command() {
   return {.name = "backup",
           .summary = "Write this node's tables, settings and key to one file; its agent may keep running",
           .examples = {"gridfold backup /mnt/usb/sub12-monday.backup"},
-          .options = {{"FILE", "", "The new file, which only you can read", &options->file, true}, data_option(options->data)},
+          .options = {{"FILE", "", "The new file, which only you can read", &options->file, true},
+                      data_option(options->data)},
           .run = [options] { return write_backup(*options); }};
 }
 

@@ -21,7 +21,8 @@ Result<> check_store(const CheckOptions& options) {
   for (const std::string& split : report.discarded) tell("given up: " + split);
   for (const std::string& fault : report.faults) tell(fault);
   if (!report.faults.empty()) return fail(Errc::corrupt, "the check found {}", counted(report.faults.size(), "fault"));
-  tell(fmt::format("the store is sound: {} in {}", counted(report.rows, "row"), format_bytes(static_cast<double>(report.bytes))));
+  tell(fmt::format("the store is sound: {} in {}", counted(report.rows, "row"),
+                   format_bytes(static_cast<double>(report.bytes))));
   return {};
 }
 

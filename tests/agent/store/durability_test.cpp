@@ -160,7 +160,8 @@ TEST_CASE_FIXTURE(Folder, "reading, and writing the same rows again, change no b
 TEST_CASE_FIXTURE(Folder, "damage is named, never read") {
   sql("UPDATE blobs SET content = zeroblob(length(content))");
   const std::unique_ptr<Store> store = open();
-  CHECK_CONTAINS(must_fail(pin_kw(*store)->read(0)).message, "table t on node n1 has a damaged split: 100 rows of a, from 1970-01-01T00:00:00Z to");
+  CHECK_CONTAINS(must_fail(pin_kw(*store)->read(0)).message,
+                 "table t on node n1 has a damaged split: 100 rows of a, from 1970-01-01T00:00:00Z to");
   CHECK(must_fail(write_series(*store, "a", 0, 1, 2)).code == Errc::corrupt);
   sql("UPDATE splits SET manifest = substr(manifest, 2)");
   CHECK_CONTAINS(must_fail(store->pin({"t"})).message, "has a damaged split: 100 rows of a");
