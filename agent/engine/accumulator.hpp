@@ -5,6 +5,7 @@
 // A state that owns memory has `update` and `merge` return how many bytes they added.
 #pragma once
 
+#include <bit>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -42,10 +43,19 @@ class StateAccumulator final : public Accumulator {
   using Finish = Result<> (*)(const State& state, Column& out);  // Appends one value.
   explicit StateAccumulator(Finish finish) : finish_(finish) {}
 
-  void resize(std::uint32_t groups) override { states_.resize(groups); }
+  void resize(std::uint32_t groups) override {
+    if (groups > states_.capacity()) states_.reserve(std::bit_ceil(groups));  // It doubles when the group table does.
+    states_.resize(groups);
+  }
 
   void update(const Feed& feed) override {
     charge([&] { return State::update(states_.data(), feed); });
+  }
+
+  void clear(std::uint32_t group) override { states_[group] = {}; }
+
+  void combine(std::uint32_t group, std::uint32_t with) override {
+    charge([&] { return states_[group].merge(states_[with]); });
   }
 
   void save(RowNumbers groups, Batch& out) const override {

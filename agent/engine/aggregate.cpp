@@ -1,17 +1,10 @@
 #include "agent/engine/aggregate.hpp"
 
-#include <algorithm>
-
 namespace gridfold::engine {
 
 std::span<const Aggregate> aggregates() {
-  static const std::vector<Aggregate> table = [] {
-    std::vector<Aggregate> all;
-    for (const auto part : {sum_aggregates, extreme_aggregates, moment_aggregates}) {
-      std::ranges::move(part(), std::back_inserter(all));
-    }
-    return all;
-  }();
+  static const auto table = joined_tables(
+      {sum_aggregates, extreme_aggregates, arg_extreme_aggregates, moment_aggregates, quantile_aggregates});
   return table;
 }
 

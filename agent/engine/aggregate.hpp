@@ -29,6 +29,8 @@ class Accumulator {
   virtual ~Accumulator() = default;
   virtual void resize(std::uint32_t groups) = 0;
   virtual void update(const Feed& feed) = 0;
+  virtual void clear(std::uint32_t group) = 0;
+  virtual void combine(std::uint32_t group, std::uint32_t with) = 0;  // Changes only the first.
 
   // Appends the states of some groups, as columns whose types never vary and that hold no NULL.
   virtual void save(RowNumbers groups, Batch& out) const = 0;
@@ -46,6 +48,9 @@ class Accumulator {
 struct Aggregate {
   Signature signature;
   std::unique_ptr<Accumulator> (*make)() = nullptr;
+
+  // A quantile has this instead: where among `count` sorted values it lies, from 0. Its first argument is the fraction.
+  double (*position)(double fraction, double count) = nullptr;
 };
 
 // Overloads of a name come narrowest first.
@@ -54,6 +59,8 @@ struct Aggregate {
 // The parts of the table, one a file.
 [[nodiscard]] std::vector<Aggregate> sum_aggregates();
 [[nodiscard]] std::vector<Aggregate> extreme_aggregates();
+[[nodiscard]] std::vector<Aggregate> arg_extreme_aggregates();
 [[nodiscard]] std::vector<Aggregate> moment_aggregates();
+[[nodiscard]] std::vector<Aggregate> quantile_aggregates();
 
 }  // namespace gridfold::engine

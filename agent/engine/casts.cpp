@@ -122,13 +122,10 @@ std::string real_text(double value) {
 
 void to_text(Call& call) {
   const Vector& in = call.shape(0).type == Type::real ? call.floating(0) : call[0];
-  call.texts = {};
-  for (std::size_t i = 0; i < call.size; ++i) {
-    call.texts.push_back(in.floating                ? real_text(in.reals[i])
-                         : in.type == Type::boolean ? fmt::format("{}", in.integers[i] != 0)
-                                                    : std::to_string(in.integers[i]));
-  }
-  for (std::size_t i = 0; i < call.size; ++i) call.out.texts.write()[i] = call.texts[i];
+  call.give_texts([&](std::size_t i) {
+    if (in.floating) return real_text(in.reals[i]);
+    return in.type == Type::boolean ? fmt::format("{}", in.integers[i] != 0) : std::to_string(in.integers[i]);
+  });
 }
 
 }  // namespace

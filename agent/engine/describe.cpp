@@ -63,6 +63,7 @@ std::vector<std::string> describe(const Grouping& grouping, const Spelling& spel
   std::string line = outputs.empty() ? "aggregate" : fmt::format("group by {}", fmt::join(outputs, ", "));
   for (const AggregateCall& call : grouping.aggregates) {
     std::string text = spelling.call(call.aggregate->signature.name, call.arguments);
+    if (call.distinct) text.insert(text.find('(') + 1, "distinct ");
     if (!call.filters.empty()) text += fmt::format(" where {}", fmt::join(spelling.of(call.filters), " and "));
     line += (&call == grouping.aggregates.data() ? ": " : ", ") + text;
     outputs.push_back(std::move(text));
@@ -85,16 +86,53 @@ std::vector<std::string> describe(const Selection& selection, const Spelling& sp
   return outputs;
 }
 
+std::vector<std::string> describe(const Windowing& windowing, const Spelling& spelling,
+                                  std::vector<std::string>& lines) {
+  std::vector<std::string> outputs = spelling.of(windowing.passed);
+  for (const WindowCall& call : windowing.calls)
+    outputs.push_back(spelling.call(call.signature().name, call.arguments));
+  std::string line = fmt::format("compute {} over ", fmt::join(std::span(outputs).last(windowing.calls.size()), ", "));
+  line += windowing.partition.empty() ? "all rows"
+                                      : fmt::format("each {}", fmt::join(spelling.of(windowing.partition), ", "));
+  lines.push_back(std::move(line));
+  return outputs;
+}
+
+std::vector<std::string> describe(const GapFill& fill, const Spelling& spelling, std::vector<std::string>& lines) {
+  std::vector<std::string> outputs = spelling.of(fill.outputs);
+  lines.push_back(fmt::format("fill the gaps in {} from {} until {}", outputs[fill.series_keys],
+                              spell({.bits = fill.begin}, ValueType::timestamp),
+                              spell({.bits = fill.end}, ValueType::timestamp)));
+  return outputs;
+}
+
+// Adds the right side's columns to `inputs`.
+void describe_join(const Join& join, const QueryPlan& right, std::vector<std::string>& inputs,
+                   std::vector<std::string>& lines) {
+  const std::string keys = fmt::format("{}", fmt::join(std::span(inputs).first(join.keys), ", "));
+  lines.push_back(fmt::format("{}join{}{} with a query of {}:", join.outer ? "left " : "", join.keys > 0 ? " on " : "",
+                              keys, right.plan.table));
+  for (const std::string& line : describe(right)) lines.push_back("  " + line);
+  for (std::size_t i = 1; i <= join.right.size(); ++i) inputs.push_back(fmt::format("right.{}", i));
+  inputs.emplace_back("right.row");
+}
+
 }  // namespace
 
-std::vector<std::string> describe(const Plan& plan) {
+std::vector<std::string> describe(const QueryPlan& query) {
+  const Plan& plan = query.plan;
+  auto right = query.right_sides.begin();
   std::vector<std::string> lines;
   std::vector<std::string> inputs;
   for (const Field& column : plan.columns) inputs.push_back(column.name);
   for (const Step& step : plan.steps) {
+    if (const auto* join = std::get_if<Join>(&step.operation)) describe_join(*join, *right++, inputs, lines);
     const Spelling spelling(step.program, inputs);
     if (!step.filters.empty()) lines.push_back(fmt::format("where {}", fmt::join(spelling.of(step.filters), " and ")));
-    inputs = std::visit([&](const auto& operation) { return describe(operation, spelling, lines); }, step.operation);
+    const auto describe_operation = [&]<class Operation>(const Operation& operation) {
+      if constexpr (!std::is_same_v<Operation, Join>) inputs = describe(operation, spelling, lines);
+    };
+    std::visit(describe_operation, step.operation);
     if (&step == plan.steps.data()) lines.emplace_back("merge the nodes' partials");
   }
   return lines;

@@ -9,6 +9,6 @@
 namespace gridfold::engine {
 
 // A line for each thing that the steps do, in order. Expressions are spelled as the engine computes them.
-[[nodiscard]] std::vector<std::string> describe(const Plan& plan);
+[[nodiscard]] std::vector<std::string> describe(const QueryPlan& query);
 
 }  // namespace gridfold::engine

@@ -80,6 +80,8 @@ std::vector<Aggregate> extreme_aggregates() {
   add_both<std::string>(table, text);
   for (const ValueType type : {boolean, integer, timestamp}) add_both<std::int64_t>(table, type);
   for (const ValueType type : {decimal, real}) add_both<double>(table, type);
+  table.push_back({{"bool_and", {boolean}, boolean}, accumulate<Extreme<std::int64_t, false>, best>});
+  table.push_back({{"bool_or", {boolean}, boolean}, accumulate<Extreme<std::int64_t, true>, best>});
   return table;
 }
 

@@ -16,6 +16,7 @@ class MemoryBudget;
 
 using PieceSink = std::function<Result<>(Bytes piece)>;
 using BatchSink = std::function<Result<>(const Batch& rows)>;
+using RowSource = std::function<Result<>(const BatchSink& sink)>;
 
 [[nodiscard]] inline PieceSink append_to(std::vector<Bytes>& pieces) {
   return [&pieces](Bytes piece) {
@@ -42,11 +43,22 @@ class Fold {
   // Gives up the contents as pieces of at most kMaxPieceBytes, none if there is nothing, and is then as new.
   [[nodiscard]] virtual Result<> drain(const PieceSink& sink) = 0;
 
+  // Takes in the rows of the next of the jobs whose answers `finish` needs: see Planned::inputs.
+  [[nodiscard]] virtual Result<> take_input(const RowSource& /*input*/) {
+    return fail(Errc::corrupt, "this kind of job takes no other's answer");
+  }
+
   // Gives the job's rows, in order. The fold is spent afterwards.
   [[nodiscard]] virtual Result<> finish(const BatchSink& sink) = 0;
 
   // What the contents take in memory, or would if none were spilled. Constant time.
   [[nodiscard]] virtual std::uint64_t bytes() const = 0;
+};
+
+// An answer that needs no job.
+struct Listing {
+  std::vector<Field> fields;
+  Batch rows;
 };
 
 // A piece is a batch of these columns, encoded by piece.hpp. Rows that agree in the first `key_columns` become one row

@@ -46,14 +46,20 @@ void Call::set_fault(std::size_t index, const char* reason) {
   std::fill(faults_.data() + begin, faults_.data() + end, reason);
 }
 
+void Call::give_texts(const std::function<std::string(std::size_t index)>& make) {
+  texts_ = {};
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::string text = out.is_null(i) || texts_.bytes.size() > kMaxMadeTextBytes ? std::string() : make(i);
+    texts_.push_back(text);
+    if (texts_.bytes.size() > kMaxMadeTextBytes)
+      set_fault(i, "a function makes too much text: over 4 MB of 1,024 rows");
+  }
+  for (std::size_t i = 0; i < size; ++i) out.texts.write()[i] = texts_[i];
+}
+
 std::span<const Function> functions() {
-  static const std::vector<Function> table = [] {
-    std::vector<Function> all;
-    for (const auto part : {arithmetic_functions, cast_functions, logic_functions, math_functions, time_functions}) {
-      std::ranges::move(part(), std::back_inserter(all));
-    }
-    return all;
-  }();
+  static const auto table = joined_tables({arithmetic_functions, cast_functions, logic_functions, math_functions,
+                                           text_functions, time_functions, time_conversion_functions});
   return table;
 }
 

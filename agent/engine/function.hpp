@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string>
 #include <utility>
@@ -12,6 +13,8 @@
 #include "agent/engine/vectors.hpp"
 
 namespace gridfold::engine {
+
+inline constexpr std::size_t kMaxMadeTextBytes = 4'000'000;  // By one call for one block; more is a fault.
 
 // An expression's values for one block. A value that cannot be computed is a fault, and fails the query only if it is
 // used: not if WHERE drops its row, or CASE takes another branch.
@@ -35,9 +38,9 @@ class Call {
        CallScratch& scratch)
       : size(result.vector.size),
         out(result.vector),
-        texts(result.texts),
         zone(query_zone),
         arguments_(arguments),
+        texts_(result.texts),
         faults_(result.faults),
         rows_(rows),
         scratch_(scratch) {}
@@ -54,12 +57,14 @@ class Call {
   // Two arguments of one type in one form: both floating, or both with the same scale.
   [[nodiscard]] std::pair<const Vector&, const Vector&> alike(std::size_t first, std::size_t second);
 
+  // Fills `out` with new texts. `make` is not asked for those that are NULL.
+  void give_texts(const std::function<std::string(std::size_t index)>& make);
+
   void set_null(std::size_t index);
   void set_fault(std::size_t index, const char* reason);  // Unless the value is NULL already.
 
   const std::uint32_t size;
   Vector& out;
-  Texts& texts;
   const Zone& zone;
 
  private:
@@ -67,6 +72,7 @@ class Call {
   [[nodiscard]] Vector& converted(std::size_t index);
 
   std::span<const Vector* const> arguments_;
+  Texts& texts_;
   std::vector<const char*>& faults_;
   std::uint32_t rows_;
   CallScratch& scratch_;
@@ -93,7 +99,9 @@ struct Function {
 [[nodiscard]] std::vector<Function> cast_functions();
 [[nodiscard]] std::vector<Function> logic_functions();
 [[nodiscard]] std::vector<Function> math_functions();
+[[nodiscard]] std::vector<Function> text_functions();
 [[nodiscard]] std::vector<Function> time_functions();
+[[nodiscard]] std::vector<Function> time_conversion_functions();
 
 // The moment at which clocks in `zone` showed `local`: the later of two, and an hour on where they skipped it.
 [[nodiscard]] std::int64_t moment_of(std::int64_t local, const Zone& zone);

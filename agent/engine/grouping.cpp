@@ -1,6 +1,7 @@
 // GROUP BY: finds each segment's group once, and feeds whole segments to the aggregates.
 // It spills its groups' states in the order of their keys, and in the end merges them a few thousand at a time.
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "agent/engine/aggregate.hpp"
@@ -82,7 +83,9 @@ class GroupingOperator final : public Operator {
   }
 
   Result<> keep_under_cap() {
-    charge_.set(held_bytes());
+    // Spilling comes before the next block could double the vectors, and not after.
+    const bool may_double = table_.size() > kBlockRows && std::bit_ceil(table_.size()) < table_.size() + kBlockRows;
+    charge_.set(held_bytes() * (may_double ? 2 : 1));
     return !keys_.empty() && charge_.should_spill() ? spill() : Result<>();
   }
 
@@ -117,7 +120,7 @@ class GroupingOperator final : public Operator {
       GRIDFOLD_TRY(spill());
       GRIDFOLD_ASSIGN(spilled_, runs_.merge());
     }
-    unfinished_ = order_ = first_numbers(table_.size());
+    unfinished_ = order_ = grouping_.ordered ? table_.sorted_groups() : first_numbers(table_.size());
     return {};
   }
 
@@ -199,6 +202,8 @@ class GroupingOperator final : public Operator {
 }  // namespace
 
 std::unique_ptr<Operator> make_operator(const Grouping& grouping, const Program& program, MemoryBudget& budget) {
+  if (std::ranges::any_of(grouping.aggregates, &AggregateCall::is_listed))
+    return make_listing(grouping, program, budget);
   return std::make_unique<GroupingOperator>(grouping, program, budget);
 }
 

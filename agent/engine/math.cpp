@@ -11,8 +11,8 @@ namespace {
 
 constexpr const char* kOverflow = "a BIGINT overflows: cast it to DOUBLE";
 
-template <class Compute, class T>
-GRIDFOLD_KERNEL void map_all(const T* in, std::uint32_t size, Compute compute, T* out) {
+template <class Compute, class In, class Out>
+GRIDFOLD_KERNEL void map_all(const In* in, std::uint32_t size, Compute compute, Out* out) {
   for (std::size_t i = 0; i < size; ++i) out[i] = compute(in[i]);
 }
 
@@ -113,6 +113,23 @@ void sign(Call& call) {
   call.out.bounds = {-1, 1};
 }
 
+template <bool (*kTest)(double)>
+void test_reals(Call& call) {
+  map_all(call.floating(0).reals.read(), call.size, kTest, call.out.integers.write());
+}
+bool is_nan(double value) { return std::isnan(value); }
+bool is_infinite(double value) { return std::isinf(value); }
+bool is_finite(double value) { return std::isfinite(value); }
+
+// Four significant digits: within 0.05% of the value, and only 9,000 values for each power of ten.
+double coarsened(double value) {
+  if (!std::isnormal(value)) return value;
+  const double places = 3 - std::floor(std::log10(std::abs(value)));
+  const double power = std::pow(10.0, std::abs(places));
+  const double rounded = places < 0 ? std::round(value / power) * power : std::round(value * power) / power;
+  return std::isfinite(rounded) ? rounded : value;
+}
+
 // The values that a function does not take.
 struct Negative {
   static constexpr const char* kReason = "cannot take the square root of a negative number";
@@ -175,6 +192,10 @@ std::vector<Function> math_functions() {
       {{"$round", {integer, decimal}, decimal, 1}, round_decimals<round_half_away>},
       {{"$round", {integer, real}, real, 1}, round_reals<round_half_away>},
       {{"sign", {real}, integer}, sign},
+      {{"isnan", {real}, boolean}, test_reals<is_nan>},
+      {{"isinf", {real}, boolean}, test_reals<is_infinite>},
+      {{"isfinite", {real}, boolean}, test_reals<is_finite>},
+      {{"$coarsened", {real}, real}, unary<coarsened>},
       {{"sqrt", {real}, real}, unary<std::sqrt, Negative>},
       {{"cbrt", {real}, real}, unary<std::cbrt>},
       {{"exp", {real}, real}, unary<std::exp>},

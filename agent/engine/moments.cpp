@@ -1,7 +1,9 @@
-// Variance and standard deviation. Squares are taken round a nearby value, never round zero, so that a small spread
+// Variance, covariance and regression. Squares are taken round a nearby value, never round zero, so that a small spread
 // on a large level (a register, a frequency) keeps its digits.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
 
 #include "agent/columns/simd.hpp"
 #include "agent/engine/accumulator.hpp"
@@ -41,6 +43,10 @@ struct Moments {
 
   static auto fields(auto& self) { return std::tie(self.rows, self.pivot, self.offset, self.squares); }
 
+  [[nodiscard]] double distance_to(const Moments& other) const {
+    return (other.pivot - pivot) + (other.offset - offset);
+  }
+
   // Chan, Golub and LeVeque's formula.
   void merge(const Moments& other) {
     if (other.rows == 0) return;
@@ -48,7 +54,7 @@ struct Moments {
       *this = other;
       return;
     }
-    const double distance = (other.pivot - pivot) + (other.offset - offset);
+    const double distance = distance_to(other);
     const double shift = distance * (static_cast<double>(other.rows) / static_cast<double>(rows + other.rows));
     squares += other.squares + distance * shift * static_cast<double>(rows);
     offset += shift;
@@ -85,6 +91,60 @@ Result<> dispersion(const Moments& state, Column& out) {
   return {};
 }
 
+// Of pairs. As in SQL, y is the first argument.
+struct Comoments {
+  Moments y;
+  Moments x;
+  double products = 0;  // Of the two distances from the means.
+
+  static auto fields(auto& self) {
+    return std::tuple_cat(Moments::fields(self.y), Moments::fields(self.x), std::tie(self.products));
+  }
+
+  void merge(const Comoments& other) {
+    if (other.x.rows == 0) return;
+    const double weight =
+        static_cast<double>(x.rows) * static_cast<double>(other.x.rows) / static_cast<double>(x.rows + other.x.rows);
+    products += other.products + (x.rows == 0 ? 0 : x.distance_to(other.x) * y.distance_to(other.y) * weight);
+    y.merge(other.y);
+    x.merge(other.x);
+  }
+
+  static void update(Comoments* states, const Feed& feed) {
+    std::array<double, kBlockRows> ys;
+    std::copy_n(as_floating(*feed.arguments[0], feed.scratch).reals.read(), feed.segments.rows, ys.data());
+    const double* xs = as_floating(*feed.arguments[1], feed.scratch).reals.read();
+    for_each_row(states, feed, [&](Comoments& state, std::size_t row) { state.merge({{1, ys[row]}, {1, xs[row]}}); });
+  }
+
+  [[nodiscard]] double count() const { return static_cast<double>(x.rows); }
+  [[nodiscard]] double slope() const { return products / x.squares; }
+  [[nodiscard]] double correlation() const { return products / (std::sqrt(x.squares) * std::sqrt(y.squares)); }
+};
+
+using Statistic = std::optional<double>;
+Statistic covar_pop(const Comoments& pairs) { return pairs.products / pairs.count(); }
+Statistic covar_samp(const Comoments& pairs) {
+  return pairs.x.rows < 2 ? Statistic() : pairs.products / (pairs.count() - 1);
+}
+Statistic corr(const Comoments& pairs) { return pairs.correlation(); }
+Statistic regr_slope(const Comoments& pairs) { return pairs.slope(); }
+Statistic regr_intercept(const Comoments& pairs) {
+  if (pairs.x.squares == 0) return std::nullopt;
+  return (pairs.y.pivot + pairs.y.offset) - pairs.slope() * (pairs.x.pivot + pairs.x.offset);
+}
+Statistic regr_r2(const Comoments& pairs) {
+  if (pairs.x.squares == 0) return std::nullopt;
+  return pairs.y.squares == 0 ? 1 : pairs.correlation() * pairs.correlation();
+}
+
+template <Statistic (*kCompute)(const Comoments&)>
+Result<> of_pairs(const Comoments& state, Column& out) {
+  const Statistic value = state.x.rows == 0 ? std::nullopt : kCompute(state);
+  value ? append(out, std::isnan(*value) ? std::numeric_limits<double>::quiet_NaN() : *value) : append_null(out);
+  return {};
+}
+
 }  // namespace
 
 std::vector<Aggregate> moment_aggregates() {
@@ -94,6 +154,12 @@ std::vector<Aggregate> moment_aggregates() {
       {{"var_pop", {real}, real}, accumulate<Moments, dispersion<0, false>>},
       {{"stddev_samp", {real}, real}, accumulate<Moments, dispersion<1, true>>},
       {{"stddev_pop", {real}, real}, accumulate<Moments, dispersion<0, true>>},
+      {{"covar_pop", {real, real}, real}, accumulate<Comoments, of_pairs<covar_pop>>},
+      {{"covar_samp", {real, real}, real}, accumulate<Comoments, of_pairs<covar_samp>>},
+      {{"corr", {real, real}, real}, accumulate<Comoments, of_pairs<corr>>},
+      {{"regr_slope", {real, real}, real}, accumulate<Comoments, of_pairs<regr_slope>>},
+      {{"regr_intercept", {real, real}, real}, accumulate<Comoments, of_pairs<regr_intercept>>},
+      {{"regr_r2", {real, real}, real}, accumulate<Comoments, of_pairs<regr_r2>>},
   };
 }
 

@@ -35,4 +35,8 @@ class Operator : public BatchStream {
 [[nodiscard]] std::unique_ptr<Operator> make_operator(const Selection& selection, const Program& program,
                                                       MemoryBudget& budget);
 
+// What make_operator gives for a grouping with a listed aggregate.
+[[nodiscard]] std::unique_ptr<Operator> make_listing(const Grouping& grouping, const Program& program,
+                                                     MemoryBudget& budget);
+
 }  // namespace gridfold::engine

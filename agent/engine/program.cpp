@@ -1,5 +1,7 @@
 #include "agent/engine/program.hpp"
 
+#include <algorithm>
+
 #include "agent/engine/function.hpp"
 
 namespace gridfold::engine {
@@ -20,10 +22,8 @@ Result<ExpressionId> Program::add_call(std::string_view name, std::span<const Ex
   const std::vector<ValueType> types = types_of(arguments);
   const Function* function = find_overload(functions(), name, types);
   if (function == nullptr) return fail(Errc::unsupported, "this version has no function {} for these types", name);
-  for (const ExpressionId id : arguments.first(function->signature.settings)) {
-    if (expressions_[id].kind != Expression::Kind::constant || expressions_[id].constant.null) {
-      return fail(Errc::unsupported, "this argument must be a constant, and not NULL");
-    }
+  if (!has_settings(function->signature, arguments)) {
+    return fail(Errc::unsupported, "this argument must be a constant, and not NULL");
   }
   return add({.kind = Expression::Kind::call,
               .type = function->signature.result_for(types),
@@ -36,6 +36,12 @@ std::vector<ValueType> Program::types_of(std::span<const ExpressionId> ids) cons
   types.reserve(ids.size());
   for (const ExpressionId id : ids) types.push_back(expressions_[id].type);
   return types;
+}
+
+bool Program::has_settings(const Signature& signature, std::span<const ExpressionId> arguments) const {
+  return std::ranges::all_of(arguments.first(signature.settings), [&](ExpressionId id) {
+    return expressions_[id].kind == Expression::Kind::constant && !expressions_[id].constant.null;
+  });
 }
 
 Result<ExpressionId> Program::add(Expression expression) {

@@ -46,6 +46,9 @@ class Program {
   [[nodiscard]] const Expression& operator[](ExpressionId id) const { return expressions_[id]; }
   [[nodiscard]] std::vector<ValueType> types_of(std::span<const ExpressionId> ids) const;
 
+  // Whether those of a call's arguments that must be constants are.
+  [[nodiscard]] bool has_settings(const Signature& signature, std::span<const ExpressionId> arguments) const;
+
  private:
   [[nodiscard]] Result<ExpressionId> add(Expression expression);
 

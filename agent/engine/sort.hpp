@@ -13,6 +13,7 @@ struct SortKey {
   std::uint32_t output = 0;
   bool descending = false;
   bool nulls_first = false;
+  bool operator==(const SortKey&) const = default;
 };
 
 // Ascending, by the first `count` columns.

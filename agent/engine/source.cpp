@@ -72,12 +72,12 @@ Result<> SplitSource::read(std::uint32_t column, std::uint32_t first_row, Vector
 }
 
 Result<> BatchSource::read(std::uint32_t column, std::uint32_t first_row, Vector& out) const {
-  const Column& in = batch_.columns[column];
-  const std::uint32_t rows = block_rows(first_row);
-  if (in.type == Type::text) {
-    read_runs_of_text(in, first_row, rows, out);
-    return {};
-  }
+  read_rows(batch_.columns[column], first_row, block_rows(first_row), out);
+  return {};
+}
+
+void read_rows(const Column& in, std::uint32_t first_row, std::uint32_t rows, Vector& out) {
+  if (in.type == Type::text) return read_runs_of_text(in, first_row, rows, out);
   out.reset({.type = in.type, .size = rows, .nullable = !in.valid.empty(), .floating = in.type == Type::real});
   if (out.nullable) std::copy_n(&in.valid[first_row], rows, out.valid.write());
   if (out.floating) {
@@ -86,7 +86,6 @@ Result<> BatchSource::read(std::uint32_t column, std::uint32_t first_row, Vector
     std::copy_n(&in.integers[first_row], rows, out.integers.write());
     out.bounds = measure(out.integers.read(), rows);
   }
-  return {};
 }
 
 }  // namespace gridfold::engine

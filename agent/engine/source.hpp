@@ -50,6 +50,9 @@ class BatchSource final : public Source {
   const Batch& batch_;
 };
 
+// At most kBlockRows rows of a column. It views their text.
+void read_rows(const Column& in, std::uint32_t first_row, std::uint32_t rows, Vector& out);
+
 struct Constant;
 
 // Makes `out` one run of `rows` rows, taking no more room than that needs. It views `constant`'s text.

@@ -8,8 +8,8 @@ namespace {
 
 class PlanFold final : public Fold {
  public:
-  PlanFold(const Plan& plan, const Surroundings& surroundings)
-      : plan_(plan), surroundings_(surroundings), first_(plan.steps.front(), surroundings) {}
+  PlanFold(const Plan& plan, const Zone& zone, MemoryBudget& budget)
+      : plan_(plan), surroundings_{zone, budget}, first_(plan.steps.front(), zone, budget) {}
 
   Result<> map(const Split& split) override {
     GRIDFOLD_ASSIGN(const auto source, SplitSource::open(split, plan_.columns));
@@ -31,15 +31,45 @@ class PlanFold final : public Fold {
     return {};
   }
 
+  Result<> take_input(const RowSource& input) override {
+    const Join* join = next_join();
+    if (join == nullptr) return misfit();
+    Tape& tape = *surroundings_.right_sides.emplace_back(
+        std::make_unique<Tape>(column_types(join->right), surroundings_.budget));
+    return input([&](const Batch& rows) -> Result<> {
+      if (types_of(rows) != tape.types()) return misfit();
+      tape.append(rows);
+      return tape.status();
+    });
+  }
+
   Result<> finish(const BatchSink& sink) override {
+    if (next_join() != nullptr) return misfit();
     StreamPtr rows = first_.finish();
-    for (const Step& step : std::span(plan_.steps).subspan(1)) rows = run_step(step, std::move(rows), surroundings_);
+    for (const Step& step : std::span(plan_.steps).subspan(1)) {
+      const auto run = [&](const auto& operation) {
+        return run_operation(operation, step, std::move(rows), surroundings_);
+      };
+      rows = std::visit(run, step.operation);
+    }
     return rows->pour(sink);
   }
 
   [[nodiscard]] std::uint64_t bytes() const override { return first_.state ? first_.state->bytes() : 0; }
 
  private:
+  static Failure misfit() { return fail(Errc::corrupt, "the sides of a join do not fit its plan"); }
+
+  // The first that lacks its right side.
+  [[nodiscard]] const Join* next_join() const {
+    std::size_t served = surroundings_.right_sides.size();
+    for (const Step& step : plan_.steps) {
+      const auto* join = std::get_if<Join>(&step.operation);
+      if (join != nullptr && served-- == 0) return join;
+    }
+    return nullptr;
+  }
+
   const Plan& plan_;
   Surroundings surroundings_;
   Intake first_;
@@ -60,10 +90,10 @@ class PlanStage final : public Stage {
     const Step& first = plan_.steps.front();
     const auto* grouping = std::get_if<Grouping>(&first.operation);
     MemoryBudget unused(0, {});
-    return {Intake(first, {zone_, unused}).state->state_types(), grouping != nullptr ? grouping->keys.size() : 0};
+    return {Intake(first, zone_, unused).state->state_types(), grouping != nullptr ? grouping->keys.size() : 0};
   }
   [[nodiscard]] std::unique_ptr<Fold> make_fold(MemoryBudget& budget) const override {
-    return std::make_unique<PlanFold>(plan_, Surroundings{zone_, budget});
+    return std::make_unique<PlanFold>(plan_, zone_, budget);
   }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/engine/projection.hpp"
+
 namespace gridfold::engine {
 namespace {
 
@@ -38,7 +40,7 @@ class RowRange final : public BatchStream {
 class GatheringStep final : public BatchStream {
  public:
   GatheringStep(const Step& step, StreamPtr input, const Surroundings& surroundings)
-      : input_(std::move(input)), intake_(step, surroundings) {}
+      : input_(std::move(input)), intake_(step, surroundings.zone, surroundings.budget) {}
 
   Result<Batch> next() override {
     if (const StreamPtr input = std::move(input_)) {
@@ -56,14 +58,15 @@ class GatheringStep final : public BatchStream {
 
 }  // namespace
 
-Intake::Intake(const Step& step, const Surroundings& surroundings)
-    : step_(step), budget_(surroundings.budget), evaluator_(step.program, surroundings.zone) {
+Intake::Intake(const Step& step, const Zone& zone, MemoryBudget& budget)
+    : step_(step), budget_(budget), evaluator_(step.program, zone) {
   restart();
 }
 
 void Intake::restart() {
-  state = std::visit([&](const auto& operation) { return make_operator(operation, step_.program, budget_); },
-                     step_.operation);
+  const auto* grouping = std::get_if<Grouping>(&step_.operation);
+  state = grouping != nullptr ? make_operator(*grouping, step_.program, budget_)
+                              : make_operator(std::get<Selection>(step_.operation), step_.program, budget_);
 }
 
 Result<> Intake::consume(const Source& source) {
@@ -81,8 +84,14 @@ StreamPtr Intake::finish() {
   return std::make_unique<RowRange>(*selection, std::move(state));
 }
 
-StreamPtr run_step(const Step& step, StreamPtr input, const Surroundings& surroundings) {
+StreamPtr run_operation(const Grouping& /*grouping*/, const Step& step, StreamPtr input, Surroundings& surroundings) {
   return std::make_unique<GatheringStep>(step, std::move(input), surroundings);
+}
+
+StreamPtr run_operation(const Selection& selection, const Step& step, StreamPtr input, Surroundings& surroundings) {
+  if (!selection.order.empty()) return std::make_unique<GatheringStep>(step, std::move(input), surroundings);
+  auto rows = std::make_unique<Projection>(step, selection.outputs, std::move(input), surroundings.zone);
+  return std::make_unique<RowRange>(selection, std::move(rows));
 }
 
 }  // namespace gridfold::engine

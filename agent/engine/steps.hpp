@@ -1,20 +1,24 @@
 // The steps of a plan at work. Each after the first pulls its rows from the one before.
 #pragma once
 
+#include <deque>
+
 #include "agent/engine/operator.hpp"
+#include "agent/engine/tape.hpp"
 
 namespace gridfold::engine {
 
-// Both outlive the steps.
+// The zone and the budget outlive the steps.
 struct Surroundings {
   const Zone& zone;
   MemoryBudget& budget;
+  std::deque<std::unique_ptr<Tape>> right_sides;  // Each join takes the next.
 };
 
-// Filters rows, and hands the rest to the step's operator.
+// Filters rows, and hands the rest to the operator of a step that is a Grouping or a Selection.
 class Intake {
  public:
-  Intake(const Step& step, const Surroundings& surroundings);
+  Intake(const Step& step, const Zone& zone, MemoryBudget& budget);
 
   [[nodiscard]] Result<> consume(const Source& source);
   void restart();
@@ -31,6 +35,15 @@ class Intake {
   Lanes<std::int64_t> mask_;
 };
 
-[[nodiscard]] StreamPtr run_step(const Step& step, StreamPtr input, const Surroundings& surroundings);
+// Each gives the rows of a later step, whose operation it is given.
+[[nodiscard]] StreamPtr run_operation(const Grouping& grouping, const Step& step, StreamPtr input,
+                                      Surroundings& surroundings);
+[[nodiscard]] StreamPtr run_operation(const Selection& selection, const Step& step, StreamPtr input,
+                                      Surroundings& surroundings);
+[[nodiscard]] StreamPtr run_operation(const Windowing& windowing, const Step& step, StreamPtr input,
+                                      Surroundings& surroundings);
+[[nodiscard]] StreamPtr run_operation(const Join& join, const Step& step, StreamPtr input, Surroundings& surroundings);
+[[nodiscard]] StreamPtr run_operation(const GapFill& fill, const Step& step, StreamPtr input,
+                                      Surroundings& surroundings);
 
 }  // namespace gridfold::engine

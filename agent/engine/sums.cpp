@@ -155,6 +155,7 @@ std::vector<Aggregate> sum_aggregates() {
       {{"count", {}, integer}, accumulate<Count, count>},
       {{"count", {any}, integer}, accumulate<Count, count>},
       {{"sum", {boolean}, integer}, accumulate<IntegerSum, whole_sum>},
+      {{"count_if", {boolean}, integer}, accumulate<IntegerSum, whole_sum>},
       {{"sum", {integer}, integer}, accumulate<IntegerSum, whole_sum>},
       {{"sum", {decimal}, decimal}, accumulate<DecimalSum, sum>},
       {{"sum", {real}, real}, accumulate<RealSum, sum>},

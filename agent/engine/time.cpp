@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "agent/columns/simd.hpp"
+#include "agent/engine/buckets.hpp"
 #include "agent/engine/function.hpp"
 
 namespace gridfold::engine {
@@ -11,14 +12,10 @@ namespace {
 
 namespace chrono = std::chrono;
 
-constexpr const char* kOutOfRange = "a time falls outside the years 1678 to 2261";
-constexpr std::int64_t kLastDay = std::numeric_limits<std::int64_t>::max() / kNanosPerDay - 2;  // Room for any offset.
-constexpr std::int64_t kLastMoment = kLastDay * kNanosPerDay;
 constexpr std::int64_t kMostMonths = 12'000;                   // Keeps years within what <chrono> holds.
 constexpr std::int64_t kBucketOrigin = 10'959 * kNanosPerDay;  // Monday 2000-01-03, as in DuckDB and TimescaleDB.
 constexpr chrono::year_month kMonthOrigin = chrono::year(2000) / 1;
 
-bool in_range(std::int64_t moment) { return -kLastMoment < moment && moment < kLastMoment; }
 std::int64_t floor_mod(std::int64_t a, std::int64_t b) { return a % b + (a % b < 0 ? b : 0); }
 
 chrono::sys_days day_of(std::int64_t local) {
@@ -103,7 +100,7 @@ class RunFinder {
 
 // Calls `plateau_at(local, period)` once for each run of the last argument, and leaves the result in runs if it can.
 template <class PlateauAt>
-void by_plateaus(Call& call, const PlateauAt& plateau_at) {
+void by_plateaus(Call& call, PlateauAt plateau_at) {
   const std::int64_t* stamps = call[call.arity() - 1].integers.read();
   Vector& out = call.out;
   std::int64_t* values = out.integers.write();
@@ -145,17 +142,32 @@ std::int64_t bucket_start(const Span& local, const Zone::Period& period, const Z
   return zone.moments_of(local.begin).first;
 }
 
-// The settings are the width, in months or else in nanoseconds.
-void bucket(Call& call) {
-  const std::int64_t months = call.setting(0);
-  const std::int64_t nanos = call.setting(1);
-  FixedSpans spans(nanos);
-  by_plateaus(call, [&](std::int64_t local, const Zone::Period& period) -> Plateau {
-    if (months > kMostMonths || (months <= 0 && nanos <= 0)) return {};
-    const Span span = months > 0 ? month_span(local, months) : spans.around(local);
+class BucketPlateaus {
+ public:
+  BucketPlateaus(BucketWidth width, const Zone& zone) : width_(width), zone_(zone), spans_(width.nanos) {}
+
+  Plateau operator()(std::int64_t local, const Zone::Period& period) {
+    if (width_.months > kMostMonths || (width_.months <= 0 && width_.nanos <= 0)) return {};
+    const Span span = width_.months > 0 ? month_span(local, width_.months) : spans_.around(local);
     if (!in_range(span.begin)) return {};
-    return {bucket_start(span, period, call.zone), span};
-  });
+    return {bucket_start(span, period, zone_), span};
+  }
+
+ private:
+  BucketWidth width_;
+  const Zone& zone_;
+  FixedSpans spans_;
+};
+
+// The settings of both are the width.
+void bucket(Call& call) { by_plateaus(call, BucketPlateaus({call.setting(0), call.setting(1)}, call.zone)); }
+
+void bucket_end(Call& call) {
+  const BucketWidth width{call.setting(0), call.setting(1)};
+  by_plateaus(call,
+              [&, buckets = BucketPlateaus(width, call.zone)](std::int64_t local, const Zone::Period& period) mutable {
+                return Plateau{next_bucket(width, local - period.offset, call.zone), buckets(local, period).local};
+              });
 }
 
 // How many of `kUnit` have passed in the current cycle of `kCycle` of them.
@@ -189,16 +201,6 @@ chrono::sys_days thursday(chrono::sys_days day) { return day + chrono::days(4 - 
 std::int64_t iso_year(chrono::sys_days day) { return year(thursday(day)); }
 std::int64_t iso_week(chrono::sys_days day) { return (day_of_year(thursday(day)) + 6) / 7; }
 
-void epoch(Call& call) {
-  const std::int64_t* stamps = call[0].integers.read();
-  double* out = call.out.reals.write();
-  call.out.floating = true;
-  for (std::size_t i = 0; i < call.size; ++i) {
-    const std::int64_t seconds = stamps[i] / kNanosPerSecond;
-    out[i] = static_cast<double>(seconds) + static_cast<double>(stamps[i] % kNanosPerSecond) / 1e9;
-  }
-}
-
 // The same time of day, so many months and days on. The 31st becomes the last day of a shorter month.
 std::optional<std::int64_t> on_calendar(std::int64_t stamp, std::int64_t months, std::int64_t days, const Zone& zone) {
   if (months == 0 && days == 0) return stamp;
@@ -225,6 +227,24 @@ void add_interval(Call& call) {
 
 }  // namespace
 
+std::optional<std::int64_t> bucket_of(BucketWidth width, std::int64_t stamp, const Zone& zone) {
+  const Zone::Period period = zone.period_at(stamp);
+  return in_range(stamp) ? BucketPlateaus(width, zone)(stamp + period.offset, period).value : std::nullopt;
+}
+
+// A bucket can only end where its local times do, or where the clock changes.
+std::optional<std::int64_t> next_bucket(BucketWidth width, std::int64_t stamp, const Zone& zone) {
+  const std::optional<std::int64_t> own = bucket_of(width, stamp, zone);
+  while (own && in_range(stamp)) {
+    const Zone::Period period = zone.period_at(stamp);
+    const Plateau plateau = BucketPlateaus(width, zone)(stamp + period.offset, period);
+    if (!plateau.value || *plateau.value > *own) return plateau.value;
+    if (!in_range(plateau.local.end)) break;
+    stamp = std::min(plateau.local.end - period.offset, period.end);
+  }
+  return std::nullopt;
+}
+
 std::int64_t moment_of(std::int64_t local, const Zone& zone) {
   const Zone::Moments moments = zone.moments_of(local);
   if (moments.kind != Zone::Moments::Kind::skipped) return moments.second;
@@ -235,8 +255,8 @@ std::vector<Function> time_functions() {
   using enum ValueType;
   return {
       {{"$bucket", {integer, integer, timestamp}, timestamp, 2}, bucket},
+      {{"$bucket_end", {integer, integer, timestamp}, timestamp, 2}, bucket_end},
       {{"$add_interval", {integer, integer, integer, timestamp}, timestamp, 3}, add_interval},
-      {{"epoch", {timestamp}, real}, epoch},
       {{"year", {timestamp}, integer}, date_part<year>},
       {{"isoyear", {timestamp}, integer}, date_part<iso_year>},
       {{"quarter", {timestamp}, integer}, date_part<quarter>},

@@ -66,6 +66,15 @@ struct Signature {
   }
 };
 
+template <class Entry>
+[[nodiscard]] std::vector<Entry> joined_tables(std::initializer_list<std::vector<Entry> (*)()> parts) {
+  std::vector<Entry> all;
+  for (const auto part : parts) {
+    for (Entry& entry : part()) all.push_back(std::move(entry));
+  }
+  return all;
+}
+
 // The entry of `table`, a list of functions or of aggregates, for this call; null where there is none.
 template <class Entry>
 [[nodiscard]] const Entry* find_overload(std::span<const Entry> table, std::string_view name,

@@ -1,6 +1,7 @@
 // The job interface. A kind plans and computes; scheduling, retries and coverage come from the node.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,11 +15,16 @@
 
 namespace gridfold {
 
+struct Planned;
+
 struct PlanRequest {
   std::span<const std::string> arguments;  // For `sql` the query; for the others, what follows the kind in `run`.
   std::string_view zone;                   // Empty for the table's own.
   std::span<const TableSchema> tables;     // All that the owner knows of.
   std::int64_t now = 0;                    // The owner's clock, so that every node means the same moment.
+
+  // Runs a job of the same kind now, where the plan depends on its rows.
+  std::function<Result<>(const Planned& job, const BatchSink& rows)> ask;
 };
 
 struct Planned {
@@ -27,6 +33,12 @@ struct Planned {
 
   // Where the user asked how the job would run, and not for its answer: its steps in words.
   std::optional<std::vector<std::string>> explanation;
+
+  // Jobs of the same kind, whose rows the fold takes in, in this order, before it finishes.
+  std::vector<Planned> inputs;
+
+  // In place of a plan, an answer about the tables. The owner then asks the fleet for its tables and plans once more.
+  std::optional<Listing> listing;
 };
 
 struct JobKind {

@@ -7,12 +7,22 @@
 namespace gridfold {
 namespace {
 
+Planned encoded(const engine::QueryPlan& query) {
+  Planned planned{engine::encode_plan(query.plan), query.plan.zone};
+  for (const engine::QueryPlan& side : query.right_sides) planned.inputs.push_back(encoded(side));
+  return planned;
+}
+
 Result<Planned> plan_sql(const PlanRequest& request) {
   if (request.arguments.size() != 1) return fail(Errc::usage, "give one query, in quotes");
-  GRIDFOLD_ASSIGN(const auto query, sql::plan_query(request.arguments[0], request.tables, request.zone, request.now));
-  const engine::Plan& plan = query.plan;
-  return Planned{engine::encode_plan(plan), plan.zone,
-                 query.explain ? std::optional(engine::describe(plan)) : std::nullopt};
+  const auto ask = [&](const engine::QueryPlan& subquery, const BatchSink& rows) {
+    return request.ask(encoded(subquery), rows);
+  };
+  GRIDFOLD_ASSIGN(auto query, sql::plan_query(request.arguments[0], {request.tables, request.zone, request.now, ask}));
+  if (query.listing) return Planned{.zone = "UTC", .listing = std::move(query.listing)};
+  Planned planned = encoded(query.query);
+  if (query.explain) planned.explanation = engine::describe(query.query);
+  return planned;
 }
 
 }  // namespace

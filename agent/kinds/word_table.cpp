@@ -111,11 +111,14 @@ std::vector<WordCount> WordTable::entries() const {
   return entries;
 }
 
-// It includes the list that `entries` will make.
+// It includes the list that `entries` will make, and a doubling that is near.
 std::uint64_t WordTable::memory_bytes() const {
-  return std::uint64_t{short_.bucket_count()} * (sizeof(decltype(short_)::value_type) + 1) +
-         std::uint64_t{long_.bucket_count()} * (sizeof(decltype(long_)::value_type) + 1) + long_bytes_ +
-         std::uint64_t{short_.size() + long_.size()} * sizeof(WordCount);
+  const auto bytes_of = []<class Map>(const Map& map) {
+    const bool nearly_full = map.size() > map.bucket_count() / 4 * 3;
+    return std::uint64_t{map.bucket_count()} * (sizeof(typename Map::value_type) + 1) * (nearly_full ? 3 : 1) +
+           std::uint64_t{map.size()} * sizeof(WordCount);
+  };
+  return bytes_of(short_) + bytes_of(long_) + long_bytes_;
 }
 
 }  // namespace gridfold

@@ -1,5 +1,6 @@
 gridfold_library(sql
-  SOURCES binder.cpp calls.cpp interval.cpp parse_tree.cpp parser_thread.cpp planner.cpp query_text.cpp select.cpp
-          steps.cpp terms.cpp times.cpp
+  SOURCES aggregates.cpp binder.cpp calls.cpp from.cpp interval.cpp lowering.cpp names.cpp parse_tree.cpp
+          parser_thread.cpp planner.cpp query_text.cpp relation.cpp select.cpp series.cpp step_builder.cpp subqueries.cpp
+          terms.cpp times.cpp windows.cpp
   PUBLIC gridfold_engine
   PRIVATE ${PG_QUERY_LIBRARY} Threads::Threads)

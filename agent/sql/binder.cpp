@@ -1,11 +1,8 @@
-// Names, literals and operators.
+// Literals and operators.
 #include "agent/sql/binder.hpp"
 
 #include <algorithm>
 #include <charconv>
-
-#include "schema/letter_case.hpp"
-#include "schema/text.hpp"
 
 namespace gridfold::sql {
 
@@ -33,7 +30,7 @@ Result<Term> Binder::bind(const Node& node) {
     case PG_QUERY__NODE__NODE_NULL_TEST:
       GRIDFOLD_TRY(only_fields(node.null_test->base, {"arg", "nulltesttype"}, query_, place));
       return negated_if(node.null_test->nulltesttype == PG_QUERY__NULL_TEST_TYPE__IS_NOT_NULL,
-                        terms.call("IS NULL", {bind(*node.null_test->arg)}, place), place);
+                        terms_.call("IS NULL", {bind(*node.null_test->arg)}, place), place);
     case PG_QUERY__NODE__NODE_COALESCE_EXPR:
       GRIDFOLD_TRY(only_fields(node.coalesce_expr->base, {"args"}, query_, place));
       return bind_pick({node.coalesce_expr->args, node.coalesce_expr->n_args}, "", place);
@@ -42,7 +39,7 @@ Result<Term> Binder::bind(const Node& node) {
       return bind_pick({node.min_max_expr->args, node.min_max_expr->n_args},
                        node.min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST ? ">" : "<", place);
     case PG_QUERY__NODE__NODE_SUB_LINK:
-      return query_.unsupported(query_.find({"select", "values", "with", "table"}, place), "a subquery");
+      return bind_subquery(*node.sub_link);
     case PG_QUERY__NODE__NODE_ROW_EXPR:
       return query_.unsupported(place, "a row of several values");
     case PG_QUERY__NODE__NODE_A_INDIRECTION:
@@ -52,9 +49,29 @@ Result<Term> Binder::bind(const Node& node) {
   }
 }
 
-Result<Term> Binder::bind_condition(const Node& node) {
-  GRIDFOLD_ASSIGN(const Term term, bind(node));
-  return terms.widen(term, ValueType::boolean);
+Result<Term> Binder::bind_as(const Node& node, ValueType type) {
+  return bind(node).and_then([&](const Term& term) { return terms_.widen(term, type); });
+}
+
+Result<Term> Binder::bind_as_text(const Node& node) {
+  return bind(node).and_then([&](const Term& term) { return terms_.cast(term, ValueType::text); });
+}
+
+Result<Term> Binder::bind_condition(const Node& node) { return bind_as(node, ValueType::boolean); }
+
+Result<std::optional<std::uint64_t>> Binder::bind_count(const Node* node) {
+  if (node == nullptr) return std::nullopt;
+  GRIDFOLD_ASSIGN(const Term term, bind_as(*node, ValueType::integer));
+  const Constant* count = terms_.constant_of(term);
+  if (count == nullptr || count->bits < 0)
+    return query_.fail_at(term.place, Errc::bad_input, "a number of rows is a constant from 0 up");
+  return count->null ? std::nullopt : std::optional(static_cast<std::uint64_t>(count->bits));
+}
+
+Result<engine::SortKey> Binder::sort_key(const Term& term, const PgQuery__SortBy& item) const {
+  GRIDFOLD_TRY(only_fields(item.base, {"node", "sortby_dir", "sortby_nulls"}, query_, place_of(*item.node)));
+  return engine::SortKey{term.id, item.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC,
+                         item.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST};
 }
 
 Binder::Arguments Binder::bind_all(Nodes nodes) {
@@ -65,77 +82,31 @@ Binder::Arguments Binder::bind_all(Nodes nodes) {
   return bound;
 }
 
-Result<Term> Binder::bind_field(std::size_t index, Place place) {
-  const ValueType type = engine::value_type(scope_.fields[index].type);
-  GRIDFOLD_ASSIGN(const Term term, terms.column(static_cast<std::uint32_t>(index), type, place));
-  return mentions_.emplace_back(term);
-}
-
-Place Binder::mention_of(ExpressionId id, Place from) const {
-  const auto key = [&](const Term& term) { return std::tuple(term.id != id, term.place < from, term.place); };
-  return std::ranges::min(mentions_, {}, key).place;
-}
-
-Result<std::string> Binder::column_name(const Node& node) const {
-  if (node.node_case != PG_QUERY__NODE__NODE_COLUMN_REF) return std::string();
-  const PgQuery__ColumnRef& reference = *node.column_ref;
-  const Place place = reference.location;
-  GRIDFOLD_TRY(only_fields(reference.base, {"fields"}, query_, place));
-  if (reference.n_fields > 2) return query_.unsupported(place, "a name of more than two parts");
-  if (reference.n_fields == 2 && lower_case(query_.name_at(place)) != scope_.table) {
-    return query_.fail_at(place, Errc::bad_input, "the table is called {} in this query", scope_.table);
-  }
-  return lower_case(query_.name_at(place, 2 * (reference.n_fields - 1)));
-}
-
-Result<Term> Binder::bind_name(const Node& node) {
-  const Place place = place_of(node);
-  GRIDFOLD_ASSIGN(const std::string name, column_name(node));
-  if (name == "*") return query_.fail_at(place, Errc::bad_input, "* stands only by itself, or in count(*)");
-
-  const auto is_named = [&](const auto& candidate) { return lower_case(candidate.name) == name; };
-  const auto alias = std::find_if(aliases.rbegin(), aliases.rend(), is_named);
-  const bool has_alias = alias != aliases.rend() && node.column_ref->n_fields == 1;
-  if (const auto field = std::ranges::find_if(scope_.fields, is_named); field != scope_.fields.end()) {
-    GRIDFOLD_ASSIGN(const Term column, bind_field(static_cast<std::size_t>(field - scope_.fields.begin()), place));
-    const bool out_of_reach = group_keys && !in_aggregate_ && std::ranges::count(*group_keys, column.id) == 0;
-    if (!has_alias || !out_of_reach) return column;
-  }
-  if (has_alias) return Term{alias->term.id, place};
-
-  std::vector<std::string> known;
-  for (const Field& field : scope_.fields) known.push_back(field.name);
-  for (const NamedTerm& other : aliases) known.push_back(other.name);
-  const bool quoted = query_.text()[static_cast<std::size_t>(place)] == '"';
-  return query_.fail_at(place, Errc::unknown_name, "there is no column {}{}; {}", name,
-                        quoted ? " (text goes in single quotes)" : "", suggest(name, known, "columns"));
-}
-
 Result<Term> Binder::bind_literal(const PgQuery__AConst& literal) {
   const Place place = literal.location;
   GRIDFOLD_TRY(only_fields(literal.base, {"isnull", "ival", "fval", "boolval", "sval"}, query_, place));
   switch (literal.val_case) {
     case PG_QUERY__A__CONST__VAL_IVAL:
-      return terms.integer(literal.ival->ival, place);
+      return terms_.integer(literal.ival->ival, place);
     case PG_QUERY__A__CONST__VAL_BOOLVAL:
-      return terms.constant({.bits = literal.boolval->boolval}, ValueType::boolean, place);
+      return terms_.constant({.bits = literal.boolval->boolval}, ValueType::boolean, place);
     case PG_QUERY__A__CONST__VAL_SVAL:
-      return terms.untyped({.text = literal.sval->sval}, place);
+      return terms_.untyped({.text = literal.sval->sval}, place);
     case PG_QUERY__A__CONST__VAL_FVAL:
       break;
     default:
-      return terms.untyped({.null = true}, place);
+      return terms_.null(place);
   }
   const std::string_view digits = literal.fval->fval;  // Any number beyond 32 bits.
   std::int64_t whole = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), whole);
-  if (error == std::errc() && end == digits.data() + digits.size()) return terms.integer(whole, place);
-  GRIDFOLD_ASSIGN(const Term text, terms.untyped({.text = std::string(digits)}, place));
-  return terms.cast(text, digits.find_first_of("eE") == std::string_view::npos ? ValueType::decimal : ValueType::real);
+  if (error == std::errc() && end == digits.data() + digits.size()) return terms_.integer(whole, place);
+  GRIDFOLD_ASSIGN(const Term text, terms_.untyped({.text = std::string(digits)}, place));
+  return terms_.cast(text, digits.find_first_of("eE") == std::string_view::npos ? ValueType::decimal : ValueType::real);
 }
 
 Result<Term> Binder::negated_if(bool negated, Result<Term> condition, Place place) {
-  return negated ? terms.call("NOT", {std::move(condition)}, place) : condition;
+  return negated ? terms_.call("NOT", {std::move(condition)}, place) : condition;
 }
 
 Result<Term> Binder::bind_operator(const PgQuery__AExpr& expression) {
@@ -152,38 +123,49 @@ Result<Term> Binder::bind_operator(const PgQuery__AExpr& expression) {
       return bind_list_test(expression, sign == "<>" || sign == "NOT BETWEEN");
     case PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF: {
       const Arguments both = operands();
-      return terms.call("if", {terms.call("=", both, place), terms.untyped({.null = true}, place), both.front()},
-                        place);
+      return terms_.call("if", {terms_.call("=", both, place), terms_.null(place), both.front()}, place);
     }
     case PG_QUERY__A__EXPR__KIND__AEXPR_DISTINCT:
     case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_DISTINCT: {
       const Arguments both = operands();
-      const Result<Term> equal = terms.call("=", both, place);
-      const Arguments nulls{terms.call("IS NULL", {both.front()}, place), terms.call("IS NULL", {both.back()}, place)};
-      const Arguments choice{terms.call("IS NULL", {equal}, place), terms.call("AND", nulls, place), equal};
-      return negated_if(expression.kind == PG_QUERY__A__EXPR__KIND__AEXPR_DISTINCT, terms.call("if", choice, place),
+      const Result<Term> equal = terms_.call("=", both, place);
+      const Arguments nulls{terms_.call("IS NULL", {both.front()}, place),
+                            terms_.call("IS NULL", {both.back()}, place)};
+      const Arguments choice{terms_.call("IS NULL", {equal}, place), terms_.call("AND", nulls, place), equal};
+      return negated_if(expression.kind == PG_QUERY__A__EXPR__KIND__AEXPR_DISTINCT, terms_.call("if", choice, place),
                         place);
     }
+    case PG_QUERY__A__EXPR__KIND__AEXPR_LIKE:
+    case PG_QUERY__A__EXPR__KIND__AEXPR_ILIKE: {
+      Arguments both = operands();
+      for (Result<Term>& side : both) side = sign.ends_with('*') ? terms_.call("lower", {side}, place) : side;
+      return negated_if(sign.starts_with('!'), terms_.call("LIKE", both, place), place);
+    }
     default:
-      return query_.unsupported(query_.find({"like", "ilike", "similar", "symmetric", "any", "some", "all"}, place));
+      return query_.unsupported(query_.find({"similar", "symmetric", "any", "some", "all"}, place));
   }
 }
 
 Result<Term> Binder::bind_sign(std::string_view sign, const PgQuery__AExpr& expression) {
-  constexpr std::array<std::string_view, 13> kSigns{"+",  "-",  "*", "/",  "%", "^", "=",
-                                                    "==", "<>", "<", "<=", ">", ">="};
+  constexpr std::array<std::string_view, 7> kArithmetic{"+", "-", "*", "/", "%", "^", "||"};
+  constexpr std::array<std::string_view, 7> kComparisons{"=", "==", "<>", "<", "<=", ">", ">="};
   const Place place = expression.location;
   const bool additive = sign == "+" || sign == "-";
   const std::int64_t direction = sign == "-" ? -1 : 1;
-  if (std::ranges::count(kSigns, sign) == 0 || (expression.lexpr == nullptr && !additive)) {
+  const bool compares = std::ranges::count(kComparisons, sign) > 0;
+  if ((!compares && std::ranges::count(kArithmetic, sign) == 0) || (expression.lexpr == nullptr && !additive)) {
     return query_.unsupported(place);
   }
   const Node& right = *expression.rexpr;
-  if (expression.lexpr == nullptr) return terms.call("*", {bind(right), terms.integer(direction, place)}, place);
+  if (expression.lexpr == nullptr) return terms_.call("*", {bind(right), terms_.integer(direction, place)}, place);
   const Node& left = *expression.lexpr;
-  if (additive && is_interval(right)) return bind_shift(left, right, direction, place);
-  if (sign == "+" && is_interval(left)) return bind_shift(right, left, direction, place);
-  return terms.call(usual_name(sign), {bind(left), bind(right)}, place);
+  if (additive && is_interval(right)) return bind_shift(bind(left), right, direction, place);
+  if (sign == "+" && is_interval(left)) return bind_shift(bind(right), left, direction, place);
+  if (sign == "||") return terms_.call(sign, {bind_as_text(left), bind_as_text(right)}, place);
+  if (compares && ((is_interval(left) && is_difference(right)) || (is_difference(left) && is_interval(right)))) {
+    return terms_.call(usual_name(sign), {bind_seconds(left), bind_seconds(right)}, place);
+  }
+  return terms_.call(usual_name(sign), {bind(left), bind(right)}, place);
 }
 
 // IN and BETWEEN.
@@ -193,11 +175,11 @@ Result<Term> Binder::bind_list_test(const PgQuery__AExpr& expression, bool negat
   Arguments items = bind_all({expression.rexpr->list->items, expression.rexpr->list->n_items});
   if (expression.kind == PG_QUERY__A__EXPR__KIND__AEXPR_IN) {
     items.insert(items.begin(), value);
-    return negated_if(negated, terms.call("IN", items, place), place);
+    return negated_if(negated, terms_.call("IN", items, place), place);
   }
-  const Arguments sides{terms.call(">=", {value, items.front()}, place),
-                        terms.call("<=", {value, items.back()}, place)};
-  return negated_if(negated, terms.call("AND", sides, place), place);
+  const Arguments sides{terms_.call(">=", {value, items.front()}, place),
+                        terms_.call("<=", {value, items.back()}, place)};
+  return negated_if(negated, terms_.call("AND", sides, place), place);
 }
 
 Result<Term> Binder::bind_connective(const PgQuery__BoolExpr& expression) {
@@ -206,7 +188,7 @@ Result<Term> Binder::bind_connective(const PgQuery__BoolExpr& expression) {
   const std::string_view name = expression.boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR ? "AND" : "OR";
   Result<Term> result = bind_condition(*expression.args[0]);
   for (std::size_t i = 1; result && i < expression.n_args; ++i) {
-    result = terms.call(name, {result, bind_condition(*expression.args[i])}, place);
+    result = terms_.call(name, {result, bind_condition(*expression.args[i])}, place);
   }
   return negated_if(expression.boolop == PG_QUERY__BOOL_EXPR_TYPE__NOT_EXPR, result, place);
 }
@@ -220,9 +202,10 @@ Result<Term> Binder::bind_truth_test(const PgQuery__BooleanTest& test) {
   }
   const bool seeks_false = is(PG_QUERY__BOOL_TEST_TYPE__IS_FALSE, PG_QUERY__BOOL_TEST_TYPE__IS_NOT_FALSE);
   const bool affirms = is(PG_QUERY__BOOL_TEST_TYPE__IS_TRUE, PG_QUERY__BOOL_TEST_TYPE__IS_FALSE);
-  const auto truth = [&](bool value) { return terms.constant({.bits = value}, ValueType::boolean, place); };
-  return terms.call("if", {negated_if(seeks_false, bind_condition(*test.arg), place), truth(affirms), truth(!affirms)},
-                    place);
+  return terms_.call("if",
+                     {negated_if(seeks_false, bind_condition(*test.arg), place), terms_.truth(affirms, place),
+                      terms_.truth(!affirms, place)},
+                     place);
 }
 
 Result<Term> Binder::bind_case(const PgQuery__CaseExpr& expression) {
@@ -237,16 +220,16 @@ Result<Term> Binder::bind_case(const PgQuery__CaseExpr& expression) {
   for (const Node* node : Nodes(expression.args, expression.n_args)) {
     const PgQuery__CaseWhen& when = *node->case_when;
     GRIDFOLD_TRY(only_fields(when.base, {"expr", "result"}, query_, when.location));
-    GRIDFOLD_ASSIGN(conditions.emplace_back(), subject ? terms.call("=", {*subject, bind(*when.expr)}, when.location)
+    GRIDFOLD_ASSIGN(conditions.emplace_back(), subject ? terms_.call("=", {*subject, bind(*when.expr)}, when.location)
                                                        : bind_condition(*when.expr));
     GRIDFOLD_ASSIGN(results.emplace_back(), bind(*when.result));
   }
   GRIDFOLD_ASSIGN(results.emplace_back(),
-                  expression.defresult != nullptr ? bind(*expression.defresult) : terms.untyped({.null = true}, place));
-  GRIDFOLD_TRY(terms.unify(results));
+                  expression.defresult != nullptr ? bind(*expression.defresult) : terms_.null(place));
+  GRIDFOLD_TRY(terms_.unify(results));
   Result<Term> result = results.back();
   for (std::size_t i = conditions.size(); i-- > 0;)
-    result = terms.call("if", {conditions[i], results[i], result}, place);
+    result = terms_.call("if", {conditions[i], results[i], result}, place);
   return result;
 }
 

@@ -1,21 +1,16 @@
-// Functions, aggregates and casts.
+// Functions and casts.
 #include <algorithm>
 #include <array>
 #include <numbers>
 
 #include "agent/columns/decimal.hpp"
-#include "agent/engine/aggregate.hpp"
 #include "agent/engine/function.hpp"
+#include "agent/engine/window_function.hpp"
 #include "agent/sql/binder.hpp"
 #include "schema/letter_case.hpp"
 
 namespace gridfold::sql {
 namespace {
-
-template <class Entry>
-bool has_name(std::span<const Entry> table, std::string_view name) {
-  return std::ranges::any_of(table, [&](const Entry& entry) { return entry.signature.name == name; });
-}
 
 template <class Value, std::size_t kSize>
 const Value* look_up(const std::pair<std::string_view, Value> (&table)[kSize], std::string_view name) {
@@ -41,6 +36,25 @@ constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
     {"date_part", "extract"},
     {"datepart", "extract"},
     {"datetrunc", "date_trunc"},
+    {"datediff", "date_diff"},
+    {"quantile", "quantile_disc"},
+    {"countif", "count_if"},
+    {"first", "arg_min"},
+    {"min_by", "arg_min"},
+    {"argmin", "arg_min"},
+    {"last", "arg_max"},
+    {"max_by", "arg_max"},
+    {"argmax", "arg_max"},
+    {"lcase", "lower"},
+    {"ucase", "upper"},
+    {"len", "length"},
+    {"char_length", "length"},
+    {"substr", "substring"},
+    {"btrim", "trim"},
+    {"position", "strpos"},
+    {"instr", "strpos"},
+    {"prefix", "starts_with"},
+    {"suffix", "ends_with"},
 };
 
 // By the parser's names for them. A DATE is the TIMESTAMP of its midnight.
@@ -60,71 +74,103 @@ std::string_view usual_name(std::string_view name) {
   return usual == nullptr ? name : *usual;
 }
 
+struct Binder::Form {
+  std::string_view name;
+  std::size_t fewest_arguments;
+  std::size_t most_arguments;
+  Result<Term> (Binder::*bind)(std::string_view name, Nodes arguments, Place place);
+};
+
+const Binder::Form* Binder::find_form(std::string_view name) {
+  static constexpr Form kForms[] = {
+      {"now", 0, 0, &Binder::bind_simple_form},
+      {"pi", 0, 0, &Binder::bind_simple_form},
+      {"round", 1, 2, &Binder::bind_simple_form},
+      {"ifnull", 2, 2, &Binder::bind_simple_form},
+      {"epoch", 1, 1, &Binder::bind_simple_form},
+      {"dayname", 1, 1, &Binder::bind_simple_form},
+      {"monthname", 1, 1, &Binder::bind_simple_form},
+      {"concat", 1, SIZE_MAX, &Binder::bind_concat},
+      {"time_bucket", 2, 2, &Binder::bind_time_call},
+      {"date_trunc", 2, 2, &Binder::bind_time_call},
+      {"extract", 2, 2, &Binder::bind_time_call},
+      {"date_diff", 3, 3, &Binder::bind_date_diff},
+      {"time_bucket_gapfill", 2, 4, &Binder::bind_gapfill},
+      {"locf", 1, 1, &Binder::bind_filler},
+      {"interpolate", 1, 1, &Binder::bind_filler},
+      {"delta", 1, 1, &Binder::bind_register},
+      {"num_resets", 1, 1, &Binder::bind_register},
+      {"num_rollovers", 1, 1, &Binder::bind_register},
+      {"average", 1, 1, &Binder::bind_time_weight},
+      {"integral", 1, 2, &Binder::bind_time_weight},
+      {"interpolated_average", 1, 1, &Binder::bind_time_weight},
+      {"interpolated_integral", 1, 2, &Binder::bind_time_weight},
+  };
+  const Form* found = std::ranges::find(kForms, name, &Form::name);
+  return found == std::end(kForms) ? nullptr : found;
+}
+
 Result<Term> Binder::bind_call(const PgQuery__FuncCall& call) {
   const Place place = call.location;
   const std::string written = lower_case(builtin_name({call.funcname, call.n_funcname}));
   const std::string_view name = usual_name(written);
-  if (has_name(engine::aggregates(), name)) return bind_aggregate(name, call);
-  if (call.over != nullptr) return query_.unsupported(place, "a window function");
+  if (call.over != nullptr) return bind_window(name, call);
+  if (is_aggregate(name)) return bind_aggregate(name, call);
 
-  const Nodes nodes(call.args, call.n_args);
-  const bool is_plain = has_name(engine::functions(), name) && !name.starts_with('$');
-  const bool takes_unit = name == "time_bucket" || name == "date_trunc" || name == "extract";
-  const bool is_constant = name == "now" || name == "pi";
-  if (!is_plain && !takes_unit && !is_constant && name != "round" && name != "ifnull") {
+  const Form* form = find_form(name);
+  if (form == nullptr && !has_name(engine::functions(), name)) {
+    const auto refuse = [&](std::string_view cure) {
+      return query_.fail_at(place, Errc::bad_input, "{} {}", name, cure);
+    };
+    if (has_name(engine::window_functions(), name))
+      return refuse("needs a window, as in OVER (PARTITION BY meter ORDER BY ts)");
+    if (name == "counter_agg") return refuse("stands inside delta(), num_resets() or num_rollovers()");
+    if (name == "time_weight") return refuse("stands inside average() or integral()");
+    if (name == "like_escape") return query_.unsupported(query_.find({"escape"}, place));
     return query_.unsupported(place, fmt::format("the function {}", written.empty() ? query_.name_at(place) : written));
   }
   GRIDFOLD_TRY(only_fields(call.base, {"funcname", "args", "funcformat"}, query_, place));
-  if (is_plain) return terms.call(name, bind_all(nodes), place);
-  if (takes_unit && nodes.size() == 2) return bind_time_call(name, nodes, place);
-  if (name == "ifnull" && nodes.size() == 2) return bind_pick(nodes, "", place);
-  if (name == "now" && nodes.empty()) return now(place);
-  if (name == "pi" && nodes.empty()) return terms.constant(Constant::of(std::numbers::pi), ValueType::real, place);
-  if (name == "round" && (nodes.size() == 1 || nodes.size() == 2)) {
-    return terms.call("$round", {nodes.size() == 2 ? bind(*nodes[1]) : terms.integer(0, place), bind(*nodes[0])},
-                      place);
-  }
+  const Nodes nodes(call.args, call.n_args);
+  if (form == nullptr) return terms_.call(name, bind_all(nodes), place);
+  if (nodes.size() >= form->fewest_arguments && nodes.size() <= form->most_arguments)
+    return (this->*form->bind)(name, nodes, place);
   return query_.unsupported(place, fmt::format("{} with {} arguments", written, nodes.size()));
 }
 
-Result<Term> Binder::bind_aggregate(std::string_view name, const PgQuery__FuncCall& call) {
-  const Place place = call.location;
-  GRIDFOLD_TRY(only_fields(call.base, {"funcname", "args", "agg_star", "agg_filter"}, query_, place));
-  if (std::exchange(in_aggregate_, true)) {
-    return query_.fail_at(place, Errc::bad_input, "an aggregate cannot stand inside another");
+Result<Term> Binder::bind_simple_form(std::string_view name, Nodes arguments, Place place) {
+  if (name == "now") return now(place);
+  if (name == "pi") return terms_.constant(Constant::of(std::numbers::pi), ValueType::real, place);
+  if (name == "ifnull") return bind_pick(arguments, "", place);
+  if (name == "epoch") return bind_seconds(*arguments[0]);
+  if (name == "round") {
+    return terms_.call(
+        "$round", {arguments.size() == 2 ? bind(*arguments[1]) : terms_.integer(0, place), bind(*arguments[0])}, place);
   }
-  std::vector<Term> arguments;
-  for (const Node* node : Nodes(call.args, call.n_args)) {
-    GRIDFOLD_ASSIGN(arguments.emplace_back(), bind(*node));
-  }
-  GRIDFOLD_ASSIGN(engine::AggregateCall aggregate, terms.aggregate(name, arguments, place));
-  if (call.agg_filter != nullptr) {
-    GRIDFOLD_ASSIGN(const Term filter, bind_condition(*call.agg_filter));
-    aggregate.filters = {filter.id};
-  }
-  in_aggregate_ = false;
+  return terms_.call("strftime",
+                     {bind(*arguments[0]), terms_.untyped({.text = name == "dayname" ? "%A" : "%B"}, place)}, place);
+}
 
-  const auto index = static_cast<std::size_t>(std::ranges::find(aggregates_, aggregate) - aggregates_.begin());
-  if (index == engine::kMaxAggregates) {
-    return query_.fail_at(place, Errc::limit, "a query has at most {} aggregates: split it", engine::kMaxAggregates);
+// Unlike ||, it passes over NULLs.
+Result<Term> Binder::bind_concat(std::string_view /*name*/, Nodes arguments, Place place) {
+  const Result<Term> nothing = terms_.constant({}, ValueType::text, place);
+  Result<Term> whole = nothing;
+  for (const Node* argument : arguments) {
+    const Result<Term> part = bind_as_text(*argument);
+    whole = terms_.call("||", {whole, terms_.call("if", {terms_.call("IS NULL", {part}, place), nothing, part}, place)},
+                        place);
+    GRIDFOLD_TRY(whole);
   }
-  const ValueType type = aggregate.aggregate->signature.result_for(terms.program().types_of(aggregate.arguments));
-  if (index == aggregates_.size()) aggregates_.push_back(std::move(aggregate));
-  GRIDFOLD_ASSIGN(const Term term, terms.column(static_cast<std::uint32_t>(scope_.fields.size() + index), type, place));
-  return mentions_.emplace_back(term);
+  return whole;
 }
 
 Result<Term> Binder::bind_pick(Nodes nodes, std::string_view beats, Place place) {
-  std::vector<Term> choices;
-  for (const Node* node : nodes) {
-    GRIDFOLD_ASSIGN(choices.emplace_back(), bind(*node));
-  }
-  GRIDFOLD_TRY(terms.unify(choices));
+  GRIDFOLD_ASSIGN(std::vector<Term> choices, all_bound(bind_all(nodes)));
+  GRIDFOLD_TRY(terms_.unify(choices));
   Result<Term> picked = choices.front();
   for (const Term& next : std::span(choices).subspan(1)) {
-    Result<Term> yields = terms.call("IS NULL", {picked}, place);
-    if (!beats.empty()) yields = terms.call("OR", {yields, terms.call(beats, {next, picked}, place)}, place);
-    picked = terms.call("if", {yields, next, picked}, place);
+    Result<Term> yields = terms_.call("IS NULL", {picked}, place);
+    if (!beats.empty()) yields = terms_.call("OR", {yields, terms_.call(beats, {next, picked}, place)}, place);
+    picked = terms_.call("if", {yields, next, picked}, place);
   }
   return picked;
 }
@@ -135,7 +181,7 @@ Result<Term> Binder::bind_cast(const PgQuery__TypeCast& cast) {
   GRIDFOLD_TRY(only_fields(cast.base, {"arg", "type_name"}, query_, place));
   GRIDFOLD_TRY(only_fields(type.base, {"names", "typmods", "typemod"}, query_, place));
   const std::string_view name = builtin_name({type.names, type.n_names});
-  if (name == "interval") return query_.unsupported(place, "an interval outside time_bucket or a sum with a time");
+  if (name == "interval") return query_.unsupported(place, "an interval as a value");
   const ValueType* to = look_up(kTypes, name);
   if (name == "float4" || lower_case(query_.name_at(place)) == "float") {  // DuckDB's FLOAT has 32 bits.
     return query_.fail_at(place, Errc::unsupported, "single precision is not supported yet: cast to DOUBLE");
@@ -143,7 +189,7 @@ Result<Term> Binder::bind_cast(const PgQuery__TypeCast& cast) {
   if (to == nullptr) return query_.unsupported(place, fmt::format("the type {}", query_.name_at(place)));
 
   GRIDFOLD_ASSIGN(const Term argument, bind(*cast.arg));
-  GRIDFOLD_ASSIGN(const Term value, terms.cast(argument, *to));
+  GRIDFOLD_ASSIGN(const Term value, terms_.cast(argument, *to));
   if (name == "numeric") return bind_decimal_cast(value, {type.typmods, type.n_typmods}, place);
   if (type.n_typmods > 0) return query_.unsupported(place, "a length or precision for this type");
   if (name == "date") return bucket({.days = 1}, value, place);
@@ -164,7 +210,7 @@ Result<Term> Binder::bind_decimal_cast(const Term& value, Nodes modifiers, Place
   if (scale < 0 || scale > kMaxScale || precision < std::max(scale, 1)) {
     return query_.fail_at(place, Errc::bad_input, "DECIMAL(p, s) takes s from 0 to {}, and p from s up", kMaxScale);
   }
-  Result<Term> rounded = terms.call("$round", {terms.integer(scale, place), value}, place);
+  Result<Term> rounded = terms_.call("$round", {terms_.integer(scale, place), value}, place);
   if (precision - scale > kMostWholeDigits) return rounded;
   std::int64_t limit = 1;
   for (std::int32_t digit = scale; digit < precision; ++digit) limit *= 10;
@@ -173,9 +219,9 @@ Result<Term> Binder::bind_decimal_cast(const Term& value, Nodes modifiers, Place
 
 // `value`, which must lie strictly between the two.
 Result<Term> Binder::within(const Result<Term>& value, std::int64_t low, std::int64_t high, Place place) {
-  const Arguments sides{terms.call(">", {value, terms.integer(low, place)}, place),
-                        terms.call("<", {value, terms.integer(high, place)}, place)};
-  return terms.call("$require", {value, terms.call("AND", sides, place)}, place);
+  const Arguments sides{terms_.call(">", {value, terms_.integer(low, place)}, place),
+                        terms_.call("<", {value, terms_.integer(high, place)}, place)};
+  return terms_.call("$require", {value, terms_.call("AND", sides, place)}, place);
 }
 
 }  // namespace gridfold::sql

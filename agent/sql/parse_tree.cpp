@@ -3,7 +3,6 @@
 #include <pg_query.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "agent/sql/parser_thread.hpp"
@@ -37,24 +36,26 @@ bool is_set(const ProtobufCMessage& message, const ProtobufCFieldDescriptor& fie
 
 // Most clauses have no place in the tree, so their word is looked up in the text.
 Place place_of_field(std::string_view field, const QueryText& query, Place from) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 15> kWords{{{"distinct_clause", "distinct"},
-                                                                                  {"group_distinct", "distinct"},
-                                                                                  {"agg_distinct", "distinct"},
-                                                                                  {"into_clause", "into"},
-                                                                                  {"window_clause", "window"},
-                                                                                  {"values_lists", "values"},
-                                                                                  {"locking_clause", "for"},
-                                                                                  {"with_clause", "with"},
-                                                                                  {"over", "over"},
-                                                                                  {"agg_order", "order"},
-                                                                                  {"agg_within_group", "within"},
-                                                                                  {"use_op", "using"},
-                                                                                  {"colnames", "("},
-                                                                                  {"typmods", "("},
-                                                                                  {"array_bounds", "["}}};
+  static constexpr std::pair<std::string_view, std::string_view> kWords[] = {{"group_distinct", "distinct"},
+                                                                             {"agg_distinct", "distinct"},
+                                                                             {"into_clause", "into"},
+                                                                             {"values_lists", "values"},
+                                                                             {"locking_clause", "for"},
+                                                                             {"recursive", "recursive"},
+                                                                             {"lateral", "lateral"},
+                                                                             {"is_natural", "natural"},
+                                                                             {"agg_filter", "filter"},
+                                                                             {"over", "over"},
+                                                                             {"agg_order", "order"},
+                                                                             {"agg_within_group", "within"},
+                                                                             {"use_op", "using"},
+                                                                             {"alias", "as"},
+                                                                             {"join_using_alias", "as"},
+                                                                             {"typmods", "("},
+                                                                             {"array_bounds", "["}};
   if (field == "op") return query.find({"union", "intersect", "except"}, from);
-  const auto* known = std::ranges::find(kWords, field, &decltype(kWords)::value_type::first);
-  return known == kWords.end() ? from : query.find({known->second}, from);
+  const auto* known = std::ranges::find(kWords, field, &std::pair<std::string_view, std::string_view>::first);
+  return known == std::end(kWords) ? from : query.find({known->second}, from);
 }
 
 const PgQuery__AConst* literal(const Node& node, PgQuery__AConst__ValCase kind) {

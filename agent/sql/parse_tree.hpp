@@ -19,16 +19,14 @@ class ParseTree {
  public:
   // Fails unless `query` is exactly one SELECT, perhaps after EXPLAIN.
   [[nodiscard]] static Result<ParseTree> parse(const QueryText& query);
-  [[nodiscard]] const PgQuery__SelectStmt& select() const { return *statement().select_stmt; }
   [[nodiscard]] bool is_explained() const {
     return root_->stmts[0]->stmt->node_case == PG_QUERY__NODE__NODE_EXPLAIN_STMT;
   }
-
- private:
   [[nodiscard]] const Node& statement() const {
     return is_explained() ? *root_->stmts[0]->stmt->explain_stmt->query : *root_->stmts[0]->stmt;
   }
 
+ private:
   struct Free {
     void operator()(PgQuery__ParseResult* root) const { pg_query__parse_result__free_unpacked(root, nullptr); }
   };

@@ -112,6 +112,8 @@ Failure QueryText::syntax_error(int character, std::string_view message) const {
     return unsupported(find({"all"}, find({"by"}, 0)), "BY ALL");
   }
   const bool bare_interval = token > 0 && is_one_of(token - 1, {"interval"});
+  if (is_one_of(token, {"qualify"}) || (token > 0 && is_one_of(token - 1, {"qualify"})))
+    return unsupported(find({"qualify"}, 0));
   message = message.substr(0, std::min(message.find('\n'), skip_characters(message, kLongest)));
   return fail_at(place, Errc::bad_input, "{}{}", message,
                  bare_interval ? ": quote it, as in INTERVAL '15 minutes'" : "");
@@ -126,6 +128,11 @@ Place QueryText::find(std::initializer_list<std::string_view> words, Place from)
     if (is_one_of(token, words)) return tokens_[token].begin;
   }
   return from;
+}
+
+std::optional<Place> QueryText::name_after(std::initializer_list<std::string_view> words) const {
+  const bool two_words = tokens_.size() == (is_one_of(2, {";"}) ? 3 : 2);
+  return two_words && is_one_of(0, words) ? std::optional(tokens_[1].begin) : std::nullopt;
 }
 
 std::string QueryText::name_at(Place place, std::size_t skipped) const {

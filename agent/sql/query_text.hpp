@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,9 @@ class QueryText {
 
   // The first of these lower-case words or signs from `from` on; failing that, `from`.
   [[nodiscard]] Place find(std::initializer_list<std::string_view> words, Place from) const;
+
+  // Where the query is one of these words and then one more: the place of that.
+  [[nodiscard]] std::optional<Place> name_after(std::initializer_list<std::string_view> words) const;
 
   // The name `skipped` tokens after `place`, without quotes. The tree has it in lower case and cut to 63 bytes.
   [[nodiscard]] std::string name_at(Place place, std::size_t skipped = 0) const;

@@ -1,152 +1,215 @@
-// Binds the clauses of a SELECT, with DuckDB's rules for aliases and ordinals.
+// Binds the clauses of a SELECT, with DuckDB's rules for aliases and ordinals, and adds what they do to the relation.
 #include "agent/sql/select.hpp"
 
 #include <algorithm>
 
+#include "agent/sql/binder.hpp"
 #include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold::sql {
 namespace {
 
+using Level = Binder::Level;
+
 class SelectBinder {
  public:
-  SelectBinder(const PgQuery__SelectStmt& statement, const QueryText& query, Binder& binder)
-      : statement_(statement), query_(query), binder_(binder) {}
+  SelectBinder(const PgQuery__SelectStmt& statement, Place from, Relation input, QueryContext& context)
+      : statement_(statement),
+        from_(from),
+        query_(context.query),
+        terms_(context.terms),
+        relation_(std::move(input)),
+        binder_(context, relation_) {
+    binder_.named_windows = {statement.window_clause, statement.n_window_clause};
+  }
 
-  Result<BoundSelect> bind(const TableSchema& table) && {
-    if (statement_.n_target_list == 0) {
-      return query_.fail_at(query_.find({"from"}, 0), Errc::bad_input, "name the columns to select, or write *");
-    }
-    for (const Node* item : Nodes(statement_.target_list, statement_.n_target_list))
-      GRIDFOLD_TRY(bind_item(*item->res_target));
-    GRIDFOLD_ASSIGN(select_.where, bind_condition(statement_.where_clause, "where"));
-    GRIDFOLD_TRY(bind_keys());
-    GRIDFOLD_ASSIGN(select_.having, bind_condition(statement_.having_clause, "having"));
-    for (const Node* item : Nodes(statement_.sort_clause, statement_.n_sort_clause))
-      GRIDFOLD_TRY(bind_order(*item->sort_by));
-    select_.grouped = is_grouped();
-    GRIDFOLD_TRY(break_ties(table));
-    if (statement_.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES) {
-      return query_.unsupported(query_.find({"ties"}, 0), "WITH TIES");
-    }
-    GRIDFOLD_ASSIGN(select_.offset, bind_count(statement_.limit_offset, 0));
-    GRIDFOLD_ASSIGN(select_.limit, bind_count(statement_.limit_count, engine::kNoLimit));
-    return std::move(select_);
+  Result<Relation> bind() && {
+    GRIDFOLD_TRY(bind_clauses());
+    GRIDFOLD_TRY(check_clauses());
+    if (where_) relation_.filter(where_->id, terms_);
+    if (is_grouped()) GRIDFOLD_TRY(add_grouping());
+    binder_.add_windows(relation_);
+    if (statement_.n_distinct_clause > 0) GRIDFOLD_TRY(add_distinct());
+    relation_.order = followed_by(order_, relation_.order);
+    GRIDFOLD_TRY(add_limit());
+    relation_.columns.clear();
+    for (const NamedTerm& item : items_) relation_.columns.push_back({.name = item.name, .id = item.term.id});
+    return std::move(relation_);
   }
 
  private:
   [[nodiscard]] bool is_grouped() const {
-    return statement_.n_group_clause > 0 || statement_.having_clause != nullptr || !binder_.aggregates().empty();
+    return statement_.n_group_clause > 0 || statement_.having_clause != nullptr || binder_.has_aggregates();
+  }
+
+  Result<> bind_clauses() {
+    if (statement_.n_target_list == 0)
+      return query_.fail_at(from_, Errc::bad_input, "name the columns to select, or write *");
+    for (const Node* item : Nodes(statement_.target_list, statement_.n_target_list))
+      GRIDFOLD_TRY(bind_item(*item->res_target));
+    GRIDFOLD_ASSIGN(where_, bind_condition(statement_.where_clause, "where"));
+    for (const Node* node : Nodes(statement_.group_clause, statement_.n_group_clause)) {
+      GRIDFOLD_ASSIGN(const Term key, bind_reference(*node));
+      GRIDFOLD_TRY(binder_.check(key, Level::rows));
+      GRIDFOLD_TRY(add_key(keys_, key));
+    }
+    if (is_grouped()) binder_.group_keys = keys_;
+    GRIDFOLD_ASSIGN(having_, bind_condition(statement_.having_clause, "having"));
+    for (const Node* item : Nodes(statement_.sort_clause, statement_.n_sort_clause))
+      GRIDFOLD_TRY(bind_order(*item->sort_by));
+    if (is_grouped()) binder_.group_keys = keys_;
+    return {};
+  }
+
+  [[nodiscard]] Result<> check_clauses() const {
+    if (where_) GRIDFOLD_TRY(binder_.check(*where_, Level::rows));
+    if (having_) GRIDFOLD_TRY(binder_.check(*having_, Level::groups));
+    for (const NamedTerm& item : items_) GRIDFOLD_TRY(binder_.check(item.term, Level::result));
+    for (const Term& term : order_terms_) GRIDFOLD_TRY(binder_.check(term, Level::result));
+    return binder_.check_calls();
   }
 
   Result<> bind_item(const PgQuery__ResTarget& item) {
     const Place place = std::max(item.location, 0);
     GRIDFOLD_TRY(only_fields(item.base, {"name", "val"}, query_, place));
     if (item.location < 0) return query_.unsupported(place);  // TABLE t, which has no select list.
-    GRIDFOLD_ASSIGN(const auto column, binder_.column_name(*item.val));
+    GRIDFOLD_ASSIGN(const ColumnName column, binder_.column_name(*item.val));
     const bool has_alias = *item.name != '\0';
-    if (column == "*" && !has_alias) {
-      for (std::size_t i = 0; i < binder_.scope().fields.size(); ++i) {
-        GRIDFOLD_ASSIGN(const Term term, binder_.bind_field(i, place));
-        select_.items.push_back({binder_.scope().fields[i].name, term});
-      }
+    if (column.name == "*" && !has_alias) {
+      std::ranges::move(binder_.all_columns(column.table, place), std::back_inserter(items_));
     } else {
       GRIDFOLD_ASSIGN(const Term term, binder_.bind(*item.val));
-      std::string name = has_alias ? query_.item_alias(place) : column.empty() ? query_.item_text(place) : column;
-      select_.items.push_back({std::move(name), {term.id, place}});
-      if (has_alias) binder_.aliases.push_back(select_.items.back());
+      std::string name = has_alias             ? query_.item_alias(place)
+                         : column.name.empty() ? query_.item_text(place)
+                                               : column.name;
+      items_.push_back({std::move(name), {term.id, place}});
+      if (has_alias) binder_.aliases.push_back(items_.back());
     }
-    if (select_.items.size() <= kMaxColumns) return {};
+    if (items_.size() <= kMaxColumns) return {};
     return query_.fail_at(place, Errc::limit, "a result has at most {} columns", kMaxColumns);
   }
 
   Result<std::optional<Term>> bind_condition(const Node* node, std::string_view keyword) {
     if (node == nullptr) return std::nullopt;
     GRIDFOLD_ASSIGN(const Term term, binder_.bind_condition(*node));
-    return Term{term.id, query_.find({keyword}, query_.find({"from"}, select_.items.back().term.place))};
+    return Term{term.id, query_.find({keyword}, from_)};
   }
 
   // An expression, or the number of an item.
   Result<Term> bind_reference(const Node& node) {
     if (node.node_case != PG_QUERY__NODE__NODE_A_CONST) return binder_.bind(node);
     const std::int32_t* ordinal = integer_literal(node);
-    if (ordinal == nullptr || *ordinal < 1 || static_cast<std::size_t>(*ordinal) > select_.items.size()) {
+    if (ordinal == nullptr || *ordinal < 1 || static_cast<std::size_t>(*ordinal) > items_.size()) {
       return query_.fail_at(place_of(node), Errc::bad_input,
                             "give an expression, a name without single quotes, or an item's number from 1 to {}",
-                            select_.items.size());
+                            items_.size());
     }
-    return select_.items[static_cast<std::size_t>(*ordinal) - 1].term;
+    return items_[static_cast<std::size_t>(*ordinal) - 1].term;
   }
 
-  Result<> bind_keys() {
-    std::vector<ExpressionId> ids;
-    for (const Node* node : Nodes(statement_.group_clause, statement_.n_group_clause)) {
-      GRIDFOLD_ASSIGN(const Term key, bind_reference(*node));
-      if (std::ranges::count(ids, key.id) > 0) continue;
-      if (ids.size() == engine::kMaxGroupKeys) {
-        return query_.fail_at(key.place, Errc::limit, "GROUP BY takes at most {} keys", engine::kMaxGroupKeys);
-      }
-      ids.push_back(key.id);
-      select_.keys.push_back(key);
-    }
-    if (is_grouped()) binder_.group_keys = std::move(ids);
-    return {};
+  [[nodiscard]] Result<> add_key(Ids& keys, const Term& key) const {
+    if (std::ranges::count(keys, key.id) == 0) keys.push_back(key.id);
+    if (keys.size() <= engine::kMaxGroupKeys) return {};
+    return query_.fail_at(key.place, Errc::limit, "GROUP BY and DISTINCT take at most {} keys", engine::kMaxGroupKeys);
   }
 
-  // A name by itself means an alias before it means a column.
+  // A name by itself means an alias, and then another item, before it means a column.
   Result<> bind_order(const PgQuery__SortBy& item) {
-    const Node& node = *item.node;
-    GRIDFOLD_TRY(only_fields(item.base, {"node", "sortby_dir", "sortby_nulls"}, query_, place_of(node)));
-    GRIDFOLD_ASSIGN(const auto name, binder_.column_name(node));
-    const auto alias = std::find_if(binder_.aliases.rbegin(), binder_.aliases.rend(), [&](const NamedTerm& known) {
-      return lower_case(known.name) == name && node.column_ref->n_fields == 1;
-    });
-    GRIDFOLD_ASSIGN(const Term term, alias != binder_.aliases.rend() ? alias->term : bind_reference(node));
-    select_.order.push_back({term, item.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC,
-                             item.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST});
+    GRIDFOLD_ASSIGN(const ColumnName name, binder_.column_name(*item.node));
+    const auto is_named = [&](const NamedTerm& known) {
+      return name.table.empty() && lower_case(known.name) == name.name;
+    };
+    const auto alias = std::find_if(binder_.aliases.rbegin(), binder_.aliases.rend(), is_named);
+    const auto other = std::ranges::find_if(items_, is_named);
+    GRIDFOLD_ASSIGN(const Term term, alias != binder_.aliases.rend() ? alias->term
+                                     : other != items_.end()         ? other->term
+                                                                     : bind_reference(*item.node));
+    GRIDFOLD_ASSIGN(order_.emplace_back(), binder_.sort_key(term, item));
+    order_terms_.push_back(term);
     return {};
   }
 
-  Result<> break_ties(const TableSchema& table) {
-    for (const Term& key : select_.keys) select_.order.push_back({key});
-    if (select_.grouped) return {};
-    std::vector<std::string_view> names;
-    for (const Field& field : table.key) {
-      if (field.name != kNodeColumn) names.push_back(field.name);
+  Result<> add_grouping() {
+    if (keys_.empty() && !binder_.has_aggregates()) {
+      return query_.fail_at(query_.find({"having"}, from_), Errc::bad_input, "HAVING needs groups: use WHERE for rows");
     }
-    names.insert(names.end(), {table.kind == TableKind::text ? kLineNumberColumn : kTimeColumn, kNodeColumn});
-    const std::vector<Field>& fields = binder_.scope().fields;
-    for (const std::string_view name : names) {
-      const auto index = static_cast<std::size_t>(std::ranges::find(fields, name, &Field::name) - fields.begin());
-      GRIDFOLD_ASSIGN(const Term term, binder_.bind_field(index, 0));
-      select_.order.push_back({term});
+    return binder_.add_grouping(relation_, having_);
+  }
+
+  Result<> add_distinct() {
+    if (statement_.distinct_clause[0]->node_case != PG_QUERY__NODE__NODE__NOT_SET) {
+      return query_.unsupported(place_of(*statement_.distinct_clause[0]), "DISTINCT ON");
     }
+    Ids keys;
+    for (const NamedTerm& item : items_) GRIDFOLD_TRY(add_key(keys, item.term));
+    for (const Term& term : order_terms_) {
+      if (terms_.slots_in(term.id, keys).empty()) continue;
+      return query_.fail_at(term.place, Errc::bad_input, "with DISTINCT, ORDER BY can use only what is selected");
+    }
+    relation_.group({.keys = std::move(keys)}, {});
     return {};
   }
 
-  Result<std::uint64_t> bind_count(const Node* node, std::uint64_t if_absent) {
-    if (node == nullptr) return if_absent;
-    GRIDFOLD_ASSIGN(const Term written, binder_.bind(*node));
-    GRIDFOLD_ASSIGN(const Term term, binder_.terms.widen(written, ValueType::integer));
-    const Constant* count = binder_.terms.constant_of(term);
-    if (count == nullptr || count->bits < 0) {
-      return query_.fail_at(term.place, Errc::bad_input, "LIMIT and OFFSET take a constant from 0 up");
+  Result<> add_limit() {
+    if (statement_.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES) {
+      return query_.unsupported(query_.find({"ties"}, from_), "WITH TIES");
     }
-    return count->null ? if_absent : static_cast<std::uint64_t>(count->bits);
+    GRIDFOLD_ASSIGN(const auto offset, binder_.bind_count(statement_.limit_offset));
+    GRIDFOLD_ASSIGN(const auto limit, binder_.bind_count(statement_.limit_count));
+    if (offset || limit) relation_.limit(offset.value_or(0), limit.value_or(engine::kNoLimit));
+    return {};
   }
 
   const PgQuery__SelectStmt& statement_;
+  Place from_;
   const QueryText& query_;
-  Binder& binder_;
-  BoundSelect select_;
+  Terms& terms_;
+  Relation relation_;
+  Binder binder_;
+
+  // A term's place is where its item or clause starts.
+  std::vector<NamedTerm> items_;
+  std::optional<Term> where_;
+  Ids keys_;
+  std::optional<Term> having_;
+  std::vector<Term> order_terms_;
+  Order order_;
 };
+
+Result<> name_queries(const PgQuery__WithClause& with, QueryContext& context) {
+  GRIDFOLD_TRY(only_fields(with.base, {"ctes"}, context.query, with.location));
+  for (const Node* node : Nodes(with.ctes, with.n_ctes)) {
+    const PgQuery__CommonTableExpr& named = *node->common_table_expr;
+    GRIDFOLD_TRY(only_fields(named.base, {"ctename", "aliascolnames", "ctematerialized", "ctequery"}, context.query,
+                             named.location));
+    if (named.ctequery->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) {
+      return context.query.unsupported(named.location, "anything but SELECT in WITH");
+    }
+    context.named_queries.push_back(&named);
+  }
+  return {};
+}
 
 }  // namespace
 
-Result<BoundSelect> bind_select(const PgQuery__SelectStmt& statement, const TableSchema& table, const QueryText& query,
-                                Binder& binder) {
-  return SelectBinder(statement, query, binder).bind(table);
+Result<Relation> bind_select(const Node& select, Place place, QueryContext& context) {
+  const QueryText& query = context.query;
+  const PgQuery__SelectStmt& statement = *select.select_stmt;
+  GRIDFOLD_TRY(
+      only_fields(statement.base,
+                  {"distinct_clause", "target_list", "from_clause", "where_clause", "group_clause", "having_clause",
+                   "window_clause", "sort_clause", "limit_offset", "limit_count", "limit_option", "with_clause"},
+                  query, place));
+  if (statement.n_from_clause == 0) return query.unsupported(query.find({"select"}, place), "SELECT without FROM");
+  const std::size_t outer_names = context.named_queries.size();
+  if (statement.with_clause != nullptr) GRIDFOLD_TRY(name_queries(*statement.with_clause, context));
+  const Nodes items(statement.target_list, statement.n_target_list);
+  const Place from = query.find({"from"}, items.empty() ? place : place_of(*items.back()));
+  GRIDFOLD_ASSIGN(Relation input, bind_from({statement.from_clause, statement.n_from_clause}, from, context));
+  Result<Relation> relation = SelectBinder(statement, from, std::move(input), context).bind();
+  context.named_queries.resize(outer_names);
+  return relation;
 }
 
 }  // namespace gridfold::sql

@@ -1,37 +1,36 @@
-// One SELECT with its names and types resolved, before it is cut into steps.
+// Binds a SELECT, and those within it, to a relation.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "agent/sql/binder.hpp"
+#include "agent/sql/parse_tree.hpp"
+#include "agent/sql/planner.hpp"
+#include "agent/sql/relation.hpp"
 
 namespace gridfold::sql {
 
-struct OrderTerm {
-  Term term;
-  bool descending = false;
-  bool nulls_first = false;
+inline constexpr std::uint32_t kMaxTableReads =
+    16;  // Each is a job on the fleet, and WITH can double them at each use.
+
+// What all the SELECTs of a query share.
+struct QueryContext {
+  const QueryText& query;
+  const Setting& setting;
+  Zone zone;  // Set with the first table, before any expression is bound.
+  Terms terms{query, zone};
+  std::uint32_t table_reads = 0;
+
+  std::vector<const PgQuery__CommonTableExpr*> named_queries;  // Those in sight, the innermost last.
+  std::vector<NamedColumn> outer_columns;                      // Of the queries round a subquery in an expression.
 };
 
-// A term's place is where its item or clause starts.
-struct BoundSelect {
-  std::vector<NamedTerm> items;
-  std::optional<Term> where;
-  bool grouped = false;
-  std::vector<Term> keys;
-  std::optional<Term> having;
-  std::vector<OrderTerm> order;  // Followed by what breaks ties: the group keys, or the row's key, time and node.
-  std::uint64_t offset = 0;
-  std::uint64_t limit = engine::kNoLimit;
-};
+// `place` is at or before its first word.
+[[nodiscard]] Result<Relation> bind_select(const Node& select, Place place, QueryContext& context);
 
-// Binds every clause but FROM.
-[[nodiscard]] Result<BoundSelect> bind_select(const PgQuery__SelectStmt& statement, const TableSchema& table,
-                                              const QueryText& query, Binder& binder);
+[[nodiscard]] Result<Relation> bind_from(Nodes items, Place place, QueryContext& context);
 
-// The plan's columns, steps and names.
-[[nodiscard]] Result<engine::Plan> cut_into_steps(const BoundSelect& select, const QueryText& query,
-                                                  const Binder& binder);
+[[nodiscard]] Result<const TableSchema*> find_table(Place place, std::span<const TableSchema> tables,
+                                                    const QueryText& query);
 
 }  // namespace gridfold::sql

@@ -1,9 +1,12 @@
 #include "agent/sql/terms.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <set>
 
 #include "agent/engine/aggregate.hpp"
 #include "agent/engine/evaluator.hpp"
+#include "agent/engine/window_function.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::sql {
@@ -16,7 +19,43 @@ int width_of(ValueType type) {
   return type == ValueType::integer ? 1 : type == ValueType::decimal ? 2 : type == ValueType::real ? 3 : 0;
 }
 
+// The expressions at which a walk down from `id` stops, each once, from left to right.
+Ids leaves_of(const engine::Program& program, ExpressionId id, const std::function<bool(ExpressionId)>& descends) {
+  Ids leaves;
+  std::set<ExpressionId> seen;
+  for (Ids pending{id}; !pending.empty();) {
+    const ExpressionId next = pending.back();
+    pending.pop_back();
+    if (!seen.insert(next).second) continue;
+    const Ids& arguments = program[next].arguments;
+    descends(next) ? void(pending.insert(pending.end(), arguments.rbegin(), arguments.rend())) : leaves.push_back(next);
+  }
+  return leaves;
+}
+
 }  // namespace
+
+Result<std::vector<Term>> all_bound(const std::vector<Result<Term>>& terms) {
+  std::vector<Term> bound;
+  for (const Result<Term>& term : terms) {
+    GRIDFOLD_TRY(term);
+    bound.push_back(*term);
+  }
+  return bound;
+}
+
+Ids Terms::slots_in(ExpressionId id, const Ids& given) const {
+  const auto is_given = [&](ExpressionId part) { return std::ranges::count(given, part) > 0; };
+  Ids slots = leaves_of(program_, id, [&](ExpressionId part) {
+    return program_[part].kind != engine::Expression::Kind::column && !is_given(part);
+  });
+  std::erase_if(slots, is_given);
+  return slots;
+}
+
+Ids Terms::conjuncts(ExpressionId condition) const {
+  return leaves_of(program_, condition, [&](ExpressionId part) { return program_[part].calls("AND"); });
+}
 
 const Constant* Terms::constant_of(const Term& term) const {
   const engine::Expression& expression = program_[term.id];
@@ -28,9 +67,7 @@ Result<Term> Terms::placed(const Result<ExpressionId>& id, Place place) const {
   return Term{*id, place};
 }
 
-Result<Term> Terms::column(std::uint32_t column, ValueType type, Place place) {
-  return placed(program_.add_column(column, type), place);
-}
+Result<Term> Terms::slot(ValueType type, Place place) { return placed(program_.add_column(slots_++, type), place); }
 
 Result<Term> Terms::constant(Constant value, ValueType type, Place place) {
   return placed(program_.add_constant(std::move(value), type), place);
@@ -112,16 +149,17 @@ Failure Terms::no_overload(std::string_view name, std::span<const Term> argument
   for (const Term& term : arguments) types.emplace_back(name_of(type_of(term)));
   if (name.starts_with('$')) name.remove_prefix(1);
   if (types.empty()) return query_.fail_at(place, Errc::bad_input, "{} needs an argument", name);
+  if (name == "-" && types[0] == "TIMESTAMP" && types[1] == types[0]) {
+    return query_.fail_at(place, Errc::bad_input,
+                          "a difference of times is no value by itself: write epoch(a - b) for its seconds, or compare "
+                          "it with an INTERVAL");
+  }
   return query_.fail_at(place, Errc::bad_input, "{} does not take {}: check the arguments, or add a cast", name,
                         format_list(types));
 }
 
 Result<Term> Terms::call(std::string_view name, const std::vector<Result<Term>>& arguments, Place place) {
-  std::vector<Term> terms;
-  for (const Result<Term>& argument : arguments) {
-    if (!argument) return argument;
-    terms.push_back(*argument);
-  }
+  GRIDFOLD_ASSIGN(std::vector<Term> terms, all_bound(arguments));
   GRIDFOLD_TRY(resolve(engine::functions(), name, terms, place));
   return exact_call(name, terms, place);
 }
@@ -145,6 +183,19 @@ Result<engine::AggregateCall> Terms::aggregate(std::string_view name, std::vecto
   engine::AggregateCall call;
   GRIDFOLD_ASSIGN(call.aggregate, resolve(engine::aggregates(), name, arguments, place));
   for (const Term& term : arguments) call.arguments.push_back(term.id);
+  return call;
+}
+
+Result<engine::WindowCall> Terms::window_call(std::string_view name, const std::vector<Result<Term>>& arguments,
+                                              Place place) {
+  GRIDFOLD_ASSIGN(std::vector<Term> terms, all_bound(arguments));
+  engine::WindowCall call;
+  if (has_name(engine::aggregates(), name)) {
+    GRIDFOLD_ASSIGN(call.aggregate, resolve(engine::aggregates(), name, terms, place));
+  } else {
+    GRIDFOLD_ASSIGN(call.function, resolve(engine::window_functions(), name, terms, place));
+  }
+  for (const Term& term : terms) call.arguments.push_back(term.id);
   return call;
 }
 

@@ -1,6 +1,7 @@
 // SQL's typing rules: builds a program from terms, choosing overloads, adding casts and folding constants.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@ namespace gridfold::sql {
 using engine::Constant;
 using engine::ExpressionId;
 using engine::ValueType;
+using Ids = std::vector<ExpressionId>;
 
 struct Term {
   ExpressionId id = 0;
@@ -21,19 +23,45 @@ struct Term {
   bool untyped = false;  // A quoted literal or NULL, which takes the type that its use calls for.
 };
 
-// Every error points at a place in the query.
+// Fails with the first that has failed.
+[[nodiscard]] Result<std::vector<Term>> all_bound(const std::vector<Result<Term>>& terms);
+
+// Whether SQL can call an entry of one of the engine's tables by that name.
+template <class Entry>
+[[nodiscard]] bool has_name(std::span<const Entry> table, std::string_view name) {
+  return !name.starts_with('$') &&
+         std::ranges::any_of(table, [&](const Entry& entry) { return entry.signature.name == name; });
+}
+
+// The program's columns are slots: each stands for a column of one use of a table, or for what an aggregate or a window
+// call gives. Every error points at a place in the query.
 class Terms {
  public:
-  Terms(const QueryText& query, const Zone& zone) : query_(query), zone_(zone) {}
+  Terms(const QueryText& query, const Zone& zone)
+      : query_(query), zone_(zone), placeholder_(*program_.add_constant({}, ValueType::boolean)) {}
 
   [[nodiscard]] const engine::Program& program() const { return program_; }
   [[nodiscard]] ValueType type_of(const Term& term) const { return program_[term.id].type; }
   [[nodiscard]] const Constant* constant_of(const Term& term) const;  // Null unless it is one.
 
-  [[nodiscard]] Result<Term> column(std::uint32_t column, ValueType type, Place place);
+  [[nodiscard]] const Zone& zone() const { return zone_; }
+  [[nodiscard]] ExpressionId placeholder() const { return placeholder_; }  // For where rows need some column.
+  [[nodiscard]] std::uint32_t slots() const { return slots_; }
+
+  // Those that an expression reads, other than within one of `given`.
+  [[nodiscard]] Ids slots_in(ExpressionId id, const Ids& given = {}) const;
+
+  // The sides of its ANDs. Each becomes a filter of its own, so that a block can fail early and a range can be seen.
+  [[nodiscard]] Ids conjuncts(ExpressionId condition) const;
+
+  [[nodiscard]] Result<Term> slot(ValueType type, Place place);
   [[nodiscard]] Result<Term> constant(Constant value, ValueType type, Place place);
   [[nodiscard]] Result<Term> integer(std::int64_t value, Place place);
   [[nodiscard]] Result<Term> untyped(Constant value, Place place);
+  [[nodiscard]] Result<Term> null(Place place) { return untyped({.null = true}, place); }
+  [[nodiscard]] Result<Term> truth(bool value, Place place) {
+    return constant({.bits = value}, ValueType::boolean, place);
+  }
 
   [[nodiscard]] Result<Term> cast(const Term& term, ValueType to);
 
@@ -46,6 +74,10 @@ class Terms {
 
   [[nodiscard]] Result<engine::AggregateCall> aggregate(std::string_view name, std::vector<Term> arguments,
                                                         Place place);
+
+  // Of a window function or an aggregate, without a frame.
+  [[nodiscard]] Result<engine::WindowCall> window_call(std::string_view name,
+                                                       const std::vector<Result<Term>>& arguments, Place place);
 
  private:
   [[nodiscard]] bool widens(const Term& term, ValueType to) const;
@@ -62,6 +94,8 @@ class Terms {
   const QueryText& query_;
   const Zone& zone_;
   engine::Program program_;
+  ExpressionId placeholder_;
+  std::uint32_t slots_ = 0;
 };
 
 }  // namespace gridfold::sql

@@ -46,13 +46,40 @@ Result<Interval> Binder::read_interval(const Node& node) const {
   return query_.fail_at(place, Errc::bad_input, "this is not an interval: write it as '15 minutes' or '1 day 6 hours'");
 }
 
-Result<Term> Binder::bind_shift(const Node& time, const Node& interval, std::int64_t sign, Place place) {
-  GRIDFOLD_ASSIGN(const Term written, bind(time));
+Result<std::int64_t> Binder::read_duration(const Node& node) const {
+  GRIDFOLD_ASSIGN(const Interval interval, read_interval(node));
+  if (interval.months == 0) return interval.days * kNanosPerDay + interval.nanos;
+  return query_.fail_at(place_of(is_interval(node) ? *node.type_cast->arg : node), Errc::bad_input,
+                        "months differ in length: give this in days");
+}
+
+// Of an interval, of a difference of two times, or else from 1970 to a time.
+Result<Term> Binder::bind_seconds(const Node& node) {
+  const Place place = place_of(node);
+  if (is_interval(node)) {
+    GRIDFOLD_ASSIGN(const std::int64_t nanos, read_duration(node));
+    return terms_.constant(Constant::of(static_cast<double>(nanos) / kNanosPerSecond), ValueType::real, place);
+  }
+  if (!is_difference(node)) return terms_.call("epoch", {bind(node)}, place);
+  return terms_.call(
+      "$seconds_since",
+      {bind_as(*node.a_expr->lexpr, ValueType::timestamp), bind_as(*node.a_expr->rexpr, ValueType::timestamp)}, place);
+}
+
+bool Binder::is_difference(const Node& node) {
+  if (node.node_case != PG_QUERY__NODE__NODE_A_EXPR) return false;
+  const PgQuery__AExpr& expression = *node.a_expr;
+  return builtin_name({expression.name, expression.n_name}) == "-" && expression.lexpr != nullptr &&
+         !is_interval(*expression.rexpr);
+}
+
+Result<Term> Binder::bind_shift(const Result<Term>& time, const Node& interval, std::int64_t sign, Place place) {
+  GRIDFOLD_TRY(time);
   GRIDFOLD_ASSIGN(const Interval by, read_interval(interval));
-  const auto setting = [&](std::int64_t value) { return terms.integer(sign * value, place); };
-  return terms.call(
+  const auto setting = [&](std::int64_t value) { return terms_.integer(sign * value, place); };
+  return terms_.call(
       "$add_interval",
-      {setting(by.months), setting(by.days), setting(by.nanos), terms.widen(written, ValueType::timestamp)}, place);
+      {setting(by.months), setting(by.days), setting(by.nanos), terms_.widen(*time, ValueType::timestamp)}, place);
 }
 
 Result<Term> Binder::bucket(const Interval& width, const Result<Term>& time, Place place) {
@@ -60,19 +87,19 @@ Result<Term> Binder::bucket(const Interval& width, const Result<Term>& time, Pla
   if (width.months < 0 || nanos < 0 || (width.months == 0) == (nanos == 0)) {
     return query_.fail_at(place, Errc::bad_input, "a bucket is longer than zero, and is whole months or has none");
   }
-  return terms.call("$bucket", {terms.integer(width.months, place), terms.integer(nanos, place), time}, place);
+  return terms_.call("$bucket", {terms_.integer(width.months, place), terms_.integer(nanos, place), time}, place);
 }
 
 // time_bucket, date_trunc and extract, each of which takes a unit and a time.
 Result<Term> Binder::bind_time_call(std::string_view name, Nodes arguments, Place place) {
-  GRIDFOLD_ASSIGN(const Term written, bind(*arguments[1]));
-  GRIDFOLD_ASSIGN(const Term time, terms.widen(written, ValueType::timestamp));
+  const char* literal = text_literal(*arguments[0]);
+  if (name == "extract" && literal != nullptr && lower_case(literal) == "epoch") return bind_seconds(*arguments[1]);
+  GRIDFOLD_ASSIGN(const Term time, bind_as(*arguments[1], ValueType::timestamp));
   if (name == "time_bucket") {
     GRIDFOLD_ASSIGN(const Interval width, read_interval(*arguments[0]));
     return bucket(width, time, place);
   }
   const Place unit_place = place_of(*arguments[0]);
-  const char* literal = text_literal(*arguments[0]);
   if (literal == nullptr) return query_.fail_at(unit_place, Errc::bad_input, "name a unit here, such as 'hour'");
   const std::string spelling = lower_case(literal);
   const TimeUnit* unit = find_time_unit(spelling);
@@ -81,11 +108,33 @@ Result<Term> Binder::bind_time_call(std::string_view name, Nodes arguments, Plac
   const std::string_view part = unit != nullptr ? unit->name : usual_name(spelling);
   const bool is_part = engine::find_overload<engine::Function>(engine::time_functions(), part,
                                                                std::array{ValueType::timestamp}) != nullptr;
-  if (name == "extract" && is_part) return terms.call(part, {time}, place);
+  if (name == "extract" && is_part) return terms_.call(part, {time}, place);
   return query_.unsupported(unit_place, fmt::format("the unit '{}'", spelling));
 }
 
-Result<Term> Binder::now(Place place) { return terms.constant({.bits = scope_.now}, ValueType::timestamp, place); }
+// How many starts of the unit lie after the first time, up to the second.
+Result<Term> Binder::bind_date_diff(std::string_view /*name*/, Nodes arguments, Place place) {
+  const char* literal = text_literal(*arguments[0]);
+  const TimeUnit* unit = find_time_unit(lower_case(literal != nullptr ? literal : ""));
+  if (unit == nullptr || unit->length.days > 1)
+    return query_.unsupported(place_of(*arguments[0]), "this unit of date_diff");
+  const auto start_of = [&](const Node* time) {
+    return bucket(unit->length, bind_as(*time, ValueType::timestamp), place);
+  };
+  const Result<Term> seconds = terms_.call("$seconds_since", {start_of(arguments[2]), start_of(arguments[1])}, place);
+
+  // No start of a day or a month is half a unit off where units of mean length would put it.
+  constexpr double kDaysPerMonth = 365.2425 / 12;
+  const Interval& length = unit->length;
+  const double days = static_cast<double>(length.months) * kDaysPerMonth + static_cast<double>(length.days);
+  const Constant mean = Constant::of(days * 86'400 + static_cast<double>(length.nanos) / kNanosPerSecond);
+  GRIDFOLD_ASSIGN(const Term units, terms_.call("/", {seconds, terms_.constant(mean, ValueType::real, place)}, place));
+  return terms_.cast(units, ValueType::integer);
+}
+
+Result<Term> Binder::now(Place place) {
+  return terms_.constant({.bits = context_.setting.now}, ValueType::timestamp, place);
+}
 
 Result<Term> Binder::bind_clock(const PgQuery__SQLValueFunction& clock) {
   const Place place = clock.location;

@@ -2,7 +2,6 @@
 #include "agent/engine/piece_keys.hpp"
 #include "agent/engine/plan.hpp"
 #include "agent/engine/stage.hpp"
-#include "agent/sql/planner.hpp"
 #include "tests/agent/sql/random_query.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -20,7 +19,7 @@ std::vector<Bytes> plan_seeds() {
   MemoryBudget budget(kPlanMemoryBytes, {});
   std::vector<Bytes> seeds;
   for (int query = 0; query < 60; ++query) {
-    const auto planned = sql::plan_query(test::random_query(random, true), {&table.schema, 1}, "", test::kNow);
+    const auto planned = test::plan(table, test::random_query(random, true));
     const Bytes plan = engine::encode_plan(planned.value().plan);
     const auto stage = engine::load_stage(plan).value();
     const Split split = table.split(stage->scan(), 1000, kPlanSplitRows);
@@ -49,6 +48,14 @@ Result<> run_plan(ByteView input) {
 
   const auto owner = stage->make_fold(budget);
   for (const Bytes& piece : pieces) GRIDFOLD_TRY(owner->merge(piece));
+  GRIDFOLD_ASSIGN(const engine::Plan plan, engine::decode_plan(parts[0]));
+  for (const engine::Step& step : plan.steps) {
+    if (const auto* join = std::get_if<engine::Join>(&step.operation)) {
+      Batch nulls = engine::empty_batch(engine::column_types(join->right));
+      for (Column& column : nulls.columns) append_null(column);
+      GRIDFOLD_TRY(owner->take_input([&](const BatchSink& sink) { return sink(nulls); }));
+    }
+  }
   return owner->finish([](const Batch&) { return Result<>(); });
 }
 

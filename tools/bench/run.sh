@@ -4,7 +4,7 @@
 #   --days N    the table's length; 70 days are 20.1 M rows, and need 2 GB of disk
 #   --runs N    timed runs of each query, after one that warms the page cache; 7 by default
 #   --csv FILE  a table that readings.sql has already written
-#   QUERY       names from queries.sql; by default total, feeder-hourly, meter-daily and load-shape
+#   QUERY       names from queries.sql; by default all ten
 set -euo pipefail
 export LC_ALL=C
 
@@ -109,7 +109,7 @@ while (($# > 0)); do
   shift || true
 done
 [[ $days =~ ^[1-9][0-9]*$ && $runs =~ ^[1-9][0-9]*$ ]] || die "--days and --runs each take a count"
-((${#queries[@]} > 0)) || queries=(total feeder-hourly meter-daily load-shape)
+((${#queries[@]} > 0)) || mapfile -t queries < <(sed -n 's/^-- \([a-z-]*\)$/\1/p' "$here/queries.sql")
 command -v duckdb >/dev/null || die "DuckDB's command line must be on PATH; conda-forge has it as duckdb-cli"
 
 "$root/tools/setup.sh"

@@ -36,6 +36,7 @@ class ChargedFold {
   }
 
   [[nodiscard]] Result<> drain(const PieceSink& sink) { return fold_->drain(sink); }
+  [[nodiscard]] Result<> take_input(const RowSource& input) { return fold_->take_input(input); }
   [[nodiscard]] Result<> finish(const BatchSink& sink) { return fold_->finish(sink); }
   [[nodiscard]] std::uint64_t bytes() const { return fold_->bytes(); }
 

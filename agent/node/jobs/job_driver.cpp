@@ -43,6 +43,16 @@ std::string wall_clock_text(Instant instant) {
   return text;
 }
 
+// What either of two jobs lacks, an answer made of both does.
+void add_work(JobReport& report, const JobReport& other) {
+  report.rows_scanned += other.rows_scanned;
+  report.moved_bytes += other.moved_bytes;
+  report.retries += other.retries;
+  for (const MissingNode& node : other.missing) {
+    if (std::ranges::count(report.missing, node.id, &MissingNode::id) == 0) report.missing.push_back(node);
+  }
+}
+
 class JobDriver {
  public:
   JobDriver(const JobContext& context, const JobRequest& request, const JobKind& kind, const ChosenPolicy& policy,
@@ -52,6 +62,7 @@ class JobDriver {
   Result<JobReport> run(ResultSink& sink) {
     GRIDFOLD_ASSIGN(Answer answer, compute_with_fresh_tables());
     JobReport& report = answer.report;
+    for (const JobReport& other : beside_) add_work(report, other);
     report.network_bytes = sent_bytes_;
     if (report.network_bytes > request_.max_network.value_or(kNoTrafficCap)) {
       return over_traffic_cap(static_cast<double>(report.network_bytes));
@@ -129,9 +140,33 @@ class JobDriver {
     return missing;
   }
 
-  Result<Answer> compute(const std::vector<TableSchema>& tables) {
+  Result<Planned> plan(const std::vector<TableSchema>& tables) {
     const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
-    GRIDFOLD_ASSIGN(const Planned planned, kind_.plan({request_.arguments, request_.zone, tables, now.count()}));
+    const auto ask = [&](const Planned& job, const BatchSink& rows) { return run_beside(job, tables, rows); };
+    beside_.clear();
+    return kind_.plan({request_.arguments, request_.zone, tables, now.count(), ask});
+  }
+
+  Result<Answer> compute(const std::vector<TableSchema>& tables) {
+    GRIDFOLD_ASSIGN(Planned planned, plan(tables));
+    if (!planned.listing) return run_checked(planned, tables);
+    GRIDFOLD_TRY(survey(false));
+    GRIDFOLD_ASSIGN(planned, plan(known_tables()));
+    const Listing listing = planned.listing.value_or(Listing());
+    return Answer{listing.fields,
+                  planned.zone,
+                  [listing](const BatchSink& sink) { return sink(listing.rows); },
+                  {.missing = given_up_}};
+  }
+
+  // A subquery, or a side of a join.
+  Result<> run_beside(const Planned& planned, std::span<const TableSchema> tables, const BatchSink& rows) {
+    GRIDFOLD_ASSIGN(const Answer answer, run_checked(planned, tables));
+    beside_.push_back(answer.report);
+    return answer.emit_rows(rows);
+  }
+
+  Result<Answer> run_checked(const Planned& planned, std::span<const TableSchema> tables) {
     for (std::uint32_t checks = 0; checks < kMaxChecks; ++checks, ++reruns_) {
       GRIDFOLD_ASSIGN(Answer answer, run_plan(kind_, planned, tables));
       if (!answer.table) return answer;
@@ -185,6 +220,9 @@ class JobDriver {
     GRIDFOLD_ASSIGN(StageOrder order, order_for(std::move(brief), !aside));
     if (aside) order.only = *aside;
     GRIDFOLD_ASSIGN(JobReport report, run_stage(order, stage, merger));
+    for (const Planned& input : planned.inputs) {
+      GRIDFOLD_TRY(fold->take_input([&](const BatchSink& rows) { return run_beside(input, tables, rows); }));
+    }
     return Answer{stage->result_fields(), planned.zone, [fold](const BatchSink& sink) { return fold->finish(sink); },
                   std::move(report), std::move(table)};
   }
@@ -270,6 +308,7 @@ class JobDriver {
   const std::function<bool()>& abandoned_;
   const Instant started_ = EventLoop::now();
   std::vector<MissingNode> given_up_;  // Later stages do not wait for them again.
+  std::vector<JobReport> beside_;
   std::uint64_t reruns_ = 0;
   std::uint64_t sent_bytes_ = 0;  // By all the stages so far.
 };

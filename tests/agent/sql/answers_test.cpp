@@ -51,6 +51,23 @@ const Case kCases[] = {
     {Type::integer, "5", "SELECT current_date + INTERVAL '1.5 days 00:30', epoch(ts) FROM t",
      "2024-01-03T12:30:00Z,1704067200"},
     {Type::integer, "5", "SELECT ts + INTERVAL '240 years' FROM t", "a time falls outside the years 1678 to 2261"},
+    {Type::integer, "1 2", "SELECT (SELECT x FROM t) FROM t",
+     "line 1, column 8: this subquery gives more than one row: aggregate it, or use IN\n  SELECT (SELECT x FROM t) "
+     "FROM t\n         ^"},
+    {Type::integer, "7 5 7", "SELECT arg_max(minute(ts), x), first(x, ts), last(x, ts) FROM t", "0,7,7"},
+    {Type::real, "1.00049 230.14 1e-300 99996",
+     "SELECT approx_quantile(x, 0.3), approx_quantile(x, 0.6), approx_quantile(x, 1) FROM t", "1,230.1,100000"},
+    {Type::integer, "1 1 2 2 1",
+     "SELECT conditional_change_event(x) OVER w, sum(x) OVER (w ROWS 1 PRECEDING) FROM t WINDOW w AS (ORDER BY ts)",
+     "0,1; 0,2; 1,3; 1,4; 2,3"},
+    {Type::integer, "1 2",
+     "SELECT t.x, coalesce(u.x, 0) FROM t LEFT JOIN (SELECT x, coalesce(x, 0) FROM t GROUP BY 1, 2) AS u ON t.x = "
+     "coalesce(u.x, 0) + 1",
+     "1,0; 2,1"},
+    {Type::integer, "1", "SELECT to_timestamp(x + 0.5), epoch(now() - ts), extract(epoch FROM now() - ts) FROM t",
+     "1970-01-01T00:00:01.500Z,86400,86400"},
+    {Type::text, "a", "SELECT length(lpad(x, 2000000000, 'b')) FROM t",
+     "a function makes too much text: over 4 MB of 1,024 rows"},
     {Type::text, "12 x", "SELECT x::BIGINT + 1 FROM t WHERE x <> 'x'", "13"},
     {Type::text, "12 x", "SELECT x::BIGINT FROM t", "the text is not a whole number"},
 };

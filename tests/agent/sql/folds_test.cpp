@@ -5,7 +5,6 @@
 #include <future>
 
 #include "agent/engine/stage.hpp"
-#include "agent/sql/planner.hpp"
 #include "schema/limits.hpp"
 #include "tests/agent/sql/random_query.hpp"
 

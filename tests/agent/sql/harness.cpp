@@ -33,6 +33,44 @@ std::string cell_of(const Column& column, std::size_t row, const Zone& zone) {
   return text;
 }
 
+BatchSink collect(std::vector<Row>& rows, const std::string& zone_name) {
+  return [&rows, zone = must(Zone::named(zone_name))](const Batch& batch) -> Result<> {
+    for (std::size_t row = 0; row < batch.rows(); ++row) {
+      Row& cells = rows.emplace_back();
+      for (const Column& column : batch.columns) cells.push_back(cell_of(column, row, zone));
+    }
+    return {};
+  };
+}
+
+Result<> execute(const Table& table, const engine::QueryPlan& query, const Options& options, const BatchSink& sink) {
+  GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(engine::encode_plan(query.plan)));
+  MemoryBudget budget(options.memory_bytes, std::filesystem::temp_directory_path());
+  Random random(options.seed);
+  const auto below = [&](std::size_t count) { return static_cast<std::size_t>(random() % count); };
+  std::vector<std::unique_ptr<Fold>> folds(1 + below(5));
+  for (auto& fold : folds) fold = stage->make_fold(budget);
+  const auto pour = [&](Fold& from, Fold& to) {
+    return from.drain([&](const Bytes& piece) { return to.merge(piece); });
+  };
+
+  const std::size_t rows = table.rows.rows();
+  for (std::size_t first = 0, count = 0; first < rows; first += count) {
+    count = std::min(rows - first, 1 + below(below(3) == 0 ? 20 : rows));
+    const std::size_t mapper = below(folds.size());
+    GRIDFOLD_TRY(folds[mapper]->map(table.split(stage->scan(), first, count)));
+    if (mapper > 0 && below(3) == 0) GRIDFOLD_TRY(pour(*folds[mapper], *folds[below(mapper)]));
+  }
+  for (; folds.size() > 1; folds.pop_back()) {
+    Fold& to = *folds[below(folds.size() - 1)];
+    GRIDFOLD_TRY(below(3) == 0 ? to.absorb(std::move(folds.back())) : pour(*folds.back(), to));
+  }
+  for (const engine::QueryPlan& side : query.right_sides) {
+    GRIDFOLD_TRY(folds.front()->take_input([&](const BatchSink& to) { return execute(table, side, options, to); }));
+  }
+  return folds.front()->finish(sink);
+}
+
 }  // namespace
 
 Table::Table(std::vector<Field> values)
@@ -69,48 +107,30 @@ Table series_of(Type type, const std::vector<std::string>& values) {
   return table;
 }
 
-Result<std::unique_ptr<const Stage>> prepare(const Table& table, const std::string& query, const std::string& zone) {
-  GRIDFOLD_ASSIGN(const auto planned, sql::plan_query(query, std::span(&table.schema, 1), zone, kNow));
-  const engine::Plan& plan = planned.plan;
-  return engine::load_stage(engine::encode_plan(plan));
+Result<engine::QueryPlan> plan(const Table& table, const std::string& query, const Options& options) {
+  const auto ask = [&](const engine::QueryPlan& subquery, const BatchSink& rows) {
+    return execute(table, subquery, options, rows);
+  };
+  GRIDFOLD_ASSIGN(auto planned, sql::plan_query(query, {{&table.schema, 1}, options.zone, kNow, ask}));
+  return std::move(planned.query);
 }
 
-Result<std::vector<Row>> rows_of(Fold& fold, const std::string& zone_name) {
-  const Zone zone = must(Zone::named(zone_name));
+Result<std::unique_ptr<const Stage>> prepare(const Table& table, const std::string& query, const std::string& zone) {
+  GRIDFOLD_ASSIGN(const auto planned, plan(table, query, {zone}));
+  return engine::load_stage(engine::encode_plan(planned.plan));
+}
+
+Result<std::vector<Row>> rows_of(Fold& fold, const std::string& zone) {
   std::vector<Row> rows;
-  GRIDFOLD_TRY(fold.finish([&](const Batch& batch) -> Result<> {
-    for (std::size_t row = 0; row < batch.rows(); ++row) {
-      Row& cells = rows.emplace_back();
-      for (const Column& column : batch.columns) cells.push_back(cell_of(column, row, zone));
-    }
-    return {};
-  }));
+  GRIDFOLD_TRY(fold.finish(collect(rows, zone)));
   return rows;
 }
 
 Result<std::vector<Row>> run(const Table& table, const std::string& query, const Options& options) {
-  GRIDFOLD_ASSIGN(const auto stage, prepare(table, query, options.zone));
-  MemoryBudget budget(options.memory_bytes, std::filesystem::temp_directory_path());
-  Random random(options.seed);
-  const auto below = [&](std::size_t count) { return static_cast<std::size_t>(random() % count); };
-  std::vector<std::unique_ptr<Fold>> folds(1 + below(5));
-  for (auto& fold : folds) fold = stage->make_fold(budget);
-  const auto pour = [&](Fold& from, Fold& to) {
-    return from.drain([&](const Bytes& piece) { return to.merge(piece); });
-  };
-
-  const std::size_t rows = table.rows.rows();
-  for (std::size_t first = 0, count = 0; first < rows; first += count) {
-    count = std::min(rows - first, 1 + below(below(3) == 0 ? 20 : rows));
-    const std::size_t mapper = below(folds.size());
-    GRIDFOLD_TRY(folds[mapper]->map(table.split(stage->scan(), first, count)));
-    if (mapper > 0 && below(3) == 0) GRIDFOLD_TRY(pour(*folds[mapper], *folds[below(mapper)]));
-  }
-  for (; folds.size() > 1; folds.pop_back()) {
-    Fold& to = *folds[below(folds.size() - 1)];
-    GRIDFOLD_TRY(below(3) == 0 ? to.absorb(std::move(folds.back())) : pour(*folds.back(), to));
-  }
-  return rows_of(*folds.front(), options.zone);
+  GRIDFOLD_ASSIGN(const auto planned, plan(table, query, options));
+  std::vector<Row> rows;
+  GRIDFOLD_TRY(execute(table, planned, options, collect(rows, options.zone)));
+  return rows;
 }
 
 std::string answer(const Table& table, const std::string& query, const Options& options) {

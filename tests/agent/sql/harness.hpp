@@ -8,6 +8,7 @@
 
 #include "agent/engine/fold.hpp"
 #include "agent/engine/memory_budget.hpp"
+#include "agent/engine/plan.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -39,6 +40,9 @@ struct Options {
 };
 
 inline constexpr std::int64_t kNow = 1'704'153'600'000'000'000;  // 2024-01-02
+
+// Subqueries in expressions are run.
+[[nodiscard]] Result<engine::QueryPlan> plan(const Table& table, const std::string& query, const Options& options = {});
 
 [[nodiscard]] Result<std::unique_ptr<const Stage>> prepare(const Table& table, const std::string& query,
                                                            const std::string& zone = "UTC");

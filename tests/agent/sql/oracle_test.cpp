@@ -17,7 +17,7 @@ std::optional<double> number_in(const std::string& cell) {
 }
 
 bool same_cell(const std::string& ours, const std::string& theirs) {
-  if (ours == theirs) return true;
+  if (ours == theirs || (ours == "nan" && theirs == "-nan")) return true;
   if (const auto a = parse_iso_stamp(ours), b = parse_iso_stamp(theirs); a && b) {
     return a->local == b->local && a->offset == b->offset;
   }
@@ -50,14 +50,14 @@ std::vector<std::vector<Row>> ask_duckdb(const std::filesystem::path& duckdb, co
   std::string script = fmt::format(
       "SET threads = 1; SET TimeZone = '{}'; CREATE TABLE t AS FROM read_csv('{}', header = false, columns = {});\n",
       zone, scratch.write("t.csv", csv).string(), kDuckColumns);
-  for (const std::string& query : queries) script += "SELECT '#';\n" + query + ";\n";
+  for (const std::string& query : queries) script += "SELECT '#';\nSELECT '>', * FROM (" + query + ");\n";
   const Finished finished = run_shell(shell_quoted(duckdb.string()) + " -list -noheader -nullvalue NULL < " +
                                       shell_quoted(scratch.write("queries.sql", script).string()));
   REQUIRE_MESSAGE(finished.err.empty(), finished.err);
   std::vector<std::vector<Row>> answers;
   for (const std::string& line : split_text(finished.out, '\n')) {
     if (line == "#") answers.emplace_back();
-    if (line != "#" && !line.empty()) answers.back().push_back(split_text(line, '|'));
+    if (line.starts_with(">|")) answers.back().push_back(split_text(line.substr(2), '|'));
   }
   return answers;
 }
