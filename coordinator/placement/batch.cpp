@@ -14,7 +14,7 @@ constexpr std::uint32_t kMaxPrefetch = 6;  // Borrowed tasks that wait for a slo
 
 // Max-Min and Sufferage take cubic time, which must not keep the coordinator from its heartbeats. A plan that has read
 // this many costs ends with the moves that it has.
-constexpr std::uint64_t kMaxCostsRead = 30'000'000;
+constexpr std::uint64_t kMaxCostsScanned = 30'000'000;
 
 class StageMatrix final : public Matrix {
  public:
@@ -25,7 +25,15 @@ class StageMatrix final : public Matrix {
       runners.push_back({node.seconds_for(node.in_hand.bytes), node.slots});
       if (node.queued.tasks == 0) continue;
       counts.push_back(node.queued.tasks);
-      rows_.push_back({index, node.task_bytes()});
+      holders_.push_back(index);
+    }
+    costs.reserve(holders_.size() * runners.size());
+    for (const std::size_t holder : holders_) {
+      const double bytes = view_.nodes[holder].task_bytes();
+      for (std::size_t runner = 0; runner < runners.size(); ++runner) {
+        const NodeLoad& node = view_.nodes[runner];
+        costs.push_back({transfer(holder, runner), node.seconds_for(bytes) * node.slots});
+      }
     }
   }
 
@@ -37,26 +45,10 @@ class StageMatrix final : public Matrix {
     return std::move(moves_);
   }
 
-  Cost cost(std::size_t row, std::size_t runner) override {
-    ++costs_read_;
-    Row& tasks = rows_[row];
-    const NodeLoad& node = view_.nodes[runner];
-    if (tasks.transfers.empty()) tasks.transfers.assign(runners.size(), kUnknown);
-    double& transfer = tasks.transfers[runner];
-    if (transfer == kUnknown) {
-      transfer = node.may_take || runner == tasks.holder ? view_.transfer_seconds(tasks.holder, runner) : kBarred;
-    }
-    return {transfer, node.seconds_for(tasks.bytes) * node.slots};
-  }
-
  private:
-  static constexpr double kUnknown = -1;
-
-  struct Row {
-    std::size_t holder;
-    double bytes;                   // Of one task.
-    std::vector<double> transfers;  // By runner, as far as they have been asked for.
-  };
+  [[nodiscard]] double transfer(std::size_t holder, std::size_t runner) const {
+    return view_.nodes[runner].may_take || runner == holder ? view_.transfer_seconds(holder, runner) : kBarred;
+  }
 
   static bool has_room(const NodeLoad& taker) {
     return taker.may_take && taker.inbound.tasks < kMaxInbound && taker.in_hand.tasks < taker.slots + kMaxPrefetch;
@@ -70,36 +62,35 @@ class StageMatrix final : public Matrix {
   }
 
   bool needs_any_soon(std::size_t runner) {
-    for (std::size_t row = 0; row < rows_.size(); ++row) {
-      if (rows_[row].holder != runner && needs_soon(row, runner)) return true;
+    for (std::size_t row = 0; row < holders_.size(); ++row) {
+      if (holders_[row] != runner && needs_soon(row, runner)) return true;
     }
     return false;
   }
 
   // A taker gets its tasks in the plan's order, so once one of them can wait, all the later ones can.
   bool on_assigned(std::size_t row, std::size_t runner) override {
-    if (rows_[row].holder != runner && takers_.contains(runner)) {
+    if (holders_[row] != runner && takers_.contains(runner)) {
       const bool leaves = needs_soon(row, runner);
-      if (leaves) move(rows_[row], runner);
+      if (leaves) move(row, runner);
       if (!leaves || !has_room(view_.nodes[runner])) takers_.erase(runner);
     }
-    return !takers_.empty() && costs_read_ < kMaxCostsRead;
+    return !takers_.empty() && costs_scanned < kMaxCostsScanned;
   }
 
   // It makes later transfers dearer, out of the holder and into the taker.
-  void move(Row& tasks, std::size_t taker) {
-    view_.book(tasks.holder, taker);
-    moves_.push_back({.from = tasks.holder, .to = taker});
-    tasks.transfers.clear();
-    for (Row& row : rows_) {
-      if (!row.transfers.empty()) row.transfers[taker] = kUnknown;
-    }
+  void move(std::size_t moved_row, std::size_t taker) {
+    const std::size_t holder = holders_[moved_row];
+    view_.book(holder, taker);
+    moves_.push_back({.from = holder, .to = taker});
+    for (std::size_t runner = 0; runner < runners.size(); ++runner)
+      cost(moved_row, runner).transfer = transfer(holder, runner);
+    for (std::size_t row = 0; row < holders_.size(); ++row) cost(row, taker).transfer = transfer(holders_[row], taker);
   }
 
   StageView view_;
-  std::vector<Row> rows_;
-  std::set<std::size_t> takers_;  // The runners to which a task may yet leave now.
-  std::uint64_t costs_read_ = 0;
+  std::vector<std::size_t> holders_;  // By row.
+  std::set<std::size_t> takers_;      // The runners to which a task may yet leave now.
   std::vector<Move> moves_;
 };
 

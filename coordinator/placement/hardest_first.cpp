@@ -14,7 +14,9 @@ struct BestTwo {
 
 BestTwo best_two(Matrix& matrix, std::size_t row) {
   BestTwo two;
-  for (std::size_t runner = 0; runner < matrix.runners.size(); ++runner) {
+  const std::span<const Matrix::Cost> costs = matrix.scan(row);
+  for (std::size_t runner = 0; runner < costs.size(); ++runner) {
+    if (matrix.runners[runner].ready + costs[runner].transfer + costs[runner].run > two.second.completion) continue;
     const Matrix::Choice choice = matrix.choice(row, runner);
     if (choice < two.second) two.second = choice;
     if (two.second < two.best) std::swap(two.best, two.second);
@@ -23,9 +25,9 @@ BestTwo best_two(Matrix& matrix, std::size_t row) {
 }
 
 // Completions only grow, so a row's best two stand until one of them has changed.
-void assign_hardest_first(Matrix& matrix, double (*hardness)(const BestTwo&)) {
+void assign_hardest_first(Matrix& matrix, const auto& hardness) {
   const auto stands = [&](const Matrix::Choice& choice) {
-    return choice.completion == Matrix::kBarred || matrix.choice(choice.row, choice.runner) <= choice;
+    return choice.completion == Matrix::kBarred || matrix.choice(choice.row, choice.runner) == choice;
   };
   std::vector<std::optional<BestTwo>> rows(matrix.counts.size());
   while (true) {

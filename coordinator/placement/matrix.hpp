@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 namespace gridfold {
@@ -34,12 +35,21 @@ class Matrix {
 
   std::vector<std::uint32_t> counts;  // Each row's unassigned tasks.
   std::vector<Runner> runners;
+
+  // Of each row's next task on each runner, row after row. A cost may grow when a task is assigned, but never falls.
+  std::vector<Cost> costs;
   std::uint64_t seed = 0;  // For heuristics that choose at random.
+  std::uint64_t costs_scanned = 0;
 
   virtual ~Matrix() = default;
 
-  // Of the row's next task, so the row must have one. A pair's cost may grow when a task is assigned, but never falls.
-  [[nodiscard]] virtual Cost cost(std::size_t row, std::size_t runner) = 0;
+  [[nodiscard]] Cost& cost(std::size_t row, std::size_t runner) { return costs[row * runners.size() + runner]; }
+
+  // The same for all runners. These reads are most of a heuristic's work, so they are counted.
+  [[nodiscard]] std::span<const Cost> scan(std::size_t row) {
+    costs_scanned += runners.size();
+    return {&cost(row, 0), runners.size()};
+  }
 
   [[nodiscard]] Choice choice(std::size_t row, std::size_t runner) {
     const Cost pair = cost(row, runner);

@@ -59,7 +59,8 @@ class WholePlan final : public Matrix {
     runners.resize(kNodes);
     for (std::size_t from = 0; from < kNodes; ++from) {
       counts.push_back(static_cast<std::uint32_t>(fleet.tasks[from].size()));
-      for (std::size_t to = 0; to < kNodes; ++to) transfers_.push_back(fleet.transfer_seconds(from, to, 0));
+      for (std::size_t to = 0; to < kNodes; ++to) costs.push_back({fleet.transfer_seconds(from, to, 0)});
+      set_run_times(from);
     }
   }
 
@@ -68,18 +69,20 @@ class WholePlan final : public Matrix {
     return fleet_.figures(std::ranges::max(runners, {}, &Runner::ready).ready, moved_);
   }
 
-  Cost cost(std::size_t row, std::size_t runner) override {
-    return {transfers_[row * kNodes + runner], fleet_.tasks[row][counts[row] - 1] / fleet_.speeds[runner]};
+ private:
+  void set_run_times(std::size_t row) {
+    for (std::size_t runner = 0; runner < kNodes; ++runner) {
+      cost(row, runner).run = fleet_.tasks[row][counts[row] - 1] / fleet_.speeds[runner];
+    }
   }
 
- private:
   bool on_assigned(std::size_t row, std::size_t runner) override {
     if (row != runner) ++moved_;
+    if (counts[row] > 0) set_run_times(row);
     return true;
   }
 
   const Fleet& fleet_;
-  std::vector<double> transfers_;
   std::uint32_t moved_ = 0;
 };
 

@@ -19,16 +19,12 @@ class BraunMatrix final : public Matrix {
     input >> tasks >> machines >> unused;
     counts.assign(tasks, 1);
     runners.resize(machines);
-    for (double seconds = 0; input >> seconds;) times_.push_back(seconds);
-    REQUIRE(times_.size() == tasks * machines);
+    for (double seconds = 0; input >> seconds;) costs.push_back({.run = seconds});
+    REQUIRE(costs.size() == tasks * machines);
   }
-
-  Cost cost(std::size_t row, std::size_t runner) override { return {.run = times_[row * runners.size() + runner]}; }
 
  private:
   bool on_assigned(std::size_t /*row*/, std::size_t /*runner*/) override { return true; }
-
-  std::vector<double> times_;
 };
 
 }  // namespace
