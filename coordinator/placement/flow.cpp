@@ -99,6 +99,8 @@ class Dispatch {
     std::optional<Path> best;
     for (std::size_t taker = 0; taker < view_.nodes.size(); ++taker) {
       if (taker == holder || !view_.nodes[taker].may_take) continue;
+      if (room_within(view_.nodes[taker], plan_.seconds) < promised_[taker] + view_.nodes[holder].task_bytes())
+        continue;
       const Path path(view_, holder, taker);
       if (best && best->seconds() <= path.seconds()) continue;
       if (path.capacity(view_, plan_.seconds, 0, promised_[taker]) >= 1 && is_open(holder, taker)) best = path;

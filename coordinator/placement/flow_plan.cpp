@@ -16,6 +16,14 @@ constexpr double kMinGainSeconds = 0.05;
 
 constexpr double kPrecision = 2e-4;  // Of the deadline, relative.
 
+// The first deadline tried is this share over the fluid bound, and each next one this many times as far over it.
+constexpr double kFirstSlack = 0.02;
+constexpr double kSlackGrowth = 4;
+
+// What a loan's messages and the keeping apart of its output cost each end, in a node's time. It is generous on a
+// server, so as to hold on a gateway too.
+constexpr double kLoanWorkSeconds = 0.25e-3;
+
 // How many tasks of `task_bytes` the node can end within `deadline`, after `bytes_before`. The last has one slot only.
 double tasks_within(const NodeLoad& node, double deadline, double bytes_before, double task_bytes) {
   const double bytes = node.speed.value * (deadline - node.delivery_seconds) - bytes_before;
@@ -25,6 +33,12 @@ double tasks_within(const NodeLoad& node, double deadline, double bytes_before, 
 double seconds_alone(const NodeLoad& node) {
   const double bytes = node.in_hand.bytes + node.queued.bytes + (node.slots - 1) * node.task_bytes();
   return node.seconds_for(bytes) + node.delivery_seconds;
+}
+
+// What a holder gains by lending a task, as a share of the task's time. Not above zero where it is quicker run than
+// lent.
+double relief(const NodeLoad& holder) {
+  return holder.queued.bytes > 0 ? 1 - kLoanWorkSeconds / holder.seconds_for(holder.task_bytes()) : 0;
 }
 
 // No plan ends sooner. What a node has in hand may yet be backed up, whatever its uplink.
@@ -40,9 +54,27 @@ double fluid_bound(const StageView& view) {
   return bound_seconds(nodes);
 }
 
+// For deadlines up to `horizon`. The nearer that is, the fewer pairs of a holder and a taker there are to weigh.
 class Transport {
  public:
-  explicit Transport(const StageView& view) : view_(view), paths_(view.nodes.size()) {}
+  Transport(const StageView& view, double horizon) : view_(view), paths_(view.nodes.size()) {
+    for (std::size_t index = 0; index < view.nodes.size(); ++index) {
+      if (view.nodes[index].may_take && room_within(view.nodes[index], horizon) > 0) takers_.push_back(index);
+    }
+  }
+
+  // Improves on `plan` by bisection.
+  FlowPlan tighten(FlowPlan plan, double too_soon) {
+    while (plan.seconds - too_soon > plan.seconds * kPrecision) {
+      const double middle = (too_soon + plan.seconds) / 2;
+      if (std::optional<FlowPlan> sooner = fit(middle)) {
+        plan = std::move(*sooner);
+      } else {
+        too_soon = middle;
+      }
+    }
+    return plan;
+  }
 
   // Greedy: the holders with the least uplink to spare choose first, each its quickest paths. nullopt where that fails.
   std::optional<FlowPlan> fit(double deadline) {
@@ -69,10 +101,11 @@ class Transport {
     room_.clear();
     for (std::size_t index = 0; index < view_.nodes.size(); ++index) {
       const NodeLoad& node = view_.nodes[index];
-      room_.push_back(node.speed.value * deadline - node.in_hand.bytes - node.queued.bytes);
-      if (node.queued.bytes <= 0 || seconds_alone(node) <= deadline) continue;
-      const double kept = tasks_within(node, deadline, node.in_hand.bytes, node.task_bytes());
-      const auto tasks = node.queued.tasks - static_cast<std::uint32_t>(std::clamp(kept, 0.0, node.queued.tasks - 1.0));
+      room_.push_back(room_within(node, deadline));
+      if (seconds_alone(node) <= deadline || relief(node) <= 0) continue;
+      const double over = node.queued.tasks - tasks_within(node, deadline, node.in_hand.bytes, node.task_bytes());
+      const auto tasks =
+          static_cast<std::uint32_t>(std::clamp<double>(std::ceil(over / relief(node)), 1, node.queued.tasks));
       excesses.push_back({index, tasks, (node.outbound_bytes + tasks * node.task_bytes()) / node.uplink.value});
       room_.back() = 0;
     }
@@ -102,21 +135,39 @@ class Transport {
   const std::vector<Path>& paths_from(std::size_t holder) {
     std::vector<Path>& paths = paths_[holder];
     if (!paths.empty()) return paths;
-    paths.reserve(view_.nodes.size());
-    for (std::size_t taker = 0; taker < view_.nodes.size(); ++taker) {
-      if (taker != holder && view_.nodes[taker].may_take) paths.emplace_back(view_, holder, taker);
+    paths.reserve(takers_.size());
+    for (const std::size_t taker : takers_) {
+      if (taker != holder) paths.emplace_back(view_, holder, taker);
     }
     std::ranges::sort(paths, {}, [](const Path& path) { return std::pair(path.seconds(), path.to()); });
     return paths;
   }
 
   const StageView& view_;
+  std::vector<std::size_t> takers_;
   std::vector<std::vector<Path>> paths_;  // By holder, quickest first; made when first needed.
   std::vector<double> room_;              // At most this many bytes fit on each node.
   std::vector<double> received_;
 };
 
+std::optional<FlowPlan> earliest_plan(const StageView& view, double latest) {
+  const double bound = fluid_bound(view);
+  double too_soon = bound;
+  for (double slack = kFirstSlack * std::max(bound, kMinGainSeconds); too_soon < latest; slack *= kSlackGrowth) {
+    const double horizon = std::min(bound + slack, latest);
+    Transport transport(view, horizon);
+    if (std::optional<FlowPlan> plan = transport.fit(horizon)) return transport.tighten(std::move(*plan), too_soon);
+    too_soon = horizon;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+double room_within(const NodeLoad& node, double deadline) {
+  return std::min(node.speed.value * deadline - node.in_hand.bytes - node.queued.bytes,
+                  node.downlink.value * deadline - node.inbound.bytes);
+}
 
 Path::Path(const StageView& view, std::size_t from, std::size_t to)
     : from_(from), to_(to), task_bytes_(view.nodes[from].task_bytes()) {
@@ -124,7 +175,7 @@ Path::Path(const StageView& view, std::size_t from, std::size_t to)
   const LinkEstimate link = view.link(view.nodes[from].id, taker.id);
   rate_ = link.rate.value;
   fixed_seconds_ = loan_seconds(link) + taker.seconds_for(task_bytes_) * taker.slots + taker.delivery_seconds;
-  seconds_ = fixed_seconds_ + task_bytes_ / rate_;
+  seconds_ = fixed_seconds_ + task_bytes_ / rate_ + task_bytes_ / taker.downlink.value;
 }
 
 double Path::capacity(const StageView& view, double deadline, double sent, double received) const {
@@ -136,8 +187,8 @@ double Path::capacity(const StageView& view, double deadline, double sent, doubl
   const double carried =
       std::min({holder.uplink.value * sending - holder.outbound_bytes - sent,
                 taker.downlink.value * sending - taker.inbound.bytes - received, rate_ * sending - ahead});
-  const double run_after_own =
-      tasks_within(taker, deadline, taker.in_hand.bytes + taker.queued.bytes + received, task_bytes_);
+  const double run_after_own = tasks_within(taker, deadline, taker.in_hand.bytes + taker.queued.bytes + received,
+                                            task_bytes_ + taker.speed.value * kLoanWorkSeconds);
   const double run_after_first = 1 + taker.speed.value * (sending - (ahead + task_bytes_) / rate_) / task_bytes_;
   return std::min({carried / task_bytes_, run_after_own, run_after_first});
 }
@@ -147,20 +198,9 @@ FlowPlan plan_flow(const StageView& view) {
   double movable_end = 0;  // Of the nodes that moves could relieve.
   for (const NodeLoad& node : view.nodes) {
     unmoved = std::max(unmoved, seconds_alone(node));
-    if (node.queued.bytes > 0) movable_end = std::max(movable_end, seconds_alone(node));
+    if (relief(node) > 0) movable_end = std::max(movable_end, seconds_alone(node));
   }
-  Transport transport(view);
-  std::optional<FlowPlan> best;
-  double too_soon = fluid_bound(view);
-  double late = movable_end - kMinGainSeconds;
-  if (late > too_soon) best = transport.fit(late);
-  while (best && late - too_soon > late * kPrecision) {
-    const double middle = (too_soon + late) / 2;
-    std::optional<FlowPlan> plan = transport.fit(middle);
-    (plan ? late : too_soon) = middle;
-    if (plan) best = std::move(plan);
-  }
-  FlowPlan plan = std::move(best).value_or(FlowPlan{.seconds = unmoved});
+  FlowPlan plan = earliest_plan(view, movable_end - kMinGainSeconds).value_or(FlowPlan{.seconds = unmoved});
   plan.seconds_unmoved = unmoved;
   return plan;
 }

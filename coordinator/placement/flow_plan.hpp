@@ -19,6 +19,9 @@ struct FlowPlan {
 // Moves only what a holder could not finish in time, within `StageView::movable_bytes`, and nothing for a slight gain.
 [[nodiscard]] FlowPlan plan_flow(const StageView& view);
 
+// The most bytes that the node could take on within `deadline`, by its processor and its downlink. May be negative.
+[[nodiscard]] double room_within(const NodeLoad& node, double deadline);
+
 // The way from a holder to one taker, for the holder's tasks.
 class Path {
  public:
@@ -26,7 +29,8 @@ class Path {
 
   [[nodiscard]] std::size_t to() const { return to_; }
 
-  // From the order to the end of one task, with both nodes and their links free.
+  // From the order to the end of one task, with both nodes and their links free. The input's time on the
+  // taker's downlink counts once more, so that of two takers the one whose link could stall and catch up comes first.
   [[nodiscard]] double seconds() const { return seconds_; }
 
   // How many more tasks can take it and end within `deadline`, once other moves have taken `sent` bytes out of the

@@ -91,6 +91,27 @@ TEST_CASE("flow moves nothing where moving does not pay") {
   CHECK(first_moves(star({{.speed = 500, .tasks = 30, .up = 1e4}, {.speed = 500, .down = 1e4}})).empty());
 }
 
+TEST_CASE("flow moves no task that is quicker run than lent, however many there are") {
+  const auto queue_of_ten_seconds = [](std::uint32_t tasks) {
+    StageView view = star({{}, {}});
+    view.nodes[0].queued = {tasks, 10e6};
+    return view;
+  };
+  CHECK(plan_flow(queue_of_ten_seconds(1000)).seconds == doctest::Approx(5).epsilon(0.03));
+  // Tasks of twice a loan's cost: each saves the holder half its time, and costs the taker one and a half times its
+  // time.
+  CHECK(plan_flow(queue_of_ten_seconds(20'000)).seconds == doctest::Approx(7.5).epsilon(0.01));
+  CHECK(plan_flow(queue_of_ten_seconds(100'000)).moves.empty());
+}
+
+TEST_CASE("of two takers that could keep up with an uplink, flow prefers the one with downlink to spare") {
+  const StageView view = star({{.tasks = 30, .up = 0.5}, {.speed = 2.1, .down = 1}, {.speed = 2}});
+  const std::vector<Move> moves = plan_flow(view).moves;
+  REQUIRE(tasks_in(moves) == 10);
+  CHECK(moves[0].to == 2);
+  CHECK(moves[0].count >= 9);
+}
+
 TEST_CASE("under a cap on traffic flow relieves the latest nodes first") {
   StageView view = star({{.tasks = 30}, {.tasks = 40}, {.speed = 100}});
   view.movable_bytes = 14e6;
