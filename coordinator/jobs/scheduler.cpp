@@ -10,10 +10,8 @@ using namespace std::chrono_literals;
 constexpr double kPlansPerTask = 16;
 constexpr double kMaxIdleRestSeconds = 1;
 
-// Reports that come close together share one plan. The pause is several times what `flow` needs on a server. Once all
-// `workers` have reported, it is also a small part of the shortest task's time, within which little can change.
-Duration least_rest(const StageView& view, std::size_t workers) {
-  const Duration for_planning = 1ms + 200ns * std::ssize(view.nodes) * std::ssize(view.nodes);
+// A small part of the shortest task's time, within which little can change. nullopt where no node has a task.
+std::optional<Duration> quiet_span(const StageView& view) {
   std::optional<double> shortest;
   for (const NodeLoad& node : view.nodes) {
     const Work& work = node.queued.tasks > 0 ? node.queued : node.in_hand;
@@ -21,8 +19,15 @@ Duration least_rest(const StageView& view, std::size_t workers) {
     const double seconds = node.seconds_for(work.bytes / work.tasks);
     shortest = std::min(seconds, shortest.value_or(seconds));
   }
-  if (!shortest || view.nodes.size() < workers) return for_planning;
-  return std::max(for_planning, from_seconds(std::min(kMaxIdleRestSeconds, *shortest / kPlansPerTask)));
+  if (!shortest) return std::nullopt;
+  return from_seconds(std::min(kMaxIdleRestSeconds, *shortest / kPlansPerTask));
+}
+
+// Reports that come close together share one plan. The pause is several times what `flow` needs on a server, and once
+// all `workers` have reported it is also the quiet span.
+Duration least_rest(const StageView& view, std::size_t workers) {
+  const Duration for_planning = 1ms + 200ns * std::ssize(view.nodes) * std::ssize(view.nodes);
+  return view.nodes.size() < workers ? for_planning : std::max(for_planning, quiet_span(view).value_or(0s));
 }
 
 // On a slower machine, or under a dearer policy, planning takes at most a fifth of the time and leaves the rest for
@@ -175,6 +180,16 @@ Instant Scheduler::next_tick() const {
   return next;
 }
 
+// The node that reports last may be the one that ends last, which would make moves among the others pointless.
+bool Scheduler::awaits_first_reports(Scheduled& stage, const StageView& view, Instant now) {
+  if (view.nodes.size() == stage.board.size()) return false;
+  if (const std::optional<Duration> span = quiet_span(view))
+    stage.muster_ends = std::min(stage.muster_ends, now + *span);
+  if (stage.muster_ends <= now) return false;
+  stage.plan_at = stage.muster_ends;
+  return true;
+}
+
 void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
   StageView view = stage.board.view(fleet_, stage.brief);
   view.movable_bytes = stage.traffic.movable_bytes();
@@ -184,6 +199,7 @@ void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
   stage.rest_until = now + rest;
   view.replan_seconds = to_seconds(rest);
   planning_since_ = now;
+  if (awaits_first_reports(stage, view, now)) return;
   double bytes_left = view.movable_bytes;
   for (const Move& move : stage.policy.plan(view)) {
     const NodeId holder = view.nodes[move.from].id;

@@ -50,6 +50,7 @@ class Scheduler {
     MergeDesk desk;
     Instant plan_at = kNever;
     Instant rest_until{};
+    Instant muster_ends = kNever;  // Until then, nothing moves unless every worker has reported.
     std::uint64_t plans = 0;
     std::set<NodeId> only;
     bool inherited = false;     // From an earlier coordinator.
@@ -66,6 +67,7 @@ class Scheduler {
   void start(StageId id, const Scheduled& stage, NodeId node);
   void on_report(NodeId from, StageId id, Scheduled& stage, const wire::ReportT& report, Instant now);
   void close(StageId id);
+  [[nodiscard]] static bool awaits_first_reports(Scheduled& stage, const StageView& view, Instant now);
   void plan(StageId id, Scheduled& stage, Instant now);
   void order_backups(StageId id, Scheduled& stage, const StageView& view);
   void send(NodeId to, StageId id, JobBody body) { outbox_.push_back({to, {id, std::move(body)}}); }

@@ -37,11 +37,20 @@ TEST_CASE("flow ends near the bound, moves little more than it must, and loses t
       const Figures flow = run(model, "flow");
       CHECK(flow.over_bound() <= 1.04);
       CHECK(flow.moved_mb <= 1.25 * flow.excess_mb + kNodes * kTaskMb);
-      for (const char* rival : {"local", "hadoop", "nearest-backlog", "min-min"}) {
-        CHECK_MESSAGE(flow.makespan_s <= 1.02 * run(model, rival).makespan_s, std::string(rival));
+      for (const std::string& rival : policy_names()) {
+        if (seed > 1 && test::must(find_policy(rival)).policy->heuristic != nullptr) continue;  // They take long.
+        CHECK_MESSAGE(flow.makespan_s <= 1.02 * run(model, rival).makespan_s, rival);
       }
     }
   }
+}
+
+TEST_CASE("flow moves nothing among near nodes that would end before a far one, which reports last") {
+  const Model model = model_of(R"(
+    task_mb = 8
+    node = [{ speed_mb_s = 1, tasks = 20 }, { speed_mb_s = 1 },
+            { speed_mb_s = 1, tasks = 30, link_mb_s = 0.01, rtt_ms = 100 }])");
+  CHECK(run(model, "flow").moved_mb == 0);
 }
 
 TEST_CASE("flow corrects wrong estimates") {
