@@ -120,8 +120,14 @@ std::vector<Backup> plan_backups(StageView view, std::span<const AttemptView> at
   std::vector<Backup> backups;
   const double floor = queued_seconds(view);
   for (const RunningTask& task : running_tasks(view, attempts)) {
-    const std::optional<std::size_t> runner = task.seconds_left > floor ? best_runner(view, task) : std::nullopt;
-    if (!runner) break;
+    if (task.seconds_left <= floor) break;
+    const std::optional<std::size_t> runner = best_runner(view, task);
+    if (!runner) {
+      // The stage must wait for this task, so the earlier ones are worth no traffic. Their holders still take them
+      // back, which frees takers, and one of those may be the node that can help here.
+      view.movable_bytes = 0;
+      continue;
+    }
     const Work work{1, task.bytes};
     const bool moves = *runner != task.holder;
     backups.push_back({task.holder, task.task, *runner, moves ? task.bytes : 0});

@@ -30,6 +30,7 @@ struct Backup {
 
 // The backups to start now, once the policy's moves are booked in `view`. The task that will finish last goes first, to
 // the idle node that would finish it soonest, its transfer counted, for as long as that is sooner by a clear margin.
+// The tasks after that are backed up only by their holders.
 // A holder lists its attempts in the order in which it gave them out.
 [[nodiscard]] std::vector<Backup> plan_backups(StageView view, std::span<const AttemptView> attempts);
 
