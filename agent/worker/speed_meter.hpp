@@ -11,7 +11,7 @@ namespace gridfold {
 class SpeedMeter {
  public:
   void observe(std::uint64_t bytes, Duration took) {
-    const double memory = is_change(bytes, took) ? 0 : kMemory;
+    const double memory = is_change(bytes, took) ? 0 : std::max(kMemory, 1 - to_seconds(took) / kLeastSpanSeconds);
     bytes_ = bytes_ * memory + static_cast<double>(bytes);
     seconds_ = seconds_ * memory + to_seconds(took);
   }
@@ -29,6 +29,9 @@ class SpeedMeter {
 
  private:
   static constexpr double kMemory = 0.75;  // About the last four tasks, which smooths an odd one.
+
+  // Short tasks are remembered for this long, since one that is held up by a busy machine takes as long as hundreds.
+  static constexpr double kLeastSpanSeconds = 0.2;
 
   // A task this far from what was expected, by both measures, is no hiccup of a busy machine: the past no longer
   // counts.

@@ -87,6 +87,7 @@ void TaskLedger::end(OpenAttempts::const_iterator open) {
 wire::VerdictT TaskLedger::judge(NodeId runner, const wire::Attempt& attempt) {
   const std::uint32_t task = attempt.task();
   if (is_current(runner, attempt)) {
+    failures_in_a_row_.erase(runner);
     tasks_[task].winner = runner;
     tasks_[task].winning_number = attempt.number();
     end(find(task, runner));
@@ -109,18 +110,21 @@ void TaskLedger::requeue(std::uint32_t task) {
 }
 
 void TaskLedger::give_up(std::uint32_t task, NodeId runner) {
-  if (runner != self_) failed_takers_.insert(runner);
   end(find(task, runner));
   if (!open_.contains(task)) requeue(task);
 }
 
 void TaskLedger::retry(NodeId runner, const wire::Attempt& attempt) {
-  if (is_current(runner, attempt)) give_up(attempt.task(), runner);
+  if (!is_current(runner, attempt)) return;
+  if (runner != self_ && ++failures_in_a_row_[runner] >= kMaxTakerFailures) failed_takers_.insert(runner);
+  give_up(attempt.task(), runner);
 }
 
 void TaskLedger::recall(NodeId taker) {
   const auto loans = lent_.find(taker);
-  while (loans != lent_.end() && !loans->second.empty()) give_up(*loans->second.begin(), taker);
+  if (loans == lent_.end() || loans->second.empty()) return;
+  failed_takers_.insert(taker);
+  while (!loans->second.empty()) give_up(*loans->second.begin(), taker);
 }
 
 void TaskLedger::forfeit(NodeId taker, std::span<const wire::TaskSpan> covered) {

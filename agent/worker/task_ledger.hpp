@@ -25,6 +25,9 @@ inline constexpr std::uint32_t kMaxBackups = 3;  // Of one task, beside those at
 // However small the tasks, each loan costs messages and a place in every report. Further orders are left unfilled.
 inline constexpr std::uint32_t kMaxLoansPerTaker = 64;
 
+// A taker may decline an input because it is full just then. One that declines or fails this many in a row is shunned.
+inline constexpr std::uint32_t kMaxTakerFailures = 3;
+
 class TaskLedger {
  public:
   // An attempt that was under way when another was accepted.
@@ -47,7 +50,7 @@ class TaskLedger {
   // is kept `apart`, nothing can take its place.
   [[nodiscard]] std::optional<wire::Attempt> start_here(bool apart);
 
-  // Starts an attempt at the last task on `taker`, unless that has failed a task before.
+  // Starts an attempt at the last task on `taker`, unless that is among the `failed_takers`.
   [[nodiscard]] std::optional<wire::Attempt> lend(NodeId taker, Instant now);
 
   // Starts a further attempt at a task that is under way elsewhere. `runner` may be the holder.
@@ -118,6 +121,7 @@ class TaskLedger {
   std::uint64_t begun_ = 0;
   std::map<NodeId, std::set<std::uint32_t>> lent_;  // Unfinished tasks, by taker; a taker stays until it is spent.
   std::set<NodeId> failed_takers_;
+  std::map<NodeId, std::uint32_t> failures_in_a_row_;
   std::vector<Loser> losers_;
   std::uint32_t retries_ = 0;
 };
