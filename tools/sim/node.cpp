@@ -82,8 +82,8 @@ void Node::settle() {
   });
 }
 
-void Node::perform(StageId stage, effect::Pin& /*pin*/) {
-  outputs_[stage] = std::make_shared<Output>();
+void Node::perform(StageId stage, effect::Pin& pin) {
+  outputs_[stage] = std::make_shared<Output>(Output{.at_owner = NodeId{pin.brief.owner} == model_.self.id});
   world_.agenda.at({}, answer_if_open(stage, event::Pinned{++snapshot_, model_.tasks}));
 }
 
@@ -150,7 +150,7 @@ void Node::perform(StageId stage, effect::Merge& merge) {
   world_.agenda.at({}, answer_if_open(stage, event::Merged{merge.wave}));
 }
 
-// Every partial has the same keys, so merged ones are no larger than one. Encoding and merging take no time.
+// Every partial has the same keys, so merged ones are no larger than one. Encoding goes at the speed of a task.
 void Node::perform(StageId stage, effect::Drain& drain) {
   Output& output = *outputs_.at(stage);
   std::vector<TaskOutput>& outputs = output.partials[drain.wave];
@@ -161,7 +161,10 @@ void Node::perform(StageId stage, effect::Drain& drain) {
     }
   }
   const auto bytes = static_cast<std::uint64_t>(outputs.empty() ? 0 : model_.partial_bytes);
-  world_.agenda.at({}, answer_if_open(stage, event::Drained{drain.wave, bytes, {}, KeySample({1})}));
+  const double encoded = output.at_owner ? 0 : static_cast<double>(bytes);
+  const Instant now = world_.agenda.now();
+  const Instant end = std::max(now, instant_at(model_.speed.end_of(encoded, seconds_at(now))));
+  world_.agenda.at(end, answer_if_open(stage, event::Drained{drain.wave, bytes, end - now, KeySample({1})}));
 }
 
 void Node::perform(StageId stage, effect::Send& send) {

@@ -62,6 +62,7 @@ class Node {
 
  private:
   struct Output {
+    bool at_owner = false;              // Which takes its own output as it is.
     std::vector<std::size_t> combined;  // Runs, as places in the timeline.
     std::map<RunId, std::size_t> apart;
     std::map<Wave, std::vector<TaskOutput>> partials;

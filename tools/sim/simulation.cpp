@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <deque>
+#include <map>
 
 #include "agent/net/network.hpp"
 #include "schema/text.hpp"
@@ -71,7 +72,11 @@ class Simulation : private World {
     const auto* input = std::get_if<wire::InputT>(&envelope.message.body);
     if (input == nullptr) {
       network_bytes_ += bytes;
-      network_.send_bulk(place_of(from), to, {bytes, arrival(from, std::move(envelope)), std::move(on_receipt)});
+      Action merge = [=, this, receive = arrival(from, std::move(envelope))] {
+        merged_by_[to] = model_.nodes[to].speed.end_of(bytes, std::max(merged_by_[to], agenda.seconds()));
+        agenda.at(instant_at(merged_by_[to]), receive);
+      };
+      network_.send_bulk(place_of(from), to, {bytes, std::move(merge), std::move(on_receipt)});
       return;
     }
     const TaskName name{static_cast<std::uint32_t>(place_of(from)), input->attempt.task()};
@@ -161,7 +166,8 @@ class Simulation : private World {
   Network network_;
   Estimates estimates_;
   std::deque<Node> nodes_;
-  std::vector<ParcelId> parcels_;  // One for each transfer of the timeline.
+  std::vector<ParcelId> parcels_;            // One for each transfer of the timeline.
+  std::map<std::size_t, double> merged_by_;  // When each node will have merged the pieces that have reached it.
   std::optional<double> recomputed_bound_;
   double network_bytes_ = 0;  // All but inputs.
 };

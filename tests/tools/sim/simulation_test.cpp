@@ -1,6 +1,7 @@
 // Whole simulated jobs.
 #include "tools/sim/simulation.hpp"
 
+#include <map>
 #include <set>
 
 #include "coordinator/placement/policy.hpp"
@@ -50,7 +51,7 @@ TEST_CASE("a local job takes the start's way out, the slowest node's tasks, and 
     partial_mb = 0.1
   )",
                               "local");
-  CHECK(job.makespan_s == about(0.5 + 3 * 4 + 0.05 + 0.5, 1e-4));
+  CHECK(job.makespan_s == about(0.5 + 3 * 4 + 0.1 / 2 + 0.05 + 0.5 + 0.1 / 4, 1e-4));  // Encoded, sent and merged.
   CHECK(job.locality == 1);
   CHECK(job.moved_mb == 0);
   CHECK(job.input_mb == 48);
@@ -136,6 +137,7 @@ TEST_CASE("no policy, with or without speculation, changes which tasks are count
       if (find_policy(policy)) policies.push_back(policy);
     }
   }
+  std::map<std::string, double> backups;
   for (std::uint64_t seed = 0; seed < 12; ++seed) {
     const Model model = model_of(kUneven, seed);
     std::multiset<TaskName> all;
@@ -152,7 +154,11 @@ TEST_CASE("no policy, with or without speculation, changes which tasks are count
       CHECK(counted == all);
       CHECK(outcome.figures.makespan_s >= outcome.figures.bound_s);
       CHECK(outcome.figures.makespan_s + 1e-6 >= outcome.figures.recomputed_bound_s.value_or(kForever));
+      backups[policy] += outcome.figures.backups;
     }
+  }
+  for (const auto& [policy, count] : backups) {
+    CHECK_MESSAGE((count > 0) == test::must(find_policy(policy)).options.speculate, policy);
   }
 }
 
