@@ -42,7 +42,7 @@ echo "word count, with all 30 MB of text on a node that has 2% of a core:"
 awk 'BEGIN { for (i = 1; i <= 5000000; i++) printf "w%d%s", int(rand() * rand() * 20000), i % 12 ? " " : "\n" }' >words
 quietly "$gridfold" import --data lab/n2 --text words words
 for policy in local hadoop nearest-backlog min-min flow; do
-  median_report 3 run wordcount words --policy "$policy" |
+  median_report 7 run wordcount words --policy "$policy" |
     jq -r '"  \(.policy): \(.makespan_s * 100 | round / 100) s, locality \(.locality * 100 | round)%"'
 done
 

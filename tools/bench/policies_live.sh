@@ -65,21 +65,27 @@ scenario_of_run() {
     "partial_mb = \($held[0].network_bytes / 1e6 / ($held[0].nodes | length - 1) | [., 0.004] | min)"' >run.toml
 }
 
-# Adds a line to the file `runs`: policy, seconds, bound, prediction and locality.
+# Adds a line to the file `runs`.
 measure() {
   count_words "$1" run
   cmp -s run.csv local.csv || die "$1 changed the answer"
   scenario_of_run
   quietly "$gridfold" sim run.toml --policy "$1" --seeds 5 --format json >sim.json
-  jq -r --slurpfile sim sim.json '"\(.policy) \(.makespan_s) \($sim[0].bound_s) \($sim[0].makespan_s) \(.locality)"' \
-    run.json >>runs
+  jq -c --slurpfile sim sim.json '{policy, locality, time: .makespan_s, bound: $sim[0].bound_s,
+    over: (.makespan_s / $sim[0].bound_s), simulated: $sim[0].makespan_s}' run.json >>runs
 }
 
+# Each column is a median of its own. Speeds drift between runs, so policies are compared by their times over the bound.
 print_table() {
-  printf '\n%-16s %8s %8s %10s %9s %11s %11s\n' "$1" time_s bound_s over_bound locality simulated_s sim_error
-  for policy in "${policies[@]}"; do
-    awk -v policy="$policy" '$1 == policy { print $2 / $3, $0 }' runs | sort -n | sed -n "$(((runs + 1) / 2))p"
-  done | awk '{ printf "%-16s %8.2f %8.2f %10.3f %9.2f %11.2f %+10.1f%%\n", $2, $3, $4, $1, $6, $5, 100 * ($5 / $3 - 1) }'
+  local format='%-16s %7s %8s %11s %6s %6s %9s %10s\n'
+  # shellcheck disable=SC2059 # The head and the rows share it.
+  printf "\n$format" "$1" time_s bound_s over_bound least most locality sim_error
+  jq -rs 'def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+    def fixed: . * 100 | round / 100;
+    group_by(.policy) | sort_by(map(.over) | median)[] | [.[0].policy,
+      (map(.time), map(.bound), map(.over) | median | fixed), (map(.over) | min, max | fixed),
+      (map(.locality) | median | fixed), "\(map(.simulated / .time) | median * 100 - 100 | round)%"] | @tsv' runs |
+    awk -v format="$format" '{ printf format, $1, $2, $3, $4, $5, $6, $7, $8 }'
   echo "targets: flow at most 1.15 over the bound and not behind local or hadoop; sim_error within 15%"
 }
 

@@ -21,11 +21,14 @@ simulate() {
 
 # Prints the line that the jq filter $2 makes of the results.
 figures() {
-  jq -r --arg scenario "$1" --argjson nodes "${3:-0}" 'def fixed: . * 1000 | round / 1000;
+  jq -r --arg scenario "$1" --argjson nodes "$(awk '$1 == "count" { n += $3 } END { print n }' "$root/scenarios/$1.toml")" '
+    def fixed: . * 1000 | round / 1000;
+    def over_allowance: .moved_mb / (1.25 * .excess_mb + $nodes * .input_mb / .tasks);
     .[0] as $flow | [.[] | select(.policy != "flow")] as $rivals | ($rivals | min_by(.over_bound)) as $best |
     [$scenario, ('"$2"' | if type == "number" then fixed else . end)] | @tsv' results.json | tabulate
 }
 
+every_mean() { jq -r '"  " + ([.[] | "\(.policy) \(.over_bound * 1000 | round / 1000)"] | join(", "))' results.json; }
 tabulate() { awk -F '\t' '{ for (i = 1; i <= NF; ++i) printf "%-17s", $i; print "" }'; }
 heading() { printf '\n%s\n' "$1" && (IFS=$'\t' && echo "scenario$IFS${*:2}") | tabulate; }
 
@@ -36,10 +39,9 @@ exact() {
     simulate "$root/scenarios/$name.toml" "${rivals[@]}"
     figures "$name" '($flow.over_bound,
       ([$rivals[].runs | to_entries[] | $flow.runs[.key].makespan_s / .value.makespan_s] | max),
-      ([$flow.runs[] | .moved_mb / (1.25 * .excess_mb + $nodes * .input_mb / .tasks)] | max),
-      $flow.moved_share, $best.policy, $best.over_bound)' \
-      "$(awk '$1 == "count" { n += $3 } END { print n }' "$root/scenarios/$name.toml")"
-    jq -r '"  " + ([.[] | "\(.policy) \(.over_bound * 100 | round / 100)"] | unique | join(", "))' results.json
+      ([$flow.runs[] | over_allowance] | max),
+      $flow.moved_share, $best.policy, $best.over_bound)'
+    every_mean
   done
 }
 
@@ -56,12 +58,13 @@ rough() {
       /^name = "radio"/ { follow("Verizon-EVDO-driving") }' "$root/scenarios/$name.toml" >rough.toml
     simulate rough.toml "${rivals[@]}"
     figures "$name" '($flow.over_bound, $best.policy, $best.over_bound)'
+    every_mean
   done
 }
 
 # One node of the scenario's last group gets ten times slower, halfway to the bound.
 slowdown() {
-  heading 'One node slows tenfold. Target: at most 1.10 over the bound recomputed at that moment' mean worst
+  heading 'One node slows tenfold. Target: at most 1.10 over the bound recomputed at that moment' mean worst worst_moved
   for name in "${scenarios[@]}"; do
     awk 'NR == FNR { if ($0 == "[[node]]") last = FNR; next }
       /^\[/ { in_last = FNR == last }
@@ -71,7 +74,8 @@ slowdown() {
       END { print copy "name = \"slowed\"\nslow_by = 10\nslow_at_share = 0.5" }' \
       "$root/scenarios/$name.toml" "$root/scenarios/$name.toml" >slowdown.toml
     simulate slowdown.toml
-    figures "$name" '($flow.over_recomputed, ([$flow.runs[].over_recomputed] | max))'
+    figures "$name" '($flow.over_recomputed, ([$flow.runs[].over_recomputed] | max),
+      ([$flow.runs[] | over_allowance] | max))'
   done
 }
 
