@@ -13,6 +13,8 @@
 
 namespace gridfold {
 
+inline constexpr std::uint32_t kMaxSlots = 1024;  // More than any machine's threads; a node that claims more gets this.
+
 struct Holding {
   std::string table;
   std::uint64_t rows = 0;

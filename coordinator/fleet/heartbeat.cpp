@@ -16,7 +16,6 @@ constexpr Duration kNotableDelay = 200us;
 // Figures beyond these are cut to them, so that no peer's report can overflow a forecast.
 constexpr Duration kMaxRoundTrip = 10min;
 constexpr double kMaxRate = 1e13;
-constexpr std::uint32_t kMaxSlots = 1U << 16;
 
 bool is_notable(double told, double now, double noise) {
   return std::abs(now - told) > std::max(noise, kNotableShare * told);

@@ -7,7 +7,6 @@
 namespace gridfold {
 namespace {
 
-constexpr std::uint32_t kMaxSlots = 1024;
 constexpr std::uint32_t kMaxQueuedTasks = 1U << 20;  // A terabyte on one node; planning looks no further.
 
 bool is_measured(double speed) { return std::isfinite(speed) && speed > 0; }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "agent/node/toml_reader.hpp"
+#include "agent/worker/task_size.hpp"
 #include "coordinator/fleet/link_map.hpp"
 #include "schema/text.hpp"
 #include "tools/lab/scenario_text.hpp"
@@ -16,9 +17,8 @@ namespace {
 constexpr double kNoise = 0.3;
 constexpr double kRttNoiseMs = 2;
 
-// Tasks are of about 1 MB, as on agents, and smaller where a node holds so little that it would have few.
-constexpr double kFewestTasks = 32;
-constexpr double kSmallestTaskMb = 0.05;
+// Agents cut no finer than their splits, whose sizes heartbeats do not carry.
+constexpr std::uint64_t kSmallestTaskBytes = 50'000;
 
 // To three digits, and within what a scenario takes.
 double tidy(double value, double least, double most) {
@@ -68,9 +68,11 @@ class Speeds {
 };
 
 lab::NodeWork work_of(const Vitals& vitals, BytesPerSecond speed, double most_tasks) {
-  double held_mb = 0;
-  for (const Holding& holding : vitals.holdings) held_mb += static_cast<double>(holding.bytes) / kMegabyte;
-  const double wanted = std::max(held_mb, std::min(kFewestTasks, held_mb / kSmallestTaskMb));
+  std::uint64_t held = 0;
+  for (const Holding& holding : vitals.holdings) held += holding.bytes;
+  const double held_mb = static_cast<double>(held) / kMegabyte;
+  const double wanted =
+      static_cast<double>(held) / static_cast<double>(std::max(task_bytes_for(held), kSmallestTaskBytes));
   const double tasks = std::min(std::ceil(wanted), most_tasks);
   return {.speed_mb_s = tidy_mb_s(speed),
           .tasks = static_cast<std::uint32_t>(tasks),

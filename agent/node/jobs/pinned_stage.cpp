@@ -1,17 +1,10 @@
 #include "agent/node/jobs/pinned_stage.hpp"
 
-#include <algorithm>
-
 #include "agent/kinds/kind.hpp"
+#include "agent/worker/task_size.hpp"
 
 namespace gridfold {
 namespace {
-
-// A task is small enough to move in a moment, and large enough that starting it costs nothing beside running it.
-constexpr std::uint64_t kTaskBytes = 1 * kMegabyte;
-
-// A smaller snapshot is cut finer, as far as its splits allow, so that threads and takers can share it evenly.
-constexpr std::uint64_t kWantedTasks = 32;
 
 // What a split costs to handle and to send however little is read of it. It also keeps every task's size above zero.
 constexpr std::uint64_t kSplitOverheadBytes = 64;
@@ -20,7 +13,7 @@ void cut_into_tasks(PinnedStage& pinned) {
   const std::span<const SplitSize> splits = pinned.snapshot->splits();
   std::uint64_t total = 0;
   for (const SplitSize& split : splits) total += split.bytes + kSplitOverheadBytes;
-  const std::uint64_t limit = std::min(kTaskBytes, total / kWantedTasks);
+  const std::uint64_t limit = task_bytes_for(total);
   for (std::size_t index = 0; index < splits.size(); ++index) {
     const std::uint64_t bytes = splits[index].bytes + kSplitOverheadBytes;
     if (pinned.tasks.empty() || pinned.tasks.back().bytes + bytes > limit) {
