@@ -20,7 +20,8 @@ bool Relay::send_within_limits(NodeId to, const Parcel& parcel) {
   }
   const bool sent = send_(to, parcel, [this, to, bytes] {
     backlog_ -= bytes;
-    if ((backlogs_[to] -= bytes) == 0) backlogs_.erase(to);
+    backlogs_[to] -= bytes;
+    if (backlogs_[to] == 0) backlogs_.erase(to);
   });
   if (!sent) return false;
   backlog_ += bytes;

@@ -60,7 +60,7 @@ eventually status_has n1 'forgetful: cannot be dialled'
 
 if [[ ${GRIDFOLD_LONG-} == 1 ]]; then
   step "200 kB cross the slow link"
-  awk 'BEGIN { for (i = 0; i < 38000; ++i) printf "%08x\n", rand() * 2^32 }' >words
+  awk 'BEGIN { for (i = 0; i < 43000; ++i) printf "%08x\n", rand() * 2^32 }' >words
   at radio import --text words words
   lose_percent 2
   upsets() { cat ./*.log | grep -Ec 'is down|coordinator'; }
