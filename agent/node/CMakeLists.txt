@@ -2,7 +2,7 @@ gridfold_library(node
   SOURCES
     addresses.cpp config.cpp files.cpp table_settings.cpp toml_reader.cpp
     enrolment.cpp member_files.cpp membership.cpp monitor.cpp registrar.cpp replies.cpp requests.cpp token.cpp
-    reach.cpp traffic_meter.cpp
+    reachability.cpp traffic_meter.cpp
   PUBLIC gridfold_api gridfold_election gridfold_fleet gridfold_net
   PRIVATE PkgConfig::sodium PkgConfig::toml PkgConfig::xxhash)
 

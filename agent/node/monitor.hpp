@@ -8,7 +8,7 @@
 
 #include "agent/net/network.hpp"
 #include "agent/node/config.hpp"
-#include "agent/node/reach.hpp"
+#include "agent/node/reachability.hpp"
 #include "agent/node/traffic_meter.hpp"
 #include "coordinator/election/election.hpp"
 #include "coordinator/fleet/probing.hpp"
@@ -62,7 +62,7 @@ class Monitor {
   Network& network_;
   MonitorEvents events_;
   Fleet fleet_;
-  Reach reach_;
+  Reachability reach_;
   std::optional<TrafficMeter> meter_;
   HeartbeatWriter heartbeats_;
   Instant heartbeat_due_{};   // On a metered link,

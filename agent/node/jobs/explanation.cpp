@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "coordinator/fleet/link_map.hpp"
+#include "coordinator/fleet/fleet.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold {
@@ -19,29 +19,31 @@ class StatusView final : public FleetView {
       names_[NodeId{job.trials[i].node}] = job.trial_report.nodes[i].name;
     }
     for (const NodeStatus& node : job.status.nodes) {
-      if (ids.contains(node.name) && node.vitals) vitals_[ids[node.name]] = &*node.vitals;
+      if (!ids.contains(node.name)) continue;
+      const NodeId id = ids[node.name];
+      fleet_.add_member(id, {});
+      fleet_.take(id, {.vitals = node.vitals});
+      fleet_.set_dialable(id, !node.address.empty() && node.link_fault.empty());
+      if (node.name == job.status.coordinator) fleet_.set_relay(id);
     }
     for (const LinkStatus& link : job.status.links) {
       if (!ids.contains(link.from) || !ids.contains(link.to)) continue;
-      links_.record(ids[link.from], {ids[link.to], link.round_trip, link.rate});
+      fleet_.take(ids[link.from], {.links = {{ids[link.to], link.round_trip, link.rate}}});
     }
     self = ids[job.status.self];
   }
 
   [[nodiscard]] bool is_up(NodeId /*node*/) const override { return true; }
-  [[nodiscard]] const Vitals* vitals(NodeId node) const override {
-    return vitals_.contains(node) ? vitals_.at(node) : nullptr;
-  }
-  [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return links_.estimate(from, to); }
-  [[nodiscard]] AccessRates access(NodeId node) const override { return links_.access(node); }
+  [[nodiscard]] const Vitals* vitals(NodeId node) const override { return fleet_.vitals(node); }
+  [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return fleet_.link(from, to); }
+  [[nodiscard]] AccessRates access(NodeId node) const override { return fleet_.access(node); }
   [[nodiscard]] std::string name(NodeId node) const { return names_.contains(node) ? names_.at(node) : "the owner"; }
 
   NodeId self{};
 
  private:
   std::map<NodeId, std::string> names_;
-  std::map<NodeId, const Vitals*> vitals_;
-  LinkMap links_;
+  Fleet fleet_;
 };
 
 class Lines {

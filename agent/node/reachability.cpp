@@ -1,4 +1,4 @@
-#include "agent/node/reach.hpp"
+#include "agent/node/reachability.hpp"
 
 #include <utility>
 
@@ -14,13 +14,13 @@ constexpr Duration kTimeToCorrect = std::chrono::seconds(10);  // A member that 
 
 // Every member keeps a connection to the coordinator, so that is the relay. A new coordinator uses its predecessor,
 // until the quiet members that are still connected there have come over.
-void Reach::note_coordinator() {
+void Reachability::note_coordinator() {
   checks_.clear();
   predecessor_until_ = election_.leads() ? EventLoop::now() + election::kMeteredPatience : kNever;
   if (election_.leader() && !election_.leads()) network_.set_relay(election_.leader());
 }
 
-void Reach::poll() {
+void Reachability::poll() {
   if (!election_.leads()) return;
   const Instant now = EventLoop::now();
   if (now >= predecessor_until_) network_.set_relay(std::nullopt);
@@ -34,7 +34,7 @@ void Reach::poll() {
   }
 }
 
-bool Reach::newly_fails(NodeId id, const Member& member, Instant now) {
+bool Reachability::newly_fails(NodeId id, const Member& member, Instant now) {
   Check& last = checks_[id];
   if (last.address != member.address || (last.failed && now >= last.made + kRecheckGap)) {
     last = {member.address, now};
@@ -46,12 +46,12 @@ bool Reach::newly_fails(NodeId id, const Member& member, Instant now) {
   return last.failed && !had_failed;
 }
 
-bool Reach::is_dialable(NodeId member) const {
+bool Reachability::is_dialable(NodeId member) const {
   const auto last = checks_.find(member);
   return !election_.record().members.at(member).dial_out_only && (last == checks_.end() || !last->second.failed);
 }
 
-std::string Reach::fault_of(NodeId member) const {
+std::string Reachability::fault_of(NodeId member) const {
   const Member& about = election_.record().members.at(member);
   if (about.dial_out_only) return "";
   if (!is_dialable(member)) {

@@ -10,10 +10,10 @@
 
 namespace gridfold {
 
-class Reach {
+class Reachability {
  public:
   // `on_undialable` names a member that is connected but fails its dials, and so must not become the relay.
-  Reach(const election::Election& election, Network& network, std::function<void(NodeId)> on_undialable)
+  Reachability(const election::Election& election, Network& network, std::function<void(NodeId)> on_undialable)
       : election_(election), network_(network), on_undialable_(std::move(on_undialable)) {}
 
   void note_coordinator();
