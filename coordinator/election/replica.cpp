@@ -15,7 +15,8 @@ constexpr std::size_t kMaxRecentChanges = 1024;  // A few hundred kB. A peer fur
 void Replica::apply(Change change) {
   const RecordStamp base = record_.stamp;
   apply_change(record_, change);
-  if (!record_.voters.contains(self_)) return;  // Others are seldom asked, and their memory should stay small.
+  // Others are seldom asked, and their memory should stay small. A former voter's steps would be left with a gap.
+  if (!record_.voters.contains(self_)) return recent_.clear();
   recent_.push_back({base, std::move(change)});
   if (recent_.size() > kMaxRecentChanges) recent_.pop_front();
 }
