@@ -16,6 +16,7 @@ set(definitions
   api
 
   # Jobs
+  census
   empty
   jobs
   trial

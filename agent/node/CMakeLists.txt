@@ -16,4 +16,7 @@ target_link_libraries(gridfold_node PRIVATE
 
 # Apart, so that what drives them without sockets or disks need not link those.
 gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)
-gridfold_library(duplicates SOURCES jobs/duplicate_plans.cpp jobs/duplicate_search.cpp PUBLIC gridfold_engine)
+gridfold_library(duplicates
+  SOURCES jobs/census.cpp jobs/duplicate_check.cpp jobs/duplicate_plans.cpp jobs/duplicate_search.cpp
+  PUBLIC gridfold_engine gridfold_store
+  PRIVATE PkgConfig::xxhash)

@@ -72,7 +72,7 @@ class Node final : public Service {
     job.local = job.local || !membership_;
     if (!job.local) GRIDFOLD_TRY(check_allowance());
     Result<JobReport> report = drive_job(
-        {loop_, *host_, *store_, budget_, catalog_, clean_, [this] { return status(); }}, job, sink, abandoned);
+        {loop_, *host_, *store_, budget_, catalog_, duplicates_, [this] { return status(); }}, job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
     if (!job.local && !report && report.error().code == Errc::missing_node) report.error().message += capped_nodes();
     return report;
@@ -231,7 +231,7 @@ class Node final : public Service {
   std::optional<Collector> collector_;
   MemoryBudget budget_;
   Catalog catalog_;
-  CleanTables clean_;
+  DuplicateCheck duplicates_;
   std::mutex importing_;
   EventLoop loop_;
   Alarm trim_;

@@ -26,6 +26,12 @@ Attendance::Attendance(const StageOrder& order, Instant now) : began_(now), dead
   }
 }
 
+void Attendance::enrol(NodeId node, const std::string& name, bool asked) {
+  Member& member = members_[node];
+  member.name = name;
+  if (asked && member.standing == Standing::helping) member.standing = Standing::asked;
+}
+
 std::string Attendance::name_of(NodeId node) const {
   const auto member = members_.find(node);
   const bool named = member != members_.end() && !member->second.name.empty();
@@ -86,7 +92,7 @@ void Attendance::start_over() {
 std::set<NodeId> Attendance::left_out() const {
   std::set<NodeId> nodes;
   for (const auto& [node, member] : members_) {
-    if (member.standing != Standing::asked) nodes.insert(node);
+    if (member.standing == Standing::due || member.standing == Standing::missing) nodes.insert(node);
   }
   return nodes;
 }
@@ -117,11 +123,13 @@ JobReport Attendance::report() const {
     report.retries += member.setbacks;
     report.tasks += member.share.tasks_held;
     borrowed += member.share.tasks_borrowed;
+    if (member.standing == Standing::helping) continue;
     if (member.standing == Standing::missing) {
       report.missing.push_back({node, name_of(node), member.absence->heard});
       continue;
     }
-    report.versions[node] = member.version;
+    report.versions[node] = member.holdings.version;
+    if (!member.holdings.census.empty()) report.censuses[node] = member.holdings.census;
     report.nodes.push_back(member.share);
     report.nodes.back().name = name_of(node);
   }

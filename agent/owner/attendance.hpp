@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/owner/stage_order.hpp"
+#include "agent/owner/coverage_book.hpp"
 
 namespace gridfold {
 
@@ -32,15 +32,18 @@ class Attendance {
 
   Attendance(const StageOrder& order, Instant now);
 
-  void name(NodeId node, const std::string& name) { members_[node].name = name; }
+  // One that is never `asked`, as when it joined after the first run began, is no part of the answer.
+  void enrol(NodeId node, const std::string& name, bool asked);
   [[nodiscard]] std::string name_of(NodeId node) const;
 
   // None of the node's work in a run counts. Without an `absence` it is thought to be there.
   void drop(NodeId node, std::optional<Absence> absence, Instant now);
 
+  void forget(NodeId former_member) { members_.erase(former_member); }
+
   // Output has been merged for good.
   void credit(const wire::CoverageT& coverage);
-  void note_version(NodeId node, const TableVersion& version) { members_[node].version = version; }
+  void note_holdings(NodeId node, const Holdings& holdings) { members_[node].holdings = holdings; }
 
   // Nothing that was merged counts any more.
   void start_over();
@@ -59,14 +62,14 @@ class Attendance {
   [[nodiscard]] JobReport report() const;
 
  private:
-  enum class Standing : std::uint8_t { asked, due, missing };
+  enum class Standing : std::uint8_t { helping, asked, due, missing };
   struct Member {
     std::string name;
-    Standing standing = Standing::asked;
+    Standing standing = Standing::helping;
     std::optional<Absence> absence;  // Since it last answered.
     std::uint32_t setbacks = 0;
     NodeShare share;
-    TableVersion version;
+    Holdings holdings;
   };
 
   Instant began_;

@@ -17,7 +17,8 @@ bool CoverageBook::Account::add(const wire::TaskSpan& span, std::uint32_t part) 
 }
 
 bool CoverageBook::Account::fits(std::uint32_t task_count) const {
-  return std::ranges::all_of(covered, [=](const Spans& spans) { return spans.empty() || spans.rbegin()->second <= task_count; });
+  return std::ranges::all_of(covered,
+                             [=](const Spans& spans) { return spans.empty() || spans.rbegin()->second <= task_count; });
 }
 
 void CoverageBook::enter(NodeId sender, wire::PartialT partial, std::shared_ptr<Unencoded> unencoded) {
@@ -79,9 +80,11 @@ void CoverageBook::take_whole(Lot lot) {
 bool CoverageBook::book(const wire::CoverageT& coverage, std::vector<Entry>& entries) {
   Account& runner = accounts_[NodeId{coverage.runner}];
   if (runner.dismissed || !adopt(NodeId{coverage.runner}, coverage.snapshot)) return false;
-  if (runner.tasks.value_or(coverage.tasks_held) != coverage.tasks_held || !runner.fits(coverage.tasks_held)) return false;
+  if (runner.tasks.value_or(coverage.tasks_held) != coverage.tasks_held || !runner.fits(coverage.tasks_held))
+    return false;
   runner.tasks = coverage.tasks_held;
-  runner.version = {coverage.lineage, coverage.readings};
+  runner.holdings.version = {coverage.lineage, coverage.readings};
+  if (!coverage.census.empty()) runner.holdings.census = coverage.census;
   for (const wire::TaskSpan& span : coverage.spans) {
     const NodeId holder{span.holder()};
     if (accounts_[holder].dropped || !adopt(holder, span.snapshot())) return false;

@@ -18,6 +18,12 @@
 
 namespace gridfold {
 
+// What a node has said of its snapshot's table.
+struct Holdings {
+  TableVersion version;
+  Bytes census;
+};
+
 class CoverageBook {
  public:
   struct News {
@@ -43,7 +49,7 @@ class CoverageBook {
   [[nodiscard]] bool is_dismissed(NodeId node) const;
   [[nodiscard]] bool is_dropped(NodeId node) const { return is_dismissed(node) && accounts_.at(node).dropped; }
   [[nodiscard]] bool is_settled(NodeId node) const;
-  [[nodiscard]] const TableVersion& version_of(NodeId settled) const { return accounts_.at(settled).version; }
+  [[nodiscard]] const Holdings& holdings_of(NodeId settled) const { return accounts_.at(settled).holdings; }
   [[nodiscard]] std::vector<wire::TaskSpan> covered_tasks(NodeId holder) const;
   [[nodiscard]] std::uint64_t held_encoded_bytes() const { return held_encoded_bytes_; }
   [[nodiscard]] News take_news() { return std::exchange(news_, {}); }
@@ -66,7 +72,7 @@ class CoverageBook {
   struct Account {
     std::optional<std::uint64_t> snapshot;
     std::optional<std::uint32_t> tasks;
-    TableVersion version;
+    Holdings holdings;
     std::array<Spans, kKeyParts> covered;
     std::uint64_t covered_parts = 0;
     std::set<LotId> lots;  // The unsettled ones that cover its tasks.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct JobReport {
   std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
   std::vector<NodeShare> nodes;      // Those that answered.
   std::vector<MissingNode> missing;  // Empty unless the request allowed a partial answer.
+  std::map<NodeId, Bytes> censuses;  // Where the brief asked for them. Not shown to users.
   TableVersions versions;            // What each of `nodes` held. Not shown to users.
 };
 

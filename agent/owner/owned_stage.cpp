@@ -9,7 +9,7 @@ OwnedStage::OwnedStage(const NamedNode& self, StageOrder order, Instant now, Own
   context_.order.brief.owner = raw(self.id);
   if (context_.order.local) {
     context_.order.only = {self.id};
-    context_.attendance.name(self.id, self.name);
+    context_.attendance.enrol(self.id, self.name, true);
   }
   start_full_run(now);
 }

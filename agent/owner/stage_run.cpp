@@ -73,7 +73,7 @@ void StageRun::on_roster(const wire::RosterT& roster, Instant now) {
   check_at_ = std::min(check_at_, now + timeout());
   for (const wire::RosterEntryT& entry : roster.members) {
     const NodeId node{entry.node};
-    context_.attendance.name(node, entry.name);
+    context_.attendance.enrol(node, entry.name, asks(node));
     const bool dismissed = book_.is_dismissed(node);
     if (!dismissed && scope_.excluded.contains(node)) continue;
     if (asks(node) && !book_.is_dropped(node)) awaited_.insert(node);
@@ -85,7 +85,19 @@ void StageRun::on_roster(const wire::RosterT& roster, Instant now) {
     dismiss(node, {"down", now - std::chrono::seconds(entry.silent_s)});
     if (first && offered_.size() == 1) scope_.excluded.insert(node);  // It was never started, so it borrowed nothing.
   }
+  if (first) forget_former_members(roster);
   for (const std::uint32_t node : roster.cut_off) book_.dismiss(NodeId{node});
+}
+
+// A node may be retired while it is waited for.
+void StageRun::forget_former_members(const wire::RosterT& roster) {
+  std::set<NodeId> former = scope_.only;
+  for (const wire::RosterEntryT& entry : roster.members) former.erase(NodeId{entry.node});
+  for (const NodeId node : former) {
+    if (book_.is_settled(node) || awaited_.erase(node) == 0) continue;
+    heard_.erase(node);
+    context_.attendance.forget(node);
+  }
 }
 
 void StageRun::on_partial(NodeId from, wire::PartialT partial, std::shared_ptr<Unencoded> unencoded) {
@@ -112,7 +124,7 @@ void StageRun::act_on_news(Instant now) {
   // One node that is still awaited is enough to tell that the run goes on.
   while (!awaited_.empty() && book_.is_settled(*awaited_.begin())) {
     const NodeId node = awaited_.extract(awaited_.begin()).value();
-    context_.attendance.note_version(node, book_.version_of(node));
+    context_.attendance.note_holdings(node, book_.holdings_of(node));
   }
 
   const std::size_t known = dismissed_.size();

@@ -51,6 +51,7 @@ class StageRun {
 
  private:
   void on_roster(const wire::RosterT& roster, Instant now);
+  void forget_former_members(const wire::RosterT& roster);
   void on_partial(NodeId from, wire::PartialT partial, std::shared_ptr<Unencoded> unencoded);
   void await_roster(Instant now);
   void dismiss(NodeId node, Absence absence);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 
 #include "agent/store/vault.hpp"
 
@@ -53,22 +52,18 @@ class PinnedSplits final : public Snapshot {
     return split;
   }
 
-  [[nodiscard]] Result<std::vector<SeriesSpan>> series() const override {
-    std::map<std::string, std::pair<std::int64_t, std::int64_t>, std::less<>> times;
+  [[nodiscard]] Result<> for_each_unseen_span(Seen& seen,
+                                              const std::function<Result<>(const SeriesSpan&)>& visit) const override {
     for (std::size_t index = 0; index < sizes_.size(); ++index) {
+      if (seen.contains(marks_[index])) continue;
       GRIDFOLD_ASSIGN(const std::vector<Bytes> blobs, blobs_of(index, {&runs_[index], 1}));
       GRIDFOLD_ASSIGN(const Runs runs, decode_runs(blobs.front()));
       for (std::size_t i = 0; i < runs.series.size(); ++i) {
-        const std::pair run(runs.first_times[i], runs.last_times[i]);
-        auto& [first, last] = times.try_emplace(std::string(runs.series.text(i)), run).first->second;
-        first = std::min(first, run.first);
-        last = std::max(last, run.second);
+        GRIDFOLD_TRY(visit({std::string(runs.series.text(i)), runs.first_times[i], runs.last_times[i]}));
       }
     }
-    std::vector<SeriesSpan> spans;
-    spans.reserve(times.size());
-    for (const auto& [series, span] : times) spans.push_back({series, span.first, span.second});
-    return spans;
+    seen = {marks_.begin(), marks_.end()};
+    return {};
   }
 
  private:
@@ -144,6 +139,7 @@ class PinnedSplits final : public Snapshot {
     SplitSize size{.rows = manifest.rows()};
     for (const Field& column : columns_) size.bytes += refs_.emplace_back(manifest.blob(column.name)).bytes;
     runs_.push_back(manifest.runs());
+    marks_.push_back(runs_.back().checksum + manifest.blob(kTimeColumn).checksum);
     sizes_.push_back(size);
     return true;
   }
@@ -158,6 +154,7 @@ class PinnedSplits final : public Snapshot {
   std::vector<SplitSize> sizes_;
   std::vector<BlobRef> refs_;  // For each split, one for each column.
   std::vector<BlobRef> runs_;
+  std::vector<std::uint64_t> marks_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -32,8 +33,12 @@ class Snapshot {
   [[nodiscard]] virtual Result<Split> read(std::size_t index) const = 0;  // Checks checksums.
   [[nodiscard]] virtual TableVersion version() const = 0;  // Of the whole table, whatever the scan skips.
 
-  // The series of those splits, in order. It reads one small blob of each, and no column.
-  [[nodiscard]] virtual Result<std::vector<SeriesSpan>> series() const = 0;
+  // Gives the series of each split that is not in `seen`, which then holds just this snapshot's splits. A split counts
+  // as seen where one with the same readings was, whatever their values. It reads one small blob of each, and no
+  // column.
+  using Seen = std::set<std::uint64_t>;
+  [[nodiscard]] virtual Result<> for_each_unseen_span(
+      Seen& seen, const std::function<Result<>(const SeriesSpan&)>& visit) const = 0;
 };
 
 struct StoredTable {

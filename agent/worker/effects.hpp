@@ -105,6 +105,7 @@ struct Pinned {
   std::uint64_t snapshot;  // Random.
   std::vector<TaskSize> tasks;
   TableVersion version;
+  Bytes census;  // For the owner, unread.
 };
 
 struct Ran {

@@ -16,7 +16,11 @@ class Outflow {
   // A larger partial waits for a route. Until this is called, none does.
   void set_direct_bytes(std::uint64_t bytes) { direct_bytes_ = bytes; }
 
-  void set_version(TableVersion version) { version_ = version; }
+  // The census leaves with the first partial only.
+  void set_table(TableVersion version, Bytes census) {
+    version_ = version;
+    unflushed_.census = std::move(census);
+  }
 
   // The output of the attempt that `verdict` accepts is now part of the combined output.
   void cover(NodeId holder, const wire::VerdictT& verdict, TaskSize size, Duration took);

@@ -76,6 +76,11 @@ class Search {
   Search(const TableSchema& table, const PlanRunner& run, std::uint32_t readings_per_slice)
       : table_(table), run_(run), readings_per_slice_(readings_per_slice) {}
 
+  [[nodiscard]] Slice slice_of(TimeWindow window) const {
+    return {{time_column(), Test::at_least, {{.bits = window.first}}},
+            {time_column(), Test::at_most, {{.bits = window.last}}}};
+  }
+
   // Where the slice has more series than memory holds, each half of them is taken alone.
   Result<> compare_spans(const Slice& slice) const {
     Result<> compared = compare_spans_at_once(slice);
@@ -123,8 +128,8 @@ class Search {
 
   // It may hold other readings too, which does no harm.
   [[nodiscard]] Slice slice_round(const std::vector<Overlap>& suspects) const {
-    Slice slice{{time_column(), Test::at_least, {{.bits = std::ranges::min(suspects, {}, &Overlap::first).first}}},
-                {time_column(), Test::at_most, {{.bits = std::ranges::max(suspects, {}, &Overlap::last).last}}}};
+    Slice slice = slice_of(
+        {std::ranges::min(suspects, {}, &Overlap::first).first, std::ranges::max(suspects, {}, &Overlap::last).last});
     for (std::uint32_t column = 0; column < time_column(); ++column) {
       std::set<Constant> ids;
       for (const Overlap& suspect : suspects) ids.insert(suspect.series[column]);
@@ -192,8 +197,10 @@ bool can_have_duplicates(const TableSchema& table) {
   return table.kind == TableKind::readings && std::ranges::count(table.key, kNodeColumn, &Field::name) == 0;
 }
 
-Result<> refuse_duplicates(const TableSchema& table, const PlanRunner& run, std::uint32_t readings_per_slice) {
-  return Search(table, run, readings_per_slice).compare_spans({});
+Result<> refuse_duplicates(const TableSchema& table, const PlanRunner& run, TimeWindow window,
+                           std::uint32_t readings_per_slice) {
+  const Search search(table, run, readings_per_slice);
+  return search.compare_spans(search.slice_of(window));
 }
 
 }  // namespace gridfold

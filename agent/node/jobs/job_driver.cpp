@@ -4,7 +4,6 @@
 
 #include "agent/columns/calendar.hpp"
 #include "agent/kinds/kind.hpp"
-#include "agent/node/jobs/duplicate_search.hpp"
 #include "agent/node/jobs/explanation.hpp"
 #include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
@@ -88,6 +87,7 @@ class JobDriver {
     std::function<Result<>(const BatchSink&)> emit_rows;
     JobReport report;
     std::optional<TableSchema> table;  // The one whose rows it is made of.
+    wire::BriefT brief;
   };
 
   [[nodiscard]] std::vector<TableSchema> known_tables() const {
@@ -170,36 +170,28 @@ class JobDriver {
     for (std::uint32_t checks = 0; checks < kMaxChecks; ++checks, ++reruns_) {
       GRIDFOLD_ASSIGN(Answer answer, run_plan(kind_, planned, tables));
       if (!answer.table) return answer;
-      GRIDFOLD_ASSIGN(const bool stands, check(*answer.table, answer.report));
+      GRIDFOLD_ASSIGN(const bool stands, check(*answer.table, answer.brief, answer.report));
       if (stands) return answer;
     }
     return fail(Errc::io, "nodes kept restarting or dropping the table while the job ran; ask again");
   }
 
-  // Fails where a reading was on two of the nodes that answered. False where that can no longer be told.
-  // The search pins later snapshots than the job did, and so speaks for it only while they include the job's.
-  Result<bool> check(const TableSchema& table, const JobReport& job) {
-    std::set<NodeId> asked;
-    for (const auto& [node, version] : job.versions) {
-      if (version.is_held()) asked.insert(node);
-    }
-    const std::size_t holders = asked.size();
-    if (holders == 0 && job.missing.empty()) return fail(Errc::unknown_name, "table {} has been dropped", table.name);
-    if (holders < 2 || !can_have_duplicates(table) || context_.clean.vouches_for(table.name, job.versions)) return true;
+  // As DuplicateCheck::check.
+  Result<bool> check(const TableSchema& table, const wire::BriefT& brief, const JobReport& job) {
+    const bool held = std::ranges::any_of(job.versions, [](const auto& node) { return node.second.is_held(); });
+    if (!held && job.missing.empty()) return fail(Errc::unknown_name, "table {} has been dropped", table.name);
 
-    std::optional<Result<bool>> cut_short;
-    const Result<> clean = refuse_duplicates(table, [&](Bytes plan, const BatchSink& rows) -> Result<> {
-      const Result<Answer> step = run_plan(kSqlKind, {std::move(plan)}, {&table, 1}, asked);
-      // Under a cap on traffic, the search must not try again in smaller slices.
-      if (!step && request_.max_network) cut_short.emplace(Failure(step.error()));
-      if (step && !includes(step->report.versions, job.versions)) cut_short.emplace(false);
-      if (cut_short) return fail(Errc::cancelled, "the search was cut short");
-      return step ? step->emit_rows(rows) : Failure(step.error());
-    });
-    if (cut_short) return *cut_short;
-    GRIDFOLD_TRY(clean);
-    context_.clean.remember(table.name, job.versions);
-    return true;
+    const auto take_census = [&](wire::BriefT asked, const std::set<NodeId>& nodes) -> Result<JobReport> {
+      GRIDFOLD_ASSIGN(StageOrder order, order_for(std::move(asked), false));
+      order.only = nodes;
+      return run_stage(order, nullptr, {.reset = [] {}, .merge = [](ByteView) { return Result<>(); }});
+    };
+    const auto search = [&](Bytes plan, const std::set<NodeId>& nodes, const BatchSink& rows) -> Result<JobReport> {
+      GRIDFOLD_ASSIGN(Answer step, run_plan(kSqlKind, {std::move(plan)}, {&table, 1}, nodes));
+      GRIDFOLD_TRY(step.emit_rows(rows));
+      return std::move(step.report);
+    };
+    return context_.duplicates.check(table, brief, job, {take_census, search, !request_.max_network});
   }
 
   Result<Answer> run_plan(const JobKind& kind, const Planned& planned, std::span<const TableSchema> tables,
@@ -213,6 +205,8 @@ class JobDriver {
 
     if (planned.explanation) return explain(std::move(brief), *stage, *planned.explanation);
 
+    if (table && !aside && !request_.local) context_.duplicates.prepare(*table, brief);
+
     std::shared_ptr<ChargedFold> fold;
     const Merger merger{.reset = [&] { fold = std::make_shared<ChargedFold>(stage, context_.budget); },
                         .merge = [&](ByteView piece) { return fold->merge(piece); },
@@ -223,8 +217,9 @@ class JobDriver {
     for (const Planned& input : planned.inputs) {
       GRIDFOLD_TRY(fold->take_input([&](const BatchSink& rows) { return run_beside(input, tables, rows); }));
     }
-    return Answer{stage->result_fields(), planned.zone, [fold](const BatchSink& sink) { return fold->finish(sink); },
-                  std::move(report), std::move(table)};
+    return Answer{
+        stage->result_fields(), planned.zone,     [fold](const BatchSink& sink) { return fold->finish(sink); },
+        std::move(report),      std::move(table), std::move(order.brief)};
   }
 
   Result<Answer> explain(wire::BriefT brief, const Stage& stage, std::span<const std::string> steps) {

@@ -5,7 +5,7 @@
 
 #include "agent/api/service.hpp"
 #include "agent/node/jobs/catalog.hpp"
-#include "agent/node/jobs/clean_tables.hpp"
+#include "agent/node/jobs/duplicate_check.hpp"
 #include "agent/node/jobs/job_host.hpp"
 
 namespace gridfold {
@@ -16,7 +16,7 @@ struct JobContext {
   const Store& store;
   MemoryBudget& budget;
   Catalog& catalog;
-  CleanTables& clean;
+  DuplicateCheck& duplicates;
   std::function<Result<FleetStatus>()> status;
 };
 

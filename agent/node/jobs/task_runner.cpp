@@ -67,6 +67,7 @@ TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget&
       store_(store),
       budget_(budget),
       events_(std::move(events)),
+      census_(store),
       compute_(loop, options),
       reading_(loop, {.low_priority = options.low_priority}) {}
 
@@ -89,20 +90,34 @@ void TaskRunner::answer(StageId id, const StagePtr& stage, const WorkerEvent& ev
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
+  if (pin.brief.kind.empty() && !pin.brief.census_of.empty()) return take_census(id, stage, std::move(pin.brief));
   if (pin.brief.kind.empty()) {
     for (const StoredTable& table : store_.tables()) stage->drained[kOwnOutput].push_back(encode_schema(table.schema));
     return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
   }
   if (pin.brief.trial) return try_stage(id, stage, std::move(pin.brief));
-  reading_.run([this, brief = std::move(pin.brief),
-                loaded = stage->inbox ? stage->inbox->stage() : nullptr] { return pin_stage(store_, brief, loaded); },
-               [=, this](Result<PinnedStage> pinned, Duration) {
-                 if (!pinned) return answer(id, stage, event::Broke{pinned.error()});
-                 stage->pinned = std::make_shared<const PinnedStage>(std::move(*pinned));
-                 const Snapshot* snapshot = stage->pinned->snapshot.get();
-                 const TableVersion version = snapshot != nullptr ? snapshot->version() : TableVersion{};
-                 answer(id, stage, event::Pinned{random_id(), stage->pinned->tasks, version});
-               });
+  using Ready = std::pair<PinnedStage, event::Pinned>;
+  auto prepare = [this, brief = std::move(pin.brief),
+                  loaded = stage->inbox ? stage->inbox->stage() : nullptr]() -> Result<Ready> {
+    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, brief, loaded));
+    event::Pinned event{random_id(), pinned.tasks, pinned.snapshot ? pinned.snapshot->version() : TableVersion{}};
+    if (!brief.census_of.empty()) event.census = census_.take(brief, event.version);
+    return Ready{std::move(pinned), std::move(event)};
+  };
+  reading_.run(std::move(prepare), [=, this](Result<Ready> ready, Duration) {
+    if (!ready) return answer(id, stage, event::Broke{ready.error()});
+    stage->pinned = std::make_shared<const PinnedStage>(std::move(ready->first));
+    answer(id, stage, ready->second);
+  });
+}
+
+void TaskRunner::take_census(StageId id, const StagePtr& stage, wire::BriefT brief) {
+  auto take = [this, brief = std::move(brief)]() -> WorkerEvent {
+    const auto snapshot = store_.pin({.table = brief.census_of});
+    if (!snapshot) return event::Broke{snapshot.error()};
+    return event::Pinned{random_id(), {}, (*snapshot)->version(), census_.take(brief, (*snapshot)->version())};
+  };
+  reading_.run(std::move(take), [=, this](const WorkerEvent& taken, Duration) { answer(id, stage, taken); });
 }
 
 // Like a survey, a trial has no tasks, and its answer is ready when it is pinned.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/net/network.hpp"
+#include "agent/node/jobs/census.hpp"
 #include "agent/node/jobs/inbox.hpp"
 #include "agent/node/jobs/pinned_stage.hpp"
 #include "agent/node/jobs/task_pool.hpp"
@@ -74,6 +75,7 @@ class TaskRunner {
   static void perform(StageId id, const StagePtr& stage, effect::Settle& settle);
   static void perform(StageId id, const StagePtr& stage, effect::Cancel& cancel);
 
+  void take_census(StageId id, const StagePtr& stage, wire::BriefT brief);
   void try_stage(StageId id, const StagePtr& stage, wire::BriefT brief);
   void run(StageId id, const StagePtr& stage, RunId run, bool apart, std::function<Result<std::vector<Split>>()> read);
   void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
@@ -91,6 +93,7 @@ class TaskRunner {
   MemoryBudget& budget_;
   TaskRunnerEvents events_;
   std::map<StageId, StagePtr> stages_;
+  CensusTaker census_;
   TaskPool compute_;
   TaskPool reading_;  // Apart, so that a slow or capped node still pins and lends at once.
 };

@@ -1,11 +1,13 @@
 // The search for a reading on two nodes, over real stores and the engine.
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <random>
 
 #include "agent/engine/memory_budget.hpp"
 #include "agent/engine/stage.hpp"
-#include "agent/node/jobs/clean_tables.hpp"
+#include "agent/node/jobs/census.hpp"
+#include "agent/node/jobs/duplicate_check.hpp"
 #include "agent/node/jobs/duplicate_search.hpp"
 #include "agent/store/writer.hpp"
 #include "tests/support/support.hpp"
@@ -25,7 +27,8 @@ class Fleet {
   explicit Fleet(const std::vector<Readings>& nodes) {
     for (const Readings& readings : nodes) {
       stores_.push_back(must(Store::open(folders_.emplace_back().path(), fmt::format("n{}", stores_.size() + 1))));
-      if (!readings.empty()) write(*stores_.back(), readings);
+      censuses_.emplace_back(*stores_.back());
+      if (!readings.empty()) add(stores_.size() - 1, readings);
     }
   }
 
@@ -40,13 +43,39 @@ class Fleet {
       for (const Batch& batch : batches) GRIDFOLD_TRY(sink(batch));
       return {};
     };
-    return refuse_duplicates(table_, run, readings_per_slice);
+    return refuse_duplicates(table_, run, {}, readings_per_slice);
   }
 
-  std::vector<std::size_t> result_rows;  // Of each stage.
+  // As after a job over every node. Gives the stages that it took, such as "list 2, search 1 2".
+  Result<std::string> check() {
+    std::string stages;
+    const auto note = [&](std::string_view kind, const std::set<NodeId>& nodes) {
+      std::string stage(kind);
+      for (const NodeId node : nodes) stage += fmt::format(" {}", raw(node));
+      if (!stages.ends_with(stage)) stages += (stages.empty() ? "" : ", ") + stage;
+    };
+    const auto take_census = [&](const wire::BriefT& brief, const std::set<NodeId>& nodes) {
+      note(brief.lists_series ? "list" : "watch", nodes);
+      return report_of(brief, nodes);
+    };
+    const auto search = [&](const Bytes& plan, const std::set<NodeId>& nodes,
+                            const BatchSink& sink) -> Result<JobReport> {
+      note("search", nodes);
+      for (const Batch& batch : result_of(plan, nodes)) GRIDFOLD_TRY(sink(batch));
+      return report_of({}, nodes);
+    };
+    wire::BriefT brief;
+    check_.prepare(table_, brief);
+    const JobReport job = report_of(brief, {});
+    if (after_job) std::exchange(after_job, {})();
+    GRIDFOLD_ASSIGN(const bool stands, check_.check(table_, brief, job, {take_census, search}));
+    return stands ? stages : "overtaken";
+  }
 
- private:
-  void write(Store& store, const Readings& readings) const {
+  void drop(std::size_t place) { must(stores_[place]->drop(table_.name)); }
+
+  void add(std::size_t place, const Readings& readings) {
+    Store& store = *stores_[place];
     Rows rows(table_.values);
     for (const Reading& reading : readings) {
       std::string series;
@@ -61,12 +90,29 @@ class Fleet {
     must(writer.commit(table_, {}));
   }
 
-  [[nodiscard]] std::vector<Batch> result_of(const Bytes& plan) const {
+  std::vector<std::size_t> result_rows;  // Of each stage.
+  std::function<void()> after_job;
+
+ private:
+  // Of all where `nodes` is empty.
+  JobReport report_of(const wire::BriefT& brief, const std::set<NodeId>& nodes) {
+    JobReport report;
+    for (std::uint32_t place = 0; place < stores_.size(); ++place) {
+      const NodeId node{place + 1};
+      if (!nodes.empty() && !nodes.contains(node)) continue;
+      report.versions[node] = must(stores_[place]->pin({.table = table_.name}))->version();
+      if (!brief.census_of.empty()) report.censuses[node] = censuses_[place].take(brief, report.versions[node]);
+    }
+    return report;
+  }
+
+  [[nodiscard]] std::vector<Batch> result_of(const Bytes& plan, const std::set<NodeId>& nodes = {}) const {
     const auto stage = must(engine::load_stage(plan));
     MemoryBudget budget(UINT32_MAX, {});
     const auto whole = stage->make_fold(budget);
-    for (const auto& store : stores_) {
-      const auto snapshot = must(store->pin(stage->scan()));
+    for (std::uint32_t place = 0; place < stores_.size(); ++place) {
+      if (!nodes.empty() && !nodes.contains(NodeId{place + 1})) continue;
+      const auto snapshot = must(stores_[place]->pin(stage->scan()));
       const auto fold = stage->make_fold(budget);
       for (std::size_t i = 0; i < snapshot->splits().size(); ++i) must(fold->map(must(snapshot->read(i))));
       must(fold->drain([&](const Bytes& piece) { return whole->merge(piece); }));
@@ -80,6 +126,8 @@ class Fleet {
       .name = "order", .key = {{"from", Type::text}, {"meter", Type::integer}}, .zone = "Europe/Berlin"};
   std::deque<Scratch> folders_;
   std::vector<std::unique_ptr<Store>> stores_;
+  std::deque<CensusTaker> censuses_;
+  DuplicateCheck check_;
 };
 
 TEST_CASE("the refusal names the table, the reading, both nodes and the cures") {
@@ -148,17 +196,68 @@ TEST_CASE("only readings whose key lacks node can be on two nodes") {
   CHECK_FALSE(can_have_duplicates({.kind = TableKind::text, .key = {{"file"}}}));
 }
 
-TEST_CASE("a clean combination vouches for its parts and for nothing more") {
-  const NodeId a{1};
-  const NodeId b{2};
-  const NodeId c{3};
-  CleanTables clean;
-  clean.remember("t", {{a, {5, 10}}, {b, {6, 10}}});
-  CHECK(clean.vouches_for("t", {{a, {5, 10}}, {b, {6, 9}}, {c, {}}}));
-  CHECK_FALSE(clean.vouches_for("u", {{a, {5, 10}}, {b, {6, 10}}}));
-  CHECK_FALSE(clean.vouches_for("t", {{a, {5, 10}}, {b, {6, 11}}}));
-  CHECK_FALSE(clean.vouches_for("t", {{a, {5, 10}}, {b, {7, 10}}}));
-  CHECK_FALSE(clean.vouches_for("t", {{a, {5, 10}}, {c, {6, 10}}}));
+TEST_CASE("live feeds cost no further stage, and a new series costs its own node's list") {
+  Fleet fleet({{{"a", 1, 0}}, {{"a", 2, 0}}, {{"a", 3, 0}}});
+  CHECK(must(fleet.check()) == "list 1 2 3");
+  for (std::int64_t time = 1; time < 5; ++time) {
+    for (int meter = 1; meter <= 3; ++meter) fleet.add(std::size_t(meter - 1), {{"a", meter, time}});
+    CHECK(must(fleet.check()).empty());
+  }
+  fleet.add(1, {{"b", 1, 0}});
+  CHECK(must(fleet.check()) == "list 2");
+
+  fleet.add(2, {{"a", 1, 10}});
+  CHECK(must(fleet.check()) == "list 3, watch 1 3");
+  fleet.add(2, {{"a", 1, 11}});
+  CHECK(must(fleet.check()).empty());
+
+  fleet.add(0, {{"a", 1, 11}});
+  CHECK_CONTAINS(must_fail(fleet.check()).message, "on n1 and on n3");
+  CHECK_FALSE(fleet.check());
+  fleet.drop(2);
+  CHECK(must(fleet.check()).empty());
+}
+
+TEST_CASE("an overlap is compared once, and again when a late reading falls into it") {
+  Fleet fleet({{{"a", 1, 0}, {"a", 1, 4}}, {{"a", 1, 2}, {"a", 1, 6}}, {{"a", 2, 0}}});
+  CHECK(must(fleet.check()) == "list 1 2 3, watch 1 2, search 1 2");
+  fleet.add(1, {{"a", 1, 7}});
+  CHECK(must(fleet.check()).empty());
+  fleet.add(0, {{"a", 1, 2}});
+  CHECK_CONTAINS(must_fail(fleet.check()).message, "on n1 and on n2");
+}
+
+TEST_CASE("a duplicate that is dropped just after a job has counted it does not pass") {
+  Fleet fleet({{{"a", 1, 0}}, {{"a", 1, 0}}});
+  fleet.after_job = [&] { fleet.drop(1); };
+  CHECK(must(fleet.check()) == "overtaken");
+}
+
+TEST_CASE("a table with too many series for a census is searched whole, once for each change") {
+  Readings many;
+  for (std::uint32_t meter = 0; meter <= kMaxCensusSeries; ++meter) many.push_back({"a", int(meter), 0});
+  Fleet fleet({many, {{"b", 1, 0}}});
+  CHECK(must(fleet.check()) == "search 1 2");
+  CHECK(must(fleet.check()).empty());
+  fleet.add(1, {{"a", 77, 0}});
+  CHECK_CONTAINS(must_fail(fleet.check()).message, "meter = 77");
+}
+
+TEST_CASE("after each random write or drop, the check fails just where some reading is on two nodes") {
+  std::mt19937 random(1);
+  Fleet fleet({{}, {}, {}});
+  std::array<std::set<std::pair<int, std::int64_t>>, 3> held;
+  for (int step = 0; step < 150; ++step) {
+    INFO("step ", step);
+    const std::size_t place = random() % 3;
+    const auto [reading, added] = held[place].emplace(int(random() % 2), std::int64_t(random() % 25));
+    fleet.add(place, {{"a", reading->first, reading->second}});
+    const bool twice = held[(place + 1) % 3].contains(*reading) || held[(place + 2) % 3].contains(*reading);
+    REQUIRE(fleet.check().has_value() == !twice);
+    if (!twice) continue;
+    fleet.drop(place);
+    held[place].clear();
+  }
 }
 
 }  // namespace
