@@ -22,6 +22,7 @@ struct NodeModel {
   Rate downlink;
   std::vector<TaskSize> tasks;
   double partial_bytes = 0;
+  std::uint32_t first_task = 0;  // The number in its first task's name.
 
   [[nodiscard]] double data_bytes() const;
 };

@@ -49,6 +49,11 @@ void Node::receive(NodeId from, JobMessage message) {
   act([&](JobRoles& roles, Instant now) { roles.receive(from, std::move(message), now); });
 }
 
+void Node::step_clock(Duration step) {
+  clock_offset_ += step;
+  act([](JobRoles& roles, Instant now) { roles.tick(now); });
+}
+
 void Node::answer(StageId stage, const WorkerEvent& event) {
   act([&](JobRoles& roles, Instant now) { roles.worker().handle(stage, event, now); });
 }
@@ -61,7 +66,7 @@ Action Node::answer_if_open(StageId stage, WorkerEvent event) {
 }
 
 void Node::settle() {
-  JobOutput output = roles_.take_output(world_.agenda.now());
+  JobOutput output = roles_.take_output(clock());
   for (JobEnvelope& envelope : output.messages) world_.send_control(model_.self.id, std::move(envelope));
   for (WorkerEffect& effect : output.effects) {
     std::visit([&, this](auto& what) { this->perform(effect.stage, what); }, effect.what);
@@ -72,7 +77,8 @@ void Node::settle() {
   }
   for (auto& [stage, ending] : output.endings) world_.ending = std::move(ending);
 
-  const Instant due = std::max(roles_.next_tick(), world_.agenda.now());
+  const Instant next_tick = roles_.next_tick();
+  const Instant due = next_tick == kNever ? kNever : std::max(next_tick - clock_offset_, world_.agenda.now());
   if (due >= tick_at_) return;
   tick_at_ = due;
   world_.agenda.at(due, [this] {
@@ -88,7 +94,7 @@ void Node::perform(StageId stage, effect::Pin& pin) {
 }
 
 void Node::perform(StageId stage, effect::RunOwn& own) {
-  start_run(stage, own.run, {place(), own.task}, model_.tasks[own.task].bytes, own.apart);
+  start_run(stage, own.run, name_of(own.task), model_.tasks[own.task].bytes, own.apart);
 }
 
 void Node::perform(StageId stage, effect::RunBorrowed& borrowed) {
@@ -133,12 +139,12 @@ void Node::perform(StageId stage, effect::Cancel& cancel) {
 }
 
 void Node::perform(StageId stage, effect::Unship& unship) {
-  if (!world_.cancel_input({place(), unship.attempt.task()}, unship.taker)) return;
+  if (!world_.cancel_input(name_of(unship.attempt.task()), unship.taker)) return;
   world_.agenda.at({}, answer_if_open(stage, event::Shipped{unship.taker, unship.attempt}));
 }
 
 void Node::perform(StageId stage, effect::Ship& ship) {
-  const InputLabel label{{place(), ship.input.attempt.task()}, ship.input.bytes};
+  const InputLabel label{name_of(ship.input.attempt.task()), ship.input.bytes};
   const event::Shipped shipped{ship.taker, ship.input.attempt};
   ship.input.splits = {{.columns = {{.blob = to_bytes(std::span(&label, 1))}}}};
   world_.send_bulk(model_.self.id, {ship.taker, {stage, std::move(ship.input)}}, static_cast<double>(label.bytes),

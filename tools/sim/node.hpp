@@ -51,11 +51,12 @@ class Node {
   template <class Call>
   void act(Call&& call) {
     if (stopped_) return;
-    std::forward<Call>(call)(roles_, world_.agenda.now());
+    std::forward<Call>(call)(roles_, clock());
     settle();
   }
 
   void receive(NodeId from, JobMessage message);
+  void step_clock(Duration step);
   void stop() { stopped_ = true; }
   [[nodiscard]] bool is_stopped() const { return stopped_; }
   [[nodiscard]] std::size_t open_stages() const { return stopped_ ? 0 : outputs_.size(); }
@@ -86,6 +87,8 @@ class Node {
   void perform(StageId stage, effect::Release& release);
 
   [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(place_of(model_.self.id)); }
+  [[nodiscard]] TaskName name_of(std::uint32_t own_task) const { return {place(), model_.first_task + own_task}; }
+  [[nodiscard]] Instant clock() const { return world_.agenda.now() + clock_offset_; }
 
   const NodeModel& model_;
   World& world_;
@@ -93,6 +96,7 @@ class Node {
   JobRoles roles_;
   std::map<StageId, std::shared_ptr<Output>> outputs_;
   std::map<RunId, std::size_t> running_;  // As places in the timeline.
+  Duration clock_offset_{};
   Instant tick_at_ = kNever;
   bool stopped_ = false;
 };

@@ -8,106 +8,179 @@ namespace gridfold::test {
 namespace {
 
 constexpr Duration kLongestStage = 1h;
+constexpr Duration kJudgingGap = 200ms;
+constexpr std::uint32_t kTasksPerLife = 1000;
+
+std::uint64_t first_key(std::uint32_t holder, std::uint32_t task) {
+  return (std::uint64_t{holder} << 32U | task) * kKeyParts;
+}
 
 void add_keys(Keys& keys, sim::TaskOutput output) {
   for (std::uint32_t part = 0; part < kKeyParts; ++part) {
-    if ((output.parts >> part & 1) != 0) keys.insert((output.name.holder * 1000 + output.name.task) * kKeyParts + part);
+    if ((output.parts >> part & 1) != 0)
+      keys.insert(keys.end(), first_key(output.name.holder, output.name.task) + part);
+  }
+}
+
+void add_tasks(Keys& keys, const sim::NodeModel& node) {
+  for (std::uint32_t task = 0; task < node.tasks.size(); ++task) {
+    add_keys(keys, {{raw(node.self.id) - 1, node.first_task + task}});
   }
 }
 
 }  // namespace
 
-ModelFleet::ModelFleet(const std::vector<ModelNode>& nodes, std::uint32_t seed) : random_(seed) {
+ModelFleet::Life::Life(ModelFleet& world, sim::NodeModel simulated)
+    : fleet(world), model(std::move(simulated)), node(model, world, std::uint64_t{model.first_task} << 32U) {}
+
+AccessRates ModelFleet::Life::access(NodeId of) const {
+  const BytesPerSecond rate{fleet.nodes_.at(of).model.mb_s * 1e6};
+  return {rate, rate};
+}
+
+ModelFleet::ModelFleet(const std::vector<ModelNode>& nodes, std::uint32_t seed, std::size_t joined)
+    : cluster(seed, &agenda), links(agenda, cluster, [this](NodeId at, NodeId peer) {
+        life_of(at).node.act([peer](JobRoles& roles, Instant now) { roles.on_lost(peer, now); });
+      }) {
   for (const ModelNode& model : nodes) {
-    const NodeId id{static_cast<std::uint32_t>(nodes_.size() + 1)};
-    fleet_.members.push_back({id, fmt::format("n{}", raw(id))});
-    Node& node = nodes_[id] = {.model = model};
-    node.vitals = {.slots = model.slots, .calibrated = {model.slots * 1e6 / to_seconds(model.task_time)}};
-    node.simulated = {.self = fleet_.members.back(),
-                      .slots = model.slots,
-                      .speed = {1e6 / to_seconds(model.task_time)},
-                      .tasks = std::vector(model.tasks, TaskSize{kMegabyte, 10})};
-    begin_life(node);
+    const Vitals vitals{.slots = model.slots, .calibrated = {model.slots * 1e6 / to_seconds(model.task_time)}};
+    nodes_[sim::id_of(nodes_.size())] = {model, vitals};
   }
-  elect(1);
+  cluster.most_members = nodes.size();
+  cluster.watcher = {.on_start = [this](NodeId id) { begin_life(id); },
+                     .on_crash = [this](NodeId id) { life_of(id).node.stop(); },
+                     .on_heard = [this](NodeId from, NodeId to) { on_heard(from, to); },
+                     .on_step = [this](NodeId id) { follow_election(id); }};
+  begin_life(NodeId{1});
+  cluster.grow_to(std::min(joined, nodes.size()));
 }
 
-ModelOutcome ModelFleet::run(std::uint32_t owner, StageOrder order) {
-  order.id = StageId{random_()};
-  order.brief.kind = "model";
-  if (order.brief.timeout_ms == 0) order.brief.timeout_ms = 30'000;
-  for (auto& [id, node] : nodes_) node.simulated.partial_bytes = partial_bytes;
-  merged.clear();
-  ending.reset();
-  const Instant submitted = agenda.now();
-  const auto step = [&] { return agenda.now() < submitted + kLongestStage && agenda.step(); };
-  on_node(NodeId{owner}, {}, [&](JobRoles& roles, Instant now) { roles.owner().submit(order, now); });
-  while (!ending && step()) {
-  }
-  if (!ending) FAIL("the stage never ended");
-  ModelOutcome outcome{*ending, {}, agenda.now() - submitted};
-  for (const sim::TaskOutput& output : merged) add_keys(outcome.merged, output);
-  while (step()) {
-  }
-  return outcome;
-}
-
-void ModelFleet::after(Duration delay, sim::Action action) { agenda.at(agenda.now() + delay, std::move(action)); }
-
-void ModelFleet::elect(std::uint32_t node) {
-  fleet_.coordinator = NodeId{node};
-  fleet_.term = Term{raw(fleet_.term) + 1};
-  announce();
-}
-
-// The coordinator knows first, as in a real election.
-void ModelFleet::announce() {
-  for (const auto& [id, node] : nodes_) {
-    const Duration delay = id == fleet_.coordinator ? Duration() : link(*fleet_.coordinator, id).round_trip / 2;
-    on_node(id, delay, [this](JobRoles& roles, Instant now) { roles.set_fleet(fleet_, *this, now); });
-  }
-}
-
-void ModelFleet::freeze(std::uint32_t node) { nodes_.at(NodeId{node}).lives.back().stop(); }
-
-void ModelFleet::kill(std::uint32_t node) {
-  freeze(node);
-  after(1s, [this, &killed = nodes_.at(NodeId{node})] {
-    killed.declared_down = killed.lives.back().is_stopped();
-    announce();
-  });
+void ModelFleet::begin_life(NodeId id) {
+  Node& node = nodes_.at(id);
+  node.lives.emplace_back(*this,
+                          sim::NodeModel{.self = {id, fmt::format("n{}", raw(id))},
+                                         .slots = node.model.slots,
+                                         .speed = {1e6 / to_seconds(node.model.task_time)},
+                                         .tasks = std::vector(node.model.tasks, TaskSize{kMegabyte, 10}),
+                                         .partial_bytes = partial_bytes,
+                                         .first_task = kTasksPerLife * static_cast<std::uint32_t>(node.lives.size())});
+  node.lives.back().node.step_clock(cluster.clock(id) - agenda.now());
+  if (node.lives.size() > 1) links.restart(id);
+  follow_election(id);
 }
 
 void ModelFleet::restart(std::uint32_t node) {
-  freeze(node);
-  Node& restarted = nodes_.at(NodeId{node});
-  begin_life(restarted);
-  restarted.declared_down = false;
-  elect(raw(*fleet_.coordinator));
-  break_link(node, raw(*fleet_.coordinator));
+  kill(node);
+  cluster.restart(NodeId{node});
 }
 
-void ModelFleet::break_link(std::uint32_t a, std::uint32_t b) {
-  if (a == b) return;
-  ++link_breaks_[{NodeId{a}, NodeId{b}}];
-  on_node(NodeId{a}, {}, [b](JobRoles& roles, Instant now) { roles.on_lost(NodeId{b}, now); });
-  on_node(NodeId{b}, {}, [a](JobRoles& roles, Instant now) { roles.on_lost(NodeId{a}, now); });
+void ModelFleet::step_clock(NodeId node, Duration step) {
+  cluster.step_clock(node, step);
+  life_of(node).node.step_clock(step);
+}
+
+void ModelFleet::submit(NodeId owner, StageOrder order) {
+  order.id = StageId{++stages_ << 32U};
+  order.brief.kind = "model";
+  if (order.brief.timeout_ms == 0) order.brief.timeout_ms = 30'000;
+  for (auto& [id, node] : nodes_) {
+    if (!node.lives.empty()) node.lives.back().model.partial_bytes = partial_bytes;
+  }
+  merged.clear();
+  ending.reset();
+  submitted_ = agenda.now();
+  owner_ = &life_of(owner).node;
+  life_of(owner).node.act([&](JobRoles& roles, Instant now) { roles.owner().submit(order, now); });
+}
+
+ModelOutcome ModelFleet::outcome() const {
+  ModelOutcome outcome{ending.value(), {}, agenda.now() - submitted_};
+  for (const sim::TaskOutput& output : merged) add_keys(outcome.merged, output);
+  return outcome;
+}
+
+ModelOutcome ModelFleet::run(std::uint32_t owner, StageOrder order) {
+  submit(NodeId{owner}, std::move(order));
+  cluster.run_until([this] { return has_ended(); }, kLongestStage);
+  return outcome();
 }
 
 Keys ModelFleet::all_tasks(const std::vector<MissingNode>& without) const {
   Keys keys;
-  for (const NamedNode& member : fleet_.members) {
-    if (std::ranges::count(without, member.id, &MissingNode::id) > 0) continue;
-    for (std::uint32_t task = 0; task < nodes_.at(member.id).model.tasks; ++task)
-      add_keys(keys, {{raw(member.id) - 1, task}});
+  for (const NodeId id : cluster.nodes()) {
+    if (std::ranges::count(without, id, &MissingNode::id) == 0) add_tasks(keys, nodes_.at(id).lives.back().model);
   }
   return keys;
 }
 
+bool ModelFleet::is_one_snapshot_each(const Keys& keys, const TableVersions& nodes) const {
+  Keys expected;
+  for (const auto& [id, version] : nodes) {
+    const std::deque<Life>& lives = nodes_.at(id).lives;
+    const auto counted = std::ranges::find_if(lives, [&, place = raw(id) - 1](const Life& life) {
+      return keys.contains(first_key(place, life.model.first_task));
+    });
+    if (lives.empty()) return false;
+    add_tasks(expected, counted != lives.end() ? counted->model : lives.back().model);
+  }
+  return keys == expected;
+}
+
 std::size_t ModelFleet::open_stages() const {
   std::size_t open = 0;
-  for (const auto& [id, node] : nodes_) open += node.lives.back().open_stages();
+  for (const NodeId id : cluster.nodes()) open += nodes_.at(id).lives.back().node.open_stages();
   return open;
+}
+
+void ModelFleet::on_heard(NodeId from, NodeId to) {
+  Life& life = life_of(to);
+  life.heard[from] = cluster.clock(to);
+  if (life.coordinator == to && !life.is_up(from)) judge_members(life);
+  links.note_contact(from, to);
+}
+
+// As a live node's membership does.
+void ModelFleet::follow_election(NodeId id) {
+  Life& life = life_of(id);
+  const election::Election& election = cluster.at(id);
+  const bool new_coordinator = life.coordinator != election.leader() || life.term != election.vote().term;
+  if (!new_coordinator && life.stamp == election.record().stamp) return;
+  life.coordinator = election.leader();
+  life.term = election.vote().term;
+  life.stamp = election.record().stamp;
+  if (new_coordinator) life.judge = {};
+  for (const auto& [member, about] : election.record().members) life.judge.add_member(member, cluster.clock(id));
+  announce(life);
+  if (election.leads() && !std::exchange(life.judging, true)) keep_judging(life);
+}
+
+void ModelFleet::keep_judging(Life& life) {
+  after(kJudgingGap, [this, &life] {
+    life.judging = !life.node.is_stopped() && life.coordinator == life.model.self.id;
+    if (!life.judging) return;
+    if (!cluster.is_frozen(life.model.self.id)) judge_members(life);
+    keep_judging(life);
+  });
+}
+
+void ModelFleet::judge_members(Life& life) {
+  const NodeId self = life.model.self.id;
+  const election::Election& election = cluster.at(self);
+  bool changed = false;
+  for (const auto& [member, about] : election.record().members) {
+    const auto heard = life.heard.find(member);
+    const auto last = heard != life.heard.end() ? std::optional(heard->second) : std::nullopt;
+    if (member != self) changed |= life.judge.judge(member, last, election.silence_limit(member), cluster.clock(self));
+  }
+  if (changed) announce(life);
+}
+
+void ModelFleet::announce(Life& life) {
+  FleetState fleet{life.coordinator, life.term};
+  for (const auto& [member, about] : cluster.at(life.model.self.id).record().members) {
+    fleet.members.push_back({member, "n" + std::to_string(raw(member))});
+  }
+  life.node.act([&](JobRoles& roles, Instant now) { roles.set_fleet(std::move(fleet), life, now); });
 }
 
 LinkEstimate ModelFleet::link(NodeId from, NodeId to) const {
@@ -116,24 +189,16 @@ LinkEstimate ModelFleet::link(NodeId from, NodeId to) const {
   return {2 * (a.delay + b.delay), {std::min(a.mb_s, b.mb_s) * 1e6}};
 }
 
-AccessRates ModelFleet::access(NodeId node) const {
-  const BytesPerSecond rate{nodes_.at(node).model.mb_s * 1e6};
-  return {rate, rate};
+sim::Action ModelFleet::arrival(NodeId from, const JobEnvelope& envelope) {
+  return [this, from, to = envelope.to, bytes = encode_job_message(envelope.message)] {
+    on_heard(from, to);
+    life_of(to).node.receive(from, must(decode_job_message(bytes)));
+  };
 }
 
-void ModelFleet::on_node(NodeId node, Duration delay, std::function<void(JobRoles&, Instant)> action) {
-  after(delay, [&life = nodes_.at(node).lives.back(), action = std::move(action)] { life.act(action); });
-}
-
-// Gives the time until the message arrives.
-Duration ModelFleet::send(NodeId from, const JobEnvelope& envelope, Duration wait) {
-  const NodeId to = envelope.to;
-  const Duration delay = wait + link(from, to).round_trip / 2;
-  const Bytes bytes = encode_job_message(envelope.message);
-  on_node(to, delay, [=, this, breaks = link_breaks_[{from, to}]](JobRoles& roles, Instant now) {
-    if (link_breaks_[{from, to}] == breaks) roles.receive(from, must(decode_job_message(bytes)), now);
-  });
-  return delay;
+void ModelFleet::send_control(NodeId from, JobEnvelope envelope) {
+  const Instant due = agenda.now() + link(from, envelope.to).round_trip / 2;
+  links.send({from, envelope.to, ModelLinks::Lane::control}, due, arrival(from, envelope), {});
 }
 
 // Bulk messages queue on both links, and the others pass them.
@@ -144,8 +209,8 @@ void ModelFleet::send_bulk(NodeId from, JobEnvelope envelope, double bytes, sim:
   };
   const NodeId to = envelope.to;
   const Instant through = std::max(pass(nodes_.at(from).uplink_free, from), pass(nodes_.at(to).downlink_free, to));
-  const Duration delay = send(from, envelope, through - agenda.now());
-  if (on_receipt) after(delay, std::move(on_receipt));
+  links.send({from, to, ModelLinks::Lane::bulk}, through + link(from, to).round_trip / 2, arrival(from, envelope),
+             std::move(on_receipt));
 }
 
 void ModelFleet::on_ran(event::Ran& ran) {

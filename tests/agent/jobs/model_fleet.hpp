@@ -1,12 +1,14 @@
-// Simulated nodes in a world of faults: links break, tasks fail, and nodes stop and restart.
+// Simulated nodes in a world of faults: the real job roles, on top of the real election and the real judge of who is
+// up.
 #pragma once
 
 #include <deque>
 #include <map>
-#include <random>
 #include <set>
 #include <vector>
 
+#include "coordinator/fleet/fleet.hpp"
+#include "tests/agent/jobs/model_links.hpp"
 #include "tools/sim/node.hpp"
 
 namespace gridfold::test {
@@ -21,8 +23,8 @@ struct ModelNode {
   std::uint32_t slots = 1;
 };
 
-// One for each part of each task that was counted.
-using Keys = std::multiset<std::uint32_t>;
+// One for each part of each task that was counted. A node's tasks have other names after each restart.
+using Keys = std::multiset<std::uint64_t>;
 
 struct ModelOutcome {
   StageEnding ending;
@@ -30,62 +32,90 @@ struct ModelOutcome {
   Duration took;
 };
 
-// Nodes are numbered from 1, and named n1, n2 and so on. The first coordinates until `elect`.
-class ModelFleet : private FleetView, private sim::World {
+// Nodes are numbered from 1, and named n1, n2 and so on. The first coordinates until something happens.
+class ModelFleet : private sim::World {
  public:
-  explicit ModelFleet(const std::vector<ModelNode>& nodes, std::uint32_t seed = 0);
+  // Only `joined` of the nodes are members at first; `cluster.join()` adds the next.
+  explicit ModelFleet(const std::vector<ModelNode>& nodes, std::uint32_t seed = 0, std::size_t joined = SIZE_MAX);
 
-  // Runs one stage to its ending, and then until the fleet is quiet.
+  // Runs one stage to its ending.
   ModelOutcome run(std::uint32_t owner, StageOrder order);
 
-  void after(Duration delay, sim::Action action);
-  void elect(std::uint32_t node);
-  void freeze(std::uint32_t node);  // It stops, and the coordinator is not told.
-  void kill(std::uint32_t node);    // It stops, and is declared down a second later.
-  void restart(std::uint32_t node);
-  void break_link(std::uint32_t a, std::uint32_t b);  // What is in flight is lost, and both ends are told.
+  // The same in steps, for one stage at a time.
+  void submit(NodeId owner, StageOrder order);
+  [[nodiscard]] bool has_ended() const { return ending.has_value(); }
+  [[nodiscard]] bool owner_has_crashed() const { return owner_->is_stopped(); }
+  [[nodiscard]] ModelOutcome outcome() const;
 
-  // What a complete answer from all nodes but `without` has merged.
+  void after(Duration delay, sim::Action action) { agenda.at(agenda.now() + delay, std::move(action)); }
+  void kill(std::uint32_t node) { cluster.crash(NodeId{node}); }
+  void restart(std::uint32_t node);
+  void step_clock(NodeId node, Duration step);
+
+  // What an answer from all members but `without` has merged, if each answered in its present life.
   [[nodiscard]] Keys all_tasks(const std::vector<MissingNode>& without = {}) const;
+
+  // Whether `merged` holds each task of one life of each of these nodes once, and nothing else.
+  [[nodiscard]] bool is_one_snapshot_each(const Keys& merged, const TableVersions& nodes) const;
+
   [[nodiscard]] std::size_t open_stages() const;
   [[nodiscard]] std::size_t tasks_begun() const { return timeline.runs.size(); }
 
+  election::Simulation cluster;
+  ModelLinks links;
   double task_failure_odds = 0;
   double crowding_odds = 0;
   double partial_bytes = 1e3;  // Of every partial, merged or not: all have the same keys.
   double bulk_bytes_sent = 0;
 
  private:
+  // A node from one start to the next crash. It is its own view of the fleet, which knows the true speeds.
+  struct Life : FleetView {
+    Life(ModelFleet& world, sim::NodeModel simulated);
+
+    [[nodiscard]] bool is_up(NodeId node) const override { return judge.is_up(node); }
+    [[nodiscard]] std::optional<Instant> last_heard(NodeId node) const override { return judge.last_heard(node); }
+    [[nodiscard]] const Vitals* vitals(NodeId node) const override { return &fleet.nodes_.at(node).vitals; }
+    [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override { return fleet.link(from, to); }
+    [[nodiscard]] AccessRates access(NodeId node) const override;
+
+    ModelFleet& fleet;
+    sim::NodeModel model;
+    sim::Node node;
+    Fleet judge;
+    std::map<NodeId, Instant> heard;
+    std::optional<NodeId> coordinator;
+    Term term{};
+    RecordStamp stamp;
+    bool judging = false;
+  };
   struct Node {
     ModelNode model;
-    sim::NodeModel simulated;
     Vitals vitals;
-    std::deque<sim::Node> lives;  // The last is the present one.
-    bool declared_down = false;
+    std::deque<Life> lives;  // The last is the present one.
     Instant uplink_free{};
     Instant downlink_free{};
   };
 
-  [[nodiscard]] bool is_up(NodeId node) const override { return !nodes_.at(node).declared_down; }
-  [[nodiscard]] const Vitals* vitals(NodeId node) const override { return &nodes_.at(node).vitals; }
-  [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const override;
-  [[nodiscard]] AccessRates access(NodeId node) const override;
-
-  void send_control(NodeId from, JobEnvelope envelope) override { send(from, envelope, {}); }
+  void send_control(NodeId from, JobEnvelope envelope) override;
   void send_bulk(NodeId from, JobEnvelope envelope, double bytes, sim::Action on_receipt) override;
   void on_ran(event::Ran& ran) override;
 
-  // Runs `action` on the node after `delay`, unless it has stopped meanwhile.
-  void on_node(NodeId node, Duration delay, std::function<void(JobRoles&, Instant)> action);
-  Duration send(NodeId from, const JobEnvelope& envelope, Duration wait);
-  void begin_life(Node& node) { node.lives.emplace_back(node.simulated, static_cast<World&>(*this), random_()); }
-  void announce();
-  bool happens(double odds) { return std::bernoulli_distribution(odds)(random_); }
+  void begin_life(NodeId id);
+  void on_heard(NodeId from, NodeId to);
+  void follow_election(NodeId id);
+  void judge_members(Life& life);
+  void keep_judging(Life& life);
+  void announce(Life& life);
+  [[nodiscard]] sim::Action arrival(NodeId from, const JobEnvelope& envelope);
+  [[nodiscard]] LinkEstimate link(NodeId from, NodeId to) const;
+  [[nodiscard]] Life& life_of(NodeId node) { return nodes_.at(node).lives.back(); }
+  bool happens(double odds) { return cluster.draw(1000) < odds * 1000; }
 
-  std::mt19937_64 random_;
   std::map<NodeId, Node> nodes_;
-  std::map<std::set<NodeId>, std::uint32_t> link_breaks_;
-  FleetState fleet_;
+  const sim::Node* owner_ = nullptr;
+  Instant submitted_{};
+  std::uint64_t stages_ = 0;
 };
 
 }  // namespace gridfold::test

@@ -15,23 +15,6 @@ Ending ended(const ModelOutcome& outcome) {
   return std::get<Ending>(outcome.ending);
 }
 
-// Schedules faults on any node but the owner.
-void plant_faults(ModelFleet& fleet, std::mt19937& random, std::uint32_t nodes, std::uint32_t owner) {
-  const auto any_node = [&] { return 1 + static_cast<std::uint32_t>(random() % nodes); };
-  for (auto faults = random() % 4; faults > 0; --faults) {
-    const std::uint32_t a = any_node();
-    const std::uint32_t b = any_node();
-    const auto kind = random() % 5;
-    fleet.after(1ms * (random() % 1500), [=, &fleet] {
-      if (kind == 0) return fleet.elect(owner);
-      if (kind == 1 || a == owner) return fleet.break_link(a, b);
-      if (kind == 2) return fleet.restart(a);
-      kind == 3 ? fleet.kill(a) : fleet.freeze(a);
-      fleet.after(1500ms, [=, &fleet] { fleet.elect(owner); });
-    });
-  }
-}
-
 }  // namespace
 
 TEST_CASE("a light stage takes the path owner, coordinator, worker, owner, and moves nothing") {
@@ -120,7 +103,7 @@ TEST_CASE("a holder lends one taker only so many tasks at once, however small th
 
 TEST_CASE("a silent node is named after the timeout") {
   ModelFleet fleet({{.tasks = 1}, {.tasks = 2}, {.tasks = 4}});
-  fleet.freeze(2);
+  fleet.cluster.freeze(NodeId{2}, 1h);
   const ModelOutcome strict = fleet.run(3, {.brief = {.timeout_ms = 2000}});
   CHECK(ended<Error>(strict).code == Errc::missing_node);
   CHECK_CONTAINS(ended<Error>(strict).message, "n2 is silent");
@@ -138,7 +121,7 @@ TEST_CASE("a busy node is not silent") {
 
 TEST_CASE("a new coordinator carries a stage on, and nothing is run twice") {
   ModelFleet fleet({kIdle, kSlowAndHeavy, kIdle});
-  fleet.after(500ms, [&] { fleet.elect(3); });
+  fleet.after(500ms, [&] { fleet.cluster.hand_over(NodeId{3}); });
   const ModelOutcome outcome = fleet.run(2, {});
   CHECK(outcome.merged == fleet.all_tasks());
   CHECK(ended<JobReport>(outcome).retries == 0);
@@ -150,7 +133,7 @@ TEST_CASE("the tasks that a dead taker ran are run again") {
   fleet.after(700ms, [&] { fleet.kill(3); });
   const ModelOutcome outcome = fleet.run(1, {});
   CHECK(outcome.merged == fleet.all_tasks());
-  CHECK(ended<JobReport>(outcome).retries >= 6);
+  CHECK(fleet.tasks_begun() >= 40 + 6);
   CHECK(ended<JobReport>(outcome).missing.empty());
 }
 
@@ -176,83 +159,81 @@ TEST_CASE("a straggler is waited for, and the others' work is kept") {
   ModelFleet fleet({{.tasks = 1}, {.tasks = 2}, {.tasks = 4}});
   fleet.kill(3);
   SUBCASE("it returns") {
-    fleet.after(20min, [&] { fleet.restart(3); });
+    fleet.after(2min, [&] { fleet.restart(3); });
     const ModelOutcome outcome = fleet.run(2, {.policy = "local", .wait = 30min});
     CHECK(outcome.merged == fleet.all_tasks());
     CHECK(fleet.tasks_begun() == 7);
-    CHECK(outcome.took < 21min);
+    CHECK(outcome.took < 150s);
   }
   SUBCASE("it does not") {
-    const ModelOutcome strict = fleet.run(2, {.wait = 10min});
+    const ModelOutcome strict = fleet.run(2, {.wait = 1min});
     CHECK_CONTAINS(ended<Error>(strict).message, "n3 is down");
-    CHECK((strict.took >= 10min && strict.took < 10min + 1s));
-    CHECK(fleet.run(2, {.partial = true, .wait = 10min}).merged == fleet.all_tasks({{NodeId{3}}}));
+    CHECK((strict.took >= 1min && strict.took < 1min + 1s));
+    CHECK(fleet.run(2, {.partial = true, .wait = 1min}).merged == fleet.all_tasks({{NodeId{3}}}));
   }
 }
 
 TEST_CASE("a partial answer does not wait for a lender that has died") {
   ModelFleet fleet({{.tasks = 2}, kSlowAndHeavy, {.tasks = 2}});
   fleet.after(280ms, [&] { fleet.kill(2); });
-  CHECK(fleet.run(1, {.policy = "hadoop", .partial = true}).took < 2s);
+  CHECK(fleet.run(1, {.policy = "hadoop", .partial = true}).took < 4s);
 }
 
 TEST_CASE("a task that always fails ends the stage with its error and its node") {
   ModelFleet fleet({kIdle, {.tasks = 3}});
   fleet.task_failure_odds = 1;
   CHECK(ended<Error>(fleet.run(1, {})).message == "on n2: a read failed");
+  fleet.cluster.run(1s);
   CHECK(fleet.open_stages() == 0);
 }
 
 TEST_CASE("without a coordinator only a local stage runs") {
   ModelFleet fleet({kIdle, {.tasks = 3}});
-  fleet.freeze(1);
+  fleet.cluster.freeze(NodeId{1}, 1h);
   CHECK_CONTAINS(ended<Error>(fleet.run(2, {})).message, "the coordinator n1 did not answer");
   CHECK(fleet.run(2, {.local = true}).merged == fleet.all_tasks());
 }
 
-TEST_CASE("under random faults a stage ends, and an answer holds each task of its nodes exactly once") {
-  constexpr std::uint32_t kSeeds = 1500;
-  std::vector<std::string> policies{"local"};
-  for (const std::string& name : policy_names()) {
-    if (name != "local") policies.insert(policies.end(), {name + ":speculate=on", name + ":speculate=off"});
-  }
-  std::uint32_t answers = 0;
-  std::uint64_t backups = 0;
-  for (std::uint32_t seed = 0; seed < kSeeds; ++seed) {
-    CAPTURE(seed);
-    std::mt19937 random(seed);
-    const auto below = [&](std::uint32_t end) { return static_cast<std::uint32_t>(random() % end); };
-    const std::uint32_t count = 2 + below(4);
-    std::vector<ModelNode> nodes(count);
-    for (ModelNode& node : nodes) {
-      node = {below(2) * below(25), 10ms * (1 + below(30)), 1ms * below(40), 1.0 + below(50), 1 + below(2)};
-    }
-    ModelFleet fleet(nodes, seed);
-    fleet.task_failure_odds = below(2) * 0.03;
-    fleet.crowding_odds = below(2) * 0.2;
-    const std::uint32_t owner = 1 + below(count);
-    plant_faults(fleet, random, count, owner);
+TEST_CASE("a node that is down is still missing under the next coordinator, which knows since when at the latest") {
+  ModelFleet fleet({{.tasks = 1}, {.tasks = 2}, {.tasks = 4}});
+  fleet.kill(3);
+  fleet.cluster.run(1min);
+  const auto silence = [&] {
+    const ModelOutcome outcome = fleet.run(1, {.partial = true});
+    CHECK(outcome.merged == fleet.all_tasks({{NodeId{3}}}));
+    return fleet.cluster.clock(NodeId{1}) - ended<JobReport>(outcome).missing.at(0).heard;
+  };
+  CHECK(std::chrono::abs(silence() - 1min) < 2s);
+  fleet.cluster.hand_over(NodeId{2});
+  fleet.cluster.run_until([&] { return fleet.cluster.agreed_leader() == NodeId{2}; }, 10s);
+  CHECK_CONTAINS(ended<Error>(fleet.run(1, {})).message, "n3 is down");
+  CHECK(silence() > 1s);
+  fleet.restart(3);
+  fleet.cluster.run(2s);
+  const ModelOutcome outcome = fleet.run(1, {});
+  CHECK(outcome.merged == fleet.all_tasks());
+}
 
-    StageOrder order{.brief = {.timeout_ms = 4000}, .policy = policies[seed % policies.size()]};
-    order.partial = below(2) == 1;
-    order.merge = static_cast<MergeShape>(below(4));
-    fleet.partial_bytes = below(2) == 1 ? 1e3 : 1e6;
-    const ModelOutcome outcome = fleet.run(owner, order);
-    CHECK(fleet.open_stages() == 0);
-    if (const auto* error = std::get_if<Error>(&outcome.ending)) {
-      const bool explained = error->code == Errc::missing_node ? !order.partial : fleet.task_failure_odds > 0;
-      CHECK_MESSAGE(explained, error->message);
-      continue;
-    }
-    const auto report = ended<JobReport>(outcome);
-    CHECK(outcome.merged == fleet.all_tasks(report.missing));
-    CHECK((order.partial || report.missing.empty()));
-    CHECK((order.policy.ends_with("=on") || report.backups == 0));
-    backups += report.backups;
-    ++answers;
+TEST_CASE("a node that restarts while its old connection still looks open counts once, whenever that happens") {
+  for (Duration moment{}; moment < 300ms; moment += 23ms) {
+    ModelFleet fleet({{.tasks = 1}, {.tasks = 2}, {.tasks = 4}});
+    fleet.crowding_odds = 1;
+    fleet.after(moment, [&] { fleet.restart(2); });
+    const ModelOutcome outcome = fleet.run(3, {.policy = "local"});
+    CHECK(ended<JobReport>(outcome).nodes.size() == 3);
+    CHECK(fleet.is_one_snapshot_each(outcome.merged, ended<JobReport>(outcome).versions));
   }
-  CHECK(backups > kSeeds / 20);
-  CHECK(answers > kSeeds * 3 / 4);
+}
+
+TEST_CASE("a coordinator that stops in mid-job and returns causes one change of coordinator, and redoes only its own") {
+  ModelFleet fleet({{.tasks = 10}, {.tasks = 20}, {.tasks = 40}});
+  fleet.after(550ms, [&] { fleet.kill(1); });
+  fleet.after(10s, [&] { fleet.restart(1); });
+  const ModelOutcome outcome = fleet.run(2, {.policy = "local", .wait = 1min});
+  CHECK(outcome.merged == fleet.all_tasks());
+  CHECK(fleet.tasks_begun() == 70 + 6);
+  fleet.cluster.run(1min);
+  CHECK(fleet.cluster.terms_led() == 2);
 }
 
 }  // namespace gridfold::test

@@ -19,7 +19,7 @@ TEST_CASE("under every policy moves stop short of the cap, through an election, 
     CAPTURE(policy);
     ModelFleet fleet({kIdle, kSlowAndHeavy, kIdle, kIdle});
     fleet.partial_bytes = 2e6;
-    fleet.after(2100ms, [&] { fleet.elect(3); });
+    fleet.after(2100ms, [&] { fleet.cluster.hand_over(NodeId{3}); });
     const ModelOutcome outcome = fleet.run(1, capped(25, policy));
     REQUIRE(std::holds_alternative<JobReport>(outcome.ending));
     CHECK(outcome.merged == fleet.all_tasks());
@@ -45,6 +45,7 @@ TEST_CASE("partials that do not fit end the stage before they are sent") {
   CHECK(std::get<Error>(outcome.ending).code == Errc::limit);
   CHECK_CONTAINS(std::get<Error>(outcome.ending).message, "more than --max-network allows");
   CHECK(fleet.bulk_bytes_sent <= 10e6);
+  fleet.cluster.run(1s);
   CHECK(fleet.open_stages() == 0);
 }
 
