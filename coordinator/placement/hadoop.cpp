@@ -7,7 +7,7 @@
 namespace gridfold {
 namespace {
 
-std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
+std::vector<Move> plan_hadoop(StageView view, const PolicyOptions& /*options*/) {
   std::mt19937_64 random(view.seed);
   return pull(view, [&](std::size_t taker, std::span<std::size_t> donors) {
     const auto same_site = [&](std::size_t donor) { return view.nodes[donor].site == view.nodes[taker].site; };
@@ -19,6 +19,6 @@ std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
 
 }  // namespace
 
-const Policy kHadoopPolicy{"hadoop", plan, Speculation::on_by_default};
+const Policy kHadoopPolicy{"hadoop", plan_hadoop, Speculation::on_by_default};
 
 }  // namespace gridfold

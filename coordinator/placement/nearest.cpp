@@ -6,7 +6,7 @@
 namespace gridfold {
 namespace {
 
-std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
+std::vector<Move> plan_nearest(StageView view, const PolicyOptions& /*options*/) {
   return pull(view, [&](std::size_t taker, std::span<std::size_t> donors) {
     return std::ranges::min(donors, {}, [&](std::size_t donor) { return view.transfer_seconds(donor, taker); });
   });
@@ -14,6 +14,6 @@ std::vector<Move> plan(StageView view, const PolicyOptions& /*options*/) {
 
 }  // namespace
 
-const Policy kNearestPolicy{"nearest", plan, Speculation::on_by_default};
+const Policy kNearestPolicy{"nearest", plan_nearest, Speculation::on_by_default};
 
 }  // namespace gridfold

@@ -25,7 +25,7 @@ double median_transfer(const StageView& view) {
   return *middle;
 }
 
-std::vector<Move> plan(StageView view, const PolicyOptions& options) {
+std::vector<Move> plan_nearest_backlog(StageView view, const PolicyOptions& options) {
   std::optional<double> near_enough = options.near_seconds;
   return pull(view, [&](std::size_t taker, std::span<std::size_t> donors) {
     if (!near_enough) near_enough = median_transfer(view);
@@ -41,6 +41,6 @@ std::vector<Move> plan(StageView view, const PolicyOptions& options) {
 
 }  // namespace
 
-const Policy kNearestBacklogPolicy{"nearest-backlog", plan, Speculation::on_by_default};
+const Policy kNearestBacklogPolicy{"nearest-backlog", plan_nearest_backlog, Speculation::on_by_default};
 
 }  // namespace gridfold
