@@ -16,14 +16,24 @@ struct Parameter {
   Value ImportRequest::* member;
 };
 
-constexpr std::array<Parameter<std::string>, 6> kSingle{{{"table", &ImportRequest::table},
-                                                         {"file", &ImportRequest::file_name},
-                                                         {"tz", &ImportRequest::zone},
-                                                         {"date-order", &ImportRequest::date_order},
-                                                         {"decimal", &ImportRequest::decimal_mark},
-                                                         {"on-conflict", &ImportRequest::on_conflict}}};
-constexpr std::array<Parameter<std::vector<std::string>>, 3> kRepeated{
-    {{"key", &ImportRequest::key}, {"tag", &ImportRequest::tags}, {"rename", &ImportRequest::renames}}};
+constexpr std::array<Parameter<std::string>, 11> kSingle{{{"table", &ImportRequest::table},
+                                                          {"file", &ImportRequest::file_name},
+                                                          {"tz", &ImportRequest::zone},
+                                                          {"date-order", &ImportRequest::date_order},
+                                                          {"decimal", &ImportRequest::decimal_mark},
+                                                          {"on-conflict", &ImportRequest::on_conflict},
+                                                          {"format", &ImportRequest::format},
+                                                          {"encoding", &ImportRequest::encoding},
+                                                          {"stamps", &ImportRequest::stamps},
+                                                          {"measurement", &ImportRequest::measurement},
+                                                          {"precision", &ImportRequest::precision}}};
+constexpr std::array<Parameter<std::vector<std::string>>, 4> kRepeated{{{"key", &ImportRequest::key},
+                                                                        {"tag", &ImportRequest::tags},
+                                                                        {"rename", &ImportRequest::renames},
+                                                                        {"skip", &ImportRequest::skipped}}};
+constexpr std::array<Parameter<bool>, 2> kFlags{{{"text", &ImportRequest::text}, {"dry-run", &ImportRequest::dry_run}}};
+constexpr std::array<Parameter<std::uint32_t>, 2> kCounts{
+    {{"threads", &ImportRequest::threads}, {"interval", &ImportRequest::interval_minutes}}};
 
 template <class Number>
 bool parse_whole(std::string_view text, Number& number, int base) {
@@ -54,7 +64,9 @@ std::string_view take_until(std::string_view& text, char separator) {
 }
 
 Failure unknown_parameter(std::string_view name) {
-  std::vector<std::string> known{"text", "threads"};
+  std::vector<std::string> known;
+  for (const auto& parameter : kFlags) known.emplace_back(parameter.name);
+  for (const auto& parameter : kCounts) known.emplace_back(parameter.name);
   for (const auto& parameter : kSingle) known.emplace_back(parameter.name);
   for (const auto& parameter : kRepeated) known.emplace_back(parameter.name);
   return fail(Errc::usage, "an import has no parameter {}; {}", name, suggest(name, known, "parameters"));
@@ -66,11 +78,11 @@ Result<> set_parameter(ImportRequest& request, std::string_view name, std::strin
     request.*single->member = std::move(value);
   } else if (const auto* repeated = std::ranges::find_if(kRepeated, named); repeated != kRepeated.end()) {
     (request.*repeated->member).push_back(std::move(value));
-  } else if (name == "text") {
-    if (value != "true" && value != "false") return fail(Errc::usage, "text must be true or false");
-    request.text = value == "true";
-  } else if (name == "threads") {
-    if (!parse_whole(value, request.threads, 10)) return fail(Errc::usage, "threads must be a whole number");
+  } else if (const auto* flag = std::ranges::find_if(kFlags, named); flag != kFlags.end()) {
+    if (value != "true" && value != "false") return fail(Errc::usage, "{} must be true or false", name);
+    request.*flag->member = value == "true";
+  } else if (const auto* count = std::ranges::find_if(kCounts, named); count != kCounts.end()) {
+    if (!parse_whole(value, request.*count->member, 10)) return fail(Errc::usage, "{} must be a whole number", name);
   } else {
     return unknown_parameter(name);
   }
@@ -90,10 +102,12 @@ std::string percent_encoded(std::string_view text) {
 }
 
 std::string to_query(const ImportRequest& request) {
-  std::string query = fmt::format("text={}&threads={}", request.text, request.threads);
+  std::string query;
   const auto add = [&query](std::string_view name, std::string_view value) {
-    query += fmt::format("&{}={}", name, percent_encoded(value));
+    query += fmt::format("{}{}={}", query.empty() ? "" : "&", name, percent_encoded(value));
   };
+  for (const auto& [name, member] : kFlags) add(name, request.*member ? "true" : "false");
+  for (const auto& [name, member] : kCounts) add(name, std::to_string(request.*member));
   for (const auto& [name, member] : kSingle) add(name, request.*member);
   for (const auto& [name, member] : kRepeated) {
     for (const std::string& value : request.*member) add(name, value);

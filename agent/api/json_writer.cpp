@@ -1,4 +1,5 @@
-// One JSON object with a row a line. It is closed only when the job has succeeded, so half an answer does not parse.
+// `json` is one object with a row a line. It is closed only when the job has succeeded, so half an answer does not
+// parse. `jsonl` is an object for each row.
 #include <cmath>
 
 #include "agent/api/printable.hpp"
@@ -25,9 +26,31 @@ void append_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-class JsonWriter final : public ResultWriter {
+class JsonCellWriter : public ResultWriter {
  public:
   using ResultWriter::ResultWriter;
+
+ protected:
+  void append_cell(std::string& out, const Column& column, std::size_t row) {
+    if (column.is_null(row)) {
+      out += "null";
+    } else if (column.type == Type::text) {
+      append_string(out, column.text(row));
+    } else if (column.type == Type::timestamp) {
+      append_value(out += '"', column, row);
+      out += '"';
+    } else if (column.type == Type::real && !std::isfinite(column.reals[row])) {
+      // JSON has no such numbers. These strings convert in JavaScript and Python, and stay distinct from NULL.
+      out += std::isnan(column.reals[row]) ? R"("NaN")" : column.reals[row] > 0 ? R"("Infinity")" : R"("-Infinity")";
+    } else {
+      append_value(out, column, row);
+    }
+  }
+};
+
+class JsonWriter final : public JsonCellWriter {
+ public:
+  using JsonCellWriter::JsonCellWriter;
 
  private:
   void append_head(std::string& out, const ResultHeader& header) override {
@@ -58,31 +81,36 @@ class JsonWriter final : public ResultWriter {
     out.back() = ']';
   }
 
-  void append_cell(std::string& out, const Column& column, std::size_t row) {
-    if (column.is_null(row)) {
-      out += "null";
-    } else if (column.type == Type::text) {
-      append_string(out, column.text(row));
-    } else if (column.type == Type::timestamp) {
-      append_value(out += '"', column, row);
-      out += '"';
-    } else if (column.type == Type::real && !std::isfinite(column.reals[row])) {
-      // JSON has no such numbers. These strings convert in JavaScript and Python, and stay distinct from NULL.
-      out += std::isnan(column.reals[row]) ? R"("NaN")" : column.reals[row] > 0 ? R"("Infinity")" : R"("-Infinity")";
-    } else {
-      append_value(out, column, row);
-    }
-  }
-
   void append_tail(std::string& out) override { out += "\n]}\n"; }
 
   bool first_row_ = true;
 };
 
-std::unique_ptr<ResultWriter> open_json(Output output) { return std::make_unique<JsonWriter>(std::move(output)); }
+class JsonLinesWriter final : public JsonCellWriter {
+ public:
+  using JsonCellWriter::JsonCellWriter;
+
+ private:
+  void append_head(std::string& /*out*/, const ResultHeader& header) override {
+    for (const Field& field : header.fields) {
+      std::string& opening = openings_.emplace_back(openings_.empty() ? "{" : ",");
+      append_string(opening, field.name);
+      opening += ':';
+    }
+  }
+
+  void append_row(std::string& out, const Batch& batch, std::size_t row) override {
+    for (std::size_t column = 0; column < openings_.size(); ++column)
+      append_cell(out += openings_[column], batch.columns[column], row);
+    out += "}\n";
+  }
+
+  std::vector<std::string> openings_;
+};
 
 }  // namespace
 
-const ResultFormat kJsonFormat{"json", "application/json", open_json};
+const ResultFormat kJsonFormat{"json", "application/json", open_writer<JsonWriter>};
+const ResultFormat kJsonLinesFormat{"jsonl", "application/jsonl", open_writer<JsonLinesWriter>};
 
 }  // namespace gridfold::api

@@ -50,7 +50,8 @@ Result<wire::ResultFrameT> read_frame(const ByteSource& source, Bytes& buffer) {
 }
 
 Result<ResultHeader> to_header(wire::ResultStartT& start) {
-  ResultHeader header{.zone = std::move(start.zone)};
+  ResultHeader header{
+      .zone = std::move(start.zone), .table = std::move(start.table_name), .key = std::move(start.key_columns)};
   for (const auto& node : start.missing) header.missing.push_back({.name = node.name, .since = node.since});
   for (const auto& field : start.fields) {
     if (field->type > static_cast<std::uint8_t>(Type::text)) return damaged();
@@ -94,6 +95,8 @@ Result<> FrameWriter::begin(const ResultHeader& header) {
   frame.start->zone = header.zone;
   for (const MissingNode& node : header.missing)
     frame.start->missing.push_back({.name = node.name, .since = node.since});
+  frame.start->table_name = header.table;
+  frame.start->key_columns = header.key;
   for (const Field& field : header.fields) {
     auto& sent = *frame.start->fields.emplace_back(std::make_unique<wire::ResultFieldT>());
     sent.name = field.name;

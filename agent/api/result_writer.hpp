@@ -46,6 +46,11 @@ struct ResultFormat {
   std::unique_ptr<ResultWriter> (*open)(Output output);
 };
 
+template <class Writer>
+[[nodiscard]] std::unique_ptr<ResultWriter> open_writer(Output output) {
+  return std::make_unique<Writer>(std::move(output));
+}
+
 // Errc::usage, listing the formats, where there is none of that name.
 [[nodiscard]] Result<const ResultFormat*> find_format(std::string_view name);
 
@@ -53,5 +58,7 @@ extern const ResultFormat kTableFormat;
 extern const ResultFormat kCsvFormat;
 extern const ResultFormat kSpreadsheetFormat;
 extern const ResultFormat kJsonFormat;
+extern const ResultFormat kJsonLinesFormat;
+extern const ResultFormat kLineProtocolFormat;
 
 }  // namespace gridfold::api

@@ -35,6 +35,8 @@ struct ResultHeader {
   std::vector<Field> fields;
   std::string zone;
   std::vector<MissingNode> missing;
+  std::string table;             // That the rows are made of, if any,
+  std::vector<std::string> key;  // and its key.
 };
 
 // `begin` comes once, when every node has answered, then `rows` any number of times. An error from either ends the job.

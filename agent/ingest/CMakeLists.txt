@@ -1,6 +1,8 @@
 gridfold_library(ingest
-  SOURCES csv_head.cpp csv_import.cpp csv_layout.cpp csv_plan.cpp csv_reader.cpp csv_survey.cpp import.cpp input.cpp
-          key_choice.cpp loader.cpp local_clock.cpp names.cpp numbers.cpp options.cpp stamps.cpp text_import.cpp
-          utf8.cpp
+  SOURCES
+    byte_sources.cpp file_source.cpp import.cpp input.cpp loader.cpp options.cpp preview.cpp text_import.cpp
+    key_choice.cpp local_clock.cpp sheet.cpp sheet_import.cpp sheet_plan.cpp sheet_survey.cpp
+    comtrade_config.cpp comtrade_file.cpp csv_file.cpp csv_head.cpp csv_reader.cpp datapoint_files.cpp wide_sheet.cpp
+    json_object.cpp line_protocol.cpp names.cpp numbers.cpp stamps.cpp utf8.cpp
   PUBLIC gridfold_store
-  PRIVATE PkgConfig::utf8proc Threads::Threads)
+  PRIVATE PkgConfig::utf8proc PkgConfig::zlib Threads::Threads)

@@ -15,20 +15,20 @@ constexpr std::size_t kHeadRecords = 100;  // The header is looked for among the
 constexpr std::uint64_t kHeadBytes = 1U << 20;
 constexpr std::ptrdiff_t kMaxPreambleRecords = 10;  // More rows with stamps are readings.
 
-using Records = std::span<const CsvRecord>;
+using Records = std::span<const KeptRow>;
 
 struct Attempt {
   char separator;
-  std::vector<CsvRecord> records;
+  std::vector<KeptRow> records;
   std::optional<Error> stopped_by;  // The record after these, where the separator cannot split it.
 };
 
-bool has_stamp(const CsvRecord& record) {
+bool has_stamp(const KeptRow& record) {
   const auto is_stamp = [](const std::string& cell) { return parse_any_stamp(cell) || is_numeric_stamp(cell); };
   return record.cells.size() > 1 && !record.cells[0].starts_with('#') && std::ranges::any_of(record.cells, is_stamp);
 }
 
-bool is_words(const CsvRecord& record) {
+bool is_words(const KeptRow& record) {
   const auto is_numeric = [](const std::string& cell) {
     return parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma);
   };
@@ -36,7 +36,7 @@ bool is_words(const CsvRecord& record) {
 }
 
 // Up to the last cell that is not empty: spreadsheets pad every row to the widest.
-std::size_t used_width(const CsvRecord& record) {
+std::size_t used_width(const KeptRow& record) {
   std::size_t width = record.cells.size();
   while (record.cells[width - 1].empty()) --width;
   return width;
@@ -45,9 +45,10 @@ std::size_t used_width(const CsvRecord& record) {
 Result<> check_is_csv(std::string_view start) {
   GRIDFOLD_TRY(check_is_plain_text(start));
   if (start.find('\0') != start.npos)
-    return fail(Errc::unsupported, "the file is binary or UTF-16; save it as CSV in UTF-8");
+    return fail(Errc::unsupported, "the file is binary or UTF-16; save it as CSV, or name its --encoding");
   const std::size_t first = start.find_first_not_of("\xEF\xBB\xBF \t\r\n[");
-  if (first != start.npos && start[first] == '{') return fail(Errc::unsupported, "the file is JSON; convert it to CSV");
+  if (first != start.npos && start[first] == '{')
+    return fail(Errc::unsupported, "the file is JSON, but not with one object a line; convert it, as with jq -c '.[]'");
   return {};
 }
 
@@ -71,8 +72,7 @@ Result<Attempt> choose_separator(Input& input) {
   for (const char separator : {',', ';', '\t', '|'}) {
     GRIDFOLD_ASSIGN(Attempt attempt, try_separator(input, separator));
     std::size_t width = 0;
-    for (const CsvRecord& record : attempt.records)
-      width = std::max(width, has_stamp(record) ? 0 : record.cells.size());
+    for (const KeptRow& record : attempt.records) width = std::max(width, has_stamp(record) ? 0 : record.cells.size());
     const std::tuple score(width > 1 || attempt.stopped_by, std::ranges::count_if(attempt.records, has_stamp), width);
     if (score <= best_score) continue;
     best_score = score;
@@ -83,14 +83,14 @@ Result<Attempt> choose_separator(Input& input) {
 
 // Of a title, a row of group names, the header and a row of units, the header is as wide as the readings, names a time
 // and is the fullest. Null where no record has two cells.
-const CsvRecord* header_among(Records above, const CsvRecord& reading) {
-  const auto score = [&reading](const CsvRecord& record) {
+const KeptRow* header_among(Records above, const KeptRow& reading) {
+  const auto score = [&reading](const KeptRow& record) {
     const auto says_time = [](const std::string& cell) { return names_a_time(normal_name(cell)); };
     return std::tuple(used_width(record) >= used_width(reading), std::ranges::any_of(record.cells, says_time),
                       is_words(record), -std::ranges::count_if(record.cells, is_missing_mark));
   };
-  const CsvRecord* header = nullptr;
-  for (const CsvRecord& record : above) {
+  const KeptRow* header = nullptr;
+  for (const KeptRow& record : above) {
     if (record.cells.size() > 1 && (header == nullptr || score(record) >= score(*header))) header = &record;
   }
   return header;
@@ -102,22 +102,21 @@ Records without_preamble(Records records) {
   const auto words = std::find_if(first, records.end(), is_words);
   const auto reading = std::find_if(words, records.end(), has_stamp);
   if (reading == records.end() || words - first > kMaxPreambleRecords) return records;
-  const CsvRecord* upper = header_among({records.begin(), first}, *first);
-  const CsvRecord* lower = header_among({words, reading}, *reading);
+  const KeptRow* upper = header_among({records.begin(), first}, *first);
+  const KeptRow* lower = header_among({words, reading}, *reading);
   if (lower == nullptr || used_width(*lower) < used_width(*reading)) return records;
   const bool upper_will_do =
       upper != nullptr && (used_width(*upper) == used_width(*lower) || used_width(*upper) == used_width(*reading));
   return upper_will_do ? records : Records(words, records.end());
 }
 
-Result<const CsvRecord*> find_header(Records records) {
+// Null where nothing above the first reading can be one.
+const KeptRow* find_header(Records records) {
   auto reading = std::ranges::find_if(records, has_stamp);
   if (reading == records.end()) reading = std::find_if_not(records.begin() + 1, records.end(), is_words);
   if (reading == records.end()) return &records.front();
-  if (const CsvRecord* header = header_among({records.begin(), reading}, *reading)) return header;
-  if (!has_stamp(*reading)) return &records.front();
-  return fail(Errc::unsupported,
-              "line {} holds a reading, but no header is above it; add a line that names the columns", reading->line);
+  if (const KeptRow* header = header_among({records.begin(), reading}, *reading)) return header;
+  return has_stamp(*reading) ? nullptr : &records.front();
 }
 
 // Any other row below the header is read, and so refused if it is no reading.
@@ -137,7 +136,13 @@ Result<CsvHead> find_head(Input& input) {
   if (attempt.stopped_by && std::ranges::none_of(records, has_stamp)) return Failure(*attempt.stopped_by);
   if (records.empty()) return fail(Errc::bad_input, "the file is empty");
 
-  GRIDFOLD_ASSIGN(const CsvRecord* header, find_header(without_preamble(records)));
+  const KeptRow* header = find_header(without_preamble(records));
+  if (header == nullptr) {
+    CsvHead head{.separator = attempt.separator, .rows = {std::ranges::find_if(records, has_stamp), records.end()}};
+    if (head.rows.size() < records.size())
+      head.notes.push_back(fmt::format("Skipped what is above the first reading in line {}.", head.rows[0].line));
+    return head;
+  }
   CsvHead head{attempt.separator, *header};
   if (header != records.data())
     head.notes.push_back(fmt::format("Skipped what is above the header in line {}.", header->line));

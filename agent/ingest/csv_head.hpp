@@ -5,23 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "agent/ingest/input.hpp"
+#include "agent/ingest/sheet.hpp"
 
 namespace gridfold {
 
-struct CsvRecord {
-  std::int64_t line = 0;
-  std::vector<std::string> cells;
-};
-
 struct CsvHead {
   char separator = ',';
-  CsvRecord header;
-  std::vector<CsvRecord> rows;  // The first of those below it; none where the file has only a header.
+  KeptRow header;             // Without cells where the file has none.
+  std::vector<KeptRow> rows;  // The first of those below it; none where the file has only a header.
   std::vector<std::string> notes;
 };
 
-// Refuses a file that is empty, is not CSV or has no header.
+// Refuses a file that is empty or is not CSV.
 [[nodiscard]] Result<CsvHead> find_head(Input& input);
 
 }  // namespace gridfold

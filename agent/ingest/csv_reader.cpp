@@ -10,7 +10,6 @@
 namespace gridfold {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::uint64_t kEachByte = 0x0101010101010101;
 static_assert(std::endian::native == std::endian::little, "find_stop takes the lowest byte of a word for the first");
 
@@ -27,7 +26,7 @@ CsvReader::CsvReader(Input& input, char separator) : input_(input), separator_(s
 }
 
 Result<bool> CsvReader::next() {
-  while (!input_.text().empty() || !input_.holds_the_end()) {
+  while (!input_.is_at_end()) {
     const Scan scan = scan_record();
     if (scan == Scan::too_wide) return fail(Errc::limit, "line {} has more than {} columns", next_line_, kMaxColumns);
     if (scan == Scan::cut_short) {

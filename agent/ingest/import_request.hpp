@@ -17,16 +17,24 @@ using ByteSource = std::function<Result<std::size_t>(std::span<char>)>;
 // Options are spelled as on the command line; the import checks them and fails with Errc::usage.
 struct ImportRequest {
   std::string table;
-  std::string file_name;             // As the user typed it: for messages, and the identity of a text file.
-  bool text = false;                 // --text
-  std::string zone;                  // --tz
-  std::vector<std::string> key;      // --key
-  std::vector<std::string> tags;     // --tag NAME=VALUE
-  std::vector<std::string> renames;  // --rename OLD=NEW
-  std::string date_order;            // --date-order dmy|mdy
-  std::string decimal_mark;          // --decimal point|comma
-  std::string on_conflict;           // --on-conflict refuse|replace
-  std::uint32_t threads = 0;         // --threads; 0 is the node's own setting
+  std::string file_name;               // As the user typed it: for messages, and the identity of a text file.
+  bool text = false;                   // --text
+  std::string zone;                    // --tz
+  std::vector<std::string> key;        // --key
+  std::vector<std::string> tags;       // --tag NAME=VALUE
+  std::vector<std::string> renames;    // --rename OLD=NEW
+  std::string date_order;              // --date-order dmy|mdy
+  std::string decimal_mark;            // --decimal point|comma
+  std::string on_conflict;             // --on-conflict refuse|replace
+  std::string format;                  // --format; empty to go by the file's first lines
+  std::string encoding;                // --encoding
+  std::vector<std::string> skipped;    // --skip
+  std::string stamps;                  // --stamps start|end
+  std::uint32_t interval_minutes = 0;  // --interval; 0 to go by the stamps
+  std::string measurement;             // --measurement
+  std::string precision;               // --precision s|ms|us|ns
+  bool dry_run = false;                // --dry-run
+  std::uint32_t threads = 0;           // --threads; 0 is the node's own setting
 };
 
 struct ImportSummary {

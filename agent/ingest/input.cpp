@@ -48,6 +48,14 @@ Result<std::size_t> Input::read(std::span<char> into) {
   return count;
 }
 
+Result<std::optional<std::string_view>> Input::take_line(std::int64_t line) {
+  while (text().find('\n') == std::string_view::npos && !holds_the_end_) GRIDFOLD_TRY(extend(line));
+  if (text().empty()) return std::nullopt;
+  const std::string_view taken = text().substr(0, text().find('\n'));
+  consume(std::min(text().size(), taken.size() + 1));
+  return taken;
+}
+
 void Input::rewind() {
   assert(recording_);
   offset_ = begin_ = end_ = 0;
@@ -57,12 +65,11 @@ void Input::rewind() {
 
 Result<> check_is_plain_text(std::string_view start) {
   constexpr std::pair<std::string_view, std::string_view> kOtherForms[] = {
-      {"\x1F\x8B", "is compressed with gzip; unpack it first"},
       {"\x28\xB5\x2F\xFD", "is compressed with zstd; unpack it first"},
       {"PK\x03\x04", "is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
       {"\xD0\xCF\x11\xE0", "is a spreadsheet; save it as CSV"},
-      {"\xFF\xFE", "is UTF-16; save it as UTF-8, or convert it with iconv"},
-      {"\xFE\xFF", "is UTF-16; save it as UTF-8, or convert it with iconv"},
+      {"\xFF\xFE", "is UTF-16; say --encoding utf-16"},
+      {"\xFE\xFF", "is UTF-16; say --encoding utf-16"},
   };
   for (const auto& [mark, words] : kOtherForms) {
     if (start.starts_with(mark)) return fail(Errc::unsupported, "the file {}", words);

@@ -17,8 +17,8 @@ using Columns = std::set<std::size_t>;
 
 class KeyChooser {
  public:
-  KeyChooser(const CsvLayout& layout, const CsvSurvey& survey)
-      : layout_(layout), survey_(survey), rows_(sample(layout.time_column).size()) {}
+  KeyChooser(const Sheet& sheet, const SheetSurvey& survey)
+      : sheet_(sheet), survey_(survey), rows_(sample(sheet.time_column).size()) {}
 
   [[nodiscard]] Result<Columns> choose() const {
     Columns key = where(&KeyChooser::is_named_id);
@@ -37,16 +37,16 @@ class KeyChooser {
     // Without a proposal, the store refuses the first reading that turns out to have two values.
     if (numbers.empty() || (!key.empty() && rows_ < kManyRows)) return key;
     std::string proposal;
-    for (const std::size_t column : both(key, {*numbers.begin()})) proposal += "," + layout_.names[column];
+    for (const std::size_t column : both(key, {*numbers.begin()})) proposal += "," + sheet_.names[column];
     return fail(Errc::bad_input,
                 "rows with the same time differ in {0}, which may be an id or a measurement; if it names the device, "
                 "say --key {1}",
-                layout_.names[*numbers.begin()], proposal.substr(1));
+                sheet_.names[*numbers.begin()], proposal.substr(1));
   }
 
  private:
   [[nodiscard]] const Texts& sample(std::size_t column) const { return survey_.columns[column].sample; }
-  [[nodiscard]] Meaning meaning(std::size_t column) const { return meaning_of(layout_.names[column]); }
+  [[nodiscard]] Meaning meaning(std::size_t column) const { return meaning_of(sheet_.names[column]); }
   [[nodiscard]] bool is_text(std::size_t column) const { return survey_.columns[column].type == Type::text; }
 
   template <class Test>
@@ -71,11 +71,11 @@ class KeyChooser {
 
   [[nodiscard]] Columns where(bool (KeyChooser::*test)(std::size_t) const) const {
     Columns found;
-    for (std::size_t column = 0; column < layout_.names.size(); ++column) {
-      if (layout_.is_time(column) || layout_.names[column].empty() || !survey_.columns[column].type) continue;
+    for (std::size_t column = 0; column < sheet_.names.size(); ++column) {
+      if (sheet_.is_time(column) || sheet_.names[column].empty() || !survey_.columns[column].type) continue;
       const std::string_view first = sample(column)[0];
       const bool is_time = parse_clock(first) || parse_any_stamp(first) ||
-                           (meaning(column) == Meaning::unknown && names_a_time(layout_.names[column]));
+                           (meaning(column) == Meaning::unknown && names_a_time(sheet_.names[column]));
       const bool never = is_time || meaning(column) == Meaning::label || meaning(column) == Meaning::money ||
                          survey_.columns[column].type == Type::boolean || !survey_.columns[column].unit.empty();
       if (!never && (this->*test)(column)) found.insert(column);
@@ -122,7 +122,7 @@ class KeyChooser {
     std::erase_if(found, [&](std::size_t column) { return !tells_rows_apart(both(key, {column})); });
     const auto never_repeats = [this](std::size_t column) { return distinct(column) == rows_; };
     // Rows that never repeat a value are devices only where they are all of one time, or nothing else names any.
-    const bool one_round = key.empty() && (2 * distinct(layout_.time_column) <= rows_);
+    const bool one_round = key.empty() && (2 * distinct(sheet_.time_column) <= rows_);
     if (!one_round || !std::ranges::all_of(found, never_repeats)) std::erase_if(found, never_repeats);
     return found;
   }
@@ -133,8 +133,8 @@ class KeyChooser {
     std::size_t clashes = 0;
     for (std::size_t row = 0; row < rows_; ++row) {
       std::string reading;
-      for (std::size_t column = 0; column < layout_.names.size(); ++column) {
-        if (layout_.is_time(column) || key.contains(column)) reading.append(sample(column)[row]) += '\0';
+      for (std::size_t column = 0; column < sheet_.names.size(); ++column) {
+        if (sheet_.is_time(column) || key.contains(column)) reading.append(sample(column)[row]) += '\0';
       }
       const std::size_t first = first_rows.try_emplace(std::move(reading), row).first->second;
       const auto differs = [&](const ColumnSurvey& column) { return column.sample[first] != column.sample[row]; };
@@ -148,17 +148,17 @@ class KeyChooser {
     return some;
   }
 
-  const CsvLayout& layout_;
-  const CsvSurvey& survey_;
+  const Sheet& sheet_;
+  const SheetSurvey& survey_;
   const std::size_t rows_;
 };
 
 }  // namespace
 
-Result<std::vector<std::string>> choose_key(const CsvLayout& layout, const CsvSurvey& survey) {
-  GRIDFOLD_ASSIGN(const Columns columns, KeyChooser(layout, survey).choose());
+Result<std::vector<std::string>> choose_key(const Sheet& sheet, const SheetSurvey& survey) {
+  GRIDFOLD_ASSIGN(const Columns columns, KeyChooser(sheet, survey).choose());
   std::vector<std::string> names;
-  for (const std::size_t column : columns) names.push_back(layout.names[column]);
+  for (const std::size_t column : columns) names.push_back(sheet.names[column]);
   return names;
 }
 

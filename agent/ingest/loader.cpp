@@ -55,6 +55,7 @@ Result<> Loader::wait_for_sorting() { return sorting_.valid() ? sorting_.get() :
 Result<> Loader::hand_over() {
   GRIDFOLD_TRY(wait_for_sorting());
   rows_ += chunk_.size();
+  if (job_.request.dry_run) preview_.add(chunk_);
   const std::uint32_t threads = job_.request.threads != 0 ? job_.request.threads : std::thread::hardware_concurrency();
   if (threads > 1) {
     std::swap(chunk_, handed_over_);
@@ -75,19 +76,32 @@ bool Loader::is_small_addition(const TableSchema& schema, const WriteOptions& op
 Result<WriteCounts> Loader::write(const TableSchema& schema, WriteOptions options) {
   GRIDFOLD_TRY(wait_for_sorting());
   if (job_.options.replace) options.refuse = nullptr;
-  const bool shares_commit = job_.context.deliver && is_small_addition(schema, options);
+  const bool shares_commit = job_.context.deliver && !job_.request.dry_run && is_small_addition(schema, options);
   rows_ += chunk_.size();
+  if (job_.request.dry_run) preview_.add(chunk_);
   if (shares_commit) return job_.context.deliver({schema, std::move(chunk_), std::move(options.refuse)});
 
   GRIDFOLD_TRY(writer_.add(chunk_));
   chunk_ = Rows();
   handed_over_ = Rows();
   options.merge_bytes = memory_bytes_ / 4;
-  options.approve = job_.context.approve;
+  if (!job_.request.dry_run) options.approve = job_.context.approve;
   return writer_.commit(schema, options);
 }
 
+Result<ImportSummary> Loader::rehearse(const TableSchema& schema, WriteOptions options) {
+  bool passed = false;
+  options.approve = [&passed](const TableSchema&) -> Result<> {
+    passed = true;
+    return fail(Errc::cancelled, "this is a dry run");
+  };
+  const Result<WriteCounts> counts = write(schema, std::move(options));
+  if (!counts && !passed) return Failure(counts.error());
+  return ImportSummary{.rows_read = rows_, .notes = preview_.describe(schema)};
+}
+
 Result<ImportSummary> Loader::commit(const TableSchema& schema, WriteOptions options) {
+  if (job_.request.dry_run) return rehearse(schema, std::move(options));
   GRIDFOLD_ASSIGN(const WriteCounts counts, write(schema, std::move(options)));
   const std::uint64_t superseded = std::min(counts.dropped, counts.added);
   ImportSummary summary{.rows_read = rows_,

@@ -8,6 +8,7 @@
 
 #include "agent/ingest/import.hpp"
 #include "agent/ingest/options.hpp"
+#include "agent/ingest/preview.hpp"
 #include "agent/store/writer.hpp"
 
 namespace gridfold {
@@ -36,10 +37,11 @@ class Loader {
     return chunk_.is_full(capacity_) ? hand_over() : Result<>();
   }
 
-  // `options.refuse` is used unless the import replaces.
+  // `options.refuse` is used unless the import replaces. A dry run makes every check, and stores nothing.
   [[nodiscard]] Result<ImportSummary> commit(const TableSchema& schema, WriteOptions options);
 
  private:
+  [[nodiscard]] Result<ImportSummary> rehearse(const TableSchema& schema, WriteOptions options);
   [[nodiscard]] Result<> hand_over();
   [[nodiscard]] Result<> wait_for_sorting();
   [[nodiscard]] bool is_small_addition(const TableSchema& schema, const WriteOptions& options) const;
@@ -53,6 +55,7 @@ class Loader {
   const Capacity capacity_;
   std::vector<std::uint32_t> recent_series_;  // Codes by hash. A miss only repeats an entry of the dictionary.
   std::uint64_t rows_ = 0;
+  Preview preview_;
   std::future<Result<>> sorting_;  // Last, so that it is waited for before what it uses goes.
 };
 

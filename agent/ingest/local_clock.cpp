@@ -7,11 +7,22 @@
 namespace gridfold {
 namespace {
 
+using Kind = Zone::Moments::Kind;
+
 constexpr std::size_t kMaxPassages = 200'000;  // Each takes about 100 bytes, which cannot be spilled.
+
+Result<std::int64_t> interval_of(const ImportJob& job, const SheetSurvey& survey) {
+  if (!job.options.end_stamps) return 0;
+  if (job.request.interval_minutes != 0) return std::int64_t{job.request.interval_minutes} * 60 * kNanosPerSecond;
+  if (survey.usual_step > 0 && survey.usual_step <= kNanosPerDay) return survey.usual_step;
+  return fail(Errc::bad_input,
+              "the stamps show no interval of a day or less; say how long it is with --interval MINUTES");
+}
 
 }  // namespace
 
-Result<LocalClock> LocalClock::for_import(const ImportJob& job, Direction direction) {
+Result<LocalClock> LocalClock::for_import(const ImportJob& job, const SheetSurvey& survey) {
+  GRIDFOLD_ASSIGN(const std::int64_t interval, interval_of(job, survey));
   const std::optional<Zone>& stated = job.options.zone;
   if (stated && job.known && job.known->zone_assumed && stated->name() != job.known->zone) {
     return fail(Errc::conflict,
@@ -19,9 +30,9 @@ Result<LocalClock> LocalClock::for_import(const ImportJob& job, Direction direct
                 "files into a new table with --tz",
                 job.known->name, stated->name());
   }
-  if (stated || !job.known) return LocalClock(job, stated.value_or(Zone()), direction);
+  if (stated || !job.known) return LocalClock(job, stated.value_or(Zone()), survey.direction, interval);
   GRIDFOLD_ASSIGN(Zone zone, Zone::named(job.known->zone));
-  return LocalClock(job, std::move(zone), direction);
+  return LocalClock(job, std::move(zone), survey.direction, interval);
 }
 
 Result<> LocalClock::check_mixing() const {
@@ -47,27 +58,49 @@ Result<> LocalClock::check_mixing() const {
 Result<std::int64_t> LocalClock::look_up(const CellStamp& cell, std::string_view series) {
   const Stamp& stamp = cell.stamp;
   if (!std::exchange(stamp.offset ? saw_stated_ : saw_local_, true)) GRIDFOLD_TRY(check_mixing());
-  if (stamp.offset) return stamp.local - *stamp.offset;
+  if (stamp.offset) return stamp.local - *stamp.offset - interval_;
+  if (interval_ == 0) return place_start(cell, series);
+  if (interval_ == kNanosPerDay) return place_start({{stamp.local - interval_}, cell.has_time}, series);
+  GRIDFOLD_ASSIGN(const std::int64_t end, place_end(stamp.local, series));
+  return end - interval_;
+}
 
-  using Kind = Zone::Moments::Kind;
-  const Zone::Moments moments = zone_.moments_of(stamp.local);
+Result<std::int64_t> LocalClock::place_start(const CellStamp& cell, std::string_view series) {
+  const Zone::Moments moments = zone_.moments_of(cell.stamp.local);
   if (moments.kind == Kind::unique) {
     const Zone::Period period = zone_.period_at(moments.first);
     plain_ = {period.begin + 2 * kNanosPerDay, period.end - 2 * kNanosPerDay, period.offset};
   }
   if (moments.kind == Kind::unique || !cell.has_time) return moments.first;
-  if (moments.kind == Kind::repeated) return place_repeated(moments, series);
-  return fail(Errc::bad_input,
-              "does not exist in {}, where clocks skipped it; for a clock that ignores summer time, name a fixed zone "
-              "with --tz, such as UTC or Etc/GMT-1 (an hour ahead)",
-              zone_.name());
+  if (moments.kind == Kind::repeated) return place_repeated(moments, false, series);
+  return refuse_skipped(cell.stamp.local);
+}
+
+// The moment of a change may be stamped by the clock before it or the clock after it, and utilities do both.
+Result<std::int64_t> LocalClock::place_end(std::int64_t local, std::string_view series) {
+  const Zone::Moments at = zone_.moments_of(local);
+  const Zone::Moments before = zone_.moments_of(local - 1);
+  if (at.kind == before.kind) return place_start({{local}, true}, series);
+  if (at.kind == Kind::repeated) return place_repeated(at, true, series);
+  if (before.kind == Kind::repeated)
+    return place_repeated({Kind::repeated, before.first + 1, before.second + 1}, true, series);
+  return at.first;
+}
+
+Failure LocalClock::refuse_skipped(std::int64_t local) const {
+  const bool may_be_an_end = interval_ == 0 && zone_.moments_of(local - 1).kind == Kind::unique;
+  return fail(
+      Errc::bad_input,
+      "does not exist in {}, where clocks skipped it; {}for a clock that ignores summer time, name a fixed zone "
+      "with --tz, such as UTC or Etc/GMT-1 (an hour ahead)",
+      zone_.name(), may_be_an_end ? "if the stamps mark the ends of intervals, say --stamps end; " : "");
 }
 
 // A series is in the hour's second pass once its stamps have gone back, and for the second of two equal stamps.
-Result<std::int64_t> LocalClock::place_repeated(const Zone::Moments& moments, std::string_view series) {
+Result<std::int64_t> LocalClock::place_repeated(const Zone::Moments& moments, bool at_edge, std::string_view series) {
   const bool backward = direction_ == Direction::backward;
   const std::int64_t progress = backward ? -moments.first : moments.first;
-  const std::int64_t change = zone_.period_at(moments.first).end;
+  const std::int64_t change = zone_.period_at(moments.first - (at_edge ? 1 : 0)).end;
   auto [entry, is_new] = passages_.try_emplace(std::string(series));
   if (passages_.size() > kMaxPassages) {
     return fail(Errc::limit, "is in the hour that repeats, as are those of {} other series; import fewer at a time",
@@ -81,7 +114,8 @@ Result<std::int64_t> LocalClock::place_repeated(const Zone::Moments& moments, st
   } else {
     if (passage.went_back && progress < passage.latest) direction_ = Direction::shuffled;
     passage.went_back = passage.went_back || progress < passage.latest;
-    second_pass = passage.went_back || progress == passage.latest;
+    second_pass = passage.went_back || progress == passage.latest || (at_edge && passage.edge_came_twice);
+    passage.edge_came_twice = passage.edge_came_twice || (at_edge && second_pass);
     passage.latest = progress;
   }
   if (direction_ == Direction::shuffled) {
@@ -103,6 +137,10 @@ void LocalClock::conclude(TableSchema& schema, std::vector<std::string>& notes) 
         schema.zone_assumed
             ? "Read times as UTC, since they state no zone; for local times, import into a new table with --tz."
             : fmt::format("Read times in {}.", zone_.name()));
+  }
+  if (interval_ > 0) {
+    notes.push_back(fmt::format("Moved each stamp back by {}, to the start of its interval.",
+                                format_duration(std::chrono::nanoseconds(interval_))));
   }
   if (repeated_ > 0) {
     notes.push_back(

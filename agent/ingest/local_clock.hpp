@@ -8,20 +8,21 @@
 #include <vector>
 
 #include "agent/columns/calendar.hpp"
-#include "agent/ingest/csv_survey.hpp"
 #include "agent/ingest/loader.hpp"
+#include "agent/ingest/sheet_survey.hpp"
 
 namespace gridfold {
 
 class LocalClock {
  public:
-  // Fails where --tz contradicts a zone that the table assumed.
-  [[nodiscard]] static Result<LocalClock> for_import(const ImportJob& job, Direction direction);
+  // Fails where --tz contradicts a zone that the table assumed, or stamps mark the ends of unknown intervals.
+  [[nodiscard]] static Result<LocalClock> for_import(const ImportJob& job, const SheetSurvey& survey);
 
-  // Rows come in the file's order. An error's message follows the stamp's text.
+  // Of an interval's start, where stamps mark its end. Rows come in the file's order. An error's message follows the
+  // stamp's text.
   [[nodiscard]] Result<std::int64_t> to_utc(const CellStamp& cell, std::string_view series) {
     const std::int64_t local = cell.stamp.local;
-    if (!cell.stamp.offset && local >= plain_.begin && local < plain_.end) return local - plain_.offset;
+    if (!cell.stamp.offset && local >= plain_.begin && local < plain_.end) return local - plain_.offset - interval_;
     return look_up(cell, series);
   }
 
@@ -37,18 +38,24 @@ class LocalClock {
     std::int64_t change = 0;
     std::int64_t latest = 0;
     bool went_back = false;
+    bool edge_came_twice = false;  // An interval that ends as the clocks change has either of two stamps.
   };
 
-  LocalClock(const ImportJob& job, Zone zone, Direction direction)
-      : job_(job), zone_(std::move(zone)), direction_(direction) {}
+  LocalClock(const ImportJob& job, Zone zone, Direction direction, std::int64_t interval)
+      : job_(job), zone_(std::move(zone)), direction_(direction), interval_(interval) {}
   [[nodiscard]] Result<std::int64_t> look_up(const CellStamp& cell, std::string_view series);
   [[nodiscard]] Result<> check_mixing() const;
-  [[nodiscard]] Result<std::int64_t> place_repeated(const Zone::Moments& moments, std::string_view series);
+  [[nodiscard]] Result<std::int64_t> place_start(const CellStamp& cell, std::string_view series);
+  [[nodiscard]] Result<std::int64_t> place_end(std::int64_t local, std::string_view series);
+  [[nodiscard]] Result<std::int64_t> place_repeated(const Zone::Moments& moments, bool at_edge,
+                                                    std::string_view series);
+  [[nodiscard]] Failure refuse_skipped(std::int64_t local) const;
 
   const ImportJob& job_;
   Zone zone_;
   Direction direction_;
-  Zone::Period plain_{};  // Local times that are far from any change of the clocks.
+  std::int64_t interval_;  // That each stamp ends; 0 where they mark starts.
+  Zone::Period plain_{};   // Local times that are far from any change of the clocks.
   bool saw_local_ = false;
   bool saw_stated_ = false;
   std::uint64_t repeated_ = 0;

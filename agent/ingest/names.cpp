@@ -16,8 +16,8 @@ namespace {
 constexpr std::string_view kTimes =
     "ts tstp t time timestamp stamp datetime date day epoch unix unixtime hour datum zeit zeitstempel horodate fecha";
 constexpr std::string_view kClocks = "time start_time starttime start from hour zeit uhrzeit von heure hora";
-constexpr std::string_view kSecondaryTimes =
-    "end endtime enddate stop to until bis ende fin created updated modified received inserted installed install";
+constexpr std::string_view kEnds = "end ending endtime enddate stop to until bis ende fin";
+constexpr std::string_view kRecordTimes = "created updated modified received inserted installed install";
 constexpr std::string_view kDevices =
     "meter smartmeter device sensor feeder substation station site transformer gateway inverter turbine charger pmu "
     "household house home building customer client account channel circuit phase bus line plant asset host series "
@@ -92,7 +92,9 @@ bool names_a_time(std::string_view name) {
 
 bool names_a_clock(std::string_view name) { return is_among(name, kClocks); }
 
-bool names_a_secondary_time(std::string_view name) { return has_word(name, kSecondaryTimes); }
+bool names_an_end(std::string_view name) { return has_word(name, kEnds); }
+
+bool names_a_secondary_time(std::string_view name) { return names_an_end(name) || has_word(name, kRecordTimes); }
 
 Meaning meaning_of(std::string_view name) {
   const auto last_word = [](std::string_view words) { return words.substr(words.rfind('_') + 1); };

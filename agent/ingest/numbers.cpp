@@ -59,6 +59,14 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
   return negative && value != 0 ? -value : value;
 }
 
+double as_decimal(float number) {
+  std::array<char, 32> digits{};
+  double value = 0;
+  std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), number, std::chars_format::scientific).ptr,
+                  value);
+  return value;
+}
+
 bool is_all_digits(std::string_view text) { return !text.empty() && text.find_first_not_of(kDigits) == text.npos; }
 
 bool is_missing_mark(std::string_view text) {

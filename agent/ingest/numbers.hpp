@@ -36,6 +36,9 @@ enum class DecimalMark : char { point = '.', comma = ',' };
   return true;
 }
 
+// The shortest decimal that is the same float: 230.1 and not 230.10000610351562, which also takes more room.
+[[nodiscard]] double as_decimal(float number);
+
 [[nodiscard]] bool is_all_digits(std::string_view text);
 [[nodiscard]] bool is_missing_mark(std::string_view text);  // Empty, or such as `?`, `-`, `n/a` or `Null`.
 [[nodiscard]] std::optional<bool> parse_boolean(std::string_view text);

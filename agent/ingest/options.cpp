@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/columns/table.hpp"
+#include "agent/ingest/line_protocol.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/utf8.hpp"
 #include "agent/store/rows.hpp"
@@ -59,19 +60,33 @@ Result<> check_columns(const ImportRequest& request, ImportOptions& options) {
   return check_tags(request, options);
 }
 
+Result<> check_stamps(const ImportRequest& request, ImportOptions& options) {
+  constexpr std::uint32_t kMinutesPerDay = 1440;
+  GRIDFOLD_ASSIGN(const auto ends, choice("--stamps", request.stamps, "start", "end"));
+  options.end_stamps = ends.value_or(false);
+  if (request.interval_minutes > (options.end_stamps ? kMinutesPerDay : 0))
+    return fail(Errc::usage, "--interval goes with --stamps end, and takes up to {} minutes", kMinutesPerDay);
+  if (request.precision.empty()) return {};
+  options.stamp_unit = stamp_unit_of(request.precision);
+  if (options.stamp_unit) return {};
+  return fail(Errc::usage, "--precision takes s, ms, us or ns, not {}", shown(request.precision));
+}
+
 Result<> check_suits_text(const ImportRequest& request, const ImportOptions& options) {
   const bool tags_file = options.tags.size() == 1 && options.tags[0].name == kFileColumn;
   if (request.zone.empty() && request.key.empty() && request.renames.empty() && request.date_order.empty() &&
-      request.decimal_mark.empty() && (options.tags.empty() || tags_file)) {
+      request.decimal_mark.empty() && request.format.empty() && request.skipped.empty() && request.stamps.empty() &&
+      (options.tags.empty() || tags_file)) {
     return {};
   }
-  return fail(Errc::usage, "--text takes no other options than --on-conflict, --threads and --tag file=NAME");
+  return fail(Errc::usage,
+              "--text takes no other options than --on-conflict, --encoding, --dry-run, --threads and --tag file=NAME");
 }
 
 }  // namespace
 
 Result<ImportOptions> check_options(const ImportRequest& request) {
-  ImportOptions options;
+  ImportOptions options{.skipped = request.skipped, .measurement = request.measurement, .encoding = request.encoding};
   GRIDFOLD_ASSIGN(options.table, name_in("the table", request.table));
   if (options.table != lower_case(request.table)) {
     return fail(Errc::usage, "{} cannot name a table: use letters, digits and _, as in {}", shown(request.table),
@@ -88,6 +103,7 @@ Result<ImportOptions> check_options(const ImportRequest& request) {
   if (comma) options.decimal_mark = *comma ? DecimalMark::comma : DecimalMark::point;
   GRIDFOLD_ASSIGN(const auto replace, choice("--on-conflict", request.on_conflict, "refuse", "replace"));
   options.replace = replace.value_or(false);
+  GRIDFOLD_TRY(check_stamps(request, options));
   GRIDFOLD_TRY(check_columns(request, options));
   if (request.text) GRIDFOLD_TRY(check_suits_text(request, options));
   return options;

@@ -26,6 +26,11 @@ struct ImportOptions {
   DateOrder date_order = DateOrder::unknown;
   std::optional<DecimalMark> decimal_mark;
   bool replace = false;
+  std::vector<std::string> skipped;  // Headers as typed.
+  bool end_stamps = false;
+  std::string measurement;
+  std::optional<std::int64_t> stamp_unit;  // Of line protocol, in nanoseconds.
+  std::string encoding;
 };
 
 [[nodiscard]] Result<ImportOptions> check_options(const ImportRequest& request);

@@ -89,6 +89,12 @@ std::optional<CellStamp> parse_compact(std::string_view digits) {
 
 }  // namespace
 
+bool is_storable_time(std::int64_t utc) {
+  static const std::int64_t first = midnight_of(kFirstYear, 1, 1).value_or(0);
+  static const std::int64_t end = midnight_of(kLastYear, 12, 31).value_or(0) + kNanosPerDay;
+  return utc >= first && utc < end;
+}
+
 std::optional<Stamp> parse_clock(std::string_view text) {
   StampScanner scanner(text);
   const std::optional<std::int64_t> time = scanner.time_of_day();

@@ -24,7 +24,11 @@ struct CellStamp {
 // Digits alone: 20240131, 202401311230 or 20240131123000; else seconds, milli-, micro- or nanoseconds since 1970 UTC,
 // told apart by size.
 [[nodiscard]] std::optional<CellStamp> parse_numeric_stamp(std::string_view text);
-[[nodiscard]] inline bool is_numeric_stamp(std::string_view text) { return text != "0" && parse_numeric_stamp(text); }
+[[nodiscard]] inline bool is_numeric_stamp(std::string_view text) {
+  return !text.starts_with('0') && parse_numeric_stamp(text);
+}
+
+[[nodiscard]] bool is_storable_time(std::int64_t utc);  // From kFirstYear to kLastYear.
 
 // A time of day, such as 7:30 PM or 19:30:00+01:00. Its `local` counts from midnight.
 [[nodiscard]] std::optional<Stamp> parse_clock(std::string_view text);

@@ -36,19 +36,13 @@ Result<ImportSummary> import_text(const ImportJob& job, Input& input) {
   GRIDFOLD_TRY(input.extend(1));
   GRIDFOLD_TRY(check_is_plain_text(input.text()));
   Loader loader(job, schema.values);
-  for (std::int64_t number = 1; !input.text().empty() || !input.holds_the_end();) {
-    const std::string_view text = input.text();
-    const std::string_view line = text.substr(0, text.find('\n'));
-    if (line.size() == text.size() && !input.holds_the_end()) {
-      GRIDFOLD_TRY(input.extend(number));
-      continue;
-    }
-    if (!is_utf8(line)) return fail_at(number, "{} {}", shown(line), kSaveAsUtf8);
+  for (std::int64_t number = 1;; ++number) {
+    GRIDFOLD_ASSIGN(const std::optional<std::string_view> line, input.take_line(number));
+    if (!line) break;
+    if (!is_utf8(*line)) return fail_at(number, "{} {}", shown(*line), kSaveAsUtf8);
     loader.set_series(series);
-    append(loader.values()[0], line);
+    append(loader.values()[0], *line);
     GRIDFOLD_TRY(loader.end_row(number, number));
-    input.consume(std::min(text.size(), line.size() + 1));
-    ++number;
   }
   return loader.commit(
       schema, {.refuse = refuse, .dropped_series = job.options.replace ? std::optional(series) : std::nullopt});

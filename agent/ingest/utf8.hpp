@@ -15,6 +15,6 @@ namespace gridfold {
 // In quotes and cut short, with control characters and bytes that are not UTF-8 as \xNN.
 [[nodiscard]] std::string shown(std::string_view text);
 
-inline constexpr std::string_view kSaveAsUtf8 = "is not UTF-8; save the file as UTF-8, or convert it with iconv";
+inline constexpr std::string_view kSaveAsUtf8 = "is not UTF-8; name the file's encoding, as in --encoding windows-1252";
 
 }  // namespace gridfold

@@ -10,6 +10,7 @@ add_executable(gridfold
   backup_commands.cpp check_commands.cpp
   demo_command.cpp demo_readings.cpp interruption.cpp
   drop_command.cpp
+  export_command.cpp
   import_command.cpp
   init_command.cpp
   invite_command.cpp
@@ -20,6 +21,6 @@ add_executable(gridfold
   sql_command.cpp
   status_command.cpp
 )
-target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_node gridfold_lab gridfold_sim)
+target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_ingest gridfold_node gridfold_lab gridfold_sim)
 set_target_properties(gridfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS GRIDFOLD_VERSION="${PROJECT_VERSION}")

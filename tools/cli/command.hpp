@@ -41,6 +41,7 @@ struct Command {
 [[nodiscard]] Command check_command();
 [[nodiscard]] Command demo_command();
 [[nodiscard]] Command drop_command();
+[[nodiscard]] Command export_command();
 [[nodiscard]] Command import_command();
 [[nodiscard]] Command init_command();
 [[nodiscard]] Command invite_command();

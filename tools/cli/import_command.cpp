@@ -1,10 +1,10 @@
 // gridfold import: reads files into a table, each whole or not at all.
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
 
+#include "agent/ingest/file_source.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/interruption.hpp"
@@ -48,28 +48,38 @@ std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) 
   return names;
 }
 
-std::optional<std::uint64_t> size_of(const Descriptor& input) {
-  struct stat status{};
-  if (::fstat(input.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return status.st_size;
+std::optional<std::uint64_t> size_of(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::uint64_t size = std::filesystem::file_size(comtrade_data_of(file).value_or(file), error);
+  return error ? std::nullopt : std::optional(size);
 }
 
 Result<ImportSummary> import_one(Service& service, const ImportRequest& request, const std::string& file) {
-  const std::string what = "cannot read " + request.file_name;
-  const Descriptor input(file == kStandardInput ? ::dup(STDIN_FILENO)
-                                                : ::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!input) return fail_errno(what);
-  ProgressBar progress(request.file_name, size_of(input));
-  return service.import(request, [&](std::span<char> buffer) -> Result<std::size_t> {
-    GRIDFOLD_TRY(wait_for_input(input.get()));
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(input.get(), buffer.data(), buffer.size()));
-    if (count < 0) return fail_errno(what);
-    progress.advance(static_cast<std::uint64_t>(count));
-    return static_cast<std::size_t>(count);
+  GRIDFOLD_ASSIGN(const ByteSource input,
+                  file == kStandardInput ? standard_input(wait_for_input) : open_for_import(file, wait_for_input));
+  ProgressBar progress(request.file_name, size_of(file == kStandardInput ? "/dev/stdin" : file));
+  return service.import(request, [&](std::span<char> buffer) {
+    Result<std::size_t> count = input(buffer);
+    progress.advance(count.value_or(0));
+    return count;
   });
 }
 
+// A record's data is read with its configuration, so `record.*` names it once.
+std::vector<std::string> without_comtrade_data(const std::vector<std::string>& files) {
+  std::vector<std::string> kept = files;
+  std::erase_if(kept, [&files](const std::string& file) {
+    const std::optional<std::filesystem::path> config = comtrade_config_of(file);
+    return config && std::ranges::count(files, config->string()) > 0;
+  });
+  return kept;
+}
+
 std::string summary_line(const ImportRequest& request, const ImportSummary& summary, Duration took) {
+  if (request.dry_run) {
+    return fmt::format("{}: {} would be read into {}; nothing was stored", request.file_name,
+                       counted(summary.rows_read, request.text ? "line" : "row"), request.table);
+  }
   std::string line = fmt::format("{}: {} added to {}", request.file_name,
                                  counted(summary.rows_added, request.text ? "line" : "row"), request.table);
   if (summary.rows_repeated > 0) line += fmt::format(", {} already there", format_count(summary.rows_repeated));
@@ -85,7 +95,8 @@ Result<> import_all(const ImportOptions& options) {
   ImportRequest request = options.request;
   request.key = split_at_commas(options.key_lists);
 
-  for (std::span<const std::string> files = options.files; !files.empty(); files = files.subspan(1)) {
+  const std::vector<std::string> all = without_comtrade_data(options.files);
+  for (std::span<const std::string> files = all; !files.empty(); files = files.subspan(1)) {
     request.file_name = files.front() == kStandardInput ? options.input_name : files.front();
     const Instant start = std::chrono::steady_clock::now();
     Result<ImportSummary> summary = import_one(*session.service, request, files.front());
@@ -93,7 +104,7 @@ Result<> import_all(const ImportOptions& options) {
       if (files.size() > 1) summary.error().message += "\nnot tried: " + format_list(files.subspan(1));
       return Failure(summary.error());
     }
-    if (session.lock) session.lock->keep_folder();
+    if (session.lock && !request.dry_run) session.lock->keep_folder();
     tell(summary_line(request, *summary, std::chrono::steady_clock::now() - start));
     for (const std::string& note : summary->notes) tell("  " + note);
   }
@@ -106,10 +117,11 @@ Command import_command() {
   const auto options = std::make_shared<ImportOptions>();
   ImportRequest& request = options->request;
   return {.name = "import",
-          .summary = "Read CSV or text files into a table on this node",
+          .summary = "Read CSV, JSON Lines, line protocol, COMTRADE or text into a table on this node",
           .examples = {"gridfold import readings january.csv february.csv --tz Europe/London",
                        "gridfold import readings m17.csv --tag meter=m17",
-                       "zcat old.csv.gz | gridfold import readings -", "gridfold import books moby_dick.txt --text"},
+                       "gridfold import readings export.csv.gz --stamps end --dry-run",
+                       "gridfold import books moby_dick.txt --text"},
           .options =
               {{"TABLE", "", "The table; its first import creates it", &request.table, true},
                {"FILE", "", "The files, each imported whole or not at all; - is standard input", &options->files, true},
@@ -119,11 +131,21 @@ Command import_command() {
                 &options->key_lists},
                {"--tag", "NAME=VALUE", "Add a key column with this value in every row", &request.tags},
                {"--rename", "OLD=NEW", "Give one of the file's columns another name", &request.renames},
+               {"--skip", "COL", "Leave one of the file's columns out", &request.skipped},
+               {"--dry-run", "", "Check the files and show how they are read, but store nothing", &request.dry_run},
+               {"--format", "FORMAT", "csv, jsonl, line or comtrade; by default the first lines tell", &request.format},
+               {"--encoding", "NAME", "Such as windows-1252 or utf-16; by default UTF-8", &request.encoding},
+               {"--stamps", "WHICH", "start (the default) or end: which end of its interval a stamp marks",
+                &request.stamps},
+               {"--interval", "MINUTES", "With --stamps end; by default the usual gap between stamps",
+                &request.interval_minutes},
+               {"--measurement", "NAME", "Of line protocol: take only this measurement", &request.measurement},
+               {"--precision", "UNIT", "Of line protocol's stamps: s, ms, us or ns (the default)", &request.precision},
                {"--date-order", "ORDER", "dmy or mdy, where the file's dates leave it open", &request.date_order},
                {"--decimal", "MARK", "point or comma, where the file's numbers leave it open", &request.decimal_mark},
                {"--on-conflict", "ACTION", "refuse (the default) or replace, when a reading has another value",
                 &request.on_conflict},
-               {"--text", "", "Import lines of text instead of CSV", &request.text},
+               {"--text", "", "Import lines of text instead of readings", &request.text},
                {"--as", "NAME", "The file name that standard input goes by; by default stdin", &options->input_name},
                {"--threads", "N", "Use at most N threads", &request.threads}},
           .run = [options] {

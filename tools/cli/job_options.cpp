@@ -24,7 +24,8 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
   arguments.insert(
       arguments.end(),
       {data_option(job.data),
-       {"--format", "FORMAT", "table (the default), csv, spreadsheet or json", &job.format},
+       {"--format", "FORMAT", fmt::format("table, csv, spreadsheet, json, jsonl or line; by default {}", job.format),
+        &job.format},
        {"--tz", "ZONE", "The zone of days, hours and printed times; by default the table's", &request.zone},
        {"--partial", "", "Answer from the nodes that are there, and name those that are not", &request.partial},
        {"--timeout", "SPAN", "How long a needed node may be silent; by default 30s", &request.timeout},

@@ -16,6 +16,7 @@ Command program() {
                        "gridfold sql 'SELECT meter, sum(kwh) FROM readings GROUP BY meter'", "gridfold --version"},
           .subcommands = {
               import_command(),
+              export_command(),
               drop_command(),
               sql_command(),
               run_command(),

@@ -67,7 +67,12 @@ class JobDriver {
       return over_traffic_cap(static_cast<double>(report.network_bytes));
     }
     for (MissingNode& node : report.missing) node.since = wall_clock_text(node.heard);
-    GRIDFOLD_TRY(sink.begin({answer.fields, answer.zone, report.missing}));
+    ResultHeader header{answer.fields, answer.zone, report.missing};
+    if (answer.table) {
+      header.table = answer.table->name;
+      for (const Field& field : answer.table->key) header.key.push_back(field.name);
+    }
+    GRIDFOLD_TRY(sink.begin(header));
     GRIDFOLD_TRY(answer.emit_rows([&](const Batch& rows) {
       report.result_rows += rows.rows();
       return sink.rows(rows);

@@ -166,8 +166,16 @@ TEST_CASE("an import's options and bytes cross unchanged") {
   Served served;
   std::string file;
   for (int i = 0; i < 700'001; ++i) file += static_cast<char>(i * 31 % 251);
-  const ImportRequest sent{
-      "t", "a b+%&=\r\n\xFF.csv", true, "UTC", {"k", ""}, {"a=b"}, {"c=d"}, "dmy", "comma", "replace", 2};
+  const ImportRequest sent{"t",       "a b+%&=\r\n\xFF.csv",
+                           true,      "UTC",
+                           {"k", ""}, {"a=b"},
+                           {"c=d"},   "dmy",
+                           "comma",   "replace",
+                           "csv",     "latin1",
+                           {"x"},     "end",
+                           30,        "m",
+                           "ms",      true,
+                           2};
 
   const ImportSummary summary = must(served.client->import(sent, source_of(file)));
   CHECK(api::to_json(summary) == api::to_json(ImportSummary{file.size(), 2, 3, 4, {"a note"}}));
@@ -175,7 +183,8 @@ TEST_CASE("an import's options and bytes cross unchanged") {
   CHECK(served.service.imported == std::vector<std::string>{file, ""});
   const auto members = [](const ImportRequest& r) {
     return std::tie(r.table, r.file_name, r.text, r.zone, r.key, r.tags, r.renames, r.date_order, r.decimal_mark,
-                    r.on_conflict, r.threads);
+                    r.on_conflict, r.format, r.encoding, r.skipped, r.stamps, r.interval_minutes, r.measurement,
+                    r.precision, r.dry_run, r.threads);
   };
   CHECK((members(served.service.last_import) == members(sent)));
 }

@@ -27,6 +27,14 @@ TEST_CASE("every form gives the same table") {
       {"data frame", ",ts,meter,kw\n0,2024-01-02 10:00,a,1234.5\n1,2024-01-13 10:00,b,NaN\n"},
       {"units in cells", "ts,meter,kw\n2024-01-02 10:00,a,1234.5 kW\n2024-01-13 10:00,b,\n"},
       {"renamed", "ts,Who?,P+\n2024-01-02 10:00,a,1234.5\n2024-01-13 10:00,b,\n", {.renames = {"who=meter", "P+=kw"}}},
+      {"no header", "1704189600,a,1234.5\n1705140000,b,\n", {.renames = {"column2=meter", "column3=kw"}}},
+      {"skipped", "node,ts,meter,kw\nn1,2024-01-02 10:00,a,1234.5\nn1,2024-01-13 10:00,b,\n", {.skipped = {"node"}}},
+      {"Latin 1",
+       "ts,Z\xE4hler,kw\n2024-01-02 10:00,a,1234.5\n2024-01-13 10:00,b,\n",
+       {.renames = {"zähler=meter"}, .encoding = "latin1"}},
+      {"ends",
+       "ts,meter,kw\n2024-01-02 10:15,a,1234.5\n2024-01-13 10:15,b,\n",
+       {.stamps = "end", .interval_minutes = 15}},
       {"short years", "ts,meter,kw\n2/1/24 10:00,a,1234.5\n13/1/24 10:00,b,\n", {.date_order = "dmy"}},
   };
   for (const auto& form : forms) {
@@ -65,11 +73,16 @@ TEST_CASE_FIXTURE(Importer, "a refusal names the place, the value and the cure")
       {"ts,meter,kw\n2024-01-01,a,1\n2024-01-02,,1\n", "line 3: the key column meter needs a value"},
       {"ts,A+,A-\n2024-01-01,1,2\n", "same column name as an earlier header; give it another with --rename 'A-=NAME'"},
       {"ts,Node,kw\n2024-01-01,1,2\n", "--rename 'Node=NAME'"},
-      {"2024-01-01,1\n2024-01-02,2\n", "line 1 holds a reading, but no header is above it"},
+      {"2024-01-01,1\n2024-01-02,2,3\n", "has 3 cells, but the row in line 1 has 2"},
+      {"ts,kw\n2024-01-01,1\n", "say how long it is with --interval", {.stamps = "end"}},
+      {"ts,kw\n2024-01-01,\x81\n", "line 2 is not in cp1252", {.encoding = "cp1252"}},
+      {"ts,kw\n", "there is no encoding 'klingon'", {.encoding = "klingon"}},
+      {"ts,kw\n", "there is no format 'cvs'", {.format = "cvs"}},
       {"meter,kw\na,1\n", "line 2: no column holds a date"},
-      {"date,1,2,3,4,5,6,7,8,9,10,11,12\n2024-01-01,1,1,1,1,1,1,1,1,1,1,1,1\n", "a column for each time of day"},
+      {"date,1,2,3,4,5,6,7,8,9,10,11,12\n2024-01-01,1,1,1,1,1,1,1,1,1,1,1,1\n",
+       "the 12 columns '1' to '12' do not divide a day"},
       {"[{\"ts\": 1}]", "JSON"},
-      {"\x1F\x8B\x08", "gzip"},
+      {"\x1F\x8B\x08", "the gzip data is cut short"},
       {"t\0s\0"sv, "UTF-16"},
       {"ts,kw\n2024-01-01,1\n", "--key: there is no column kv; did you mean kw?", {.key = {"kv"}}},
       {"ts,kw\n2024-01-01,1\n", "--rename: there is no column 'x'", {.renames = {"x=y"}}},
@@ -100,6 +113,55 @@ TEST_CASE_FIXTURE(Importer, "the last row of a long file decides its date order,
   const ImportSummary summary = import(file + "1/13/2024;0;0,5;x;\n");
   CHECK_CONTAINS(notes_of(summary), "Made no column for never");
   CHECK(table().starts_with("ts meter:BIGINT kw late:VARCHAR\n2024-01-02T00:00:00Z|0|1250|NULL\n"));
+}
+
+TEST_CASE("a column for each hour is a row for each hour, however it is headed") {
+  using Label = std::string (*)(int hour);
+  const Label labels[] = {
+      [](int hour) { return fmt::format("{:02}:00 - {:02}:00", hour, (hour + 1) % 24); },
+      [](int hour) { return fmt::format("{}:00", hour); },
+      [](int hour) { return fmt::format("{}:00", (hour + 1) % 24); },
+      [](int hour) { return fmt::format("{}:00 {}", (hour + 11) % 12 + 1, hour < 12 ? "AM" : "PM"); },
+      [](int hour) { return fmt::format("{}.0", hour); },
+      [](int hour) { return fmt::format("HE{:02}", hour + 1); },
+  };
+  for (const Label label : labels) {
+    std::string header = "meter,date";
+    std::string row = "a,2024-03-31";
+    for (int hour = 0; hour < 24; ++hour) {
+      header += "," + label(hour);
+      row += hour == 0 || hour == 3 || hour == 23 ? fmt::format(",{}", hour) : ",";
+    }
+    INFO(header);
+    Importer importer;
+    importer.import(header + "\n" + row, {.zone = "Europe/Berlin", .renames = {"value=kwh"}});
+    CHECK(importer.table() ==
+          "ts meter:VARCHAR kwh\n2024-03-30T23:00:00Z|a|0\n2024-03-31T01:00:00Z|a|3\n2024-03-31T21:00:00Z|a|23\n");
+  }
+}
+
+TEST_CASE_FIXTURE(Importer, "gzip and another encoding are undone, over many buffers") {
+  std::string file = "ts,note\n";
+  for (int row = 0; row < 9000; ++row) file += fmt::format("{},é€ {}\n", 1704067200 + row, row);
+  const std::string path = shell_quoted(scratch.write("plain", file).string());
+  const std::string packed =
+      run_shell(fmt::format("iconv -f utf-8 -t utf-16 {0} >{0}16; head -c 999 {0}16 | gzip; tail -c +1000 {0}16 | gzip",
+                            path))
+          .out;
+  CHECK_CONTAINS(refusal(packed), "say --encoding utf-16");
+  CHECK_CONTAINS(refusal(packed.substr(0, packed.size() - 3), {.encoding = "utf-16"}), "cut short");
+  CHECK(import(packed, {.encoding = "utf-16"}).rows_added == 9000);
+  CHECK(import(file).rows_repeated == 9000);
+}
+
+TEST_CASE_FIXTURE(Importer, "a dry run shows how a file is read, refuses what the import would, and stores nothing") {
+  const std::string notes =
+      notes_of(import("Zeit;Meter;kW\n13.01.2024 10:00;007;1,5\n", {.zone = "Europe/Berlin", .dry_run = true}));
+  CHECK_CONTAINS(notes,
+                 "Columns: ts TIMESTAMP, meter VARCHAR, kw DOUBLE\nLine 2: 2024-01-13T10:00:00+01:00, '007', 1.5");
+  CHECK(table().empty());
+  import("ts,kw\n2024-01-01,1\n");
+  CHECK_CONTAINS(refusal("ts,kw\n2024-01-01,2\n", {.dry_run = true}), "but the table has '1'");
 }
 
 TEST_CASE("quotes and line ends are read rightly wherever the window ends") {

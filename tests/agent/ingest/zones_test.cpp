@@ -1,4 +1,5 @@
 // Which zone a file's stamps are read in, and both changes of the clocks.
+#include "agent/columns/calendar.hpp"
 #include "tests/agent/ingest/importer.hpp"
 
 namespace gridfold::test {
@@ -43,6 +44,44 @@ TEST_CASE_FIXTURE(Importer, "what the clocks leave in doubt is refused") {
                  "clocks probably went back then: name the local zone with --tz");
   CHECK_CONTAINS(refusal("ts,kw\n2024-03-30 02:30,1\n2024-03-31 02:30,1\n", kBerlin),
                  "line 3: '2024-03-31 02:30' does not exist in Europe/Berlin");
+}
+
+TEST_CASE("an interval that ends as the clocks change is placed, whichever clock stamped it") {
+  const std::vector<const char*> cases[] = {
+      {"10-27 01:00", "10-27 02:00", "10-27 03:00", "10-27 03:00", "10-27 04:00"},
+      {"10-27 01:00", "10-27 02:00", "10-27 02:00", "10-27 03:00", "10-27 04:00"},
+      {"10-27 02:00", "10-27 02:30", "10-27 03:00", "10-27 02:30", "10-27 03:00", "10-27 03:30"},
+      {"10-27 02:00", "10-27 02:30", "10-27 02:00", "10-27 02:30", "10-27 03:00", "10-27 03:30"},
+      {"03-31 01:00", "03-31 02:00", "03-31 04:00", "03-31 05:00"},
+      {"03-31 01:00", "03-31 03:00", "03-31 04:00", "03-31 05:00"},
+  };
+  for (const auto& stamps : cases) {
+    for (const bool backward : {false, true}) {
+      std::string rows;
+      for (std::size_t i = 0; i < stamps.size(); ++i)
+        rows.insert(backward ? 0 : rows.size(), fmt::format("2024-{},{}\n", stamps[i], i));
+      INFO(rows);
+      Importer importer;
+      importer.import("ts,kw\n" + rows, {.zone = "Europe/Berlin", .stamps = "end"});
+      const Batch batch = batches_of(*must(importer.store->pin(scan_of(*importer.store, "t")))).at(0);
+      const std::int64_t step = (stamps.size() == 6 ? 1800 : 3600) * kNanosPerSecond;
+      const std::int64_t first_end = parse_iso_stamp(fmt::format("2024-{}", stamps[0]))->local -
+                                     (stamps.size() == 4 ? 3600 : 7200) * kNanosPerSecond;
+      REQUIRE(batch.rows() == stamps.size());
+      for (std::size_t row = 0; row < batch.rows(); ++row)
+        CHECK(batch.columns[0].integers[row] ==
+              first_end + (static_cast<std::int64_t>(batch.columns[1].reals[row]) - 1) * step);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Importer, "--stamps end is suggested where it fits") {
+  CHECK_CONTAINS(refusal("ts,kw\n2024-03-31 01:00,1\n2024-03-31 02:00,1\n", kBerlin), "say --stamps end");
+  const auto notes = [this](const char* file) { return notes_of(import(file, {.dry_run = true})); };
+  CHECK_CONTAINS(notes("ts,kw\n2024-01-01 08:00,1\n2024-01-01 16:00,1\n2024-01-02 00:00,1\n"), "--stamps end");
+  CHECK_CONTAINS(notes("interval end,kw\n2024-01-01 08:00,1\n"), "--stamps end");
+  CHECK(notes("ts,kw\n2024-01-01 00:00,1\n2024-01-01 12:00,1\n2024-01-02 00:00,1\n").find("--stamps") ==
+        std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Importer, "a day whose midnight is skipped starts at the jump") {

@@ -25,6 +25,31 @@ struct Listener {
   std::string address;
 };
 
+TEST_CASE_FIXTURE(Machine, "an exported table imports again unchanged, in every format") {
+  scratch.write(
+      "odd.jsonl",
+      R"({"ts":"2024-10-27T02:30:00.000000001+02:00","meter":"a, b=\"\\","kw":0.1,"on":true,"note":"x\n\"y\" \\"}
+{"ts":"2024-10-27T02:30:00+01:00","meter":"007","kw":-1.2345678901234567e-300,"note":"=1,é"}
+{"ts":"1969-01-01T00:00:00Z","meter":"007","kw":1e21,"on":false})");
+  const auto rows_of = [this](std::string_view table) {
+    return output_of(
+        fmt::format("gridfold sql --format json 'SELECT ts, meter, kw, \"on\", note FROM {} ORDER BY ts'", table));
+  };
+  output_of("gridfold import original odd.jsonl --tz Europe/Berlin");
+  for (const char* format : {"csv", "jsonl", "line"}) {
+    output_of(
+        fmt::format("gridfold export original --format {0} 2>said | gzip >out; gridfold import as_{0} - <out $(sed -n "
+                    "'s/.* say //p' said)",
+                    format));
+    CHECK(rows_of(fmt::format("as_{}", format)) == rows_of("original"));
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "a dry run leaves no data folder behind") {
+  CHECK_CONTAINS(run("gridfold import readings good.csv --dry-run").err, "3 rows would be read into readings");
+  CHECK_FALSE(has("node"));
+}
+
 TEST_CASE("help and the version go to standard output") {
   const Machine machine;
   CHECK(machine.output_of("gridfold --version").starts_with("gridfold 0."));

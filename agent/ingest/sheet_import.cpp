@@ -1,9 +1,11 @@
-#include "agent/ingest/csv_import.hpp"
+#include "agent/ingest/sheet_import.hpp"
 
 #include <algorithm>
+#include <limits>
 
-#include "agent/ingest/csv_plan.hpp"
 #include "agent/ingest/local_clock.hpp"
+#include "agent/ingest/names.hpp"
+#include "agent/ingest/sheet_plan.hpp"
 #include "agent/ingest/utf8.hpp"
 
 namespace gridfold {
@@ -20,25 +22,28 @@ bool is_when_clocks_go_back(std::int64_t local) {
 
 class RowReader {
  public:
-  RowReader(const ImportJob& job, const CsvLayout& layout, const CsvSurvey& survey, CsvPlan plan, LocalClock clock)
+  RowReader(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey, SheetPlan plan, LocalClock clock)
       : job_(job),
-        layout_(layout),
+        sheet_(sheet),
         date_order_(survey.date_order),
         mark_(survey.decimal_mark),
+        step_(survey.usual_step % kNanosPerDay),
         plan_(std::move(plan)),
         clock_(std::move(clock)),
         loader_(job, plan_.schema.values) {}
 
   Result<> read(std::int64_t line, Cells cells) {
     line_ = line;
-    if (date_text_.empty() || cells[layout_.time_column] != date_text_)
-      GRIDFOLD_TRY(read_date(cells[layout_.time_column]));
+    if (date_text_.empty() || cells[sheet_.time_column] != date_text_)
+      GRIDFOLD_TRY(read_date(cells[sheet_.time_column]));
     CellStamp stamp = date_;
-    if (layout_.clock_column) GRIDFOLD_TRY(add_clock(cells[*layout_.clock_column], stamp));
+    if (sheet_.clock_column) GRIDFOLD_TRY(add_clock(cells[*sheet_.clock_column], stamp));
     GRIDFOLD_TRY(read_series(cells));
+    earliest_ = std::min(earliest_, stamp.stamp.local);
+    latest_ = std::max(latest_, stamp.stamp.local);
     const Result<std::int64_t> time = clock_.to_utc(stamp, series_);
     if (!time) {
-      const std::string clock = layout_.clock_column ? " " + std::string(cells[*layout_.clock_column]) : "";
+      const std::string clock = sheet_.clock_column ? " " + std::string(cells[*sheet_.clock_column]) : "";
       return fail(time.error().code, "line {}: {} {}", line, shown(date_text_ + clock), time.error().message);
     }
     GRIDFOLD_TRY(read_values(cells));
@@ -48,6 +53,10 @@ class RowReader {
   Result<ImportSummary> commit(std::vector<std::string> notes) {
     notes.insert(notes.end(), plan_.notes.begin(), plan_.notes.end());
     clock_.conclude(plan_.schema, notes);
+    if (!job_.local && !job_.options.end_stamps && seem_to_mark_ends()) {
+      notes.emplace_back(
+          "The stamps may mark the ends of intervals; if so, --stamps end counts each in the right day.");
+    }
     GRIDFOLD_ASSIGN(ImportSummary summary,
                     loader_.commit(plan_.schema, {.refuse = [this](const Clash& clash) { return refuse(clash); }}));
     summary.notes.insert(summary.notes.begin(), notes.begin(), notes.end());
@@ -55,9 +64,20 @@ class RowReader {
   }
 
  private:
+  [[nodiscard]] bool is_null(std::string_view cell) const {
+    return sheet_.is_typed() ? cell.data() == nullptr : cell.empty();
+  }
+
+  // So says their header, or they run from just after one midnight up to another.
+  [[nodiscard]] bool seem_to_mark_ends() const {
+    const auto is_midnight = [](std::int64_t local) { return local % kNanosPerDay == 0; };
+    return names_an_end(sheet_.names[sheet_.clock_column.value_or(sheet_.time_column)]) ||
+           (!is_midnight(earliest_) && is_midnight(earliest_ - step_) && is_midnight(latest_));
+  }
+
   Result<> read_date(std::string_view cell) {
     const std::optional<CellStamp> date =
-        layout_.numeric_time ? parse_numeric_stamp(cell) : parse_stamp(cell, date_order_);
+        sheet_.numeric_time ? parse_numeric_stamp(cell) : parse_stamp(cell, date_order_);
     if (!date) return refuse_date(cell);
     date_ = *date;
     date_text_ = cell;
@@ -65,7 +85,7 @@ class RowReader {
   }
 
   [[nodiscard]] Failure refuse_date(std::string_view cell) const {
-    if (!layout_.numeric_time && parse_any_stamp(cell)) {
+    if (!sheet_.numeric_time && parse_any_stamp(cell)) {
       if (date_order_ == DateOrder::unknown)
         return fail_at(line_, "{} is not written like the dates before it; say --date-order dmy or --date-order mdy",
                        shown(cell));
@@ -75,14 +95,14 @@ class RowReader {
     }
     return fail_at(line_,
                    "{} in column {} is not a time from {} to {} like 2024-01-31 18:30:00; correct the row or remove it",
-                   shown(cell), shown(layout_.header[layout_.time_column]), kFirstYear, kLastYear);
+                   shown(cell), shown(sheet_.header[sheet_.time_column]), kFirstYear, kLastYear);
   }
 
   Result<> add_clock(std::string_view cell, CellStamp& stamp) const {
     const std::optional<Stamp> clock = parse_clock(cell);
     if (!clock)
       return fail_at(line_, "{} in column {} is not a time of day like 18:30; correct the row or remove it",
-                     shown(cell), shown(layout_.header[*layout_.clock_column]));
+                     shown(cell), shown(sheet_.header[*sheet_.clock_column]));
     if (stamp.stamp.local % kNanosPerDay != 0)
       return fail_at(line_, "{} has a time of day, and so has {}; remove one", shown(date_text_), shown(cell));
     stamp = {{stamp.stamp.local + clock->local, clock->offset ? clock->offset : stamp.stamp.offset}, true};
@@ -90,13 +110,14 @@ class RowReader {
   }
 
   Result<> read_series(Cells cells) {
-    const auto id_in = [cells](const CsvPlan::Id& id) {
-      return id.column ? without_zero_fraction(cells[*id.column]) : std::string_view(id.tag);
+    const auto id_in = [this, cells](const SheetPlan::Id& id) {
+      if (!id.column) return std::string_view(id.tag);
+      return sheet_.is_typed() ? cells[*id.column] : without_zero_fraction(cells[*id.column]);
     };
     series_.clear();
-    for (const CsvPlan::Id& id : plan_.ids) {
+    for (const SheetPlan::Id& id : plan_.ids) {
       const std::string_view text = id_in(id);
-      if (text.empty() || text.size() > kMaxIdBytes) {
+      if ((is_null(text) && !sheet_.key) || text.size() > kMaxIdBytes) {
         return fail_at(
             line_,
             "the key column {} needs a value of 1 to {} bytes, not {}; fill it in, or choose other columns with --key",
@@ -105,7 +126,7 @@ class RowReader {
       append_id(series_, text);
     }
     if (!loader_.set_series(series_)) return {};
-    for (const CsvPlan::Id& id : plan_.ids) GRIDFOLD_TRY(check_id(plan_.schema.key[id.key_index], id_in(id)));
+    for (const SheetPlan::Id& id : plan_.ids) GRIDFOLD_TRY(check_id(plan_.schema.key[id.key_index], id_in(id)));
     return {};
   }
 
@@ -122,7 +143,7 @@ class RowReader {
   Result<> read_values(Cells cells) {
     const std::span<Column> columns = loader_.values();
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      const CsvPlan::Value& source = plan_.values[i];
+      const SheetPlan::Value& source = plan_.values[i];
       double number = 0;
       if (columns[i].type == Type::real && source.unit.empty() &&
           parse_plain_number(cells[source.column], mark_, number)) {
@@ -139,8 +160,8 @@ class RowReader {
     return {};
   }
 
-  Result<> read_value(std::string_view cell, const CsvPlan::Value& source, Column& column) const {
-    if (column.type == Type::text ? cell.empty() : is_missing_mark(cell)) {
+  Result<> read_value(std::string_view cell, const SheetPlan::Value& source, Column& column) const {
+    if (column.type == Type::text ? is_null(cell) : is_missing_mark(cell)) {
       append_null(column, 1);
     } else if (column.type == Type::text) {
       if (!is_utf8(cell)) return fail_at(line_, "{} {}", shown(cell), kSaveAsUtf8);
@@ -162,7 +183,7 @@ class RowReader {
     return quantity.unit == unit ? parse_number(quantity.number, mark) : std::nullopt;
   }
 
-  [[nodiscard]] Failure refuse_value(std::string_view cell, const CsvPlan::Value& source, Type type) const {
+  [[nodiscard]] Failure refuse_value(std::string_view cell, const SheetPlan::Value& source, Type type) const {
     const bool point = mark_ == DecimalMark::point;
     std::string fault = "is not a number; correct it or leave the cell empty";
     if (type != Type::real) {
@@ -177,7 +198,7 @@ class RowReader {
       if (cell.size() > 15)
         fault = "has more digits than a DOUBLE holds; round it, or if it is an id, name the column in --key";
     }
-    return fail_at(line_, "{} in column {} {}", shown(cell), layout_.names[source.column], fault);
+    return fail_at(line_, "{} in column {} {}", shown(cell), sheet_.names[source.column], fault);
   }
 
   [[nodiscard]] Failure refuse(const Clash& clash) const {
@@ -194,8 +215,8 @@ class RowReader {
         "them apart (--key or --tag)";
     if (!stored && clock_.read_as_fixed_offset() && is_when_clocks_go_back(clash.time)) {
       cause =
-          "clocks probably went back then: name the local zone with --tz, or keep the later value with --on-conflict "
-          "replace";
+          "clocks probably went back then: name the local zone with --tz, and if the stamps mark the ends of "
+          "intervals, say --stamps end too";
     } else if (!stored) {
       cause =
           "if these are two meters, name the columns that tell them apart with --key; if the later line is a "
@@ -211,38 +232,40 @@ class RowReader {
   }
 
   const ImportJob& job_;
-  const CsvLayout& layout_;
+  const Sheet& sheet_;
   const DateOrder date_order_;
   const DecimalMark mark_;
-  CsvPlan plan_;
+  const std::int64_t step_;
+  SheetPlan plan_;
   LocalClock clock_;
   Loader loader_;
   std::int64_t line_ = 0;
   std::string series_;
   std::string date_text_;  // Many rows in a row have the same.
   CellStamp date_;
+  std::int64_t earliest_ = std::numeric_limits<std::int64_t>::max();  // As written.
+  std::int64_t latest_ = std::numeric_limits<std::int64_t>::min();
 };
 
 }  // namespace
 
-Result<ImportSummary> import_csv(const ImportJob& job, Input& input) {
-  GRIDFOLD_ASSIGN(const CsvLayout layout, find_layout(input, job.options));
-  if (layout.first_data_line == 0) return ImportSummary{.notes = {"The file has a header and no rows."}};
-  GRIDFOLD_ASSIGN(CsvSurvey survey,
-                  survey_csv(input, layout, job.options, job.known ? job.known->values : std::vector<Field>()));
-  GRIDFOLD_ASSIGN(CsvPlan plan, plan_csv(job, layout, survey));
-  GRIDFOLD_ASSIGN(LocalClock clock, LocalClock::for_import(job, survey.direction));
+Result<ImportSummary> import_sheet(const ImportJob& job, const Sheet& sheet, Input& input) {
+  if (sheet.header.empty()) return ImportSummary{.notes = {"The file has no rows."}};
+  GRIDFOLD_ASSIGN(SheetSurvey survey,
+                  survey_sheet(input, sheet, job.options, job.known ? job.known->values : std::vector<Field>()));
+  GRIDFOLD_ASSIGN(SheetPlan plan, plan_sheet(job, sheet, survey));
+  GRIDFOLD_ASSIGN(LocalClock clock, LocalClock::for_import(job, survey));
   survey.columns.clear();
 
-  RowReader reader(job, layout, survey, std::move(plan), std::move(clock));
-  DataRows rows(input, layout);
+  RowReader reader(job, sheet, survey, std::move(plan), std::move(clock));
+  const std::unique_ptr<SheetRows> rows = sheet.open(input);
   input.stop_recording();
   while (true) {
-    GRIDFOLD_ASSIGN(const bool more, rows.next());
+    GRIDFOLD_ASSIGN(const bool more, rows->next());
     if (!more) break;
-    GRIDFOLD_TRY(reader.read(rows.line(), rows.cells()));
+    GRIDFOLD_TRY(reader.read(rows->line(), rows->cells()));
   }
-  std::vector<std::string> notes = layout.notes;
+  std::vector<std::string> notes = sheet.notes;
   notes.insert(notes.end(), survey.notes.begin(), survey.notes.end());
   return reader.commit(std::move(notes));
 }

@@ -1,6 +1,7 @@
-#include "agent/ingest/csv_survey.hpp"
+#include "agent/ingest/sheet_survey.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/utf8.hpp"
@@ -92,41 +93,65 @@ class Tally {
   Evidence marks_;
 };
 
+Direction direction_of(std::span<const std::int64_t> times) {
+  constexpr std::size_t kFewSteps = 12;  // Clocks that go back make a few steps down in any file.
+  std::size_t ups = 0;
+  std::size_t downs = 0;
+  for (std::size_t row = 1; row < times.size(); ++row) {
+    if (times[row] != times[row - 1]) ++(times[row] > times[row - 1] ? ups : downs);
+  }
+  if (std::min(ups, downs) > kFewSteps && 5 * std::min(ups, downs) > 2 * (ups + downs)) return Direction::shuffled;
+  return downs > ups ? Direction::backward : Direction::forward;
+}
+
+std::int64_t usual_step(std::vector<std::int64_t> times) {
+  std::ranges::sort(times);
+  std::map<std::int64_t, std::size_t> steps;
+  for (std::size_t row = 1; row < times.size(); ++row) {
+    std::int64_t step = 0;
+    if (!__builtin_sub_overflow(times[row], times[row - 1], &step) && step > 0) ++steps[step];
+  }
+  return steps.empty() ? 0 : std::ranges::max_element(steps, {}, [](const auto& step) { return step.second; })->first;
+}
+
 class Surveyor {
  public:
-  Surveyor(const CsvLayout& layout, const ImportOptions& options, std::span<const Field> known)
-      : layout_(layout), options_(options), survey_{.columns = std::vector<ColumnSurvey>(layout.names.size())} {
-    for (const std::string& name : layout.names) {
-      const auto field = std::ranges::find(known, name, &Field::name);
-      tallies_.emplace_back(name, field == known.end() ? std::nullopt : std::optional(field->type));
+  Surveyor(const Sheet& sheet, const ImportOptions& options, std::span<const Field> known)
+      : sheet_(sheet), options_(options), survey_{.columns = std::vector<ColumnSurvey>(sheet.names.size())} {
+    for (std::size_t column = 0; column < sheet.names.size(); ++column) {
+      const std::optional<Type> stated = sheet.is_typed() ? sheet.types[column] : std::nullopt;
+      const auto field = std::ranges::find(known, sheet.names[column], &Field::name);
+      tallies_.emplace_back(sheet.names[column], field == known.end() ? stated : field->type);
     }
   }
 
   void add(std::int64_t line, std::span<const std::string_view> cells, bool sampled) {
-    if (!layout_.numeric_time && !dates_.is_decided()) add_date(line, cells[layout_.time_column]);
+    if (!sheet_.numeric_time && !dates_.is_decided()) add_date(line, cells[sheet_.time_column]);
     for (std::size_t column = 0; column < cells.size(); ++column) {
       if (sampled) survey_.columns[column].sample.push_back(cells[column]);
       const bool wanted = sampled || mark_is_open_ || tallies_[column].is_scant();
-      if (wanted && !layout_.is_time(column)) tallies_[column].add(line, cells[column]);
+      if (wanted && !sheet_.is_time(column) && !sheet_.left_out[column]) tallies_[column].add(line, cells[column]);
     }
   }
 
   [[nodiscard]] bool has_open_question() {
     const Evidence seen = marks();
-    mark_is_open_ = !options_.decimal_mark && !seen.is_decided() && !is_point_by_custom(seen);
+    mark_is_open_ = !stated_mark() && !seen.is_decided() && !is_point_by_custom(seen);
     bool type_is_open = false;
     for (std::size_t column = 0; column < tallies_.size(); ++column) {
       type_is_open =
-          type_is_open || (!layout_.is_time(column) && !layout_.names[column].empty() && !tallies_[column].type());
+          type_is_open || (!sheet_.is_time(column) && !sheet_.names[column].empty() && !tallies_[column].type());
     }
     const bool order_is_open = options_.date_order == DateOrder::unknown && needs_order_ && !dates_.is_decided();
     return mark_is_open_ || type_is_open || order_is_open;
   }
 
-  [[nodiscard]] Result<CsvSurvey> finish() && {
+  [[nodiscard]] Result<SheetSurvey> finish() && {
     GRIDFOLD_TRY(decide_date_order());
     GRIDFOLD_TRY(decide_decimal_mark());
-    decide_direction();
+    std::vector<std::int64_t> times = sampled_times();
+    survey_.direction = direction_of(times);
+    survey_.usual_step = usual_step(std::move(times));
     for (std::size_t column = 0; column < tallies_.size(); ++column) {
       const Tally& tally = tallies_[column];
       survey_.columns[column].type = tally.type();
@@ -158,9 +183,13 @@ class Surveyor {
     return all;
   }
 
+  [[nodiscard]] std::optional<DecimalMark> stated_mark() const {
+    return sheet_.is_typed() ? options_.decimal_mark.value_or(DecimalMark::point) : options_.decimal_mark;
+  }
+
   // Those who write decimal commas do not separate with commas.
   [[nodiscard]] bool is_point_by_custom(const Evidence& seen) const {
-    return layout_.separator == ',' && seen.doubt.text.find(',') == std::string::npos;
+    return sheet_.between_commas && seen.doubt.text.find(',') == std::string::npos;
   }
 
   Result<> decide_date_order() {
@@ -180,8 +209,8 @@ class Surveyor {
 
   Result<> decide_decimal_mark() {
     const Evidence seen = marks();
-    survey_.decimal_mark = options_.decimal_mark.value_or(seen.says_second() ? DecimalMark::comma : DecimalMark::point);
-    if (options_.decimal_mark) return {};
+    survey_.decimal_mark = stated_mark().value_or(seen.says_second() ? DecimalMark::comma : DecimalMark::point);
+    if (stated_mark()) return {};
     // Between commas, one quoted "1,5" does not turn every 1.234 into a thousand: it is refused where it stands.
     if (seen.doubt && is_point_by_custom(seen)) survey_.decimal_mark = DecimalMark::point;
     if (!seen.is_decided() && seen.doubt && !is_point_by_custom(seen)) {
@@ -194,30 +223,21 @@ class Surveyor {
     return {};
   }
 
-  void decide_direction() {
-    const Texts& dates = survey_.columns[layout_.time_column].sample;
-    std::size_t ups = 0;
-    std::size_t downs = 0;
-    std::optional<std::int64_t> before;
+  [[nodiscard]] std::vector<std::int64_t> sampled_times() const {
+    const Texts& dates = survey_.columns[sheet_.time_column].sample;
+    std::vector<std::int64_t> times;
     for (std::size_t row = 0; row < dates.size(); ++row) {
       const auto date =
-          layout_.numeric_time ? parse_numeric_stamp(dates[row]) : parse_stamp(dates[row], survey_.date_order);
-      const auto clock =
-          layout_.clock_column ? parse_clock(survey_.columns[*layout_.clock_column].sample[row]) : Stamp{};
-      if (!date || !clock) continue;
-      const std::int64_t time = date->stamp.local + clock->local;
-      if (before && time != *before) ++(time > *before ? ups : downs);
-      before = time;
+          sheet_.numeric_time ? parse_numeric_stamp(dates[row]) : parse_stamp(dates[row], survey_.date_order);
+      const auto clock = sheet_.clock_column ? parse_clock(survey_.columns[*sheet_.clock_column].sample[row]) : Stamp{};
+      if (date && clock) times.push_back(date->stamp.local + clock->local);
     }
-    constexpr std::size_t kFewSteps = 12;  // Clocks that go back make a few steps down in any file.
-    survey_.direction = downs > ups ? Direction::backward : Direction::forward;
-    if (std::min(ups, downs) > kFewSteps && 5 * std::min(ups, downs) > 2 * (ups + downs))
-      survey_.direction = Direction::shuffled;
+    return times;
   }
 
-  const CsvLayout& layout_;
+  const Sheet& sheet_;
   const ImportOptions& options_;
-  CsvSurvey survey_;
+  SheetSurvey survey_;
   std::vector<Tally> tallies_;
   Evidence dates_;  // The first way is the day first.
   bool needs_order_ = false;
@@ -226,17 +246,17 @@ class Surveyor {
 
 }  // namespace
 
-Result<CsvSurvey> survey_csv(Input& input, const CsvLayout& layout, const ImportOptions& options,
-                             std::span<const Field> known) {
-  Surveyor surveyor(layout, options, known);
-  DataRows rows(input, layout);
+Result<SheetSurvey> survey_sheet(Input& input, const Sheet& sheet, const ImportOptions& options,
+                                 std::span<const Field> known) {
+  Surveyor surveyor(sheet, options, known);
+  const std::unique_ptr<SheetRows> rows = sheet.open(input);
   for (std::uint64_t next_check = kSampleBytes;;) {
-    GRIDFOLD_ASSIGN(const bool more, rows.next());
+    GRIDFOLD_ASSIGN(const bool more, rows->next());
     if (!more) break;
-    surveyor.add(rows.line(), rows.cells(), next_check == kSampleBytes);
-    if (rows.bytes_read() < next_check) continue;
+    surveyor.add(rows->line(), rows->cells(), next_check == kSampleBytes);
+    if (rows->bytes_read() < next_check) continue;
     if (!surveyor.has_open_question()) break;
-    next_check = rows.bytes_read() + kSampleBytes;
+    next_check = rows->bytes_read() + kSampleBytes;
   }
   return std::move(surveyor).finish();
 }

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "agent/ingest/csv_layout.hpp"
-#include "agent/ingest/csv_survey.hpp"
 #include "agent/ingest/loader.hpp"
+#include "agent/ingest/sheet.hpp"
+#include "agent/ingest/sheet_survey.hpp"
 
 namespace gridfold {
 
-struct CsvPlan {
+struct SheetPlan {
   struct Id {
     std::size_t key_index;              // In `schema.key`.
     std::optional<std::size_t> column;  // Without one, `tag` is the id in every row.
@@ -30,6 +30,6 @@ struct CsvPlan {
   std::vector<std::string> notes;
 };
 
-[[nodiscard]] Result<CsvPlan> plan_csv(const ImportJob& job, const CsvLayout& layout, const CsvSurvey& survey);
+[[nodiscard]] Result<SheetPlan> plan_sheet(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey);
 
 }  // namespace gridfold

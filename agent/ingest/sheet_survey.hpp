@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/columns/column.hpp"
-#include "agent/ingest/csv_layout.hpp"
+#include "agent/ingest/sheet.hpp"
 
 namespace gridfold {
 
@@ -21,17 +21,18 @@ struct ColumnSurvey {
 // In which order a file lists its times.
 enum class Direction : std::uint8_t { forward, backward, shuffled };
 
-struct CsvSurvey {
+struct SheetSurvey {
   std::vector<ColumnSurvey> columns;
   DateOrder date_order = DateOrder::unknown;
   DecimalMark decimal_mark = DecimalMark::point;
   Direction direction = Direction::forward;
+  std::int64_t usual_step = 0;  // The commonest gap between the first rows' times; 0 where they have only one.
   std::vector<std::string> notes;
 };
 
 // Fails, naming the option, where the whole file leaves the date order or the decimal mark in doubt.
 // `known` are the columns that the table has: they keep their types.
-[[nodiscard]] Result<CsvSurvey> survey_csv(Input& input, const CsvLayout& layout, const ImportOptions& options,
-                                           std::span<const Field> known);
+[[nodiscard]] Result<SheetSurvey> survey_sheet(Input& input, const Sheet& sheet, const ImportOptions& options,
+                                               std::span<const Field> known);
 
 }  // namespace gridfold

@@ -1,4 +1,4 @@
-#include "agent/ingest/csv_plan.hpp"
+#include "agent/ingest/sheet_plan.hpp"
 
 #include <algorithm>
 
@@ -19,14 +19,19 @@ Names names_of(std::span<const Field> fields) {
 
 bool has(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
 
-Result<Names> key_names(const ImportJob& job, const CsvLayout& layout, const CsvSurvey& survey) {
+Result<Names> key_names(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey) {
   Names key = job.options.key;
   if (key.empty() && job.known) key = names_of(job.known->key);
-  if (key.empty()) {
-    GRIDFOLD_ASSIGN(key, choose_key(layout, survey));
+  if (key.empty() && sheet.key) {
+    for (const std::size_t column : *sheet.key) {
+      if (!sheet.left_out[column]) key.push_back(sheet.names[column]);
+    }
+    std::ranges::sort(key);
+  } else if (key.empty()) {
+    GRIDFOLD_ASSIGN(key, choose_key(sheet, survey));
   }
   for (const Assignment& tag : job.options.tags) {
-    if (layout.column_named(tag.name))
+    if (sheet.column_named(tag.name))
       return fail(Errc::usage, "--tag {}: the file has that column; choose another name", tag.name);
     if (!has(key, tag.name)) key.push_back(tag.name);
   }
@@ -39,7 +44,7 @@ Result<Names> key_names(const ImportJob& job, const CsvLayout& layout, const Csv
               job.known->name, format_list(known), format_list(key));
 }
 
-Result<> plan_key(const ImportJob& job, const CsvLayout& layout, const Names& key, CsvPlan& plan) {
+Result<> plan_key(const ImportJob& job, const Sheet& sheet, const Names& key, SheetPlan& plan) {
   for (const std::string& name : key) {
     const std::size_t index = plan.schema.key.size();
     const Type type = job.known ? job.known->key[index].type : name == kNodeColumn ? Type::text : Type::integer;
@@ -48,16 +53,16 @@ Result<> plan_key(const ImportJob& job, const CsvLayout& layout, const Names& ke
     const auto tag = std::ranges::find(job.options.tags, name, &Assignment::name);
     if (tag != job.options.tags.end()) {
       plan.ids.push_back({index, std::nullopt, tag->value});
-    } else if (const std::optional<std::size_t> column = layout.column_named(name)) {
+    } else if (const std::optional<std::size_t> column = sheet.column_named(name)) {
       plan.ids.push_back({index, column});
     } else if (job.known) {
       return fail(Errc::conflict,
                   "table {0} has the key column {1}, but the file does not; say --tag {1}=VALUE or --rename OLD={1}",
                   job.known->name, name);
-    } else if (name == kTimeColumn || has(layout.names, name)) {
+    } else if (name == kTimeColumn || has(sheet.names, name)) {
       return fail(Errc::usage, "--key names the device, and {} is the time; leave it out", name);
     } else {
-      return fail(Errc::usage, "--key: there is no column {}; {}", name, suggest(name, layout.names, "columns"));
+      return fail(Errc::usage, "--key: there is no column {}; {}", name, suggest(name, sheet.names, "columns"));
     }
   }
   return {};
@@ -72,12 +77,12 @@ bool is_row_index(const Texts& sample) {
   return true;
 }
 
-void plan_values(const CsvLayout& layout, const CsvSurvey& survey, const Names& key, CsvPlan& plan) {
+void plan_values(const Sheet& sheet, const SheetSurvey& survey, const Names& key, SheetPlan& plan) {
   Names empty;
-  for (std::size_t column = 0; column < layout.names.size(); ++column) {
-    const std::string& name = layout.names[column];
+  for (std::size_t column = 0; column < sheet.names.size(); ++column) {
+    const std::string& name = sheet.names[column];
     const ColumnSurvey& found = survey.columns[column];
-    if (layout.is_time(column) || has(key, name)) continue;
+    if (sheet.is_time(column) || sheet.left_out[column] || has(key, name)) continue;
     if (column == 0 && name.empty() && is_row_index(found.sample)) {
       plan.notes.emplace_back(
           "Left out the first column, which has no header and numbers the rows; --rename =NAME keeps it.");
@@ -97,7 +102,7 @@ void plan_values(const CsvLayout& layout, const CsvSurvey& survey, const Names& 
     plan.notes.push_back(fmt::format("Made no column for {}, where the file has no values.", format_list(empty)));
 }
 
-Result<> compare_with_table(const ImportJob& job, CsvPlan& plan) {
+Result<> compare_with_table(const ImportJob& job, SheetPlan& plan) {
   const Names stored = job.known ? names_of(job.known->values) : Names();
   Names added;
   Names texts;
@@ -112,27 +117,28 @@ Result<> compare_with_table(const ImportJob& job, CsvPlan& plan) {
                 format_list(added), job.options.table, format_list(stored), added[0], stored[0]);
   }
   if (job.local && !added.empty())
-    plan.notes.push_back(fmt::format("Added {} to the table's columns.", format_list(added)));
+    plan.notes.push_back(
+        fmt::format("{} {} to the table's columns.", job.request.dry_run ? "Would add" : "Added", format_list(added)));
   if (!texts.empty()) plan.notes.push_back(fmt::format("Kept {} as text.", format_list(texts)));
   return {};
 }
 
 }  // namespace
 
-Result<CsvPlan> plan_csv(const ImportJob& job, const CsvLayout& layout, const CsvSurvey& survey) {
-  CsvPlan plan{.schema = {.name = job.options.table}};
-  GRIDFOLD_ASSIGN(const Names key, key_names(job, layout, survey));
+Result<SheetPlan> plan_sheet(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey) {
+  SheetPlan plan{.schema = {.name = job.options.table}};
+  GRIDFOLD_ASSIGN(const Names key, key_names(job, sheet, survey));
   if (!job.local) {
-    const std::string& header = layout.header[layout.time_column];
-    std::string time = header.empty() ? fmt::format("column {}", layout.time_column + 1) : shown(header);
-    if (layout.clock_column) time += " and " + shown(layout.header[*layout.clock_column]);
+    const std::string& header = sheet.header[sheet.time_column];
+    std::string time = header.empty() ? fmt::format("column {}", sheet.time_column + 1) : shown(header);
+    if (sheet.clock_column) time += " and " + shown(sheet.header[*sheet.clock_column]);
     const bool keyless = key == Names{std::string(kNodeColumn)} && job.options.key.empty();
-    plan.notes.push_back(fmt::format("Made table {} with ts from {} and the key {}{}.", job.options.table, time,
-                                     format_list(key),
-                                     keyless ? ", since no column names a device (--key and --tag do)" : ""));
+    plan.notes.push_back(fmt::format(
+        "{} table {} with ts from {} and the key {}{}.", job.request.dry_run ? "Would make" : "Made", job.options.table,
+        time, format_list(key), keyless ? ", since no column names a device (--key and --tag do)" : ""));
   }
-  GRIDFOLD_TRY(plan_key(job, layout, key, plan));
-  plan_values(layout, survey, key, plan);
+  GRIDFOLD_TRY(plan_key(job, sheet, key, plan));
+  plan_values(sheet, survey, key, plan);
   GRIDFOLD_TRY(compare_with_table(job, plan));
   return plan;
 }

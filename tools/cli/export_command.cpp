@@ -1,0 +1,81 @@
+// gridfold export: prints a whole table in a form that `import` reads.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "agent/columns/table.hpp"
+#include "schema/letter_case.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/job_options.hpp"
+#include "tools/cli/session.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+struct ExportOptions {
+  std::string table;
+  JobOptions job{.request = {.kind = "sql"}, .format = "csv"};
+};
+
+struct HeaderSink final : ResultSink {
+  Result<> begin(const ResultHeader& begun) override {
+    header = begun;
+    return {};
+  }
+  Result<> rows(const Batch& /*batch*/) override { return {}; }
+
+  ResultHeader header;
+};
+
+std::string quoted_name(std::string_view name) {
+  std::string quoted = "\"";
+  for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+// Without `node`, which the importing node supplies, unless only that tells several nodes' readings apart.
+Result<ResultHeader> exported_columns(const std::string& from, const JobOptions& job) {
+  GRIDFOLD_ASSIGN(const Session session, open_session(job.data, Access::read, job.request.timeout));
+  JobRequest request = job.request;
+  request.arguments = {"SELECT * FROM " + from + " LIMIT 0"};
+  HeaderSink sink;
+  GRIDFOLD_ASSIGN(const JobReport report, session.service->run(request, sink, [] { return false; }));
+  if (report.nodes.size() == 1 || std::ranges::count(sink.header.key, kNodeColumn) == 0)
+    std::erase_if(sink.header.fields, [](const Field& field) { return field.name == kNodeColumn; });
+  return sink.header;
+}
+
+std::string import_options(const ResultHeader& header) {
+  std::vector<std::string> key = header.key;
+  const bool has_node = std::ranges::count(header.fields, kNodeColumn, &Field::name) > 0;
+  if (has_node) std::ranges::replace(key, std::string(kNodeColumn), std::string("from_node"));
+  return fmt::format("{}--key {} --tz {}", has_node ? "--rename node=from_node " : "", fmt::join(key, ","),
+                     header.zone);
+}
+
+Result<> export_table(const ExportOptions& options) {
+  const std::string from = quoted_name(lower_case(options.table));
+  GRIDFOLD_ASSIGN(const ResultHeader header, exported_columns(from, options.job));
+  std::vector<std::string> columns;
+  for (const Field& field : header.fields) columns.push_back(quoted_name(field.name));
+  JobOptions job = options.job;
+  job.request.arguments = {fmt::format("SELECT {} FROM {}", fmt::join(columns, ", "), from)};
+  GRIDFOLD_TRY(run_job(job));
+  if (header.fields[0].name == kTimeColumn) tell("To import it as the same table, say " + import_options(header));
+  return {};
+}
+
+}  // namespace
+
+Command export_command() {
+  const auto options = std::make_shared<ExportOptions>();
+  return {.name = "export",
+          .summary = "Print a table's rows from every node, in a form that imports again",
+          .examples = {"gridfold export readings > readings.csv",
+                       "gridfold export readings --local --format jsonl | gzip > mine.jsonl.gz"},
+          .options = with_job_options({{"TABLE", "", "The table", &options->table, true}}, options->job),
+          .run = [options] { return export_table(*options); }};
+}
+
+}  // namespace gridfold::cli
