@@ -14,6 +14,7 @@ include(cmake/targets.cmake)
 # In dependency order: a folder links only those above it.
 add_subdirectory(schema)
 add_subdirectory(coordinator/election)
+add_subdirectory(coordinator/trust)
 add_subdirectory(coordinator/fleet)
 add_subdirectory(coordinator/placement)
 add_subdirectory(coordinator/merging)

@@ -8,6 +8,7 @@ set(definitions
   # The fleet
   election
   fleet
+  order
 
   # Links
   link

@@ -13,12 +13,13 @@ namespace gridfold {
 
 using JobBody = std::variant<wire::OfferT, wire::RosterT, wire::StartT, wire::ReportT, wire::RouteT, wire::LendT,
                              wire::InputT, wire::ClaimT, wire::VerdictT, wire::SpentT, wire::PartialT, wire::AliveT,
-                             wire::ForgottenT, wire::ForfeitT, wire::FailedT, wire::CloseT>;
+                             wire::ForgottenT, wire::ForfeitT, wire::FailedT, wire::CloseT, wire::VouchT>;
 
 inline constexpr std::uint64_t kNoTrafficCap = UINT64_MAX;  // As a brief's `max_network`.
 
 // Roughly what a message without input or a piece takes on the wire, and how many of them a loan needs.
 inline constexpr std::uint64_t kControlMessageBytes = 200;
+inline constexpr std::uint64_t kWarrantBytes = 200;  // What its owner's signature adds to a brief.
 inline constexpr std::uint64_t kLoanOverheadBytes = 4 * kControlMessageBytes;
 
 // An owner's own output, which never leaves its process. Only the node around the state machines knows what is in it.

@@ -113,9 +113,14 @@ class Client final : public Service {
 
   Result<FleetStatus> status() override { return ask<FleetStatus>("GET", kStatusPath, ""); }
 
-  Result<std::string> invite(Duration valid_for) override {
-    GRIDFOLD_ASSIGN(Invitation answer, ask<Invitation>("POST", kInvitationsPath, to_json(InvitationCall{valid_for})));
+  Result<std::string> invite(const InviteRequest& request) override {
+    GRIDFOLD_ASSIGN(Invitation answer, ask<Invitation>("POST", kInvitationsPath, to_json(request)));
     return std::move(answer.token);
+  }
+
+  Result<std::string> change_cluster(const ClusterOrder& order) override {
+    GRIDFOLD_ASSIGN(ClusterChanged answer, ask<ClusterChanged>("POST", kOrdersPath, to_json(order)));
+    return std::move(answer.message);
   }
 
  private:

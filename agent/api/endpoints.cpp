@@ -56,12 +56,13 @@ class Exchange {
   };
 
   Result<> route() {
-    static constexpr std::array<Endpoint, 6> kEndpoints{{{"POST", kJobsPath, &Exchange::job},
-                                                         {"POST", kImportsPath, &Exchange::import_file},
-                                                         {"POST", kDropsPath, &Exchange::drop},
-                                                         {"POST", kChecksPath, &Exchange::check_store},
-                                                         {"GET", kStatusPath, &Exchange::status},
-                                                         {"POST", kInvitationsPath, &Exchange::invitation}}};
+    static constexpr auto kEndpoints = std::to_array<Endpoint>({{"POST", kJobsPath, &Exchange::job},
+                                                                {"POST", kImportsPath, &Exchange::import_file},
+                                                                {"POST", kDropsPath, &Exchange::drop},
+                                                                {"POST", kChecksPath, &Exchange::check_store},
+                                                                {"GET", kStatusPath, &Exchange::status},
+                                                                {"POST", kOrdersPath, &Exchange::change_cluster},
+                                                                {"POST", kInvitationsPath, &Exchange::invitation}});
     GRIDFOLD_ASSIGN(head_, reader_.read_head());
     const std::string_view path = std::string_view(head_.target).substr(0, head_.target.find('?'));
     query_ = head_.target.substr(std::min(path.size() + 1, head_.target.size()));
@@ -136,9 +137,15 @@ class Exchange {
   Result<> status() { return send_json(service_.status()); }
 
   Result<> invitation() {
-    GRIDFOLD_ASSIGN(const InvitationCall call, read_call<InvitationCall>());
-    GRIDFOLD_ASSIGN(std::string token, service_.invite(call.valid_for));
+    GRIDFOLD_ASSIGN(const InviteRequest call, read_call<InviteRequest>());
+    GRIDFOLD_ASSIGN(std::string token, service_.invite(call));
     return send_json<Invitation>(Invitation{std::move(token)});
+  }
+
+  Result<> change_cluster() {
+    GRIDFOLD_ASSIGN(const ClusterOrder call, read_call<ClusterOrder>());
+    GRIDFOLD_ASSIGN(std::string message, service_.change_cluster(call));
+    return send_json<ClusterChanged>(ClusterChanged{std::move(message)});
   }
 
   Result<> ask_for_body() {

@@ -12,6 +12,7 @@ inline constexpr std::string_view kDropsPath = "/v1/drops";
 inline constexpr std::string_view kChecksPath = "/v1/checks";
 inline constexpr std::string_view kStatusPath = "/v1/status";
 inline constexpr std::string_view kInvitationsPath = "/v1/invitations";
+inline constexpr std::string_view kOrdersPath = "/v1/orders";
 
 // Reads the request with the socket's own patience; a file or a result may then stall for `stream_patience`.
 void serve_request(Socket& socket, Service& service, Duration stream_patience);

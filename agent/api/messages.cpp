@@ -157,10 +157,25 @@ Result<> read(const Json& json, Dropped& dropped) {
   return {};
 }
 
-Result<> read(const Json& json, InvitationCall& call) {
+Result<> read(const Json& json, InviteRequest& call) {
   Members members(json);
   members.read("valid_for_s", call.valid_for);
+  members.read("role", call.role);
+  members.read("recovery_key", call.recovery_key);
   return members.finish();
+}
+
+Result<> read(const Json& json, ClusterOrder& call) {
+  Members members(json);
+  members.read("action", call.action);
+  members.read("names", call.names);
+  members.read("recovery_key", call.recovery_key);
+  return members.finish();
+}
+
+Result<> read(const Json& json, ClusterChanged& changed) {
+  json.at("message").get_to(changed.message);
+  return {};
 }
 
 Result<> read(const Json& json, Invitation& invitation) {
@@ -222,11 +237,28 @@ Vitals read_vitals(const Json& node) {
   return vitals;
 }
 
+void read_recorded(const Json& json, NodeStatus& node) {
+  json.at("role").get_to(node.role);
+  json.at("pinned").get_to(node.pinned);
+  json.at("cloned").get_to(node.cloned);
+  json.at("recorded_rows").get_to(node.recorded_rows);
+  if (json.contains("gap")) node.gap.emplace(json.at("gap").at("from"), json.at("gap").at("to"));
+}
+
+void add_recorded(Json& json, const NodeStatus& node) {
+  json["role"] = node.role;
+  json["pinned"] = node.pinned;
+  json["cloned"] = node.cloned;
+  json["recorded_rows"] = node.recorded_rows;
+  if (node.gap) json["gap"] = {{"from", node.gap->first}, {"to", node.gap->second}};
+}
+
 Result<> read(const Json& json, FleetStatus& status) {
   status = {.self = json.at("self"), .term = json.at("term")};
   if (!json.at("coordinator").is_null()) status.coordinator = json.at("coordinator").get<std::string>();
   for (const Json& node : json.at("nodes")) {
     status.nodes.push_back({node.at("name"), node.at("address"), node.at("up"), node.at("voter")});
+    read_recorded(node, status.nodes.back());
     if (node.contains("slots")) status.nodes.back().vitals = read_vitals(node);
     status.nodes.back().link_fault = node.value("link_fault", "");
   }
@@ -339,6 +371,7 @@ std::string to_json(const FleetStatus& status) {
   Json nodes = Json::array();
   for (const NodeStatus& node : status.nodes) {
     nodes.push_back({{"name", node.name}, {"address", node.address}, {"up", node.up}, {"voter", node.voter}});
+    add_recorded(nodes.back(), node);
     if (node.vitals) add_vitals(nodes.back(), *node.vitals);
     if (!node.link_fault.empty()) nodes.back()["link_fault"] = node.link_fault;
   }
@@ -367,7 +400,13 @@ std::string to_json(const StoreReport& report) {
 
 std::string to_json(const DropCall& call) { return dump({{"table", call.table}}); }
 std::string to_json(const Dropped& dropped) { return dump({{"rows_dropped", dropped.rows}}); }
-std::string to_json(const InvitationCall& call) { return dump({{"valid_for_s", to_seconds(call.valid_for)}}); }
+std::string to_json(const InviteRequest& call) {
+  return dump({{"valid_for_s", to_seconds(call.valid_for)}, {"role", call.role}, {"recovery_key", call.recovery_key}});
+}
+std::string to_json(const ClusterOrder& call) {
+  return dump({{"action", call.action}, {"names", call.names}, {"recovery_key", call.recovery_key}});
+}
+std::string to_json(const ClusterChanged& changed) { return dump({{"message", changed.message}}); }
 std::string to_json(const Invitation& invitation) { return dump({{"token", invitation.token}}); }
 
 std::string to_json(const Error& error) {
@@ -377,7 +416,8 @@ std::string to_json(const Error& error) {
 template <class Message>
 Result<Message> parse_json(std::string_view text) {
   constexpr bool kIsCall = std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> ||
-                           std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InvitationCall>;
+                           std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InviteRequest> ||
+                           std::is_same_v<Message, ClusterOrder>;
   try {
     GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
     Message message;
@@ -397,7 +437,9 @@ template Result<StoreCheck> parse_json(std::string_view);
 template Result<StoreReport> parse_json(std::string_view);
 template Result<Dropped> parse_json(std::string_view);
 template Result<FleetStatus> parse_json(std::string_view);
-template Result<InvitationCall> parse_json(std::string_view);
+template Result<InviteRequest> parse_json(std::string_view);
+template Result<ClusterOrder> parse_json(std::string_view);
+template Result<ClusterChanged> parse_json(std::string_view);
 template Result<Invitation> parse_json(std::string_view);
 template Result<Error> parse_json(std::string_view);
 

@@ -24,8 +24,8 @@ struct Dropped {
   std::uint64_t rows = 0;
 };
 
-struct InvitationCall {
-  Duration valid_for = std::chrono::hours(1);
+struct ClusterChanged {
+  std::string message;
 };
 
 struct Invitation {
@@ -41,7 +41,9 @@ struct Invitation {
 [[nodiscard]] std::string to_json(const StoreCheck& call);
 [[nodiscard]] std::string to_json(const StoreReport& report);
 [[nodiscard]] std::string to_json(const FleetStatus& status);
-[[nodiscard]] std::string to_json(const InvitationCall& call);
+[[nodiscard]] std::string to_json(const InviteRequest& call);
+[[nodiscard]] std::string to_json(const ClusterOrder& call);
+[[nodiscard]] std::string to_json(const ClusterChanged& changed);
 [[nodiscard]] std::string to_json(const Invitation& invitation);
 [[nodiscard]] std::string to_json(const Error& error);
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +55,12 @@ struct NodeStatus {
   bool voter = false;
   std::optional<Vitals> vitals;  // The last heard, if any.
   std::string link_fault;        // What is wrong at its address, and the cure; mostly empty.
+
+  std::string role;                                        // Empty outside a cluster.
+  bool pinned = false;                                     // An operator wants it to vote.
+  bool cloned = false;                                     // It runs on two machines.
+  std::map<std::string, std::uint64_t> recorded_rows;      // Rough, but known for a node that has long been down.
+  std::optional<std::pair<std::string, std::string>> gap;  // When its backup was made and restored, in ISO 8601.
 };
 
 struct LinkStatus {
@@ -70,6 +77,18 @@ struct FleetStatus {
   std::uint64_t term = 0;
   std::vector<NodeStatus> nodes;
   std::vector<LinkStatus> links;  // Measured ones only.
+};
+
+struct InviteRequest {
+  Duration valid_for = std::chrono::hours(1);
+  std::string role = "member";
+  std::string recovery_key;  // Where given, it signs in place of this node, which then need not be an operator.
+};
+
+struct ClusterOrder {
+  std::string action;              // "revoke", "retire", "pin", "forget" or "recover".
+  std::vector<std::string> names;  // Of the nodes, or of the table to forget.
+  std::string recovery_key;
 };
 
 // Calls block, and may come from several threads at once. Sinks and sources are used on the calling thread.
@@ -90,7 +109,10 @@ class Service {
   [[nodiscard]] virtual Result<StoreReport> check_store(const StoreCheck& request) = 0;
 
   // A token with which one node can join, once, within `valid_for`.
-  [[nodiscard]] virtual Result<std::string> invite(Duration valid_for) = 0;
+  [[nodiscard]] virtual Result<std::string> invite(const InviteRequest& request) = 0;
+
+  // Gives what has been done, in words.
+  [[nodiscard]] virtual Result<std::string> change_cluster(const ClusterOrder& order) = 0;
 };
 
 }  // namespace gridfold

@@ -3,13 +3,14 @@ gridfold_library(node
     addresses.cpp config.cpp files.cpp table_settings.cpp toml_reader.cpp
     enrolment.cpp member_files.cpp membership.cpp monitor.cpp registrar.cpp replies.cpp requests.cpp token.cpp
     reachability.cpp traffic_meter.cpp
-  PUBLIC gridfold_api gridfold_election gridfold_fleet gridfold_net
+    admission.cpp audit_log.cpp presence.cpp record_desk.cpp self_report.cpp steward.cpp
+  PUBLIC gridfold_api gridfold_election gridfold_fleet gridfold_net gridfold_trust
   PRIVATE PkgConfig::sodium PkgConfig::toml PkgConfig::xxhash)
 
 target_sources(gridfold_node PRIVATE
   jobs/calibration.cpp jobs/catalog.cpp jobs/job_driver.cpp jobs/job_host.cpp
   jobs/pinned_stage.cpp jobs/task_pool.cpp jobs/task_runner.cpp jobs/task_runner_output.cpp
-  jobs/explanation.cpp jobs/trial.cpp jobs/waiting_pieces.cpp node.cpp)
+  jobs/explanation.cpp jobs/job_admission.cpp jobs/trial.cpp jobs/waiting_pieces.cpp node.cpp)
 target_sources(gridfold_node PRIVATE backup.cpp caretaker.cpp)
 target_link_libraries(gridfold_node PRIVATE
   gridfold_duplicates gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_net)

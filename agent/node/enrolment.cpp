@@ -6,7 +6,9 @@
 #include "agent/node/addresses.hpp"
 #include "agent/node/member_files.hpp"
 #include "agent/node/requests.hpp"
+#include "agent/node/self_report.hpp"
 #include "agent/node/token.hpp"
+#include "coordinator/trust/vetting.hpp"
 #include "schema/text.hpp"
 #include "schema/wire.hpp"
 
@@ -57,18 +59,22 @@ Result<> check_may_enrol(const fs::path& folder, const Config& config) {
   return check_config(config);
 }
 
-Result<PublicKey> ensure_key(const fs::path& folder) {
+// The folder's node as it applies with the secret of an invitation. Its key is made where it has none.
+Result<Member> applicant(const fs::path& folder, const Config& config, const SecretKey& guest, bool replaces) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) return fail(Errc::io, "cannot create {}: {}", folder.string(), error.message());
   if (!is_present(folder / kKeyFile)) GRIDFOLD_TRY(save_keys(folder, KeyPair::generate()));
   GRIDFOLD_ASSIGN(const KeyPair keys, load_keys(folder));
-  return keys.public_key;
+  Member member{.name = config.name, .key = keys.public_key, .signer = Signer(keys.secret_key).key()};
+  member.claim = Signer(guest).claim_for(member, replaces);
+  return describe_self(std::move(member), config, {});
 }
 
 // The state file comes last, because it is what makes the folder a member. A default `advertise` is not written, so
 // that it follows the machine's address.
 Result<Config> settle_in(const fs::path& folder, Config config, const election::MemberState& state) {
+  if (!state.record.members.at(state.self).stores()) config.dial_out_only = true;  // A laptop opens no port.
   GRIDFOLD_TRY(save_config(folder, config));
   GRIDFOLD_TRY(save_state(folder, state.self, state.vote, state.record));
   config.advertise = advertised_address(config);
@@ -86,6 +92,7 @@ class Application {
 
   // A host that answers and has not been given before. The greeting changes nothing, so a failure leaves no doubt.
   Result<Peer> next_host() {
+    bool was_refused = false;
     std::vector<std::string> reasons;
     for (const Duration timeout : kGreetingTimeouts) {
       reasons.clear();
@@ -97,23 +104,31 @@ class Application {
           return found;
         }
         reasons.push_back(reply.error().message);
+        was_refused = was_refused || reply.error().code == Errc::bad_input;
       }
     }
-    if (wall_time() >= token_.expires) {
-      return fail(Errc::bad_input, "the invitation has expired; run `gridfold invite` on a member for a new one");
+    if (const bool has_expired = wall_time() >= token_.expires; has_expired || was_refused) {
+      return fail(Errc::bad_input, "the invitation has {}; run `gridfold invite` on an operator for a new one",
+                  has_expired ? "expired" : "been used or withdrawn");
     }
     return fail(Errc::missing_node,
                 "cannot reach the cluster: {}; check that an agent runs there, and that no firewall is in the way",
                 format_list(reasons));
   }
 
-  Result<election::MemberState> enrol(const Peer& host, const PublicKey& key) const {
-    const wire::RequestT request{.kind = wire::RequestKind::enrol,
-                                 .name = config_.name,
-                                 .key = {key.begin(), key.end()},
-                                 .address = advertised_address(config_)};
+  [[nodiscard]] const SecretKey& guest() const { return token_.guest; }
+
+  Result<election::MemberState> enrol(const Peer& host, const Member& self, bool replaces) const {
+    const wire::RequestT request{
+        .kind = wire::RequestKind::enrol, .about = election::encode_member(self), .replaces = replaces};
     GRIDFOLD_ASSIGN(const wire::ReplyT reply, ask(host, request, kEnrolTimeout));
-    return election::decode_state(reply.state);
+    GRIDFOLD_ASSIGN(election::MemberState state, election::decode_state(reply.state));
+    const Record& record = state.record;
+    const bool is_invited_to = anchor_of(record.recovery_key) == token_.anchor && record.id_of(self.key) == state.self;
+    if (!is_invited_to || !vet_record({.cluster = record.cluster, .recovery_key = record.recovery_key}, record, {})) {
+      return fail(Errc::corrupt, "{} answered with a cluster record that no operator has signed", host.address);
+    }
+    return election::MemberState{state.self, {record.stamp.term}, record};
   }
 
  private:
@@ -132,7 +147,7 @@ class Application {
 
 bool is_enrolled(const fs::path& folder) { return is_present(folder / kStateFile); }
 
-Result<Config> found_cluster(const fs::path& folder, Config config) {
+Result<Config> found_cluster(const fs::path& folder, Config config, const SecretKey& recovery) {
   if (config.dial_out_only) {
     return fail(
         Errc::usage,
@@ -140,26 +155,30 @@ Result<Config> found_cluster(const fs::path& folder, Config config) {
   }
   GRIDFOLD_TRY(check_may_enrol(folder, config));
   Additions additions(folder);
-  GRIDFOLD_ASSIGN(const PublicKey key, ensure_key(folder));
+  GRIDFOLD_ASSIGN(Member member, applicant(folder, config, recovery, /*replaces=*/false));
   std::random_device random;
+  const ClusterId cluster{std::uniform_int_distribution<std::uint64_t>()(random)};
+  const Signer root(recovery);
+  member.role = MemberRole::operator_node;
+  member.incarnation = 1;
+  member.grant = root.sign({Order::Kind::invite, cluster, kRecoveryIssuer, root.key(), member.role});
   const NodeId founder{1};
-  const Record record{.cluster = ClusterId{std::uniform_int_distribution<std::uint64_t>()(random)},
-                      .members = {{founder, {config.name, key, advertised_address(config)}}},
-                      .voters = {founder}};
+  const Record record{
+      .cluster = cluster, .members = {{founder, member}}, .voters = {founder}, .recovery_key = root.key()};
   Result<Config> settled = settle_in(folder, std::move(config), {founder, {}, record});
   if (settled) additions.keep();
   return settled;
 }
 
-Result<Config> join_cluster(const fs::path& folder, Config config, std::string_view invitation) {
+Result<Config> join_cluster(const fs::path& folder, Config config, std::string_view invitation, bool replaces) {
   GRIDFOLD_TRY(check_may_enrol(folder, config));
   GRIDFOLD_ASSIGN(Token token, decode_token(invitation));
   Application application(std::move(token), config);
   GRIDFOLD_ASSIGN(Peer host, application.next_host());
   Additions additions(folder);
-  GRIDFOLD_ASSIGN(const PublicKey key, ensure_key(folder));
+  GRIDFOLD_ASSIGN(const Member self, applicant(folder, config, application.guest(), replaces));
   while (true) {
-    const Result<election::MemberState> state = application.enrol(host, key);
+    const Result<election::MemberState> state = application.enrol(host, self, replaces);
     if (!state && is_refusal(state.error())) return Failure(state.error());
     additions.keep();  // The cluster has recorded the key, or may have.
     if (state) return settle_in(folder, std::move(config), *state);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/net/keys.hpp"
 #include "agent/node/config.hpp"
 #include "schema/result.hpp"
 
@@ -14,9 +15,11 @@ namespace gridfold {
 
 // Both create the folder, its key and its gridfold.toml, and return the settings, with `advertise` filled in.
 // After an error the folder is as it was, except that a join which the cluster may have recorded leaves the key, so
-// that the same join can be run again.
-[[nodiscard]] Result<Config> found_cluster(const std::filesystem::path& folder, Config config);
+// that the same join can be run again. The founder is an operator, and `recovery` is not kept. A node that `replaces`
+// takes the place of the dead member of its name.
+[[nodiscard]] Result<Config> found_cluster(const std::filesystem::path& folder, Config config,
+                                           const SecretKey& recovery = KeyPair::generate().secret_key);
 [[nodiscard]] Result<Config> join_cluster(const std::filesystem::path& folder, Config config,
-                                          std::string_view invitation);
+                                          std::string_view invitation, bool replaces = false);
 
 }  // namespace gridfold

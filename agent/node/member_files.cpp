@@ -1,5 +1,7 @@
 #include "agent/node/member_files.hpp"
 
+#include <algorithm>
+
 #include "agent/node/checksum.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/files.hpp"
@@ -19,7 +21,7 @@ Result<T> load(const fs::path& file, Result<T> (*decode)(ByteView)) {
   GRIDFOLD_ASSIGN(const std::string checked, read_small_file(file));
   const std::optional<Bytes> contents = without_checksum({checked.begin(), checked.end()});
   if (!contents) {
-    return fail(Errc::corrupt, "{} is damaged; remove {} and {}, then join again under a new name", file.string(),
+    return fail(Errc::corrupt, "{} is damaged; remove {} and {}, then join again with --replace", file.string(),
                 kKeyFile, kStateFile);
   }
   Result<T> value = decode(*contents);
@@ -30,6 +32,11 @@ Result<T> load(const fs::path& file, Result<T> (*decode)(ByteView)) {
 }  // namespace
 
 Result<KeyPair> load_keys(const fs::path& folder) {
+  std::error_code error;
+  const fs::perms permissions = fs::status(folder / kKeyFile, error).permissions();
+  if (!error && (permissions & (fs::perms::group_all | fs::perms::others_all)) != fs::perms::none) {
+    return fail(Errc::bad_input, "{0} is open to other users; run chmod 600 {0}", (folder / kKeyFile).string());
+  }
   return load(folder / kKeyFile, election::decode_key).map(KeyPair::from_secret);
 }
 
@@ -50,7 +57,7 @@ Result<> mark_restored(const fs::path& folder, WallTime backed_up) {
   if (!is_enrolled(folder)) return {};
   GRIDFOLD_ASSIGN(election::MemberState state, load_state(folder));
   state.vote.abstains = true;
-  state.standing.restored_from = backed_up;
+  state.standing.restored_from = std::max(backed_up, WallTime(std::chrono::seconds(1)));
   return save_state(folder, state.self, state.vote, state.record, state.standing);
 }
 

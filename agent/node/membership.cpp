@@ -1,16 +1,19 @@
 #include "agent/node/membership.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <random>
 #include <utility>
 
-#include "agent/node/addresses.hpp"
+#include "agent/node/admission.hpp"
+#include "agent/node/audit_log.hpp"
 #include "agent/node/log.hpp"
 #include "agent/node/member_files.hpp"
 #include "agent/node/monitor.hpp"
-#include "agent/node/registrar.hpp"
+#include "agent/node/presence.hpp"
+#include "agent/node/record_desk.hpp"
 #include "agent/node/replies.hpp"
-#include "agent/node/requests.hpp"
+#include "agent/node/steward.hpp"
 #include "agent/node/token.hpp"
 #include "schema/limits.hpp"
 #include "schema/wire.hpp"
@@ -25,16 +28,21 @@ constexpr std::size_t kMaxControlBytes = 8192;  // A longer message goes as bulk
 
 Lane reliable_lane(const Bytes& message) { return message.size() > kMaxControlBytes ? Lane::bulk : Lane::control; }
 
-class LiveMembership final : public Membership {
+class LiveMembership final : public Membership, private Seat {
  public:
-  LiveMembership(EventLoop& loop, fs::path folder, election::MemberState state, MembershipEvents events)
+  LiveMembership(EventLoop& loop, fs::path folder, election::MemberState state, const Signer& signer,
+                 MembershipEvents events)
       : folder_(std::move(folder)),
         self_(state.self),
         events_(std::move(events)),
-        election_(self_, state.vote, std::move(state.record), EventLoop::now(), std::random_device{}()),
+        election_(self_, state.vote, std::move(state.record), EventLoop::now(), std::random_device{}(),
+                  std::bind_front(&LiveMembership::vet, this)),
+        trust_(self_, signer, record(), std::move(state.standing)),
+        audit_(folder_, record()),
         seen_stamp_(record().stamp),
         requests_(loop, std::bind_front(&LiveMembership::send_request, this)),
         tick_alarm_(loop, [this] { tick(); }),
+        guest_alarm_(loop, [this] { admit(); }),
         inbox_alarm_(loop, [this] { read_own_messages(); }) {}
 
   Result<> connect(EventLoop& loop, const Config& config, const KeyPair& keys) {
@@ -49,6 +57,9 @@ class LiveMembership final : public Membership {
         MonitorEvents{std::bind_front(&LiveMembership::send, this), events_.vitals, events_.on_change,
                       [this] { carry_out(election_.doubt_leader(EventLoop::now())); },
                       [this](NodeId member) { carry_out(election_.dismiss(EventLoop::now(), member)); }});
+    Seat& seat = *this;
+    desk_.emplace(loop, seat, *monitor_);
+    presence_.emplace(loop, seat, config, events_.vitals);
     tick_alarm_.set(election_.next_tick());
     return {};
   }
@@ -60,12 +71,15 @@ class LiveMembership final : public Membership {
   [[nodiscard]] Network& network() override { return *network_; }
   [[nodiscard]] const Record& record() const override { return election_.record(); }
   [[nodiscard]] std::optional<Allowance> allowance() const override { return monitor_->allowance(); }
+  [[nodiscard]] const Trust& trust() const override { return trust_; }
+  void audit(NodeId who, std::string_view what) override { audit_.write(record().name_of(who), what); }
   void refresh() override { monitor_->poll(); }
 
   [[nodiscard]] std::vector<NamedNode> members() const override {
     std::vector<NamedNode> named;
-    named.reserve(record().members.size());
-    for (const auto& [id, member] : record().members) named.push_back({id, member.name});
+    for (const auto& [id, member] : record().members) {
+      if (member.stores()) named.push_back({id, member.name});
+    }
     return named;
   }
 
@@ -80,48 +94,32 @@ class LiveMembership final : public Membership {
     });
   }
 
-  void invite(Duration valid_for, std::function<void(Result<std::string>)> done) override {
-    const KeyPair guest = KeyPair::generate();
-    wire::RequestT request{.kind = Kind::invite,
-                           .guest = {guest.public_key.begin(), guest.public_key.end()},
-                           .valid_for = std::chrono::ceil<std::chrono::seconds>(valid_for).count()};
-    ask(std::move(request), [guest, done = std::move(done)](const Result<wire::ReplyT>& reply) {
-      done(reply ? token_from(*reply, guest.secret_key) : Failure(reply.error()));
-    });
-  }
+  void invite(const InviteRequest& request, OrderDone done) override { order_invitation(*this, request, done); }
+  void change_cluster(const ClusterOrder& order, OrderDone done) override { order_change(*this, order, done); }
 
   void status(std::function<void(FleetStatus)> done) override {
     monitor_->send_heartbeat();
     const Duration grace = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
     requests_.ask({.kind = Kind::status}, grace, [this, done = std::move(done)](Result<wire::ReplyT> reply) {
-      FleetStatus status = status_from(reply ? std::move(reply->members) : monitor_->statuses());
-      status.self = name_of(self_);
+      FleetStatus status = status_from(reply ? std::move(reply->members) : monitor_->statuses(), record());
+      status.self = record().name_of(self_);
       status.term = raw(term());
-      if (seen_coordinator_) status.coordinator = name_of(*seen_coordinator_);
+      if (seen_coordinator_) status.coordinator = record().name_of(*seen_coordinator_);
       done(std::move(status));
     });
   }
 
  private:
-  // An answer waits until the state of the record that it rests on is committed.
-  struct HeldReply {
-    RecordStamp stamp;
-    NodeId to{};
-    wire::ReplyT reply;
-  };
-
-  [[nodiscard]] std::string name_of(NodeId member) const {
-    const auto found = record().members.find(member);
-    return found == record().members.end() ? "a former member" : found->second.name;
-  }
+  election::Election& election() override { return election_; }
+  Trust& trust() override { return trust_; }
 
   void receive(NodeId from, Topic topic, Bytes bytes) {
-    if (failed_ || !record().members.contains(from)) return;
+    if (failed_ || !trust_.admits(from)) return;
     if (topic == Topic::jobs) {
       events_.on_job_message(from, std::move(bytes));
     } else if (topic == Topic::election) {
       const auto message = election::decode_message(bytes);
-      if (message) carry_out(election_.receive(EventLoop::now(), from, *message));
+      if (message && presence_->admits(from, *message)) carry_out(election_.receive(EventLoop::now(), from, *message));
     } else if (auto message = unpack<wire::FleetMessageT>(bytes, "a fleet message"); message && topic == Topic::fleet) {
       take(from, *message);
     }
@@ -129,15 +127,27 @@ class LiveMembership final : public Membership {
 
   void take(NodeId from, wire::FleetMessageT& message) {
     if (message.reply) return requests_.take(std::move(*message.reply));
-    if (!message.request && message.about.empty()) return monitor_->take(from, message);
-    if (!election_.leads()) return;  // The sender will hear of the new coordinator, and ask there.
-    if (message.request) return serve(from, *message.request);
-    if (const auto about = election::decode_member(message.about)) record_report(from, *about);
+    if (!message.revocation.empty()) return take_revocation(message.revocation);
+    if (message.request || !message.about.empty() || message.twin != 0) return desk_->take(from, message);
+    monitor_->take(from, message);
+  }
+
+  void take_revocation(const Bytes& order) override {
+    if (!trust_.take_revocation(order).value_or(false) || !store()) return;
+    note_admissions();
+    events_.on_change();
+  }
+
+  bool vet(const Record& offered) const {
+    const Result<> vetted = trust_.vet(offered);
+    if (!vetted) log_event("refused a cluster record: {}", vetted.error().message);
+    return vetted.has_value();
   }
 
   void note_lost(NodeId peer) {
     if (peer == seen_coordinator_) {
       monitor_->repeat_heartbeats();
+      presence_->check_soon();
       requests_.direct_to(seen_coordinator_);
     }
     events_.on_lost(peer);
@@ -147,31 +157,44 @@ class LiveMembership final : public Membership {
     if (!failed_) carry_out(election_.tick(EventLoop::now()));
   }
 
-  void carry_out(const election::Effects& effects) {
+  void carry_out(const election::Effects& effects) override {
+    if (failed_) return;
+    const bool record_changed = std::exchange(seen_stamp_, record().stamp) != record().stamp;
+    if (record_changed) trust_.note_record();
     if (effects.store && !store()) return;
-    const bool record_changed = note_record();
+    if (record_changed) note_record();
     const bool coordinator_changed = note_coordinator();
     for (const election::Envelope& envelope : effects.send) send_election(envelope);
-    release_replies();
+    desk_->release_replies();
     tick_alarm_.set(election_.next_tick());
     if (record_changed || coordinator_changed) events_.on_change();
   }
 
   bool store() {
-    const Result<> stored = save_state(folder_, self_, election_.vote(), record());
-    if (stored) return true;
-    failed_ = true;
-    seen_coordinator_.reset();
-    requests_.direct_to(std::nullopt);
-    events_.on_fatal(stored.error());
-    return false;
+    const Result<> stored = save_state(folder_, self_, election_.vote(), record(), trust_.standing());
+    if (!stored) stop(stored.error());
+    return stored.has_value();
   }
 
-  bool note_record() {
-    if (std::exchange(seen_stamp_, record().stamp) == record().stamp) return false;
-    admit();
+  void stop(Error reason) override {
+    if (std::exchange(failed_, true)) return;
+    seen_coordinator_.reset();
+    requests_.direct_to(std::nullopt);
+    events_.on_fatal(std::move(reason));
+  }
+
+  void note_record() {
+    audit_.note_record(record());
     monitor_->note_members();
-    return true;
+    note_admissions();
+    if (election_.vote().abstains || record().members.at(self_).incarnation > trust_.standing().incarnation) {
+      presence_->check_soon();
+    }
+  }
+
+  void note_admissions() {
+    admit();
+    desk_->review_soon();
   }
 
   bool note_coordinator() {
@@ -179,11 +202,12 @@ class LiveMembership final : public Membership {
     const std::optional<NodeId> former = std::exchange(seen_coordinator_, leader);
     if (std::exchange(seen_term_, term()) == term() && former == leader) return false;
     if (leader) {
-      log_event("the coordinator is {}, in term {}", name_of(*leader), raw(term()));
+      log_event("the coordinator is {}, in term {}", record().name_of(*leader), raw(term()));
     } else if (former) {
-      log_event("{} is no longer the coordinator", name_of(*former));
+      log_event("{} is no longer the coordinator", record().name_of(*former));
     }
-    held_replies_.clear();
+    desk_->begin_term();
+    presence_->check_soon();
     monitor_->note_coordinator();
     requests_.direct_to(seen_coordinator_);
     return true;
@@ -192,50 +216,19 @@ class LiveMembership final : public Membership {
   void admit() {
     std::vector<Peer> peers;
     for (const auto& [id, member] : record().members) {
-      if (id != self_) peers.push_back({id, member.key, member.dial_out_only ? "" : member.address});
+      if (id != self_ && trust_.admits(id))
+        peers.push_back({id, member.key, member.dial_out_only ? "" : member.address});
     }
     std::vector<PublicKey> guests;
-    for (const auto& [guest, invitation] : record().invitations) guests.push_back(guest);
+    const WallTime now = wall_time();
+    WallTime next_expiry = now + std::chrono::days(1);
+    for (const auto& [guest, invitation] : record().invitations) {
+      if (!may_connect(invitation, record(), now)) continue;
+      guests.push_back(guest);
+      next_expiry = std::min(next_expiry, invitation.expires);
+    }
+    guest_alarm_.set(EventLoop::now() + (next_expiry - now));
     network_->admit(std::move(peers), std::move(guests));
-  }
-
-  void record_report(NodeId id, const Member& about) {
-    Member member = record().members.at(id);
-    if (!advertise_problem(about.address)) member.address = about.address;
-    member.site = about.site;
-    member.dial_out_only = about.dial_out_only;
-    member.metered = about.metered;
-    if (member != record().members.at(id))
-      carry_out(election_.propose(EventLoop::now(), {.put = {.members = {{id, member}}}}));
-  }
-
-  void serve(NodeId from, const wire::RequestT& request) {
-    Result<std::optional<Change>> ruling = rule_on(request, record(), wall_time());
-    election::Effects effects;
-    if (std::optional<Change> change = ruling.value_or(std::nullopt)) {
-      for (const auto& [id, member] : change->put.members) log_event("{} joins, at {}", member.name, member.address);
-      effects = election_.propose(EventLoop::now(), std::move(*change));
-    }
-    wire::ReplyT reply = ruling ? reply_to(request, record()) : as_reply(Failure(ruling.error()));
-    reply.id = request.id;
-    if (request.kind == Kind::invite) reply.hosts = choose_hosts(self_, record(), *monitor_);
-    if (request.kind == Kind::status) reply.members = monitor_->statuses();
-    held_replies_.push_back({request.kind == Kind::status ? RecordStamp{} : record().stamp, from, std::move(reply)});
-    carry_out(effects);
-  }
-
-  void release_replies() {
-    std::vector<HeldReply> waiting;
-    for (HeldReply& held : held_replies_) {
-      if (held.stamp > election_.committed()) {
-        waiting.push_back(std::move(held));
-        continue;
-      }
-      wire::FleetMessageT message;
-      message.reply = std::make_unique<wire::ReplyT>(std::move(held.reply));
-      send(held.to, message);
-    }
-    held_replies_ = std::move(waiting);
   }
 
   // A guest can only enrol, and only under the key that it connected with. All else is a greeting.
@@ -248,8 +241,7 @@ class LiveMembership final : public Membership {
         [answer = std::move(answer)](Result<wire::ReplyT> reply) { answer(pack(as_reply(std::move(reply)))); });
   }
 
-  // Waits long enough for a lost coordinator to be replaced.
-  void ask(wire::RequestT request, Requests::Done done) {
+  void ask(wire::RequestT request, Requests::Done done) override {
     requests_.ask(std::move(request), 2 * election_.silence_limit(self_), std::move(done));
   }
 
@@ -263,13 +255,15 @@ class LiveMembership final : public Membership {
     const election::Body& body = envelope.message.body;
     const bool is_costly_to_lose =
         std::holds_alternative<election::Fetch>(body) || std::holds_alternative<election::Update>(body);
-    Bytes bytes = election::encode(envelope.message);
+    election::Message message = envelope.message;
+    presence_->mark(message);
+    Bytes bytes = election::encode(message);
     const Lane lane = is_costly_to_lose ? reliable_lane(bytes) : Lane::lossy;
     if (bytes.size() <= kMaxMessageBytes) network_->send(envelope.to, Topic::election, lane, std::move(bytes), nullptr);
   }
 
   // A message to this node takes the same path as any other, and as late, so that no handler runs inside another.
-  void send(NodeId to, const wire::FleetMessageT& message) {
+  void send(NodeId to, const wire::FleetMessageT& message) override {
     Bytes bytes = pack(message);
     if (to == self_) {
       inbox_.push_back(std::move(bytes));
@@ -288,6 +282,8 @@ class LiveMembership final : public Membership {
   NodeId self_;
   MembershipEvents events_;
   election::Election election_;
+  Trust trust_;
+  AuditLog audit_;
   bool failed_ = false;  // What is in memory is ahead of the disk, so nothing more may be said.
 
   RecordStamp seen_stamp_;
@@ -297,9 +293,11 @@ class LiveMembership final : public Membership {
   std::unique_ptr<Network> network_;
   std::unique_ptr<Monitor> monitor_;
   Requests requests_;
-  std::vector<HeldReply> held_replies_;
+  std::optional<RecordDesk> desk_;
+  std::optional<Presence> presence_;
   std::vector<Bytes> inbox_;
   Alarm tick_alarm_;
+  Alarm guest_alarm_;
   Alarm inbox_alarm_;
 };
 
@@ -310,7 +308,8 @@ Result<std::unique_ptr<Membership>> Membership::open(EventLoop& loop, const fs::
   GRIDFOLD_ASSIGN(election::MemberState state, load_state(folder));
   GRIDFOLD_ASSIGN(const KeyPair keys, load_keys(folder));
   GRIDFOLD_TRY(check_identity(folder, config, keys, state.record.members.at(state.self)));
-  auto membership = std::make_unique<LiveMembership>(loop, folder, std::move(state), std::move(events));
+  auto membership =
+      std::make_unique<LiveMembership>(loop, folder, std::move(state), Signer(keys.secret_key), std::move(events));
   GRIDFOLD_TRY(membership->connect(loop, config, keys));
   return membership;
 }

@@ -17,6 +17,8 @@
 
 namespace gridfold {
 
+class Trust;
+
 struct MembershipEvents {
   std::function<void(NodeId from, Bytes message)> on_job_message;  // Topic::jobs.
   std::function<void(NodeId peer)> on_lost;                        // As in NetworkEvents.
@@ -36,10 +38,13 @@ class Membership {
   [[nodiscard]] virtual std::optional<NodeId> coordinator() const = 0;
   [[nodiscard]] virtual Term term() const = 0;
 
-  // As this node last heard, so it may lag behind a join. The coordinator's list has every acknowledged join.
+  // Those that store data. As this node last heard, so it may lag behind a join. The coordinator's list has every
+  // acknowledged join.
   [[nodiscard]] virtual std::vector<NamedNode> members() const = 0;
 
   [[nodiscard]] virtual const Record& record() const = 0;  // It may lag likewise.
+  [[nodiscard]] virtual const Trust& trust() const = 0;
+  virtual void audit(NodeId who, std::string_view what) = 0;  // Adds a line to the audit log.
 
   // The whole fleet on the coordinator; elsewhere only this node's own links.
   [[nodiscard]] virtual const FleetView& view() const = 0;
@@ -50,14 +55,16 @@ class Membership {
   // looks at who is up. It may call `on_change`.
   virtual void refresh() = 0;
 
-  // The requests below go to the coordinator. Each calls `done` once, and later; Errc::missing_node means that no
-  // coordinator answered. That takes a few seconds where there is none, and at most 30 s over a slow link.
+  // The requests below go to the coordinator. Each calls `done` once, and later unless it is refused here;
+  // Errc::missing_node means that no coordinator answered. That takes a few seconds where there is none, and at most 30
+  // s over a slow link.
 
   // The recorded definition of a table, which is opaque here. Where there is none and `proposal` is given, that is
   // recorded first; of several proposals at once, one wins and all hear of it.
   virtual void table_definition(std::string name, std::optional<Bytes> proposal,
                                 std::function<void(Result<std::optional<Bytes>>)> done) = 0;
-  virtual void invite(Duration valid_for, std::function<void(Result<std::string>)> done) = 0;
+  virtual void invite(const InviteRequest& request, std::function<void(Result<std::string>)> done) = 0;
+  virtual void change_cluster(const ClusterOrder& order, std::function<void(Result<std::string>)> done) = 0;
   virtual void status(std::function<void(FleetStatus)> done) = 0;  // Falls back on this node's own knowledge.
 };
 

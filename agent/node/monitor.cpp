@@ -2,10 +2,8 @@
 
 #include <utility>
 
-#include "agent/node/addresses.hpp"
 #include "agent/node/log.hpp"
 #include "agent/node/token.hpp"
-#include "coordinator/election/codec.hpp"
 
 namespace gridfold {
 namespace {
@@ -14,7 +12,6 @@ using namespace std::chrono_literals;
 
 constexpr Duration kCoordinatorPollGap = 200ms;  // Adds to the time that it takes to miss a node.
 constexpr Duration kMemberPollGap = 500ms;       // Bounds the rate of heartbeats from a node that keeps changing.
-constexpr Duration kAddressCheckGap = 5s;        // A machine may get its address late, or a new one at any time.
 
 // A metered node tells of changes only so often, or once other traffic has made a heartbeat cheap beside it.
 constexpr Duration kMeteredHeartbeatGap = 30min;
@@ -39,7 +36,7 @@ void Monitor::note_members() {
   const Instant now = EventLoop::now();
   for (const auto& [id, member] : election_.record().members) {
     fleet_.add_member(id, now);
-    if (election_.leads()) turns_.add_member(id);
+    if (election_.leads() && member.stores()) turns_.add_member(id);
   }
 }
 
@@ -54,7 +51,7 @@ void Monitor::note_coordinator() {
 
 void Monitor::repeat_heartbeats() {
   heartbeats_ = {};
-  address_check_due_ = heartbeat_due_ = {};
+  heartbeat_due_ = {};
   alarm_.set(EventLoop::now());
 }
 
@@ -107,7 +104,6 @@ void Monitor::poll() {
   if (meter_) meter_->update(network_.billed_bytes(), wall_time());
   if (is_heartbeat_due()) send_heartbeat();
   reach_.poll();
-  check_address();
   if (const auto leader = election_.leader(); meter_ && leader && network_.is_failing(*leader))
     events_.on_coordinator_failing();
   if (!election_.leads()) return;
@@ -136,22 +132,6 @@ void Monitor::send_heartbeat() {
   tell_coordinator(message);
 }
 
-// A node that has moved cannot be dialled, but it dials the voters and is answered on those connections.
-void Monitor::check_address() {
-  if (EventLoop::now() < address_check_due_) return;
-  address_check_due_ = EventLoop::now() + kAddressCheckGap;
-  const Member& recorded = election_.record().members.at(self_);
-  Member about = recorded;
-  if (!config_.dial_out_only) about.address = advertised_address(config_, recorded.address);
-  about.site = config_.site;
-  about.dial_out_only = config_.dial_out_only;
-  about.metered = config_.monthly_mb != 0;
-  if (about == recorded) return;
-  wire::FleetMessageT message;
-  message.about = election::encode_member(about);
-  tell_coordinator(message);
-}
-
 void Monitor::judge_members() {
   const Instant now = EventLoop::now();
   bool changed = false;
@@ -160,9 +140,13 @@ void Monitor::judge_members() {
     const bool dialable = reach_.is_dialable(id);
     fleet_.set_dialable(id, dialable);
     if (!dialable) turns_.add_pair(id, self_);
-    const Duration limit = is_failing(id) ? 0s : election_.silence_limit(id);
+    // Either of two twins has only part of the node's readings.
+    const Duration limit = is_failing(id) || member.cloned ? 0s : election_.silence_limit(id);
     if (!fleet_.judge(id, network_.last_heard(id), limit, now)) continue;
-    log_event("{} is {}", member.name, fleet_.is_up(id) ? "up" : hears(id) ? "at its cap on traffic" : "down");
+    log_event("{} is {}", member.name,
+              fleet_.is_up(id)              ? "up"
+              : hears(id) && !member.cloned ? "at its cap on traffic"
+                                            : "down");
     changed = true;
   }
   if (changed) events_.on_liveness_change();

@@ -1,4 +1,4 @@
-// Keeps the picture of the fleet fresh: sends this node's heartbeats, address and probes and, on the coordinator, takes
+// Keeps the picture of the fleet fresh: sends this node's heartbeats and probes and, on the coordinator, takes
 // everyone's heartbeats, watches for silence and hands out probe turns.
 #pragma once
 
@@ -49,7 +49,6 @@ class Monitor {
  private:
   [[nodiscard]] bool is_heartbeat_due() const;
   [[nodiscard]] bool is_failing(NodeId member) const;
-  void check_address();
   void judge_members();
   void hand_out_turns();
   void probe(NodeId peer);
@@ -70,7 +69,6 @@ class Monitor {
   ProbeTurns turns_;
   ProbeBudget budget_;
   bool probing_ = false;
-  Instant address_check_due_{};
   Alarm alarm_;
 };
 

@@ -11,6 +11,7 @@
 #include "agent/node/caretaker.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
+#include "agent/node/jobs/job_admission.hpp"
 #include "agent/node/jobs/job_driver.hpp"
 #include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
@@ -59,6 +60,7 @@ class Node final : public Service {
     }
     if (options.agent && is_enrolled(options.folder)) {
       GRIDFOLD_ASSIGN(membership_, Membership::open(loop_, options.folder, config_, membership_events(options)));
+      is_client_ = !membership_->record().members.at(membership_->self()).stores();
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
     host_.emplace(loop_, *store_, budget_, membership_.get(), self, pool_);
@@ -71,6 +73,7 @@ class Node final : public Service {
     JobRequest job = request;
     job.local = job.local || !membership_;
     if (!job.local) GRIDFOLD_TRY(check_allowance());
+    if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](auto done) { done(admit_job(*membership_, job)); }));
     Result<JobReport> report = drive_job(
         {loop_, *host_, *store_, budget_, catalog_, duplicates_, [this] { return status(); }}, job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
@@ -79,6 +82,8 @@ class Node final : public Service {
   }
 
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
+    if (is_client_)
+      return fail(Errc::bad_input, "{} is a client, which stores nothing; import on a gateway", config_.name);
     std::unique_lock turn(importing_);
     std::optional<MemoryCharge> charge(std::in_place, budget_, budget_.cap() / 2);
     ImportContext context{.memory_bytes = charge->bytes(), .approve = [](const TableSchema&) { return Result<>(); }};
@@ -130,14 +135,22 @@ class Node final : public Service {
     });
   }
 
-  Result<std::string> invite(Duration valid_for) override {
-    if (!membership_) {
-      return fail(Errc::usage, "this node is in no cluster; run gridfold init and then gridfold agent before inviting");
-    }
-    return on_loop<Result<std::string>>([&](auto done) { membership_->invite(valid_for, done); });
+  Result<std::string> invite(const InviteRequest& request) override {
+    GRIDFOLD_TRY(check_in_cluster());
+    return on_loop<Result<std::string>>([&](auto done) { membership_->invite(request, done); });
+  }
+
+  Result<std::string> change_cluster(const ClusterOrder& order) override {
+    GRIDFOLD_TRY(check_in_cluster());
+    return on_loop<Result<std::string>>([&](auto done) { membership_->change_cluster(order, done); });
   }
 
  private:
+  Result<> check_in_cluster() const {
+    if (membership_) return {};
+    return fail(Errc::usage, "this node is in no cluster; run gridfold init and then gridfold agent first");
+  }
+
   MembershipEvents membership_events(const NodeOptions& options) {
     return {.on_job_message =
                 [this](NodeId from, const Bytes& message) {
@@ -238,6 +251,7 @@ class Node final : public Service {
   std::unique_ptr<Membership> membership_;
   std::optional<JobHost> host_;
   std::optional<BytesPerSecond> calibrated_;
+  bool is_client_ = false;
   bool tables_recorded_ = false;
   std::thread thread_;
 };

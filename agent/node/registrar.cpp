@@ -2,140 +2,168 @@
 
 #include <algorithm>
 
-#include "agent/node/addresses.hpp"
-#include "coordinator/election/codec.hpp"
+#include "agent/node/admission.hpp"
+#include "agent/node/self_report.hpp"
+#include "coordinator/trust/vetting.hpp"
 #include "schema/limits.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold {
 namespace {
 
-using Kind = wire::RequestKind;
-using Ruling = Result<std::optional<Change>>;
-
-constexpr std::chrono::days kMaxValidity{366};  // A token is a secret, and a forgotten one should not work for ever.
-constexpr std::chrono::days kSpentInvitationKept{1};  // Past its expiry, so that its holder can be told why it fails.
-
-// With kMaxNodes members and as many invitations, these keep the record within one message.
+// With the limits on members and invitations, these keep the record within one message.
 constexpr std::size_t kMaxTables = 1024;
-constexpr std::size_t kMaxDefinitionBytes = 4 * kMegabyte;  // Of all tables together.
+constexpr std::size_t kMaxDefinitionBytes = 2 * kMegabyte;  // Of all tables together.
 
-constexpr std::string_view kInviteAgain = "run `gridfold invite` on a member for a new one";
+Result<> check_from_operator(const Hearing& hearing) {
+  const Member& asker = hearing.trust.record().members.at(hearing.from);
+  if (asker.operates()) return {};
+  return fail(Errc::bad_input, "{} is no operator", asker.name);
+}
 
-Ruling define_table(const wire::RequestT& request, const Record& record) {
-  if (record.tables.contains(request.name)) return std::nullopt;
+Result<Ruling> define_table(const wire::RequestT& request, const Record& record) {
+  if (record.tables.contains(request.name)) return Ruling{};
   if (request.name.size() > kMaxNameBytes) {
     return fail(Errc::limit, "a table's name may take {} bytes; use a shorter one", kMaxNameBytes);
   }
   std::size_t bytes = request.definition.size();
   for (const auto& [name, definition] : record.tables) bytes += definition.size();
   if (record.tables.size() >= kMaxTables || bytes > kMaxDefinitionBytes) {
-    return fail(Errc::limit, "a cluster has at most {} tables, described in {}; import into one that it has",
+    return fail(Errc::limit,
+                "a cluster has at most {} tables, described in {}; import into one that it has, or run gridfold forget",
                 format_count(kMaxTables), format_bytes(kMaxDefinitionBytes));
   }
-  return Change{.put = {.tables = {{request.name, request.definition}}}};
+  return Ruling{Change{.put = {.tables = {{request.name, request.definition}}}}};
 }
 
-Ruling invite(const wire::RequestT& request, const Record& record, WallTime now) {
-  GRIDFOLD_ASSIGN(const RecordKey guest, election::decode_key(request.guest));
-  if (record.invitations.contains(guest)) return std::nullopt;
-  const std::chrono::seconds valid_for(request.valid_for);
-  if (valid_for.count() < 1 || valid_for > kMaxValidity) {
-    return fail(Errc::usage, "an invitation must be valid for between 1 second and {} days", kMaxValidity.count());
+Result<Ruling> forget_table(const wire::RequestT& request, const Hearing& hearing) {
+  GRIDFOLD_TRY(check_from_operator(hearing));
+  const Record& record = hearing.trust.record();
+  if (!record.tables.contains(request.name)) return Ruling{};
+  std::vector<std::string> holders;
+  for (const auto& [id, member] : record.members) {
+    const Vitals* vitals = hearing.fleet.vitals(id);
+    const bool holds = vitals != nullptr ? std::ranges::count(vitals->holdings, request.name, &Holding::table) > 0
+                                         : member.rows.contains(request.name);
+    if (holds) holders.push_back(member.name);
   }
-  const bool is_full = record.invitations.size() >= kMaxNodes;
-  Change change{.put = {.invitations = {{guest, {now + valid_for}}}}};
-  for (const auto& [key, invitation] : record.invitations) {
-    const bool is_spent = invitation.used_by != NodeId{} || invitation.expires <= now;
-    if (invitation.expires < now - kSpentInvitationKept || (is_full && is_spent)) {
-      change.forgotten_invitations.push_back(key);
+  if (holders.empty()) return Ruling{Change{.forgotten_tables = {request.name}}};
+  return fail(Errc::conflict, "{0} is still on {1}; run gridfold drop {0} there first", request.name,
+              format_list(holders));
+}
+
+Result<Ruling> pin_voters(const wire::RequestT& request, const Hearing& hearing) {
+  GRIDFOLD_TRY(check_from_operator(hearing));
+  const Record& record = hearing.trust.record();
+  std::set<NodeId> pinned;
+  for (const std::uint32_t id : request.nodes) {
+    const auto member = record.members.find(NodeId{id});
+    if (member == record.members.end() || !member->second.may_vote()) {
+      return fail(Errc::bad_input, "{} cannot vote: a voter is no client, can be dialled, and is not metered or cloned",
+                  record.name_of(NodeId{id}));
     }
+    pinned.insert(member->first);
   }
-  if (is_full && change.forgotten_invitations.empty()) {
-    return fail(Errc::limit, "{} invitations are open; use one, or wait until one expires", format_count(kMaxNodes));
+  if (!pinned.empty() && (pinned.size() % 2 == 0 || pinned.size() > election::kMaxVoters)) {
+    return fail(Errc::usage, "name 1, 3 or 5 voters: an even number outlasts no more failures than one fewer");
   }
-  return change;
+  return pinned == record.pinned ? Ruling{} : Ruling{Change{.put = {.pinned = std::move(pinned)}, .pins = true}};
 }
 
-// Zero where there is none.
-template <class Predicate>
-NodeId find_member(const Record& record, Predicate matches) {
-  const auto found = std::ranges::find_if(record.members, [&](const auto& entry) { return matches(entry.second); });
-  return found == record.members.end() ? NodeId{} : found->first;
+void add_removal(Change& change, NodeId id, Bytes order, const Record& record) {
+  (change.put.former[id] = record.members.at(id)).removal = std::move(order);
+  for (const auto& [guest, invitation] : record.invitations) {
+    const Result<Order> grant = read_order(invitation.grant);
+    if (grant && grant->issuer == id) change.forgotten_invitations.push_back(guest);
+  }
 }
 
-NodeId owner_of_key(const Record& record, ByteView key) {
-  return find_member(record, [key](const Member& member) { return std::ranges::equal(member.key, key); });
-}
-
-Result<NodeId> id_for_newcomer(const std::string& name, const Record& record) {
-  if (find_member(record, [&](const Member& member) { return member.name == name; }) != NodeId{}) {
-    return fail(Errc::conflict, "the cluster has a node named {} already; join with another --name", name);
+// A voter that leaves in good standing gives up its vote first, so that the majority is never at risk.
+Result<Ruling> remove_member(const wire::RequestT& request, const Hearing& hearing) {
+  const Record& record = hearing.trust.record();
+  GRIDFOLD_ASSIGN(const Order order, hearing.trust.authorised(request.order, Order::Kind::remove));
+  const NodeId id = record.id_of(order.subject);
+  if (id == NodeId{}) return Ruling{};
+  if (record.voters.contains(id) && hearing.trust.admits(id) && hearing.fleet.is_up(id)) {
+    const auto can_follow = [&](const auto& other) {
+      return other.first != id && other.second.may_vote() && hearing.fleet.is_up(other.first);
+    };
+    if (std::ranges::any_of(record.members, can_follow)) return Ruling{.once_no_voter = id};
+    return fail(Errc::conflict, "{} is the only node that is up and can vote; join another first", record.name_of(id));
   }
-  if (record.members.size() >= kMaxNodes) {
-    return fail(Errc::limit, "a cluster has at most {} nodes; found another", format_count(kMaxNodes));
-  }
-  return NodeId{raw(record.members.rbegin()->first) + 1};
-}
-
-Ruling enrol(const wire::RequestT& request, const Record& record, WallTime now) {
-  GRIDFOLD_ASSIGN(const RecordKey guest, election::decode_key(request.guest));
-  GRIDFOLD_ASSIGN(const RecordKey key, election::decode_key(request.key));
-  if (const auto problem = name_problem(request.name)) return fail(Errc::bad_input, "name {}", *problem);
-  if (const auto problem = advertise_problem(request.address)) return fail(Errc::bad_input, "advertise {}", *problem);
-
-  // The key is known where an earlier join was recorded but its answer was lost.
-  NodeId id = owner_of_key(record, key);
-  if (id != NodeId{} && record.members.at(id).name != request.name) {
-    return fail(Errc::conflict, "an earlier join enrolled this folder as {0}; join again with --name {0}",
-                record.members.at(id).name);
-  }
-  const auto found = record.invitations.find(guest);
-  const Invitation invitation = found == record.invitations.end() ? Invitation{} : found->second;
-  if (const auto user = record.members.find(invitation.used_by); user != record.members.end()) {
-    if (user->first == id && now < invitation.expires) return std::nullopt;
-    return fail(Errc::conflict, "the invitation has been used, by {}; {}", user->second.name, kInviteAgain);
-  }
-  if (invitation.expires <= now) return fail(Errc::bad_input, "the invitation has expired; {}", kInviteAgain);
-
   Change change;
-  if (id == NodeId{}) {
-    GRIDFOLD_ASSIGN(id, id_for_newcomer(request.name, record));
-    change.put.members[id] = {request.name, key, request.address};
+  add_removal(change, id, request.order, record);
+  return Ruling{std::move(change)};
+}
+
+// The coordinator itself asks only after a recovery, in whose epoch it has forgotten no vote.
+Result<Ruling> reincarnate(const wire::RequestT& request, const Hearing& hearing) {
+  const Record& record = hearing.trust.record();
+  const Member& recorded = record.members.at(hearing.from);
+  GRIDFOLD_ASSIGN(const Member about, election::decode_member(request.about));
+  if (recorded.gap == about.gap && recorded.incarnation > about.incarnation) return Ruling{};
+  if (record.voters.contains(hearing.from) && hearing.from != hearing.trust.self()) {
+    return Ruling{.once_no_voter = hearing.from};
   }
-  change.put.invitations[guest] = {invitation.expires, id};
-  return change;
+  GRIDFOLD_ASSIGN(Member member, with_report(recorded, about));
+  member.incarnation = std::max(recorded.incarnation, about.incarnation) + 1;
+  member.gap = about.gap;
+  member.cloned = false;
+  return Ruling{Change{.put = {.members = {{hearing.from, std::move(member)}}}}};
 }
 
 }  // namespace
 
-Ruling rule_on(const wire::RequestT& request, const Record& record, WallTime now) {
+Result<Ruling> rule_on(const wire::RequestT& request, const Hearing& hearing) {
   switch (request.kind) {
-    case Kind::status:
-    case Kind::read_table:
-      return std::nullopt;
-    case Kind::define_table:
-      return define_table(request, record);
-    case Kind::invite:
-      return invite(request, record, now);
-    case Kind::enrol:
-      return enrol(request, record, now);
+    case wire::RequestKind::status:
+    case wire::RequestKind::read_table:
+      return Ruling{};
+    case wire::RequestKind::define_table:
+      return define_table(request, hearing.trust.record());
+    case wire::RequestKind::forget_table:
+      return forget_table(request, hearing);
+    case wire::RequestKind::invite:
+      return rule_on_invitation(request, hearing);
+    case wire::RequestKind::enrol:
+      return rule_on_enrolment(request, hearing);
+    case wire::RequestKind::remove:
+      return remove_member(request, hearing);
+    case wire::RequestKind::pin:
+      return pin_voters(request, hearing);
+    case wire::RequestKind::reincarnate:
+      return reincarnate(request, hearing);
   }
   return fail(Errc::unsupported, "the coordinator runs an older gridfold, which cannot do this; upgrade it");
 }
 
-wire::ReplyT reply_to(const wire::RequestT& request, const Record& record) {
+wire::ReplyT reply_to(const wire::RequestT& request, NodeId from, const Record& record) {
   wire::ReplyT reply;
-  if (request.kind == Kind::enrol) {
-    reply.state = election::encode_state(owner_of_key(record, request.key), {record.stamp.term}, record);
-  } else if (request.kind == Kind::invite) {
-    reply.expires =
-        record.invitations.at(election::decode_key(request.guest).value()).expires.time_since_epoch().count();
+  if (request.kind == wire::RequestKind::enrol) {
+    const NodeId id = record.id_of(election::decode_member(request.about)->key);
+    reply.state = election::encode_state(id, {record.stamp.term}, record);
+  } else if (request.kind == wire::RequestKind::invite) {
+    reply.expires = record.invitations.at(*election::decode_key(request.guest)).expires.time_since_epoch().count();
+  } else if (request.kind == wire::RequestKind::reincarnate) {
+    reply.incarnation = record.members.at(from).incarnation;
   } else if (const auto table = record.tables.find(request.name); table != record.tables.end()) {
     reply.defined = true;
     reply.definition = table->second;
   }
   return reply;
+}
+
+std::optional<Change> evictions(const Trust& trust) {
+  const Record& record = trust.record();
+  std::map<NodeId, Bytes> leaving = trust.unrecorded_revocations();
+  for (const NodeId id : void_admissions(record, recorded_cutoffs(record))) {
+    if (record.members.contains(id)) leaving.try_emplace(id);
+  }
+  leaving.erase(trust.self());
+  if (leaving.empty()) return std::nullopt;
+  Change change;
+  for (auto& [id, order] : leaving) add_removal(change, id, std::move(order), record);
+  return change;
 }
 
 }  // namespace gridfold

@@ -3,16 +3,31 @@
 
 #include <optional>
 
-#include "coordinator/election/record.hpp"
+#include "coordinator/fleet/fleet_view.hpp"
+#include "coordinator/trust/trust.hpp"
 #include "schema/fleet_generated.h"
 #include "schema/result.hpp"
 
 namespace gridfold {
 
-// The change that the request calls for, if any, or why it is refused.
-[[nodiscard]] Result<std::optional<Change>> rule_on(const wire::RequestT& request, const Record& record, WallTime now);
+struct Hearing {
+  const Trust& trust;
+  const FleetView& fleet;
+  NodeId from{};
+  WallTime now{};
+};
 
-// The answer to a request that was not refused, from the record with its change made.
-[[nodiscard]] wire::ReplyT reply_to(const wire::RequestT& request, const Record& record);
+struct Ruling {
+  std::optional<Change> change;
+  std::optional<NodeId> once_no_voter;  // The request is to be heard again when this member has lost its vote.
+};
+
+[[nodiscard]] Result<Ruling> rule_on(const wire::RequestT& request, const Hearing& hearing);
+
+// The answer to a request that was granted, from the record with its change made.
+[[nodiscard]] wire::ReplyT reply_to(const wire::RequestT& request, NodeId from, const Record& record);
+
+// Removes the members that are revoked, or else those whose invitation a recorded removal has made void, if any.
+[[nodiscard]] std::optional<Change> evictions(const Trust& trust);
 
 }  // namespace gridfold

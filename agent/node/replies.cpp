@@ -2,13 +2,23 @@
 
 #include <map>
 
-#include "agent/node/token.hpp"
+#include "agent/node/roles.hpp"
 #include "coordinator/election/codec.hpp"
 
 namespace gridfold {
 namespace {
 
 constexpr std::size_t kMaxHosts = 3;  // Each adds some 65 letters to a token.
+
+void add_recorded(NodeStatus& node, NodeId id, const Record& record) {
+  const Member* member = record.find(id);
+  if (member == nullptr) return;
+  node.role = role_name(member->role);
+  node.pinned = record.pinned.contains(id);
+  node.cloned = member->cloned;
+  node.recorded_rows = member->rows;
+  if (member->gap != RestoreGap{}) node.gap = {format_wall_time(member->gap.from), format_wall_time(member->gap.to)};
+}
 
 }  // namespace
 
@@ -21,14 +31,14 @@ std::vector<wire::HostT> choose_hosts(NodeId self, const Record& record, const M
   add(record.members.at(self));
   for (const bool voters : {true, false}) {
     for (const auto& [id, member] : record.members) {
-      if (id != self && record.voters.contains(id) == voters && monitor.hears(id)) add(member);
+      if (id != self && record.voters.contains(id) == voters && member.may_vote() && monitor.hears(id)) add(member);
     }
   }
   return hosts;
 }
 
-Result<std::string> token_from(const wire::ReplyT& reply, const SecretKey& guest) {
-  Token token{guest, WallTime(std::chrono::seconds(reply.expires))};
+Result<std::string> token_from(const wire::ReplyT& reply, Token token) {
+  token.expires = WallTime(std::chrono::seconds(reply.expires));
   for (const wire::HostT& host : reply.hosts) {
     GRIDFOLD_ASSIGN(const PublicKey key, election::decode_key(host.key));
     token.hosts.push_back({.key = key, .address = host.address});
@@ -36,7 +46,7 @@ Result<std::string> token_from(const wire::ReplyT& reply, const SecretKey& guest
   return encode_token(token);
 }
 
-FleetStatus status_from(const std::vector<wire::MemberStatusT>& members) {
+FleetStatus status_from(const std::vector<wire::MemberStatusT>& members, const Record& record) {
   std::map<NodeId, std::string> names;
   for (const wire::MemberStatusT& member : members) names[NodeId{member.id}] = member.name;
   FleetStatus status;
@@ -44,6 +54,7 @@ FleetStatus status_from(const std::vector<wire::MemberStatusT>& members) {
     Heartbeat heard = member.heard ? from_wire(*member.heard) : Heartbeat{};
     status.nodes.push_back({member.name, member.address, member.up, member.voter, std::move(heard.vitals)});
     status.nodes.back().link_fault = member.link_fault;
+    add_recorded(status.nodes.back(), NodeId{member.id}, record);
     for (const LinkMeasurement& link : heard.links) {
       if (names.contains(link.peer))
         status.links.push_back({member.name, names[link.peer], link.round_trip, link.rate});

@@ -6,15 +6,16 @@
 
 #include "agent/api/service.hpp"
 #include "agent/node/monitor.hpp"
+#include "agent/node/token.hpp"
 
 namespace gridfold {
 
 // The coordinator `self` and a few members that are up, voters first.
 [[nodiscard]] std::vector<wire::HostT> choose_hosts(NodeId self, const Record& record, const Monitor& monitor);
 
-[[nodiscard]] Result<std::string> token_from(const wire::ReplyT& reply, const SecretKey& guest);
+[[nodiscard]] Result<std::string> token_from(const wire::ReplyT& reply, Token token);  // Adds its expiry and hosts.
 
 // The nodes and the links; the caller fills in the rest.
-[[nodiscard]] FleetStatus status_from(const std::vector<wire::MemberStatusT>& members);
+[[nodiscard]] FleetStatus status_from(const std::vector<wire::MemberStatusT>& members, const Record& record);
 
 }  // namespace gridfold

@@ -6,11 +6,6 @@
 #include <vector>
 
 namespace gridfold {
-namespace {
-
-constexpr Duration kMaxReplyTime = std::chrono::seconds(30);  // The record of 1,000 nodes crosses 50 kbit/s in this.
-
-}  // namespace
 
 wire::ReplyT as_reply(Result<wire::ReplyT> outcome) {
   if (outcome) return std::move(*outcome);

@@ -12,6 +12,8 @@
 
 namespace gridfold {
 
+inline constexpr Duration kMaxReplyTime = std::chrono::seconds(30);  // A slower link is as good as broken.
+
 // An error crosses the network inside a reply.
 [[nodiscard]] wire::ReplyT as_reply(Result<wire::ReplyT> outcome);
 [[nodiscard]] Result<wire::ReplyT> outcome_of(wire::ReplyT reply);

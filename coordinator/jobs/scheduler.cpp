@@ -113,7 +113,8 @@ Result<> Scheduler::open(StageId id, const wire::OfferT& offer) {
   }
   GRIDFOLD_ASSIGN(const ChosenPolicy policy, find_policy(offer.policy));
   TrafficCap traffic(offer.brief->max_network);
-  const std::uint64_t start_bytes = offer.brief->plan.size() + offer.brief->table_schema.size() + kControlMessageBytes;
+  const std::uint64_t start_bytes =
+      offer.brief->plan.size() + offer.brief->table_schema.size() + kWarrantBytes + kControlMessageBytes;
   traffic.spend(static_cast<double>(start_bytes * (std::max<std::size_t>(members_.size(), 1) - 1)));
   GRIDFOLD_TRY(traffic.check());
   Scheduled& stage = stages_[id] = {.brief = *offer.brief, .policy = policy, .traffic = traffic};

@@ -5,7 +5,7 @@ gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progr
   PRIVATE gridfold_lab gridfold_node)
 
 add_executable(gridfold
-  main.cpp parser.cpp enrol_options.cpp job_options.cpp session.cpp
+  main.cpp parser.cpp confirmation.cpp enrol_options.cpp job_options.cpp session.cpp
   agent_command.cpp
   backup_commands.cpp check_commands.cpp
   demo_command.cpp demo_readings.cpp interruption.cpp
@@ -13,9 +13,9 @@ add_executable(gridfold
   export_command.cpp
   import_command.cpp
   init_command.cpp
-  invite_command.cpp
   join_command.cpp
   lab_command.cpp
+  operator_commands.cpp
   run_command.cpp
   sim_command.cpp
   sql_command.cpp

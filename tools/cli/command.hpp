@@ -1,4 +1,4 @@
-// A command as plain data. Each has a file of its own, and a line below and in main.cpp; only parser.cpp knows CLI11.
+// A command as plain data. Each has a line below and in main.cpp; only parser.cpp knows CLI11.
 #pragma once
 
 #include <cstdint>
@@ -42,16 +42,21 @@ struct Command {
 [[nodiscard]] Command demo_command();
 [[nodiscard]] Command drop_command();
 [[nodiscard]] Command export_command();
+[[nodiscard]] Command forget_command();
 [[nodiscard]] Command import_command();
 [[nodiscard]] Command init_command();
 [[nodiscard]] Command invite_command();
 [[nodiscard]] Command join_command();
 [[nodiscard]] Command lab_command();
+[[nodiscard]] Command recover_command();
 [[nodiscard]] Command restore_command();
+[[nodiscard]] Command retire_command();
+[[nodiscard]] Command revoke_command();
 [[nodiscard]] Command salvage_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command sim_command();
 [[nodiscard]] Command sql_command();
 [[nodiscard]] Command status_command();
+[[nodiscard]] Command voters_command();
 
 }  // namespace gridfold::cli

@@ -5,18 +5,36 @@
 #include "tools/cli/enrol_options.hpp"
 
 namespace gridfold::cli {
+namespace {
+
+struct JoinOptions : EnrolOptions {
+  std::string token;
+  std::string replaced;
+};
+
+Result<> join(JoinOptions options) {
+  const bool replaces = !options.replaced.empty();
+  if (replaces && !options.name.empty() && options.name != options.replaced) {
+    return fail(Errc::usage, "a replacement takes the name of the node that it replaces; leave out --name");
+  }
+  if (replaces) options.name = options.replaced;
+  return enrol(options, "has joined the cluster", [&](const std::filesystem::path& folder, Config config) {
+    return join_cluster(folder, std::move(config), options.token, replaces);
+  });
+}
+
+}  // namespace
 
 Command join_command() {
-  const auto options = std::make_shared<EnrolOptions>();
-  const auto token = std::make_shared<std::string>();
-  const EnrolStep join = [token](const std::filesystem::path& folder, Config config) {
-    return join_cluster(folder, std::move(config), *token);
-  };
+  const auto options = std::make_shared<JoinOptions>();
   return {.name = "join",
-          .summary = "Join a cluster with an invitation from one of its nodes",
-          .examples = {"gridfold join \"$(ssh north gridfold invite)\" --name south"},
-          .options = with_enrol_options({{"TOKEN", "", "What `gridfold invite` printed", token.get(), true}}, *options),
-          .run = [options, join] { return enrol(*options, "has joined the cluster", join); }};
+          .summary = "Join a cluster with an invitation from one of its operators",
+          .examples = {"gridfold join \"$(ssh north gridfold invite)\" --name south",
+                       "gridfold join TOKEN --replace south"},
+          .options = with_enrol_options({{"TOKEN", "", "What `gridfold invite` printed", &options->token, true},
+                                         {"--replace", "NAME", "Take the place of this dead node", &options->replaced}},
+                                        *options),
+          .run = [options] { return join(*options); }};
 }
 
 }  // namespace gridfold::cli

@@ -10,29 +10,17 @@ namespace {
 enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongUsage = 2, kNodeMissing = 3 };
 
 Command program() {
-  return {.name = "gridfold",
-          .summary = "Answers one question over the readings of many gateways, without collecting them first.",
-          .examples = {"gridfold import readings meters.csv",
-                       "gridfold sql 'SELECT meter, sum(kwh) FROM readings GROUP BY meter'", "gridfold --version"},
-          .subcommands = {
-              import_command(),
-              export_command(),
-              drop_command(),
-              sql_command(),
-              run_command(),
-              status_command(),
-              init_command(),
-              invite_command(),
-              join_command(),
-              agent_command(),
-              backup_command(),
-              restore_command(),
-              check_command(),
-              salvage_command(),
-              demo_command(),
-              lab_command(),
-              sim_command(),
-          }};
+  return {
+      .name = "gridfold",
+      .summary = "Answers one question over the readings of many gateways, without collecting them first.",
+      .examples = {"gridfold import readings meters.csv",
+                   "gridfold sql 'SELECT meter, sum(kwh) FROM readings GROUP BY meter'", "gridfold --version"},
+      .subcommands = {
+          import_command(), export_command(),  drop_command(),   sql_command(),    run_command(),    status_command(),
+          init_command(),   invite_command(),  join_command(),   agent_command(),  backup_command(), restore_command(),
+          check_command(),  salvage_command(), retire_command(), revoke_command(), voters_command(), recover_command(),
+          forget_command(), demo_command(),    lab_command(),    sim_command(),
+      }};
 }
 
 ExitStatus conclude(const Result<>& outcome) {

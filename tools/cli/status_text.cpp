@@ -118,15 +118,32 @@ std::string speeds_of(const Vitals& vitals) {
   return text;
 }
 
+std::string vote_of(const NodeStatus& node, const FleetStatus& status) {
+  const std::string vote = node.name == status.coordinator ? "coordinator" : node.voter ? "voter" : "";
+  return node.pinned ? vote + (vote.empty() ? "pinned" : ", pinned") : vote;
+}
+
+void append_gaps(std::string& out, const FleetStatus& status) {
+  for (const NodeStatus& node : status.nodes) {
+    if (!node.gap) continue;
+    api::append_printable(
+        out += '\n', fmt::format("{} was restored from a backup, and may lack what it took in from {} to {}", node.name,
+                                 node.gap->first, node.gap->second));
+    out += '\n';
+  }
+}
+
 void append_nodes(std::string& out, const FleetStatus& status) {
   TextGrid grid;
-  for (const char* heading : {"node", "state", "role", "address", "site"}) grid.add_column(heading, Align::left);
+  for (const char* heading : {"node", "state", "role", "vote", "address", "site"})
+    grid.add_column(heading, Align::left);
   grid.add_column("threads", Align::right);
   grid.add_column("speed", Align::left);
   for (const NodeStatus& node : status.nodes) {
     grid.add_cell(node.name);
-    grid.add_cell(node.up ? "up" : "DOWN");
-    grid.add_cell(node.name == status.coordinator ? "coordinator" : node.voter ? "voter" : "");
+    grid.add_cell(node.cloned ? "CLONED" : node.up ? "up" : "DOWN");
+    grid.add_cell(node.role);
+    grid.add_cell(vote_of(node, status));
     grid.add_cell(node.address.empty() && status.nodes.size() > 1 ? "dials out" : node.address);
     grid.add_cell(node.vitals ? node.vitals->site : "");
     grid.add_cell(node.vitals ? std::to_string(node.vitals->slots) : "");
@@ -185,6 +202,7 @@ std::string status_text(const FleetStatus& status) {
   text += '\n';
   append_nodes(text, status);
   append_link_notes(text, status);
+  append_gaps(text, status);
   append_holdings(text, status);
   append_links(text, status, kRoundTrip);
   append_links(text, status, kBandwidth);

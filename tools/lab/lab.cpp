@@ -142,7 +142,7 @@ class Builder {
     for (std::size_t node = 0; node < layout_.scenario.nodes.size(); ++node) {
       if (node == first) continue;
       GRIDFOLD_TRY(check_wanted());
-      GRIDFOLD_ASSIGN(const std::string invitation, founder->invite(kPatience));
+      GRIDFOLD_ASSIGN(const std::string invitation, founder->invite({kPatience, "operator"}));
       Config unshaped = config_of(node);  // Joining from outside the lab's addresses saves ten round trips a node.
       unshaped.dial_from = "127.0.0.1";
       GRIDFOLD_TRY(join_cluster(layout_.node_folder(node), unshaped, invitation));

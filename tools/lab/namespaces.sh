@@ -113,7 +113,7 @@ found() {
 
 # enrol NODE OPTION...
 enrol() {
-  eventually at "$founder" invite
+  eventually at "$founder" invite --role operator
   eventually at "$1" join "$(grep -v ' ' last-try)" --name "$1" "${@:2}"
   start_agent "$1"
 }

@@ -1,5 +1,6 @@
 #include "agent/node/jobs/job_host.hpp"
 
+#include "agent/node/jobs/job_admission.hpp"
 #include "agent/node/log.hpp"
 #include "schema/limits.hpp"
 
@@ -26,7 +27,12 @@ JobHost::JobHost(EventLoop& loop, Store& store, MemoryBudget& budget, Membership
                      settle();
                      return ticket;
                    },
-               .cancel = [this](NodeId to, Ticket ticket) { membership_->network().cancel(to, ticket); }}) {}
+               .cancel = [this](NodeId to, Ticket ticket) { membership_->network().cancel(to, ticket); }}) {
+  if (membership == nullptr) return;
+  gate_.emplace(membership->trust(),
+                JobGate::Stages{[this](StageId stage) { return roles_.owner().stage_of(stage).has_value(); },
+                                [this](StageId stage) { return roles_.worker().is_open(stage); }});
+}
 
 void JobHost::submit(const StageOrder& order, std::shared_ptr<Inbox> inbox) {
   if (!order.local) membership_->refresh();  // A node that has just come back must not count as down.
@@ -46,12 +52,13 @@ void JobHost::on_message(NodeId from, ByteView bytes) {
   const StageId stage = message->stage;
   if (message->is<wire::OfferT>()) membership_->refresh();
   count_traffic(*message, bytes.size(), true);
-  roles_.receive(from, std::move(*message), EventLoop::now());
+  let_in(gate_->receive(from, std::move(*message)));
   settle();
   if (!roles_.worker().is_open(stage)) unreported_traffic_.erase(stage);
 }
 
 void JobHost::on_lost(NodeId peer) {
+  let_in(gate_->on_lost(peer));
   roles_.on_lost(peer, EventLoop::now());
   settle();
 }
@@ -59,7 +66,16 @@ void JobHost::on_lost(NodeId peer) {
 void JobHost::on_fleet_change() {
   FleetState fleet{membership_->coordinator(), membership_->term(), membership_->members()};
   roles_.set_fleet(std::move(fleet), membership_->view(), EventLoop::now());
+  let_in(gate_->on_record_change());
   settle();
+}
+
+void JobHost::let_in(JobPassage passage) {
+  for (const Error& refusal : passage.refused) log_event("refused a job: {}", refusal.message);
+  for (const wire::BriefT& brief : passage.accepted) audit_stage(*membership_, brief);
+  for (JobArrival& arrival : passage.deliver)
+    roles_.receive(arrival.from, std::move(arrival.message), EventLoop::now());
+  for (JobEnvelope& envelope : passage.send) send(std::move(envelope));
 }
 
 Ticket JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
@@ -68,6 +84,7 @@ Ticket JobHost::send(JobEnvelope envelope, std::function<void()> on_settled) {
     if (on_settled) loop_.post(std::move(on_settled));
     return {};
   }
+  if (std::optional<JobEnvelope> question = gate_->prepare(envelope.message)) send(std::move(*question));
   Bytes bytes = encode_job_message(envelope.message);
   if (bytes.size() > kMaxMessageBytes) {
     // Like any lost message, it ends in a retry or in the job's timeout.

@@ -8,6 +8,7 @@
 #include "agent/node/jobs/job_roles.hpp"
 #include "agent/node/jobs/task_runner.hpp"
 #include "agent/node/membership.hpp"
+#include "coordinator/trust/job_gate.hpp"
 
 namespace gridfold {
 
@@ -34,6 +35,7 @@ class JobHost {
   };
 
   Ticket send(JobEnvelope envelope, std::function<void()> on_settled = {});
+  void let_in(JobPassage passage);
   void count_traffic(const JobMessage& message, std::size_t bytes, bool received);
   void tick();
 
@@ -49,6 +51,7 @@ class JobHost {
   Membership* membership_;
   NodeId self_;
   JobRoles roles_;
+  std::optional<JobGate> gate_;  // With a membership.
   std::map<StageId, Owned> owned_;
   std::map<StageId, std::uint64_t> unreported_traffic_;
   Alarm alarm_;

@@ -57,7 +57,8 @@ Result<std::vector<Split>> PinnedStage::read(std::uint32_t task) const {
 
 Result<PinnedStage> pin_stage(Store& store, const wire::BriefT& brief, std::shared_ptr<const Stage> loaded) {
   PinnedStage pinned{.stage = std::move(loaded)};
-  GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(brief.kind));
+  const JobKind* kind = find_kind(brief.kind).value_or(nullptr);
+  if (kind == nullptr) return fail(Errc::unsupported, "{} jobs need a newer gridfold on this node", brief.kind);
   if (!pinned.stage) {
     GRIDFOLD_ASSIGN(pinned.stage, kind->load(brief.plan));
   }

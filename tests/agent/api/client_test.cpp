@@ -225,7 +225,8 @@ TEST_CASE("status and invitations cross unchanged") {
   CHECK(api::to_json(status) == api::to_json(served.service.fleet));
   CHECK(status.nodes.at(0).vitals == vitals);
   CHECK_CONTAINS(api::to_json(status), "\"rtt_ms\": 250.0,\n      \"mb_s\": 0.5");
-  CHECK(must(served.client->invite(90s)) == "token-90");
+  CHECK(must(served.client->invite({90s})) == "token-90");
+  CHECK(must(served.client->change_cluster({"revoke", {"n2"}})) == "revoke n2");
   CHECK(must(served.client->drop("seven_b")) == 7);
 }
 

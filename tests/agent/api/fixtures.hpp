@@ -77,7 +77,12 @@ struct ScriptedService final : Service {
   Result<std::uint64_t> drop(const std::string& table) override { return table.size(); }
   Result<StoreReport> check_store(const StoreCheck&) override { return StoreReport(); }
   Result<FleetStatus> status() override { return fleet; }
-  Result<std::string> invite(Duration valid_for) override { return fmt::format("token-{}", to_seconds(valid_for)); }
+  Result<std::string> invite(const InviteRequest& request) override {
+    return fmt::format("token-{}", to_seconds(request.valid_for));
+  }
+  Result<std::string> change_cluster(const ClusterOrder& order) override {
+    return order.action + " " + order.names.at(0);
+  }
 
   static Result<> send_sample(ResultSink& sink, int batches, std::vector<MissingNode> missing = {}) {
     ResultHeader header = sample_header();

@@ -30,11 +30,13 @@ TEST_CASE("a refused join says why, and leaves no folder") {
     CHECK_FALSE(fs::exists(cluster.folder("new")));
     return error.message;
   };
-  const std::string brief = must(cluster["n1"].invite(1s));
+  const std::string brief = must(cluster["n1"].invite({1s}));
   const std::string token = must(cluster["n1"].invite());
   CHECK_CONTAINS(refusal("n1", token), "has a node named n1 already");
   must(cluster.join("n2", token));
   CHECK_CONTAINS(refusal("n2", token), "has been used, by n2");
+  cluster.start("n2");
+  CHECK(eventually([&] { return refusal("n3", token).find("has been used or withdrawn") != std::string::npos; }));
   CHECK_CONTAINS(refusal("n3", token.substr(0, 90)), "cut short");
   CHECK_CONTAINS(refusal("n3", "hello"), "no invitation");
   std::this_thread::sleep_for(1s);
@@ -59,11 +61,13 @@ TEST_CASE("a join whose answer was lost can be repeated, with the same invitatio
 TEST_CASE("a token is one shell word, survives wrapping, and notices any slip") {
   const Token token{KeyPair::generate().secret_key,
                     WallTime(5'000'000'000s),
-                    {{.key = {1}, .address = "a:1"}, {.key = {2}, .address = "[::1]:2"}}};
+                    {{.key = {1}, .address = "a:1"}, {.key = {2}, .address = "[::1]:2"}},
+                    {7, 8}};
   const std::string text = encode_token(token);
   CHECK(run_shell("printf %s " + text).out == text);
   const Token read = must(decode_token(" " + text.substr(0, 40) + "\r\n" + text.substr(40) + "\n"));
   CHECK(read.guest == token.guest);
+  CHECK(read.anchor == token.anchor);
   CHECK(read.expires == token.expires);
   REQUIRE(read.hosts.size() == 2);
   CHECK(read.hosts[1].key == token.hosts[1].key);

@@ -30,8 +30,16 @@ FleetStatus LiveNode::status() {
   return call<FleetStatus>([](Membership& node, auto done) { node.status(std::move(done)); });
 }
 
-Result<std::string> LiveNode::invite(Duration valid_for) {
-  return call<Result<std::string>>([&](Membership& node, auto done) { node.invite(valid_for, std::move(done)); });
+Result<std::string> LiveNode::invite(const InviteRequest& request) {
+  return call<Result<std::string>>([&](Membership& node, auto done) { node.invite(request, std::move(done)); });
+}
+
+Result<std::string> LiveNode::order(const ClusterOrder& order) {
+  return call<Result<std::string>>([&](Membership& node, auto done) { node.change_cluster(order, std::move(done)); });
+}
+
+Record LiveNode::record() {
+  return call<Record>([](Membership& node, const auto& done) { done(node.record()); });
 }
 
 Result<std::optional<Bytes>> LiveNode::table(const std::string& name, const std::optional<Bytes>& proposal) {
@@ -40,7 +48,7 @@ Result<std::optional<Bytes>> LiveNode::table(const std::string& name, const std:
 }
 
 LiveCluster::LiveCluster(std::size_t size) {
-  must(found_cluster(folder("n1"), loopback_config("n1")));
+  must(found_cluster(folder("n1"), loopback_config("n1"), recovery_secret));
   start("n1");
   for (std::size_t number = 2; number <= size; ++number) {
     const std::string name = "n" + std::to_string(number);
@@ -50,7 +58,13 @@ LiveCluster::LiveCluster(std::size_t size) {
   const std::size_t voters = std::min<std::size_t>(5, (size - 1) | 1);
   REQUIRE(eventually([&] {
     const FleetStatus status = (*this)["n1"].status();
-    return status.coordinator && count_up(status) == size &&
+    const auto has_settled = [&](const auto& node) {
+      const Record record = node.second->record();
+      const auto is_reported = [](const auto& member) { return !member.second.rows.empty(); };
+      return record.voters.size() == voters && record.members.size() == size &&
+             std::ranges::all_of(record.members, is_reported);
+    };
+    return std::ranges::all_of(nodes_, has_settled) && status.coordinator && count_up(status) == size &&
            std::cmp_equal(std::ranges::count(status.nodes, true, &NodeStatus::voter), voters);
   }));
 }

@@ -26,7 +26,9 @@ class LiveNode {
   }
 
   FleetStatus status();
-  Result<std::string> invite(Duration valid_for = std::chrono::hours(1));
+  Result<std::string> invite(const InviteRequest& request = {.role = "operator"});
+  Result<std::string> order(const ClusterOrder& order);
+  Record record();
   Result<std::optional<Bytes>> table(const std::string& name, const std::optional<Bytes>& proposal);
 
   std::atomic<std::uint64_t> rows = 0;  // Reported as held.
@@ -50,6 +52,8 @@ class LiveCluster {
   Result<Config> join(const std::string& name, const std::string& token) const;
   void start(const std::string& name) { nodes_[name] = std::make_unique<LiveNode>(folder(name)); }
   void stop(const std::string& name) { nodes_.erase(name); }
+
+  const SecretKey recovery_secret = KeyPair::generate().secret_key;
 
  private:
   Scratch scratch_;

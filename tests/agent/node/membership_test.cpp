@@ -28,7 +28,9 @@ TEST_CASE("any node can tell what every node holds and what every link carries, 
   CHECK(status.self == "n4");
   CHECK(status.coordinator == "n1");
 
-  std::this_thread::sleep_for(300ms);
+  for (const char* name : {"n1", "n2", "n3", "n4"}) {
+    REQUIRE(eventually([&] { return cluster[name].record().members.at(NodeId{3}).rows.at("readings") == 42; }));
+  }
   const auto before = stamps();
   std::this_thread::sleep_for(1s);
   CHECK(stamps() == before);
@@ -132,6 +134,8 @@ TEST_CASE("a node that cannot start says why, and changes nothing") {
   CHECK_CONTAINS(refusal(), config.listen + ": the port is in use");
   config.name = "other";
   CHECK_CONTAINS(refusal(), "cannot be renamed; set name = \"n1\"");
+  fs::permissions(folder / kKeyFile, fs::perms::group_read, fs::perm_options::add);
+  CHECK_CONTAINS(refusal(), "node.key is open to other users; run chmod 600");
   must(save_keys(folder, KeyPair::generate()));
   CHECK_CONTAINS(refusal(), "node.key is not the key that n1 joined with");
   CHECK(read_file(folder / kStateFile) == state);

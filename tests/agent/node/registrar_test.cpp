@@ -1,7 +1,8 @@
-#include "agent/node/registrar.hpp"
+#include "agent/node/admission.hpp"
 
-#include "coordinator/election/replica.hpp"
+#include "coordinator/fleet/fleet.hpp"
 #include "schema/limits.hpp"
+#include "tests/coordinator/trust/signed_cluster.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -10,65 +11,126 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = wire::RequestKind;
 
-Bytes key(std::uint32_t number) {
-  Bytes bytes(RecordKey{}.size(), 1);
+Bytes guest_key(std::uint32_t number) {
+  Bytes bytes(RecordKey{}.size());
   bytes[0] = static_cast<std::uint8_t>(number);
-  bytes[1] = static_cast<std::uint8_t>(number >> 8);
   return bytes;
 }
 
-struct Registry {
+// Invitation N is meant for the node with the id N.
+struct Registry : SignedCluster {
   // Whether the record changed.
-  Result<bool> ask(const wire::RequestT& request) {
-    GRIDFOLD_ASSIGN(std::optional<Change> change, rule_on(request, replica.record(), now));
-    if (change) replica.apply(*change);
-    return change.has_value();
+  Result<bool> ask(const wire::RequestT& request, NodeId from = kOperator) {
+    GRIDFOLD_ASSIGN(const Ruling ruling, rule_on(request, {trust, fleet, from, now}));
+    if (ruling.change) commit(*ruling.change);
+    return ruling.change.has_value();
   }
-  Result<bool> invite(std::uint32_t guest, std::int64_t seconds = 60) {
-    return ask({.kind = Kind::invite, .guest = key(guest), .valid_for = seconds});
+  void commit(const Change& change) {
+    Record next = record;
+    apply_change(next, change);
+    must(trust.vet(next));
+    record = next;
+    trust.note_record();
   }
-  Result<bool> enrol(std::uint32_t guest, const std::string& name, std::uint32_t own) {
-    return ask({.kind = Kind::enrol, .name = name, .guest = key(guest), .key = key(own), .address = "a:1"});
+  Result<bool> invite(std::uint32_t number, std::int64_t seconds = 60, NodeId inviter = kOperator) {
+    const Bytes grant = newcomer(NodeId{number}, inviter, MemberRole::member).grant;
+    return ask({.kind = Kind::invite, .guest = guest_key(number), .valid_for = seconds, .order = grant});
+  }
+  Result<bool> enrol(std::uint32_t invitation, const std::string& name, std::uint32_t own, bool replaces = false) {
+    Member member = newcomer(NodeId{own}, kOperator, MemberRole::member);
+    member.name = name;
+    member.claim = guest(NodeId{invitation}).claim_for(member, replaces);
+    return ask({.kind = Kind::enrol,
+                .guest = guest_key(invitation),
+                .about = election::encode_member(member),
+                .replaces = replaces});
   }
 
   WallTime now{std::chrono::days(20'000)};
-  election::Replica replica{NodeId{1}, {.members = {{NodeId{1}, {"n1"}}}}};
+  Trust trust = trust_of(kOperator);
+  Fleet fleet;
 };
 
-TEST_CASE("a repeated request changes nothing, and does not open a used invitation again") {
-  Registry registry;
-  CHECK(must(registry.invite(1)));
-  CHECK(must(registry.enrol(1, "n2", 2)));
-  CHECK_FALSE(must(registry.invite(1)));
-  CHECK_FALSE(must(registry.enrol(1, "n2", 2)));
-  CHECK_CONTAINS(must_fail(registry.enrol(1, "n3", 3)).message, "has been used");
-  CHECK_CONTAINS(must_fail(registry.enrol(1, "n3", 2)).message, "join again with --name n2");
+TEST_CASE_FIXTURE(Registry, "a repeated request changes nothing, and does not open a used invitation again") {
+  CHECK(must(invite(5)));
+  CHECK(must(enrol(5, "n5", 5)));
+  CHECK_FALSE(must(invite(5)));
+  CHECK_FALSE(must(enrol(5, "n5", 5)));
+  CHECK_CONTAINS(must_fail(enrol(5, "n6", 6)).message, "has been used");
+  CHECK_CONTAINS(must_fail(enrol(5, "n6", 5)).message, "join again with --name n5");
+  CHECK(may_connect(record.invitations.begin()->second, record, now));
+  record.members[NodeId{5}].incarnation = 1;
+  CHECK_FALSE(may_connect(record.invitations.begin()->second, record, now));
 }
 
-TEST_CASE("an invitation ends on time, and is forgotten a day later") {
-  Registry registry;
-  must(registry.invite(1));
-  registry.now += 60s;
-  CHECK_CONTAINS(must_fail(registry.enrol(1, "n2", 2)).message, "expired");
-  registry.now += 25h;
-  must(registry.invite(2));
-  CHECK(registry.replica.record().invitations.size() == 1);
-  CHECK_CONTAINS(must_fail(registry.enrol(1, "n2", 2)).message, "expired");
+TEST_CASE_FIXTURE(Registry, "an invitation ends on time, and is then forgotten") {
+  must(invite(5));
+  now += 60s;
+  CHECK_FALSE(may_connect(record.invitations.begin()->second, record, now));
+  CHECK_CONTAINS(must_fail(enrol(5, "n5", 5)).message, "expired");
+  must(invite(6));
+  CHECK(record.invitations.size() == 1);
+  CHECK_CONTAINS(must_fail(enrol(5, "n5", 5)).message, "expired");
 }
 
-TEST_CASE("requests beyond a limit are refused") {
-  Registry registry;
-  CHECK(must_fail(registry.invite(1, 0)).code == Errc::usage);
-  CHECK(must_fail(registry.invite(1, INT64_MAX)).code == Errc::usage);
-  CHECK(must_fail(registry.ask({.kind = Kind::invite})).code == Errc::corrupt);
-  CHECK(must_fail(registry.ask({.kind = Kind{99}})).code == Errc::unsupported);
-  CHECK(must_fail(registry.ask({.kind = Kind::define_table, .definition = Bytes(5 * kMegabyte)})).code == Errc::limit);
-  CHECK(must_fail(registry.enrol(1, "two\nlines", 2)).code == Errc::bad_input);
+TEST_CASE_FIXTURE(Registry, "the coordinator does no operator's work for a member") {
+  CHECK_CONTAINS(must_fail(invite(5, 60, kThief)).message, "no operator");
+  CHECK_CONTAINS(must_fail(ask({.kind = Kind::remove, .order = revocation(kThief, kMember)})).message, "no operator");
+  CHECK_CONTAINS(must_fail(ask({.kind = Kind::pin, .nodes = {3}}, kThief)).message, "no operator");
+  CHECK_CONTAINS(must_fail(ask({.kind = Kind::forget_table}, kThief)).message, "no operator");
+}
 
-  for (std::uint32_t guest = 0; guest < kMaxNodes; ++guest) must(registry.invite(guest));
-  CHECK(must_fail(registry.invite(kMaxNodes)).code == Errc::limit);
-  must(registry.enrol(1, "n2", 2));
-  CHECK(must(registry.invite(kMaxNodes)));
+TEST_CASE_FIXTURE(Registry, "a replacement needs a node of its role that is down, and inherits its pin") {
+  fleet.add_member(kMember, {});
+  must(ask({.kind = Kind::pin, .nodes = {1, 2, 3}}));
+  must(invite(5));
+  CHECK_CONTAINS(must_fail(enrol(5, "n2", 5, true)).message, "n2 is up");
+  CHECK_CONTAINS(must_fail(enrol(5, "n4", 5, true)).message, "--role operator");
+  CHECK_CONTAINS(must_fail(enrol(5, "n9", 5, true)).message, "no node named n9");
+  must(enrol(5, "n3", 5, true));
+  CHECK(record.pinned == std::set{kOperator, kMember, NodeId{5}});
+  CHECK(record.members.at(NodeId{5}).replaces == kThief);
+  CHECK_FALSE(trust.admits(kThief));
+}
+
+TEST_CASE_FIXTURE(Registry, "a revoked operator takes its open invitations and its latest recruits with it") {
+  must(invite(5, 60, kDeputy));
+  must(invite(6, 60, kDeputy));
+  const Bytes order = revocation(kOperator, kDeputy);
+  must(enrol(5, "n5", 5));
+  must(trust.take_revocation(order));
+  CHECK_CONTAINS(must_fail(enrol(6, "n6", 6)).message, "n4, which has been removed");
+  while (const std::optional<Change> change = evictions(trust)) commit(*change);
+  CHECK(record.members.size() == 3);
+  CHECK(record.invitations.empty());
+}
+
+TEST_CASE_FIXTURE(Registry, "a table is forgotten only once no node is known to hold it") {
+  must(ask({.kind = Kind::define_table, .name = "t"}));
+  record.members[kMember].rows["t"] = 5;
+  CHECK_CONTAINS(must_fail(ask({.kind = Kind::forget_table, .name = "t"})).message, "still on n2");
+  record.members[kMember].rows.clear();
+  must(ask({.kind = Kind::forget_table, .name = "t"}));
+  CHECK(record.tables.empty());
+}
+
+TEST_CASE_FIXTURE(Registry, "requests beyond a limit are refused") {
+  CHECK(must_fail(invite(5, 0)).code == Errc::usage);
+  CHECK(must_fail(invite(5, INT64_MAX)).code == Errc::usage);
+  CHECK(must_fail(ask({.kind = Kind::invite})).code == Errc::corrupt);
+  CHECK(must_fail(ask({.kind = Kind{99}})).code == Errc::unsupported);
+  CHECK(must_fail(ask({.kind = Kind::define_table, .definition = Bytes(5 * kMegabyte)})).code == Errc::limit);
+  CHECK(must_fail(enrol(5, "two\nlines", 5)).code == Errc::bad_input);
+  CHECK(must_fail(ask({.kind = Kind::pin, .nodes = {1, 2}})).code == Errc::usage);
+  record.members[kMember].dial_out_only = true;
+  CHECK_CONTAINS(must_fail(ask({.kind = Kind::pin, .nodes = {2}})).message, "n2 cannot vote");
+
+  for (std::uint32_t open = 0; open < kMaxNodes; ++open) {
+    record.invitations[{0, static_cast<std::uint8_t>(open), static_cast<std::uint8_t>(open >> 8)}] = {now + 1s};
+  }
+  CHECK(must_fail(invite(5)).code == Errc::limit);
+  now += 1s;
+  CHECK(must(invite(5)));
 }
 
 }  // namespace

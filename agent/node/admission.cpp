@@ -1,0 +1,134 @@
+#include "agent/node/admission.hpp"
+
+#include "agent/node/addresses.hpp"
+#include "agent/node/roles.hpp"
+#include "agent/node/self_report.hpp"
+#include "schema/limits.hpp"
+#include "schema/text.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::chrono::days kMaxValidity{366};  // A token is a secret, and a forgotten one should not work for ever.
+constexpr std::uint32_t kMaxNodesEver = kMaxNodes + 1024;  // Former members stay in the record, which is one message.
+
+constexpr std::string_view kInviteAgain = "run `gridfold invite` on an operator for a new one";
+
+Result<> check_room(const Record& record) {
+  if (record.members.size() < kMaxNodes && raw(record.last_id()) < kMaxNodesEver) return {};
+  return fail(Errc::limit, "a cluster has at most {} nodes, and {} with its former ones; found another",
+              format_count(kMaxNodes), format_count(kMaxNodesEver));
+}
+
+Result<> check_name(const Member& newcomer, bool replaces, const Hearing& hearing) {
+  const Record& record = hearing.trust.record();
+  const NodeId holder = record.id_of(newcomer.name);
+  if (!replaces) {
+    if (holder == NodeId{}) return {};
+    return fail(Errc::conflict,
+                "the cluster has a node named {0} already; join with another --name, or with --replace {0} if that "
+                "one is dead",
+                newcomer.name);
+  }
+  if (holder == NodeId{}) return fail(Errc::bad_input, "the cluster has no node named {} to replace", newcomer.name);
+  if (hearing.fleet.is_up(holder)) {
+    return fail(Errc::conflict, "{} is up, and only a node that is down can be replaced", newcomer.name);
+  }
+  if (const MemberRole role = record.members.at(holder).role; role != newcomer.role) {
+    return fail(Errc::conflict, "replacing {} takes an invitation with --role {}", newcomer.name, role_name(role));
+  }
+  return {};
+}
+
+Result<Change> admit_newcomer(const Member& about, bool replaces, const Bytes& grant, const Hearing& hearing) {
+  const Record& record = hearing.trust.record();
+  GRIDFOLD_ASSIGN(const Order order, hearing.trust.authorised(grant, Order::Kind::invite));
+  GRIDFOLD_ASSIGN(Member member, with_report({.name = about.name,
+                                              .key = about.key,
+                                              .role = order.role,
+                                              .signer = about.signer,
+                                              .grant = grant,
+                                              .claim = about.claim},
+                                             about));
+  GRIDFOLD_TRY(check_name(member, replaces, hearing));
+  GRIDFOLD_TRY(check_room(record));
+  for (const auto& [id, former] : record.former) {
+    if (former.key != member.key) continue;
+    return fail(Errc::conflict, "this folder's key is that of {}, which was removed; delete node.key, and join again",
+                former.name);
+  }
+  const NodeId id{raw(record.last_id()) + 1};
+  Change change;
+  if (replaces) {
+    member.replaces = record.id_of(member.name);
+    change = {.put = {.former = {{member.replaces, record.members.at(member.replaces)}}, .pinned = record.pinned}};
+    change.pins = record.pinned.contains(member.replaces) && change.put.pinned.insert(id).second;
+  }
+  change.put.members[id] = std::move(member);
+  return change;
+}
+
+}  // namespace
+
+Result<Ruling> rule_on_invitation(const wire::RequestT& request, const Hearing& hearing) {
+  const Record& record = hearing.trust.record();
+  GRIDFOLD_ASSIGN(const RecordKey guest, election::decode_key(request.guest));
+  GRIDFOLD_TRY(hearing.trust.authorised(request.order, Order::Kind::invite));
+  if (record.invitations.contains(guest)) return Ruling{};
+  const std::chrono::seconds valid_for(request.valid_for);
+  if (valid_for.count() < 1 || valid_for > kMaxValidity) {
+    return fail(Errc::usage, "an invitation must be valid for between 1 second and {} days", kMaxValidity.count());
+  }
+  Change change{.put = {.invitations = {{guest, {.expires = hearing.now + valid_for, .grant = request.order}}}}};
+  for (const auto& [key, invitation] : record.invitations) {
+    if (!may_connect(invitation, record, hearing.now)) change.forgotten_invitations.push_back(key);
+  }
+  if (record.invitations.size() - change.forgotten_invitations.size() >= kMaxNodes) {
+    return fail(Errc::limit, "{} invitations are open; use one, or wait until one expires", format_count(kMaxNodes));
+  }
+  return Ruling{std::move(change)};
+}
+
+Result<Ruling> rule_on_enrolment(const wire::RequestT& request, const Hearing& hearing) {
+  const Record& record = hearing.trust.record();
+  GRIDFOLD_ASSIGN(const RecordKey guest, election::decode_key(request.guest));
+  GRIDFOLD_ASSIGN(const Member about, election::decode_member(request.about));
+  if (const auto problem = name_problem(about.name)) return fail(Errc::bad_input, "name {}", *problem);
+
+  // The key is known where an earlier join was recorded but its answer was lost.
+  NodeId id = record.id_of(about.key);
+  if (id != NodeId{} && record.members.at(id).name != about.name) {
+    return fail(Errc::conflict, "an earlier join enrolled this folder as {0}; join again with --name {0}",
+                record.members.at(id).name);
+  }
+  if (id != NodeId{} && record.members.at(id).incarnation > 0) {
+    return fail(Errc::conflict, "this folder has run as {0} before; delete node.key, and join with --replace {0}",
+                about.name);
+  }
+  const auto found = record.invitations.find(guest);
+  Invitation invitation = found == record.invitations.end() ? Invitation{} : found->second;
+  if (invitation.used_by != NodeId{} && invitation.used_by != id) {
+    return fail(Errc::conflict, "the invitation has been used, by {}; {}", record.name_of(invitation.used_by),
+                kInviteAgain);
+  }
+  if (invitation.expires <= hearing.now) return fail(Errc::bad_input, "the invitation has expired; {}", kInviteAgain);
+  if (invitation.used_by != NodeId{}) return Ruling{};
+
+  Change change;
+  if (id == NodeId{}) {
+    GRIDFOLD_ASSIGN(change, admit_newcomer(about, request.replaces, invitation.grant, hearing));
+    id = change.put.members.begin()->first;
+  }
+  invitation.used_by = id;
+  change.put.invitations[guest] = std::move(invitation);
+  return Ruling{std::move(change)};
+}
+
+bool may_connect(const Invitation& invitation, const Record& record, WallTime now) {
+  const auto user = record.members.find(invitation.used_by);
+  const bool is_needed =
+      invitation.used_by == NodeId{} || (user != record.members.end() && user->second.incarnation == 0);
+  return is_needed && now < invitation.expires;
+}
+
+}  // namespace gridfold

@@ -1,0 +1,43 @@
+#include "agent/node/jobs/job_admission.hpp"
+
+#include "agent/columns/table.hpp"
+#include "coordinator/trust/trust.hpp"
+
+namespace gridfold {
+namespace {
+
+// Under --partial a cloned node is missing, as one that is down; but no coordinator takes itself for down.
+Result<> check_for_clones(const Membership& membership, bool partial) {
+  for (const auto& [id, member] : membership.record().members) {
+    const bool can_be_left_out = partial && id != membership.coordinator() && id != membership.self();
+    if (!member.cloned || !member.stores() || can_be_left_out) continue;
+    return fail(Errc::missing_node,
+                "{} runs on two machines, as when a card is cloned; stop one, delete its node.key and cluster.state, "
+                "and join it under another name",
+                member.name);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> admit_job(Membership& membership, const JobRequest& request) {
+  if (!request.local) {
+    if (const Result<> allowed = membership.trust().check_operates("query the fleet"); !allowed) {
+      return fail(allowed.error().code, "{}; or ask this node alone, with --local", allowed.error().message);
+    }
+    GRIDFOLD_TRY(check_for_clones(membership, request.partial));
+  }
+  std::string what = (request.local ? "local " : "") + request.kind;
+  for (const std::string& argument : request.arguments) what += ' ' + argument;
+  membership.audit(membership.self(), what);
+  return {};
+}
+
+void audit_stage(Membership& membership, const wire::BriefT& brief) {
+  const Result<TableSchema> table = decode_schema(brief.table_schema);
+  const std::string what = brief.kind.empty() ? "listed the tables" : brief.kind;
+  membership.audit(NodeId{brief.owner}, table ? fmt::format("{} on {}", what, table->name) : what);
+}
+
+}  // namespace gridfold

@@ -1,0 +1,71 @@
+// Stands between the network and a node's job roles, and lets in only what an operator has asked for.
+//
+// A stage's brief travels inside its owner's signature. Anyone may replay that, but a stage's output goes only to its
+// owner until a Lend or a Route says otherwise. Those wait until the owner itself vouches that the stage is running,
+// so no clock is trusted and nothing need be remembered across a restart.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "coordinator/trust/trust.hpp"
+#include "schema/job_message.hpp"
+
+namespace gridfold {
+
+struct JobArrival {
+  NodeId from{};
+  JobMessage message;
+};
+
+struct JobPassage {
+  std::vector<JobArrival> deliver;  // To the job roles.
+  std::vector<JobEnvelope> send;
+  std::vector<wire::BriefT> accepted;  // Of stages that are new here.
+  std::vector<Error> refused;
+};
+
+class JobGate {
+ public:
+  struct Stages {
+    std::function<bool(StageId)> is_owned;  // Submitted here, and not over.
+    std::function<bool(StageId)> is_open;   // At this node's worker.
+  };
+
+  JobGate(const Trust& trust, Stages stages) : trust_(trust), stages_(std::move(stages)) {}
+
+  // For each message to another node. It signs this node's own briefs, and may give a question to send as well.
+  [[nodiscard]] std::optional<JobEnvelope> prepare(JobMessage& message);
+
+  [[nodiscard]] JobPassage receive(NodeId from, JobMessage message);
+  [[nodiscard]] JobPassage on_lost(NodeId peer);
+  [[nodiscard]] JobPassage on_record_change();
+
+ private:
+  struct Known {
+    NodeId owner{};
+    bool asked = false;
+    bool vouched = false;
+    std::vector<JobArrival> held;
+  };
+
+  void seal(StageId stage, wire::BriefT& brief);
+  [[nodiscard]] Result<> unseal(StageId stage, wire::BriefT& brief) const;
+  void take_brief(JobArrival arrival, JobPassage& passage);
+  void take_vouch(const JobArrival& arrival, JobPassage& passage);
+  void take_diversion(JobArrival arrival, JobPassage& passage);
+  [[nodiscard]] std::optional<JobEnvelope> ask_owner(StageId stage);
+  void forget_oldest();
+
+  const Trust& trust_;
+  Stages stages_;
+  Order last_signed_;  // A stage's Starts go out together, under one signature.
+  Bytes last_warrant_;
+  std::map<StageId, Known> known_;
+  std::deque<StageId> ages_;
+  std::deque<JobArrival> early_;  // Signed by a node that has joined since this node's record.
+};
+
+}  // namespace gridfold

@@ -1,0 +1,59 @@
+// What operators and invitations sign, with Ed25519. Signed bytes are passed on unchanged, so that a node can check
+// and forward an order with fields that it does not know.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "coordinator/election/record.hpp"
+#include "schema/result.hpp"
+
+namespace gridfold {
+
+inline constexpr NodeId kRecoveryIssuer{0};  // Stands for the recovery key.
+
+struct Order {
+  // These numbers cross the network: add at the end.
+  enum class Kind : std::uint8_t {
+    invite,   // Whoever can sign as `subject` may enrol one node with `role`.
+    remove,   // The node with the key `subject` is out, and so is any that it invited with an id above `number`.
+    recover,  // The epoch `number` begins.
+    job,      // The stage `number` may run `brief`.
+  };
+
+  Kind kind{};
+  ClusterId cluster{};
+  NodeId issuer{};
+  RecordKey subject{};
+  MemberRole role = MemberRole::member;
+  std::uint64_t number = 0;
+  Bytes brief;
+};
+
+// The signing key that is derived from a node's, a guest's or the recovery secret.
+class Signer {
+ public:
+  explicit Signer(const std::array<std::uint8_t, 32>& secret);
+
+  [[nodiscard]] const RecordKey& key() const { return key_; }
+  [[nodiscard]] Bytes sign(const Order& order) const;
+
+  // A guest's word that its invitation is for this name and these keys.
+  [[nodiscard]] Bytes claim_for(const Member& member, bool replaces) const;
+
+ private:
+  [[nodiscard]] Bytes signature_of(ByteView text) const;
+
+  RecordKey key_{};
+  std::array<std::uint8_t, 64> secret_{};
+};
+
+[[nodiscard]] Result<Order> read_order(ByteView signed_order);  // Checks no signature.
+
+// The order, where it is of this kind and cluster, and signed by the recovery key or by one who is or was an operator.
+// Errc::unknown_name where the record has no such issuer.
+[[nodiscard]] Result<Order> genuine_order(ByteView signed_order, Order::Kind kind, const Record& record);
+
+[[nodiscard]] bool is_claimed_by(const RecordKey& guest, const Member& member);
+
+}  // namespace gridfold

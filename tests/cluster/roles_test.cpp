@@ -1,0 +1,62 @@
+// The three roles and an operator's commands, on real agents that are set up as a user would.
+#include "tests/agent/node/live_cluster.hpp"
+
+namespace gridfold::test {
+namespace {
+
+constexpr std::string_view kPrelude = R"sh(
+  set -e
+  trap 'kill -9 $(cat ./*.pid) 2>/dev/null || true; wait' EXIT
+  await() { for _ in $(seq 600); do if "$@" >/dev/null 2>await.err; then return; fi; sleep 0.1; done; "$@"; }
+  start() { gridfold agent --data $1 >$1.log 2>&1 & echo $! >$1.pid; await gridfold status --data $1; }
+  stop() { kill -9 $(cat $1.pid); wait $(cat $1.pid) || true; rm $1.pid; }
+  invite() { await sh -c "gridfold invite --data a --role $1 >token"; }
+  put() { printf 'time,meter,kw\n2024-01-01 00:00,%s,%s\n' $1 $2 | gridfold import --data $1 r - $3 $4; }
+  sum() { node=$1; shift; gridfold sql --data $node --format csv "$@" 'SELECT sum(kw) FROM r' | tail -1; }
+  sums_to() { [ "$(sum $1)" = $2 ]; }
+  refused() { if "$@" 2>&1; then echo 'not refused'; fi; }
+)sh";
+
+TEST_CASE("operators and clients query, members do not, and a dead gateway is replaced or retired") {
+  const Scratch scratch;
+  std::string script = fmt::format("cd {}; PATH={}:$PATH\n", shell_quoted(scratch.path().native()),
+                                   shell_quoted(std::filesystem::path(GRIDFOLD_BINARY).parent_path().native()));
+  for (const char* node : {"A", "B", "C", "D"}) script += fmt::format("{}={}\n", node, loopback_config("n").listen);
+  const Finished run = run_shell(script + std::string(kPrelude) + R"sh(
+    gridfold init --data a --name a --listen $A >recovery.key; start a
+    invite member; gridfold join $(cat token) --data b --name b --listen $B; start b
+    invite client; gridfold join $(cat token) --data c --name c --listen $C; start c
+    put a 1; put b 2
+    await sums_to c 3
+    echo "b alone: $(sum b --local)"
+    refused gridfold sql --data b 'SELECT sum(kw) FROM r'
+    refused gridfold revoke --data b a
+    refused put c 4
+    cut -d' ' -f2- b/audit.log | sort -u
+    gridfold status --data a | tr -s ' '
+    stop c; await sums_to a 3
+
+    stop b; invite member
+    await gridfold join $(cat token) --data d --replace b --listen $D; start d
+    put d 4; await sums_to a 5
+    await sh -c 'gridfold retire --data a b 2>&1 </dev/null | grep "r: 1 row"'
+    refused gridfold retire --data a b </dev/null
+    refused gridfold forget --data a r
+    gridfold retire --data a b --yes 2>&1; await sums_to a 1
+
+    gridfold drop --data a r --yes; await gridfold forget --data a r
+    put a 8 --tz Europe/Paris; await sums_to a 8
+    gridfold invite --data a --recovery-key recovery.key | cut -c1-4
+  )sh");
+  REQUIRE_MESSAGE(run.status == 0, run.out, run.err);
+  for (const char* expected :
+       {"b alone: 2", "b is a member, and only an operator may query the fleet; that is a",
+        "only an operator may revoke", "c is a client, which stores nothing", "\nc: sql on r\n",
+        "\nb: local sql SELECT sum(kw) FROM r\n", " operator coordinator ", " client ",
+        "this would retire b for good; say --yes", "r is still on a and b", "r: 1 row\nb is retired", "\ngf1_\n"}) {
+    CHECK_CONTAINS(run.out, expected);
+  }
+}
+
+}  // namespace
+}  // namespace gridfold::test

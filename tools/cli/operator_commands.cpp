@@ -1,0 +1,161 @@
+// An operator's commands about the cluster itself: invite, revoke, retire, voters, forget and recover.
+#include <algorithm>
+#include <memory>
+
+#include "agent/node/files.hpp"
+#include "schema/text.hpp"
+#include "tools/cli/confirmation.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/session.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+struct OperatorOptions {
+  std::string data;
+  std::string recovery_file;
+  std::string name;
+  std::vector<std::string> names;
+  InviteRequest invitation;
+  bool confirmed = false;
+  bool automatic = false;
+};
+
+Option recovery_option(OperatorOptions& options) {
+  return {"--recovery-key", "FILE", "Sign with the key that `init` printed, where no operator is left",
+          &options.recovery_file};
+}
+
+Result<std::string> recovery_key(const OperatorOptions& options) {
+  if (options.recovery_file.empty()) return "";
+  GRIDFOLD_ASSIGN(std::string text, read_small_file(options.recovery_file));
+  if (text.empty()) return fail(Errc::bad_input, "{} is empty", options.recovery_file);
+  return text;
+}
+
+Result<> give_order(const OperatorOptions& options, std::string action, std::vector<std::string> names) {
+  GRIDFOLD_ASSIGN(std::string key, recovery_key(options));
+  GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
+  GRIDFOLD_ASSIGN(const std::string outcome,
+                  session.service->change_cluster({std::move(action), std::move(names), std::move(key)}));
+  tell(outcome);
+  return {};
+}
+
+Result<> invite(OperatorOptions options) {
+  InviteRequest& request = options.invitation;
+  GRIDFOLD_ASSIGN(request.recovery_key, recovery_key(options));
+  GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
+  GRIDFOLD_ASSIGN(const std::string token, session.service->invite(request));
+  GRIDFOLD_TRY(write_output(token + '\n'));
+  tell(fmt::format("one {} can join with this, within {}: gridfold join TOKEN", request.role,
+                   format_duration(request.valid_for)));
+  if (request.role == "member") tell("  a member cannot query the fleet; for a node that can, add --role operator");
+  return {};
+}
+
+std::string losses_with(const NodeStatus& node) {
+  std::string tables;
+  const auto add = [&](const std::string& table, std::string_view about, std::uint64_t rows) {
+    tables += fmt::format("\n  {}: {}{}", table, about, counted(rows, "row"));
+  };
+  if (node.vitals) {
+    for (const Holding& held : node.vitals->holdings) add(held.table, "", held.rows);
+  } else {
+    for (const auto& [table, rows] : node.recorded_rows) add(table, "about ", rows);
+  }
+  if (tables.empty()) return fmt::format("{} held no table when it last reported", node.name);
+  return fmt::format("queries will no longer see what {} held when it last reported:{}", node.name, tables);
+}
+
+Result<> retire(const OperatorOptions& options) {
+  GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
+  GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
+  const auto node = std::ranges::find(status.nodes, options.name, &NodeStatus::name);
+  if (node != status.nodes.end() && node->name != status.self) {  // The node itself says what is wrong with the others.
+    tell(losses_with(*node));
+    if (!options.confirmed) GRIDFOLD_TRY(confirm(fmt::format("retire {} for good", node->name)));
+  }
+  return give_order(options, "retire", {options.name});
+}
+
+Result<> pin(const OperatorOptions& options) {
+  if (options.automatic != options.names.empty()) return fail(Errc::usage, "name the voters, or say --auto");
+  return give_order(options, "pin", options.names);
+}
+
+Result<> recover(const OperatorOptions& options) {
+  if (!options.confirmed) {
+    GRIDFOLD_TRY(confirm("make this node the only voter, and give up any change that only the lost voters know of"));
+  }
+  return give_order(options, "recover", {});
+}
+
+}  // namespace
+
+Command invite_command() {
+  const auto options = std::make_shared<OperatorOptions>();
+  InviteRequest& request = options->invitation;
+  return {.name = "invite",
+          .summary = "Print a token with which one more node can join",
+          .examples = {"gridfold invite", "gridfold invite --role operator --valid-for 7d"},
+          .options = {data_option(options->data),
+                      {"--role", "ROLE", "member (the default), operator or client", &request.role},
+                      {"--valid-for", "SPAN", "How long the token stays good; by default 1h", &request.valid_for},
+                      recovery_option(*options)},
+          .run = [options] { return invite(*options); }};
+}
+
+Command revoke_command() {
+  const auto options = std::make_shared<OperatorOptions>();
+  return {.name = "revoke",
+          .summary = "Cut a stolen node off at once, and for good",
+          .examples = {"gridfold revoke south"},
+          .options = {{"NODE", "", "The node", &options->name, true},
+                      data_option(options->data),
+                      recovery_option(*options)},
+          .run = [options] { return give_order(*options, "revoke", {options->name}); }};
+}
+
+Command retire_command() {
+  const auto options = std::make_shared<OperatorOptions>();
+  return {.name = "retire",
+          .summary = "Remove a node from the cluster, after telling what is lost with it",
+          .examples = {"gridfold retire south"},
+          .options = {{"NODE", "", "The node", &options->name, true},
+                      data_option(options->data),
+                      yes_option(options->confirmed),
+                      recovery_option(*options)},
+          .run = [options] { return retire(*options); }};
+}
+
+Command voters_command() {
+  const auto options = std::make_shared<OperatorOptions>();
+  return {.name = "voters",
+          .summary = "Pin the nodes that elect the coordinator",
+          .examples = {"gridfold voters north south east", "gridfold voters --auto"},
+          .options = {{"NODE", "", "1, 3 or 5 nodes", &options->names},
+                      data_option(options->data),
+                      {"--auto", "", "Let the coordinator choose again", &options->automatic}},
+          .run = [options] { return pin(*options); }};
+}
+
+Command forget_command() {
+  const auto options = std::make_shared<OperatorOptions>();
+  return {.name = "forget",
+          .summary = "Clear a table's key and zone from the cluster, once every node has dropped it",
+          .examples = {"gridfold forget readings"},
+          .options = {{"TABLE", "", "The table", &options->name, true}, data_option(options->data)},
+          .run = [options] { return give_order(*options, "forget", {options->name}); }};
+}
+
+Command recover_command() {
+  const auto options = std::make_shared<OperatorOptions>();
+  return {.name = "recover",
+          .summary = "Take over a cluster that has lost most of its voters for good",
+          .examples = {"gridfold recover"},
+          .options = {data_option(options->data), yes_option(options->confirmed), recovery_option(*options)},
+          .run = [options] { return recover(*options); }};
+}
+
+}  // namespace gridfold::cli
