@@ -9,6 +9,7 @@
 #include <limits>
 #include <optional>
 
+#include "schema/letter_case.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
@@ -70,9 +71,13 @@ Result<HttpHead> HttpReader<kMessage>::read_head() {
   const auto& message = parser.get();
   if (message.version() != 11) return fail(Errc::usage, "this API needs HTTP/1.1");
   if constexpr (kMessage == HttpMessage::request) {
-    return HttpHead{.method = std::string(message.method_string()),
-                    .target = std::string(message.target()),
-                    .expects_continue = boost::beast::iequals(message[http::field::expect], "100-continue")};
+    HttpHead head{.method = std::string(message.method_string()),
+                  .target = std::string(message.target()),
+                  .expects_continue = boost::beast::iequals(message[http::field::expect], "100-continue"),
+                  .keeps_alive = message.keep_alive()};
+    for (const auto& field : message)
+      head.fields[lower_case(std::string(field.name_string()))] = std::string(field.value());
+    return head;
   } else {
     return HttpHead{.status = message.result_int()};
   }
@@ -99,6 +104,11 @@ Result<std::string> HttpReader<kMessage>::read_all(std::size_t max_bytes) {
   return fail(Errc::limit, "the message is longer than the limit of {}", format_bytes(static_cast<double>(max_bytes)));
 }
 
+template <HttpMessage kMessage>
+bool HttpReader<kMessage>::is_done() const {
+  return state_->parser->is_done();
+}
+
 template class HttpReader<HttpMessage::request>;
 template class HttpReader<HttpMessage::response>;
 
@@ -106,9 +116,10 @@ std::string request_head(std::string_view method, std::string_view target, std::
   return fmt::format("{} {} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {}\r\n", method, target, type);
 }
 
-std::string response_head(unsigned status, std::string_view type) {
+std::string response_head(unsigned status, std::string_view type, bool keeps_alive) {
   const std::string reason(http::obsolete_reason(http::int_to_status(status)));
-  return fmt::format("HTTP/1.1 {} {}\r\nConnection: close\r\nContent-Type: {}\r\n", status, reason, type);
+  return fmt::format("HTTP/1.1 {} {}\r\n{}Content-Type: {}\r\n", status, reason,
+                     keeps_alive ? "" : "Connection: close\r\n", type);
 }
 
 Result<> send_whole(Socket& socket, std::string_view head, std::string_view body) {

@@ -1,6 +1,7 @@
-// HTTP/1.1 messages over a blocking socket, one exchange a connection. Hides Beast, which is slow to compile.
+// HTTP/1.1 messages over a blocking socket. Hides Beast, which is slow to compile.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,10 +14,17 @@ namespace gridfold::api {
 inline constexpr std::string_view kJsonType = "application/json";
 
 struct HttpHead {
-  std::string method;             // Of a request.
-  std::string target;             // Of a request.
-  bool expects_continue = false;  // The client sends the body only when told to.
-  unsigned status = 0;            // Of a response.
+  std::string method;                                      // Of a request.
+  std::string target;                                      // Of a request.
+  bool expects_continue = false;                           // The client sends the body only when told to.
+  unsigned status = 0;                                     // Of a response.
+  bool keeps_alive = false;                                // The client may send another request.
+  std::map<std::string, std::string, std::less<>> fields;  // Of a request, by their names in lower case.
+
+  [[nodiscard]] std::string_view field(std::string_view name) const {
+    const auto found = fields.find(name);
+    return found == fields.end() ? std::string_view() : found->second;
+  }
 };
 
 enum class HttpMessage : bool { response, request };
@@ -33,6 +41,7 @@ class HttpReader {
   // 0 only at the body's declared end: a connection that closes before it is an error.
   [[nodiscard]] Result<std::size_t> read_some(std::span<char> buffer);
   [[nodiscard]] Result<std::string> read_all(std::size_t max_bytes);
+  [[nodiscard]] bool is_done() const;  // The whole message has been read.
 
  private:
   struct State;
@@ -44,7 +53,7 @@ using ResponseReader = HttpReader<HttpMessage::response>;
 
 // The start of a head. Callers may add header lines, each ended by "\r\n", and then call `send_whole` or `send_head`.
 [[nodiscard]] std::string request_head(std::string_view method, std::string_view target, std::string_view type);
-[[nodiscard]] std::string response_head(unsigned status, std::string_view type);
+[[nodiscard]] std::string response_head(unsigned status, std::string_view type, bool keeps_alive = false);
 
 [[nodiscard]] Result<> send_whole(Socket& socket, std::string_view head, std::string_view body);
 

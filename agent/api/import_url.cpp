@@ -101,6 +101,14 @@ std::string percent_encoded(std::string_view text) {
   return encoded;
 }
 
+std::string parameter_of(std::string_view url, std::string_view name) {
+  for (take_until(url, '?'); !url.empty();) {
+    std::string_view pair = take_until(url, '&');
+    if (take_until(pair, '=') == name) return percent_decoded(pair).value_or("");
+  }
+  return "";
+}
+
 std::string to_query(const ImportRequest& request) {
   std::string query;
   const auto add = [&query](std::string_view name, std::string_view value) {

@@ -8,24 +8,6 @@
 namespace gridfold::api {
 namespace {
 
-// Bytes that are not UTF-8 become U+FFFD.
-void append_string(std::string& out, std::string_view text) {
-  out += '"';
-  while (!text.empty()) {
-    const Character next = first_character(text);
-    if (next.code == kNotUtf8) {
-      out += "\\ufffd";
-    } else if (next.code < ' ' || (next.code >= 0x7F && next.code < 0xA0)) {
-      out += fmt::format("\\u{:04x}", next.code);
-    } else {
-      if (next.code == '"' || next.code == '\\') out += '\\';
-      out += text.substr(0, next.bytes);
-    }
-    text.remove_prefix(next.bytes);
-  }
-  out += '"';
-}
-
 class JsonCellWriter : public ResultWriter {
  public:
   using ResultWriter::ResultWriter;
@@ -35,7 +17,7 @@ class JsonCellWriter : public ResultWriter {
     if (column.is_null(row)) {
       out += "null";
     } else if (column.type == Type::text) {
-      append_string(out, column.text(row));
+      append_json_string(out, column.text(row));
     } else if (column.type == Type::timestamp) {
       append_value(out += '"', column, row);
       out += '"';
@@ -57,16 +39,16 @@ class JsonWriter final : public JsonCellWriter {
     out += R"({"columns":[)";
     for (const Field& field : header.fields) {
       out += &field == header.fields.data() ? R"({"name":)" : R"(,{"name":)";
-      append_string(out, field.name);
+      append_json_string(out, field.name);
       out += fmt::format(R"(,"type":"{}"}})", sql_name(field.type));
     }
     out += fmt::format(R"(],"complete":{},"missing":[)", header.missing.empty());
     std::string times;
     for (const MissingNode& node : header.missing) {
       const char* comma = times.empty() ? "" : ",";
-      append_string(out += comma, node.name);
-      append_string(times += comma, node.name);
-      append_string(times += ':', node.since);
+      append_json_string(out += comma, node.name);
+      append_json_string(times += comma, node.name);
+      append_json_string(times += ':', node.since);
     }
     out += times.empty() ? "]" : R"(],"missing_since":{)" + times + "}";
     out += R"(,"rows":[)";
@@ -94,7 +76,7 @@ class JsonLinesWriter final : public JsonCellWriter {
   void append_head(std::string& /*out*/, const ResultHeader& header) override {
     for (const Field& field : header.fields) {
       std::string& opening = openings_.emplace_back(openings_.empty() ? "{" : ",");
-      append_string(opening, field.name);
+      append_json_string(opening, field.name);
       opening += ':';
     }
   }

@@ -6,6 +6,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "agent/columns/calendar.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
@@ -219,6 +220,29 @@ Result<> read(const Json& json, ImportSummary& summary) {
   return {};
 }
 
+SourceState read_source(const Json& source) {
+  const Json& last = source.at("last_reading");
+  const std::int64_t last_reading =
+      last.is_null() ? 0 : parse_iso_stamp(last.get<std::string>()).value_or(Stamp{}).local;
+  return {source.at("name"),     source.at("kind"),        source.at("readings"),
+          source.at("replaced"), source.at("per_second"),  last_reading,
+          source.at("rejects"),  source.at("last_reject"), source.at("fault")};
+}
+
+Json source_json(const SourceState& source) {
+  std::string last;
+  append_timestamp(last, source.last_reading, Zone());
+  return {{"name", source.name},
+          {"kind", source.kind},
+          {"readings", source.readings},
+          {"replaced", source.replaced},
+          {"per_second", source.per_second},
+          {"last_reading", source.last_reading == 0 ? Json() : Json(last)},
+          {"rejects", source.rejects},
+          {"last_reject", source.last_reject},
+          {"fault", source.fault}};
+}
+
 Vitals read_vitals(const Json& node) {
   Vitals vitals{
       .site = node.at("site"), .slots = node.at("slots"), .calibrated = {from_mb(node.at("calibrated_mb_s"))}};
@@ -226,6 +250,7 @@ Vitals read_vitals(const Json& node) {
   vitals.disk = {disk.at("free_bytes"), disk.at("used_bytes"), disk.at("quota_bytes"), disk.at("faults")};
   const Json& speeds = node.at("speeds_mb_s");
   for (auto speed = speeds.begin(); speed != speeds.end(); ++speed) vitals.speeds[speed.key()] = {from_mb(*speed)};
+  for (const Json& source : node.at("sources")) vitals.sources.push_back(read_source(source));
   for (const Json& table : node.at("tables")) {
     vitals.holdings.push_back({table.at("name"), table.at("rows"), table.at("bytes")});
   }
@@ -286,6 +311,8 @@ void add_vitals(Json& node, const Vitals& vitals) {
                          {"optional_bytes", month->optional_bytes},
                          {"exhausted", month->exhausted}};
   }
+  node["sources"] = Json::array();
+  for (const SourceState& source : vitals.sources) node["sources"].push_back(source_json(source));
   Json& tables = node["tables"] = Json::array();
   for (const Holding& held : vitals.holdings) {
     tables.push_back({{"name", held.table}, {"rows", held.rows}, {"bytes", held.bytes}});

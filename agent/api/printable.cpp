@@ -51,4 +51,21 @@ std::size_t append_printable(std::string& out, std::string_view text) {
   return width;
 }
 
+void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    if (next.code == kNotUtf8) {
+      out += "\\ufffd";
+    } else if (next.code < ' ' || (next.code >= 0x7F && next.code < 0xA0)) {
+      out += fmt::format("\\u{:04x}", next.code);
+    } else {
+      if (next.code == '"' || next.code == '\\') out += '\\';
+      out += text.substr(0, next.bytes);
+    }
+    text.remove_prefix(next.bytes);
+  }
+  out += '"';
+}
+
 }  // namespace gridfold::api

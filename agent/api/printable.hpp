@@ -1,4 +1,4 @@
-// Makes any bytes safe to show on a terminal.
+// Makes any bytes safe to show on a terminal, or to put in JSON.
 #pragma once
 
 #include <cstdint>
@@ -19,5 +19,8 @@ struct Character {
 // Appends `text` with escapes such as \n, \x1b and \u202e for what could move the cursor or reorder the line, and for
 // bytes that are not UTF-8. Returns the width of what it appended, in terminal cells.
 std::size_t append_printable(std::string& out, std::string_view text);
+
+// In quotes. Bytes that are not UTF-8 become U+FFFD.
+void append_json_string(std::string& out, std::string_view text);
 
 }  // namespace gridfold::api

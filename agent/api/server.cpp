@@ -28,18 +28,19 @@ void linger(Socket& socket) {
 Result<std::unique_ptr<Server>> Server::start(const std::filesystem::path& folder, Service& service,
                                               ServerLimits limits) {
   GRIDFOLD_ASSIGN(Socket listener, Socket::listen_in(folder));
-  return std::unique_ptr<Server>(new Server(folder / kSocketName, std::move(listener), service, limits));
+  const auto serve = [&service, limits](Socket& socket) { serve_request(socket, service, limits.stream_patience); };
+  return std::make_unique<Server>(std::move(listener), serve, limits, folder / kSocketName);
 }
 
-Server::Server(std::filesystem::path file, Socket listener, Service& service, ServerLimits limits)
+Server::Server(Socket listener, std::function<void(Socket&)> serve, ServerLimits limits, std::filesystem::path file)
     : file_(std::move(file)),
       listener_(std::move(listener)),
-      service_(service),
+      serve_(std::move(serve)),
       limits_(limits),
       acceptor_([this](const std::stop_token& stop) { accept_connections(stop); }) {}
 
 Server::~Server() {
-  ::unlink(file_.c_str());
+  if (!file_.empty()) ::unlink(file_.c_str());
   acceptor_.request_stop();
   listener_.hang_up();
   acceptor_.join();
@@ -76,7 +77,7 @@ void Server::admit(Socket socket) {
 
 void Server::serve(Connection& connection) {
   try {
-    serve_request(connection.socket, service_, limits_.stream_patience);
+    serve_(connection.socket);
     linger(connection.socket);
   } catch (const std::exception& error) {
     // Such as running out of memory. The client sees an unfinished answer, and the agent goes on.

@@ -1,8 +1,9 @@
-// Serves the HTTP API on the Unix socket in a node's folder, each connection on a thread of its own.
+// Serves HTTP, such as the API on the Unix socket in a node's folder, each connection on a thread of its own.
 #pragma once
 
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <list>
 #include <memory>
 #include <thread>
@@ -24,6 +25,9 @@ class Server {
   [[nodiscard]] static Result<std::unique_ptr<Server>> start(const std::filesystem::path& folder, Service& service,
                                                              ServerLimits limits = {});
 
+  // `file`, if any, is the listener's name in a folder.
+  Server(Socket listener, std::function<void(Socket&)> serve, ServerLimits limits, std::filesystem::path file = {});
+
   // Removes the socket and hangs up on every client, which cancels its job or import. Returns when they have ended.
   ~Server();
 
@@ -35,14 +39,13 @@ class Server {
     std::jthread thread;
   };
 
-  Server(std::filesystem::path file, Socket listener, Service& service, ServerLimits limits);
   void accept_connections(const std::stop_token& stop);
   void admit(Socket socket);
   void serve(Connection& connection);
 
   std::filesystem::path file_;
   Socket listener_;
-  Service& service_;
+  std::function<void(Socket&)> serve_;
   ServerLimits limits_;
   std::list<Connection> connections_;  // Belongs to the acceptor while that runs.
   std::jthread acceptor_;

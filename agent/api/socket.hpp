@@ -1,4 +1,4 @@
-// The Unix socket in a node's folder, used with blocking calls.
+// A socket that is used with blocking calls, such as the one in a node's folder.
 #pragma once
 
 #include <filesystem>
@@ -18,6 +18,8 @@ inline constexpr Duration kEndlessPatience = Duration::zero();
 
 class Socket {
  public:
+  explicit Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+
   // Replaces the socket that a killed agent left, so the caller holds the folder's lock. Only its owner can connect.
   [[nodiscard]] static Result<Socket> listen_in(const std::filesystem::path& folder);
 
@@ -43,7 +45,6 @@ class Socket {
   void hang_up();
 
  private:
-  explicit Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
   [[nodiscard]] static Result<Socket> create();
   [[nodiscard]] Failure failed_call() const;
 

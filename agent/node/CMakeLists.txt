@@ -15,6 +15,12 @@ target_sources(gridfold_node PRIVATE backup.cpp caretaker.cpp)
 target_link_libraries(gridfold_node PRIVATE
   gridfold_duplicates gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_net)
 
+target_sources(gridfold_node PRIVATE
+  sources/inet_socket.cpp sources/intake.cpp sources/source_context.cpp sources/source_settings.cpp sources/sources.cpp
+  sources/folder_source.cpp sources/influx_source.cpp sources/modbus_source.cpp sources/mqtt_source.cpp
+  sources/phasor_source.cpp)
+target_link_libraries(gridfold_node PRIVATE PkgConfig::modbus PkgConfig::mosquitto)
+
 # Apart, so that what drives them without sockets or disks need not link those.
 gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)
 gridfold_library(duplicates

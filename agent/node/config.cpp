@@ -78,7 +78,8 @@ std::string to_toml(const Config& config) {
       "threads = {}  # 0 is one for each core.\nmemory_mb = {}\n{}{}{}",
       text_lines(config, false), text_lines(config, true) + link_lines(config), config.threads, config.memory_mb,
       config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
-      config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "", table_settings_toml(config.tables));
+      config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "",
+      table_settings_toml(config.tables) + config.sources.toml);
 }
 
 }  // namespace
@@ -98,6 +99,7 @@ Result<Config> load_config(const fs::path& folder) {
   read_link(network, config);
   read_limits(top.table("limits"), config);
   config.tables = read_table_settings(top.table("table"), config.disk_mb.has_value());
+  config.sources = read_sources(top);
   GRIDFOLD_TRY(top.finish());
   return config;
 }

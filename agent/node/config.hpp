@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/node/sources/source_settings.hpp"
 #include "agent/node/table_settings.hpp"
 #include "schema/result.hpp"
 
@@ -37,6 +38,7 @@ struct Config {
   std::optional<std::uint64_t> disk_mb;  // The quota of the node's own tables.
 
   TableSettingsMap tables;  // [table.NAME]
+  SourceList sources;       // [source.NAME]
 
   // The defaults for a table without a heading.
   [[nodiscard]] TableSettings table(std::string_view table_name) const {

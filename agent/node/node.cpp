@@ -13,6 +13,7 @@
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_admission.hpp"
 #include "agent/node/jobs/job_driver.hpp"
+#include "agent/node/sources/sources.hpp"
 #include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 
@@ -49,6 +50,7 @@ class Node final : public Service {
         trim_(loop_, [] { malloc_trim(0); }) {}
 
   ~Node() override {
+    if (sources_) sources_->stop();
     loop_.stop();
     if (thread_.joinable()) thread_.join();
   }
@@ -57,6 +59,7 @@ class Node final : public Service {
     if (options.agent) {
       collector_.emplace(*store_);
       caretaker_.start();
+      sources_.emplace(source_host(), config_.sources);
     }
     if (options.agent && is_enrolled(options.folder)) {
       GRIDFOLD_ASSIGN(membership_, Membership::open(loop_, options.folder, config_, membership_events(options)));
@@ -66,6 +69,7 @@ class Node final : public Service {
     host_.emplace(loop_, *store_, budget_, membership_.get(), self, pool_);
     if (membership_) loop_.post([this] { on_fleet_change(); });
     thread_ = std::thread([this] { loop_.run(); });
+    if (sources_) sources_->start();
     return {};
   }
 
@@ -129,10 +133,14 @@ class Node final : public Service {
   }
 
   Result<FleetStatus> status() override {
-    return on_loop<FleetStatus>([this](auto done) {
+    auto status = on_loop<FleetStatus>([this](auto done) {
       if (membership_) return membership_->status(done);
       done({.self = config_.name, .nodes = {{.name = config_.name, .up = true, .vitals = vitals()}}});
     });
+    for (NodeStatus& node : status.nodes) {
+      if (sources_ && node.vitals && node.name == status.self) node.vitals->sources = sources_->states();
+    }
+    return status;
   }
 
   Result<std::string> invite(const InviteRequest& request) override {
@@ -149,6 +157,20 @@ class Node final : public Service {
   Result<> check_in_cluster() const {
     if (membership_) return {};
     return fail(Errc::usage, "this node is in no cluster; run gridfold init and then gridfold agent first");
+  }
+
+  // As with imports, collection goes on without a coordinator.
+  SourceHost source_host() {
+    return {.folder = store_->folder(),
+            .node_name = config_.name,
+            .store = *store_,
+            .collector = *collector_,
+            .fleet_table =
+                [this](const std::string& name) {
+                  return membership_ ? recorded_table(name, std::nullopt).value_or(std::nullopt) : std::nullopt;
+                },
+            .announce = [this](const TableSchema& table) { std::ignore = membership_ && agree_on(table); },
+            .import = std::bind_front(&Node::import, this)};
   }
 
   MembershipEvents membership_events(const NodeOptions& options) {
@@ -202,6 +224,7 @@ class Node final : public Service {
     for (const StoredTable& table : store_->tables())
       vitals.holdings.push_back({table.schema.name, table.rows, table.bytes});
     vitals.disk = caretaker_.state();
+    if (sources_) vitals.sources = sources_->recent_states(EventLoop::now());
     return vitals;
   }
 
@@ -242,6 +265,7 @@ class Node final : public Service {
   const std::unique_ptr<Store> store_;
   Caretaker caretaker_;
   std::optional<Collector> collector_;
+  std::optional<Sources> sources_;
   MemoryBudget budget_;
   Catalog catalog_;
   DuplicateCheck duplicates_;

@@ -105,6 +105,13 @@ std::vector<std::string> TomlReader::keys() const {
   return names;
 }
 
+std::string TomlReader::written(std::string_view key) const {
+  if (!has_table(key)) return "";
+  std::ostringstream text;
+  text << '\n' << toml::table{{key, *document_->ask(section_, key)->as_table()}} << '\n';
+  return text.str();
+}
+
 bool TomlReader::has(std::string_view key) const { return document_->ask(section_, key) != nullptr; }
 
 bool TomlReader::has_table(std::string_view key) const { return has(key) && document_->ask(section_, key)->is_table(); }

@@ -38,6 +38,8 @@ class TomlReader {
   [[nodiscard]] TomlReader table(std::string_view key) const;                // [key]; empty where it is absent.
   [[nodiscard]] std::vector<TomlReader> tables(std::string_view key) const;  // [[key]]
 
+  [[nodiscard]] std::string written(std::string_view key) const;  // [key] and all below it, as TOML; empty if absent.
+
   // A fault that only the caller can see, told as "FILE:LINE: KEY PROBLEM". An absent key has its table's line.
   void refuse(std::string_view key, std::string_view problem) const;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "schema/ids.hpp"
+#include "schema/source_state.hpp"
 #include "schema/units.hpp"
 
 namespace gridfold {
@@ -51,6 +52,7 @@ struct Vitals {
   std::vector<Holding> holdings;
   std::optional<Allowance> allowance;  // Where its link is metered.
   DiskState disk;
+  std::vector<SourceState> sources;
   bool operator==(const Vitals&) const = default;
 };
 

@@ -39,6 +39,10 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.calibrated = vitals.calibrated.value;
   for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
   for (const Holding& held : vitals.holdings) out.holdings.push_back({{}, held.table, held.rows, held.bytes});
+  for (const SourceState& s : vitals.sources) {
+    out.sources.push_back(
+        {{}, s.name, s.kind, s.readings, s.replaced, s.per_second, s.last_reading, s.rejects, s.last_reject, s.fault});
+  }
   if (const auto& month = vitals.allowance) {
     out.allowance = std::make_unique<wire::AllowanceT>(
         wire::AllowanceT{{}, month->cap_bytes, month->spent_bytes, month->optional_bytes, month->exhausted});
@@ -53,6 +57,11 @@ Vitals from_wire(const wire::VitalsT& in) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
   }
   for (const wire::HoldingT& held : in.holdings) vitals.holdings.push_back({held.table_name, held.rows, held.bytes});
+  for (const wire::SourceStateT& s : in.sources) {
+    const double per_second = s.per_second >= 0 ? std::min(s.per_second, kMaxRate) : 0;
+    vitals.sources.push_back({s.name, s.kind, s.readings, s.replaced, per_second,
+                              std::max<std::int64_t>(s.last_reading, 0), s.rejects, s.last_reject, s.fault});
+  }
   if (const auto& month = in.allowance)
     vitals.allowance = {month->cap_bytes, month->spent_bytes, month->optional_bytes, month->exhausted};
   return vitals;

@@ -1,6 +1,6 @@
 # All but the commands, so that tests can link it.
 gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progress_bar.cpp status_text.cpp
-  output_file.cpp size_text.cpp status_scenario.cpp
+  output_file.cpp size_text.cpp status_scenario.cpp status_sources.cpp
   PUBLIC gridfold_api gridfold_store
   PRIVATE gridfold_lab gridfold_node)
 

@@ -9,6 +9,7 @@
 #include "agent/api/text_grid.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/status_sources.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -204,6 +205,7 @@ std::string status_text(const FleetStatus& status) {
   append_link_notes(text, status);
   append_gaps(text, status);
   append_holdings(text, status);
+  append_sources(text, status);
   append_links(text, status, kRoundTrip);
   append_links(text, status, kBandwidth);
   return text;

@@ -10,6 +10,19 @@ namespace {
 using test::must;
 using test::must_fail;
 
+TEST_CASE("sources survive a rewrite of the file") {
+  const test::Scratch scratch;
+  scratch.write("gridfold.toml",
+                "[source.panel]\nkind = 'modbus'\nserial = 'line'\nregisters.v = { input = 3, scale = 0.1 }\n");
+  Config config = test::must(load_config(scratch.path()));
+  config.site = "north";
+  test::must(save_config(scratch.path(), config));
+  const Config again = test::must(load_config(scratch.path()));
+  CHECK(again.site == "north");
+  CHECK(again.sources.all.at(0).kind == "modbus");
+  CHECK((again == config));
+}
+
 TEST_CASE("a folder without a file has the defaults") {
   const test::Scratch folder;
   CHECK(must(load_config(folder.path() / "absent")) == Config{.name = host_name()});
