@@ -96,6 +96,7 @@ TEST_CASE_FIXTURE(Relayed, "a transfer goes on through another relay when its ow
 
 TEST_CASE_FIXTURE(Relayed, "a restart behind the relay is reported, and messages flow again") {
   REQUIRE(delivers(a, b));
+  REQUIRE(delivers(b, a));  // So that a knows the session which is about to end.
   b.start();
   admit_all(b);
   b.send(hub, {});
