@@ -61,6 +61,7 @@ struct Scan {
   std::string table;
   std::vector<Field> columns;
   std::vector<ColumnRange> ranges;
+  std::vector<std::string> ranked;  // The columns by whose bounds in a split a fold can tell whether it needs it.
 };
 
 }  // namespace gridfold

@@ -34,6 +34,10 @@ class Fold {
   // `split` may come from a peer, and is checked as it is decoded.
   [[nodiscard]] virtual Result<> map(const Split& split) = 0;
 
+  // False where a split with these bounds, one for each of Scan::ranked, cannot change the result, and need not be
+  // read.
+  [[nodiscard]] virtual bool may_need(std::span<const ColumnRange> /*bounds*/) const { return true; }
+
   // Adds a piece that a fold of the same stage drained, on any node.
   [[nodiscard]] virtual Result<> merge(ByteView piece) = 0;
 
@@ -42,6 +46,10 @@ class Fold {
 
   // Gives up the contents as pieces of at most kMaxPieceBytes, none if there is nothing, and is then as new.
   [[nodiscard]] virtual Result<> drain(const PieceSink& sink) = 0;
+
+  // Once all is merged: Errc::bad_input where the plan assumed something of the data that is not so. See
+  // Planned::fallback.
+  [[nodiscard]] virtual Result<> confirm() { return {}; }
 
   // Takes in the rows of the next of the jobs whose answers `finish` needs: see Planned::inputs.
   [[nodiscard]] virtual Result<> take_input(const RowSource& /*input*/) {

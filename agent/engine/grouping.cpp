@@ -12,7 +12,7 @@
 namespace gridfold::engine {
 namespace {
 
-class GroupingOperator final : public Operator {
+class GroupingOperator final : public PlainGrouping {
  public:
   GroupingOperator(const Grouping& grouping, const Program& program, MemoryBudget& budget)
       : grouping_(grouping),
@@ -63,7 +63,7 @@ class GroupingOperator final : public Operator {
   Result<Batch> next() override {
     if (!std::exchange(finishing_, true)) GRIDFOLD_TRY(start_finishing());
     if (unfinished_.empty() && spilled_) GRIDFOLD_TRY(load_spilled());
-    const RowNumbers groups = take_some(unfinished_);
+    const RowNumbers groups = latest_ = take_some(unfinished_);
     Batch batch;
     table_.append_keys(groups, batch);
     for (const auto& accumulator : accumulators_) {
@@ -71,6 +71,12 @@ class GroupingOperator final : public Operator {
       GRIDFOLD_TRY(accumulator->finish(groups, batch.columns.emplace_back(Column{.type = type})));
     }
     return batch;
+  }
+
+  [[nodiscard]] Batch latest_states(RowNumbers rows) const override {
+    std::vector<std::uint32_t> groups;
+    for (const std::uint32_t row : rows) groups.push_back(latest_[row]);
+    return states(groups);
   }
 
   [[nodiscard]] std::uint64_t bytes() const override { return charge_.bytes() + runs_.bytes(); }
@@ -187,6 +193,7 @@ class GroupingOperator final : public Operator {
   bool finishing_ = false;
   StreamPtr spilled_;
   std::vector<std::uint32_t> order_;
+  RowNumbers latest_;
   RowNumbers unfinished_;  // The end of `order_`.
 
   // For the block at hand.
@@ -204,6 +211,11 @@ class GroupingOperator final : public Operator {
 std::unique_ptr<Operator> make_operator(const Grouping& grouping, const Program& program, MemoryBudget& budget) {
   if (std::ranges::any_of(grouping.aggregates, &AggregateCall::is_listed))
     return make_listing(grouping, program, budget);
+  return make_plain_grouping(grouping, program, budget);
+}
+
+std::unique_ptr<PlainGrouping> make_plain_grouping(const Grouping& grouping, const Program& program,
+                                                   MemoryBudget& budget) {
   return std::make_unique<GroupingOperator>(grouping, program, budget);
 }
 

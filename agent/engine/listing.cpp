@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "agent/engine/aggregate.hpp"
+#include "agent/engine/composite.hpp"
 #include "agent/engine/list_readers.hpp"
-#include "agent/engine/operator.hpp"
 
 namespace gridfold::engine {
 namespace {
@@ -16,59 +16,25 @@ AggregateCall count_of(std::vector<ExpressionId> arguments, std::vector<Expressi
   return {count, std::move(arguments), std::move(filters)};
 }
 
-// A state has the keys, the number of a part, and each part's other columns. Those of the other parts are NULL.
-class ListingOperator final : public Operator {
+class ListingOperator final : public CompositeOperator {
  public:
   ListingOperator(const Grouping& grouping, const Program& program, MemoryBudget& budget)
-      : keys_(leading_keys(grouping.keys.size())), types_(column_types(grouping.output_types(program))) {
+      : CompositeOperator(grouping.keys.size()),
+        keys_(leading_keys(grouping.keys.size())),
+        types_(column_types(grouping.output_types(program))) {
     Grouping& groups = parts_.emplace_back(Part{{.keys = grouping.keys, .ordered = true}}).grouping;
     for (const AggregateCall& call : grouping.aggregates) {
       const std::size_t output = keys_.size() + groups.aggregates.size();
       if (call.is_listed()) list_for(call, program).readers.emplace_back(output, make_list_reader(call, program));
       groups.aggregates.push_back(call.is_listed() ? count_of({call.arguments.back()}, call.filters, program) : call);
     }
-    state_types_.assign(types_.begin(), types_.begin() + std::ssize(keys_));
-    state_types_.push_back(Type::integer);
-    for (Part& part : parts_) {
-      part.state = make_operator(part.grouping, program, budget);
-      const std::vector<Type> types = part.state->state_types();
-      part.first_column = state_types_.size();
-      part.columns = types.size() - keys_.size();
-      state_types_.insert(state_types_.end(), types.begin() + std::ssize(keys_), types.end());
-    }
+    for (Part& part : parts_) part.state = &add_part(make_operator(part.grouping, program, budget));
   }
 
   Result<> consume(Evaluator& block, Mask mask) override {
     for (Part& part : parts_) {
       GRIDFOLD_ASSIGN(const std::optional<Mask> filtered, block.filter(part.filters, mask, mask_));
       if (filtered) GRIDFOLD_TRY(part.state->consume(block, *filtered));
-    }
-    return {};
-  }
-
-  [[nodiscard]] std::vector<Type> state_types() const override { return state_types_; }
-
-  Result<> save(const BatchSink& sink) override {
-    for (std::size_t number = 0; number < parts_.size(); ++number) {
-      GRIDFOLD_TRY(parts_[number].state->save([&](const Batch& state) { return sink(widened(state, number)); }));
-    }
-    return {};
-  }
-
-  Result<> merge(const Batch& state) override {
-    if (state.rows() == 0) return {};
-    const auto number = static_cast<std::uint64_t>(state.columns[keys_.size()].integers[0]);
-    if (number >= parts_.size()) return fail(Errc::corrupt, "a partial result does not fit its query");
-    Part& part = parts_[static_cast<std::size_t>(number)];
-    Batch own{{state.columns.begin(), state.columns.begin() + std::ssize(keys_)}};
-    std::ranges::copy(std::span(state.columns).subspan(part.first_column, part.columns),
-                      std::back_inserter(own.columns));
-    return part.state->merge(own);
-  }
-
-  Result<> absorb(Operator& other) override {
-    for (std::size_t i = 0; i < parts_.size(); ++i) {
-      GRIDFOLD_TRY(parts_[i].state->absorb(*static_cast<ListingOperator&>(other).parts_[i].state));
     }
     return {};
   }
@@ -85,19 +51,11 @@ class ListingOperator final : public Operator {
     return out;
   }
 
-  [[nodiscard]] std::uint64_t bytes() const override {
-    std::uint64_t bytes = 0;
-    for (const Part& part : parts_) bytes += part.state->bytes();
-    return bytes;
-  }
-
  private:
   struct Part {
     Grouping grouping;
     std::vector<ExpressionId> filters;
-    std::unique_ptr<Operator> state;
-    std::size_t first_column = 0;
-    std::size_t columns = 0;
+    Operator* state = nullptr;
 
     // Of a list. Each reader replaces an output that counts its values.
     std::vector<std::pair<std::size_t, std::unique_ptr<ListReader>>> readers;
@@ -112,17 +70,6 @@ class ListingOperator final : public Operator {
       if (part.grouping.keys == keys && part.filters == call.filters) return part;
     }
     return parts_.emplace_back(Part{{std::move(keys), {count_of({}, {}, program)}, true}, call.filters});
-  }
-
-  [[nodiscard]] Batch widened(const Batch& state, std::size_t number) const {
-    Batch wide = empty_batch(state_types_);
-    std::copy_n(state.columns.data(), keys_.size(), wide.columns.data());
-    wide.columns[keys_.size()].integers.assign(state.rows(), static_cast<std::int64_t>(number));
-    std::copy_n(&state.columns[keys_.size()], parts_[number].columns, &wide.columns[parts_[number].first_column]);
-    for (Column& column : wide.columns) {
-      if (column.size() == 0) append_null(column, state.rows());
-    }
-    return wide;
   }
 
   Result<> read_list(Part& list, const Batch& groups, std::size_t group, Batch& out) const {
@@ -144,7 +91,6 @@ class ListingOperator final : public Operator {
 
   std::vector<SortKey> keys_;
   std::vector<Type> types_;
-  std::vector<Type> state_types_;
   std::deque<Part> parts_;  // The groups, then the lists.
   Lanes<std::int64_t> mask_;
 };

@@ -1,4 +1,4 @@
-// The two operators that take in all their rows before they give any. The same one maps splits, merges partials, and
+// The operators that take in all their rows before they give any. The same one maps splits, merges partials, and
 // runs later steps. Each charges what it holds to the memory cap, and spills it when the cap says so.
 #pragma once
 
@@ -17,6 +17,11 @@ class Operator : public BatchStream {
  public:
   // Takes in the rows of `mask`, at least one, from the evaluator's block.
   [[nodiscard]] virtual Result<> consume(Evaluator& block, Mask mask) = 0;
+  [[nodiscard]] virtual Result<> end_split() { return {}; }
+
+  // As Fold's.
+  [[nodiscard]] virtual Result<> confirm() { return {}; }
+  [[nodiscard]] virtual bool may_need(std::span<const ColumnRange> /*bounds*/) const { return true; }
 
   // The state, as batches of state_types(), and how another operator of the same step adds one. Saving spends it.
   [[nodiscard]] virtual std::vector<Type> state_types() const = 0;
@@ -29,14 +34,28 @@ class Operator : public BatchStream {
   [[nodiscard]] virtual std::uint64_t bytes() const = 0;  // Held or spilled.
 };
 
+// Of a grouping without a listed aggregate.
+class PlainGrouping : public Operator {
+ public:
+  // The states of some rows of the batch that `next` gave last.
+  [[nodiscard]] virtual Batch latest_states(RowNumbers rows) const = 0;
+};
+
 // All the arguments outlive the operator. A selection's gives all outputs, and at least the rows up to its limit.
 [[nodiscard]] std::unique_ptr<Operator> make_operator(const Grouping& grouping, const Program& program,
                                                       MemoryBudget& budget);
 [[nodiscard]] std::unique_ptr<Operator> make_operator(const Selection& selection, const Program& program,
                                                       MemoryBudget& budget);
+[[nodiscard]] std::unique_ptr<Operator> make_operator(const Step& step, MemoryBudget& budget);  // Of either of those.
 
-// What make_operator gives for a grouping with a listed aggregate.
+// What make_operator gives for a grouping, without and with a listed aggregate.
+[[nodiscard]] std::unique_ptr<PlainGrouping> make_plain_grouping(const Grouping& grouping, const Program& program,
+                                                                 MemoryBudget& budget);
 [[nodiscard]] std::unique_ptr<Operator> make_listing(const Grouping& grouping, const Program& program,
+                                                     MemoryBudget& budget);
+
+// Of the first two steps of a plan that is nested.
+[[nodiscard]] std::unique_ptr<Operator> make_nesting(const Step& inner, const Step& outer, const Zone& zone,
                                                      MemoryBudget& budget);
 
 }  // namespace gridfold::engine

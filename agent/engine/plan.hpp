@@ -130,7 +130,13 @@ struct Plan {
   std::string zone;
   std::vector<Step> steps;
   std::vector<std::string> names;  // Of the last step's outputs.
+
+  // The second step also runs on every node, as nesting.cpp says. Both are groupings, and the first is ordered, has no
+  // listed aggregate, and has a time as its last key.
+  bool nested = false;
 };
+
+[[nodiscard]] bool can_nest(const Plan& plan);
 
 // A plan, and for each of its joins in turn, the query that gives the right side.
 struct QueryPlan {
@@ -145,5 +151,8 @@ struct QueryPlan {
 
 // What the first step's filters say about the columns that it reads.
 [[nodiscard]] std::vector<ColumnRange> scan_ranges(const Plan& plan);
+
+// Where the first step keeps only its first rows: the columns that lead their order, as long as NULLs come last.
+[[nodiscard]] std::vector<std::string> ranked_columns(const Plan& plan);
 
 }  // namespace gridfold::engine

@@ -155,7 +155,7 @@ Result<Plan> decode_plan(ByteView bytes) {
   GRIDFOLD_ASSIGN(const auto in, unpack<wire::PlanT>(bytes, "the query's plan"));
   if (in.version > kPlanVersion) return too_new();
   if (in.steps.empty() || in.steps.size() > kMaxSteps || in.columns.size() > kMaxColumns) return damaged();
-  Plan plan{.table = in.source, .zone = in.zone, .names = in.names};
+  Plan plan{.table = in.source, .zone = in.zone, .names = in.names, .nested = in.nested};
   std::vector<ValueType> types;
   for (const auto& field : in.columns) {
     if (field->type > wire::ColumnType::MAX) return damaged();
@@ -168,7 +168,7 @@ Result<Plan> decode_plan(ByteView bytes) {
   }
   const auto& first = plan.steps.front().operation;
   if (!std::holds_alternative<Grouping>(first) && !std::holds_alternative<Selection>(first)) return damaged();
-  if (types.size() != plan.names.size()) return damaged();
+  if (types.size() != plan.names.size() || (plan.nested && !can_nest(plan))) return damaged();
   return plan;
 }
 

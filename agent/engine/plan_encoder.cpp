@@ -90,6 +90,7 @@ Bytes encode_plan(const Plan& plan) {
     std::visit([&](const auto& operation) { written.operation.Set(to_wire(operation)); }, step.operation);
   }
   out.names = plan.names;
+  out.nested = plan.nested;
   return pack(out);
 }
 

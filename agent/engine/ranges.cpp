@@ -79,4 +79,17 @@ std::vector<ColumnRange> scan_ranges(const Plan& plan) {
   return ranges;
 }
 
+std::vector<std::string> ranked_columns(const Plan& plan) {
+  const Step& step = plan.steps.front();
+  const auto* selection = std::get_if<Selection>(&step.operation);
+  std::vector<std::string> names;
+  if (selection == nullptr || selection->limit == kNoLimit) return names;
+  for (const SortKey& key : selection->order) {
+    const Expression& expression = step.program[selection->outputs[key.output]];
+    if (expression.kind != Expression::Kind::column || key.nulls_first) break;
+    names.push_back(plan.columns[expression.column].name);
+  }
+  return names;
+}
+
 }  // namespace gridfold::engine

@@ -69,6 +69,22 @@ class SelectionOperator final : public Operator {
     return other.save([&](const Batch& state) { return merge(state); });
   }
 
+  // By each key in turn, the best value that the split can hold is compared with that of the last row kept.
+  [[nodiscard]] bool may_need(std::span<const ColumnRange> bounds) const override {
+    for (std::size_t i = 0; trimmed_ && i < bounds.size(); ++i) {
+      const SortKey& key = selection_.order[i];
+      const Column& kept = held_.columns[key.output];
+      const std::optional<Bound>& bound = key.descending ? bounds[i].high : bounds[i].low;
+      if (!bound) break;
+      Column best{.type = kept.type};
+      std::visit([&](const auto& value) { append(best, value); }, *bound);
+      const int standing =
+          best.size() == 1 ? compare_cells(best, 0, kept, static_cast<std::size_t>(wanted_ - 1), key) : -1;
+      if (standing != 0) return standing < 0;
+    }
+    return wanted_ > 0;
+  }
+
   Result<Batch> next() override { return sorter_.next(); }
   [[nodiscard]] std::uint64_t bytes() const override { return sorter_.bytes(); }
 
@@ -76,7 +92,7 @@ class SelectionOperator final : public Operator {
   // Gives an output's block, which lasts until the next call.
   using Read = std::function<Result<const Vector*>(std::uint32_t output, Mask needed)>;
 
-  // Trimming sorts, so it waits until as many rows again have come.
+  // Trimming sorts, so after the first time it waits until as many rows again have come.
   [[nodiscard]] std::uint64_t most_held() const { return 2 * std::min<std::uint64_t>(wanted_, kMaxHeldRows); }
 
   Result<> take(const Read& read, std::uint32_t rows, Mask mask) {
@@ -96,7 +112,7 @@ class SelectionOperator final : public Operator {
       append_values(held_.columns[output], *values, picked, converted_);
       GRIDFOLD_TRY(check_held(held_.rows(), held_.columns[output].dictionary.bytes.size()));
     }
-    if (held_.rows() >= most_held()) {
+    if (held_.rows() >= (trimmed_ ? most_held() : wanted_)) {
       sorter_.trim();
       trimmed_ = true;
     }

@@ -6,28 +6,39 @@
 namespace gridfold::engine {
 namespace {
 
+std::unique_ptr<Operator> make_partial(const Plan& plan, const Zone& zone, MemoryBudget& budget) {
+  return plan.nested ? make_nesting(plan.steps[0], plan.steps[1], zone, budget) : make_operator(plan.steps[0], budget);
+}
+
 class PlanFold final : public Fold {
  public:
   PlanFold(const Plan& plan, const Zone& zone, MemoryBudget& budget)
-      : plan_(plan), surroundings_{zone, budget}, first_(plan.steps.front(), zone, budget) {}
+      : plan_(plan),
+        surroundings_{zone, budget},
+        intake_(plan.steps.front(), zone),
+        partial_(make_partial(plan, zone, budget)) {}
 
   Result<> map(const Split& split) override {
     GRIDFOLD_ASSIGN(const auto source, SplitSource::open(split, plan_.columns));
-    return first_.consume(source);
+    GRIDFOLD_TRY(intake_.consume(source, *partial_));
+    return partial_->end_split();
   }
 
+  [[nodiscard]] bool may_need(std::span<const ColumnRange> bounds) const override { return partial_->may_need(bounds); }
+  Result<> confirm() override { return partial_->confirm(); }
+
   Result<> merge(ByteView piece) override {
-    GRIDFOLD_ASSIGN(const Batch state, decode_piece(piece, first_.state->state_types()));
-    return first_.state->merge(state);
+    GRIDFOLD_ASSIGN(const Batch state, decode_piece(piece, partial_->state_types()));
+    return partial_->merge(state);
   }
 
   Result<> absorb(std::unique_ptr<Fold> other) override {
-    return first_.state->absorb(*static_cast<PlanFold&>(*other).first_.state);
+    return partial_->absorb(*static_cast<PlanFold&>(*other).partial_);
   }
 
   Result<> drain(const PieceSink& sink) override {
-    GRIDFOLD_TRY(first_.state->save([&](const Batch& state) { return encode_pieces(state, sink); }));
-    first_.restart();
+    GRIDFOLD_TRY(partial_->save([&](const Batch& state) { return encode_pieces(state, sink); }));
+    partial_ = make_partial(plan_, surroundings_.zone, surroundings_.budget);
     return {};
   }
 
@@ -45,8 +56,8 @@ class PlanFold final : public Fold {
 
   Result<> finish(const BatchSink& sink) override {
     if (next_join() != nullptr) return misfit();
-    StreamPtr rows = first_.finish();
-    for (const Step& step : std::span(plan_.steps).subspan(1)) {
+    StreamPtr rows = rows_of(plan_.steps.front(), std::move(partial_));
+    for (const Step& step : std::span(plan_.steps).subspan(plan_.nested ? 2 : 1)) {
       const auto run = [&](const auto& operation) {
         return run_operation(operation, step, std::move(rows), surroundings_);
       };
@@ -55,7 +66,7 @@ class PlanFold final : public Fold {
     return rows->pour(sink);
   }
 
-  [[nodiscard]] std::uint64_t bytes() const override { return first_.state ? first_.state->bytes() : 0; }
+  [[nodiscard]] std::uint64_t bytes() const override { return partial_ ? partial_->bytes() : 0; }
 
  private:
   static Failure misfit() { return fail(Errc::corrupt, "the sides of a join do not fit its plan"); }
@@ -72,13 +83,16 @@ class PlanFold final : public Fold {
 
   const Plan& plan_;
   Surroundings surroundings_;
-  Intake first_;
+  Intake intake_;
+  std::unique_ptr<Operator> partial_;
 };
 
 class PlanStage final : public Stage {
  public:
   PlanStage(Plan plan, Zone zone)
-      : plan_(std::move(plan)), zone_(std::move(zone)), scan_{plan_.table, plan_.columns, scan_ranges(plan_)} {
+      : plan_(std::move(plan)),
+        zone_(std::move(zone)),
+        scan_{plan_.table, plan_.columns, scan_ranges(plan_), ranked_columns(plan_)} {
     for (const ValueType type : plan_.steps.back().output_types()) {
       fields_.push_back({plan_.names[fields_.size()], column_type(type)});
     }
@@ -87,10 +101,10 @@ class PlanStage final : public Stage {
   [[nodiscard]] const Scan& scan() const override { return scan_; }
   [[nodiscard]] const std::vector<Field>& result_fields() const override { return fields_; }
   [[nodiscard]] PartialShape partial_shape() const override {
-    const Step& first = plan_.steps.front();
-    const auto* grouping = std::get_if<Grouping>(&first.operation);
+    const auto* grouping = std::get_if<Grouping>(&plan_.steps.front().operation);
     MemoryBudget unused(0, {});
-    return {Intake(first, zone_, unused).state->state_types(), grouping != nullptr ? grouping->keys.size() : 0};
+    return {make_partial(plan_, zone_, unused)->state_types(),
+            grouping != nullptr && !plan_.nested ? grouping->keys.size() : 0};
   }
   [[nodiscard]] std::unique_ptr<Fold> make_fold(MemoryBudget& budget) const override {
     return std::make_unique<PlanFold>(plan_, zone_, budget);

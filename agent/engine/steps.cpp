@@ -40,47 +40,45 @@ class RowRange final : public BatchStream {
 class GatheringStep final : public BatchStream {
  public:
   GatheringStep(const Step& step, StreamPtr input, const Surroundings& surroundings)
-      : input_(std::move(input)), intake_(step, surroundings.zone, surroundings.budget) {}
+      : step_(step), surroundings_(surroundings), input_(std::move(input)) {}
 
   Result<Batch> next() override {
     if (const StreamPtr input = std::move(input_)) {
-      GRIDFOLD_TRY(input->pour([&](const Batch& rows) { return intake_.consume(BatchSource(rows)); }));
-      output_ = intake_.finish();
+      Intake intake(step_, surroundings_.zone);
+      std::unique_ptr<Operator> state = make_operator(step_, surroundings_.budget);
+      GRIDFOLD_TRY(input->pour([&](const Batch& rows) { return intake.consume(BatchSource(rows), *state); }));
+      output_ = rows_of(step_, std::move(state));
     }
     return output_->next();
   }
 
  private:
+  const Step& step_;
+  const Surroundings& surroundings_;
   StreamPtr input_;
-  Intake intake_;
   StreamPtr output_;
 };
 
 }  // namespace
 
-Intake::Intake(const Step& step, const Zone& zone, MemoryBudget& budget)
-    : step_(step), budget_(budget), evaluator_(step.program, zone) {
-  restart();
+std::unique_ptr<Operator> make_operator(const Step& step, MemoryBudget& budget) {
+  const auto* grouping = std::get_if<Grouping>(&step.operation);
+  return grouping != nullptr ? make_operator(*grouping, step.program, budget)
+                             : make_operator(std::get<Selection>(step.operation), step.program, budget);
 }
 
-void Intake::restart() {
-  const auto* grouping = std::get_if<Grouping>(&step_.operation);
-  state = grouping != nullptr ? make_operator(*grouping, step_.program, budget_)
-                              : make_operator(std::get<Selection>(step_.operation), step_.program, budget_);
-}
-
-Result<> Intake::consume(const Source& source) {
+Result<> Intake::consume(const Source& source, Operator& state) {
   for (std::uint32_t first = 0; first < source.rows(); first += kBlockRows) {
     evaluator_.start_block(source, first);
     GRIDFOLD_ASSIGN(const std::optional<Mask> mask, evaluator_.filter(step_.filters, nullptr, mask_));
-    if (mask) GRIDFOLD_TRY(state->consume(evaluator_, *mask));
+    if (mask) GRIDFOLD_TRY(state.consume(evaluator_, *mask));
   }
   return {};
 }
 
-StreamPtr Intake::finish() {
-  const auto* selection = std::get_if<Selection>(&step_.operation);
-  if (selection == nullptr) return std::move(state);
+StreamPtr rows_of(const Step& step, std::unique_ptr<Operator> state) {
+  const auto* selection = std::get_if<Selection>(&step.operation);
+  if (selection == nullptr) return state;
   return std::make_unique<RowRange>(*selection, std::move(state));
 }
 

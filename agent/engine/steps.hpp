@@ -15,25 +15,20 @@ struct Surroundings {
   std::deque<std::unique_ptr<Tape>> right_sides;  // Each join takes the next.
 };
 
-// Filters rows, and hands the rest to the operator of a step that is a Grouping or a Selection.
+// Filters a step's rows, and hands the rest to an operator.
 class Intake {
  public:
-  Intake(const Step& step, const Zone& zone, MemoryBudget& budget);
-
-  [[nodiscard]] Result<> consume(const Source& source);
-  void restart();
-
-  // The step's rows. Nothing more may be consumed.
-  [[nodiscard]] StreamPtr finish();
-
-  std::unique_ptr<Operator> state;
+  Intake(const Step& step, const Zone& zone) : step_(step), evaluator_(step.program, zone) {}
+  [[nodiscard]] Result<> consume(const Source& source, Operator& state);
 
  private:
   const Step& step_;
-  MemoryBudget& budget_;
   Evaluator evaluator_;
   Lanes<std::int64_t> mask_;
 };
+
+// The rows of a step whose operator has had all its input.
+[[nodiscard]] StreamPtr rows_of(const Step& step, std::unique_ptr<Operator> state);
 
 // Each gives the rows of a later step, whose operation it is given.
 [[nodiscard]] StreamPtr run_operation(const Grouping& grouping, const Step& step, StreamPtr input,

@@ -34,6 +34,9 @@ struct Planned {
   // Where the user asked how the job would run, and not for its answer: its steps in words.
   std::optional<std::vector<std::string>> explanation;
 
+  // Where `plan` assumes something of the data: a slower one that does not, for when it fails with Errc::bad_input.
+  Bytes fallback;
+
   // Jobs of the same kind, whose rows the fold takes in, in this order, before it finishes.
   std::vector<Planned> inputs;
 

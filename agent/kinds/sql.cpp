@@ -9,6 +9,11 @@ namespace {
 
 Planned encoded(const engine::QueryPlan& query) {
   Planned planned{engine::encode_plan(query.plan), query.plan.zone};
+  if (query.plan.nested) {
+    engine::Plan plain = query.plan;
+    plain.nested = false;
+    planned.fallback = engine::encode_plan(plain);
+  }
   for (const engine::QueryPlan& side : query.right_sides) planned.inputs.push_back(encoded(side));
   return planned;
 }

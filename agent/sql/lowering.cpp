@@ -94,6 +94,7 @@ class Lowering {
     std::ranges::copy(last.filters, std::back_inserter(filters_));
     GRIDFOLD_TRY(select(leading, std::get<LimitRows>(last.what), later));
     query_.plan.names.resize(layout_.size());
+    query_.plan.nested = engine::can_nest(query_.plan);
     return std::move(query_);
   }
 
@@ -182,12 +183,35 @@ class Lowering {
     return select({}, {order}, later);
   }
 
+  [[nodiscard]] ExpressionId field(std::string_view name) const {
+    const auto found = std::ranges::find(fields_, name, &Field::name);
+    return found == fields_.end() ? kUnread : relation_.fields[static_cast<std::size_t>(found - fields_.begin())];
+  }
+
+  [[nodiscard]] bool rises_with_time(ExpressionId id) const {
+    return id == field(kTimeColumn) ||
+           (program_[id].calls("$bucket") && rises_with_time(program_[id].arguments.back()));
+  }
+
+  // Whether it groups the table by series and time, and its groups are grouped again at once.
+  [[nodiscard]] bool is_nested_series(const GroupRows& group) const {
+    const std::vector<Operation>& operations = relation_.operations;
+    const Ids& keys = group.grouping.keys;
+    const auto is_grouped = [&](const Field& key) { return std::ranges::count(keys, field(key.name)) > 0; };
+    return operations.size() > 1 && std::get_if<GroupRows>(&operations[0].what) == &group &&
+           std::holds_alternative<GroupRows>(operations[1].what) &&
+           std::ranges::all_of(relation_.table->key, is_grouped) &&
+           std::ranges::count_if(keys, [&](ExpressionId key) { return rises_with_time(key); }) == 1;
+  }
+
   Result<> add(const LimitRows& limit, const Demand& later) { return select({}, limit, later); }
 
   Result<> add(const GroupRows& group, const Demand& later) {
     StepBuilder step = next_step();
     Ids layout = group.grouping.keys;
-    engine::Grouping grouping{.keys = step.copy(layout)};
+    const bool nests = is_nested_series(group);
+    if (nests) std::ranges::stable_partition(layout, [&](ExpressionId key) { return !rises_with_time(key); });
+    engine::Grouping grouping{.keys = step.copy(layout), .ordered = nests};
     for (std::size_t i = 0; i < group.results.size(); ++i) {
       if (!later.wants(group, i)) continue;
       grouping.aggregates.push_back(step.copy(group.grouping.aggregates[i]));
@@ -195,7 +219,7 @@ class Lowering {
     }
     GRIDFOLD_TRY(finish(step, std::move(grouping), std::move(layout)));
     sorted_.reset();
-    group_keys_ = ascending(group.grouping.keys);
+    if (!nests) group_keys_ = ascending(group.grouping.keys);
     return {};
   }
 

@@ -20,8 +20,8 @@ void narrow(const std::optional<Bound>& bound, std::int64_t& time) {
 
 class PinnedSplits final : public Snapshot {
  public:
-  PinnedSplits(Vault& vault, std::vector<Field> columns)
-      : vault_(vault), generation_(vault.pin()), columns_(std::move(columns)) {}
+  PinnedSplits(Vault& vault, const Scan& scan)
+      : vault_(vault), generation_(vault.pin()), columns_(scan.columns), ranked_(scan.ranked) {}
   ~PinnedSplits() override { vault_.unpin(generation_); }
   PinnedSplits(const PinnedSplits&) = delete;
   PinnedSplits& operator=(const PinnedSplits&) = delete;
@@ -36,6 +36,9 @@ class PinnedSplits final : public Snapshot {
 
   [[nodiscard]] TableVersion version() const override { return version_; }
   [[nodiscard]] std::span<const SplitSize> splits() const override { return sizes_; }
+  [[nodiscard]] std::span<const ColumnRange> bounds(std::size_t index) const override {
+    return std::span(bounds_).subspan(index * ranked_.size(), ranked_.size());
+  }
 
   [[nodiscard]] Result<Split> read(std::size_t index) const override {
     const std::span<const BlobRef> refs = std::span(refs_).subspan(index * columns_.size(), columns_.size());
@@ -138,6 +141,7 @@ class PinnedSplits final : public Snapshot {
     if (!std::ranges::all_of(ranges, allows)) return false;
     SplitSize size{.rows = manifest.rows()};
     for (const Field& column : columns_) size.bytes += refs_.emplace_back(manifest.blob(column.name)).bytes;
+    for (const std::string& column : ranked_) bounds_.push_back(manifest.bounds(column));
     runs_.push_back(manifest.runs());
     marks_.push_back(runs_.back().checksum + manifest.blob(kTimeColumn).checksum);
     sizes_.push_back(size);
@@ -147,6 +151,7 @@ class PinnedSplits final : public Snapshot {
   Vault& vault_;
   const Vault::Generation generation_;
   const std::vector<Field> columns_;
+  const std::vector<std::string> ranked_;
   TableVersion version_;
   TableSchema schema_;
   std::vector<SplitId> ids_;
@@ -155,12 +160,13 @@ class PinnedSplits final : public Snapshot {
   std::vector<BlobRef> refs_;  // For each split, one for each column.
   std::vector<BlobRef> runs_;
   std::vector<std::uint64_t> marks_;
+  std::vector<ColumnRange> bounds_;  // For each split, one for each ranked column.
 };
 
 }  // namespace
 
 Result<std::shared_ptr<const Snapshot>> pin_snapshot(Vault& vault, const Scan& scan) {
-  auto snapshot = std::make_shared<PinnedSplits>(vault, scan.columns);
+  auto snapshot = std::make_shared<PinnedSplits>(vault, scan);
   GRIDFOLD_TRY(snapshot->pin(scan));
   return snapshot;
 }

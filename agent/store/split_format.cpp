@@ -158,6 +158,15 @@ Extent Manifest::extent() const {
           manifest_->first_time(), manifest_->last_time()};
 }
 
+ColumnRange Manifest::bounds(const std::string& column) const {
+  const BlobRef ref = blob(column);
+  const wire::ManifestColumn* entry = ref.bytes > 0 ? manifest_->columns()->Get(ref.index) : nullptr;
+  if (entry == nullptr || !entry->bounded()) return {column};
+  if (ref.type == Type::real) return {column, entry->low_real(), entry->high_real()};
+  if (ref.type != Type::text) return {column, entry->low_integer(), entry->high_integer()};
+  return {column, flatbuffers::GetString(entry->low_text()), flatbuffers::GetString(entry->high_text())};
+}
+
 bool Manifest::may_hold(const ColumnRange& range) const {
   const BlobRef ref = blob(range.column);
   if (ref.bytes == 0) return false;

@@ -64,6 +64,7 @@ class Manifest {
   [[nodiscard]] BlobRef runs() const;
   [[nodiscard]] std::vector<BlobRef> blobs() const;  // All of them.
   [[nodiscard]] Extent extent() const;
+  [[nodiscard]] ColumnRange bounds(const std::string& column) const;  // Of its values that are not NULL, where known.
   [[nodiscard]] bool may_hold(const ColumnRange& range) const;
 
  private:

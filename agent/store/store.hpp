@@ -30,7 +30,8 @@ class Snapshot {
  public:
   virtual ~Snapshot() = default;
   [[nodiscard]] virtual std::span<const SplitSize> splits() const = 0;
-  [[nodiscard]] virtual Result<Split> read(std::size_t index) const = 0;  // Checks checksums.
+  [[nodiscard]] virtual Result<Split> read(std::size_t index) const = 0;                   // Checks checksums.
+  [[nodiscard]] virtual std::span<const ColumnRange> bounds(std::size_t index) const = 0;  // Of Scan::ranked.
   [[nodiscard]] virtual TableVersion version() const = 0;  // Of the whole table, whatever the scan skips.
 
   // Gives the series of each split that is not in `seen`, which then holds just this snapshot's splits. A split counts

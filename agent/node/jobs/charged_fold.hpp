@@ -36,6 +36,8 @@ class ChargedFold {
   }
 
   [[nodiscard]] Result<> drain(const PieceSink& sink) { return fold_->drain(sink); }
+  [[nodiscard]] bool may_need(std::span<const ColumnRange> bounds) const { return fold_->may_need(bounds); }
+  [[nodiscard]] Result<> confirm() { return fold_->confirm(); }
   [[nodiscard]] Result<> take_input(const RowSource& input) { return fold_->take_input(input); }
   [[nodiscard]] Result<> finish(const BatchSink& sink) { return fold_->finish(sink); }
   [[nodiscard]] std::uint64_t bytes() const { return fold_->bytes(); }

@@ -154,7 +154,7 @@ class JobDriver {
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {
     GRIDFOLD_ASSIGN(Planned planned, plan(tables));
-    if (!planned.listing) return run_checked(planned, tables);
+    if (!planned.listing) return run_any(planned, tables);
     GRIDFOLD_TRY(survey(false));
     GRIDFOLD_ASSIGN(planned, plan(known_tables()));
     const Listing listing = planned.listing.value_or(Listing());
@@ -166,9 +166,17 @@ class JobDriver {
 
   // A subquery, or a side of a join.
   Result<> run_beside(const Planned& planned, std::span<const TableSchema> tables, const BatchSink& rows) {
-    GRIDFOLD_ASSIGN(const Answer answer, run_checked(planned, tables));
+    GRIDFOLD_ASSIGN(const Answer answer, run_any(planned, tables));
     beside_.push_back(answer.report);
     return answer.emit_rows(rows);
+  }
+
+  Result<Answer> run_any(Planned planned, std::span<const TableSchema> tables) {
+    Result<Answer> answer = run_checked(planned, tables);
+    if (answer || answer.error().code != Errc::bad_input || planned.fallback.empty()) return answer;
+    ++reruns_;
+    planned.plan = planned.fallback;
+    return run_checked(planned, tables);
   }
 
   Result<Answer> run_checked(const Planned& planned, std::span<const TableSchema> tables) {
@@ -219,6 +227,7 @@ class JobDriver {
     GRIDFOLD_ASSIGN(StageOrder order, order_for(std::move(brief), !aside));
     if (aside) order.only = *aside;
     GRIDFOLD_ASSIGN(JobReport report, run_stage(order, stage, merger));
+    GRIDFOLD_TRY(fold->confirm());
     for (const Planned& input : planned.inputs) {
       GRIDFOLD_TRY(fold->take_input([&](const BatchSink& rows) { return run_beside(input, tables, rows); }));
     }

@@ -46,10 +46,11 @@ Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
 
 }  // namespace
 
-Result<std::vector<Split>> PinnedStage::read(std::uint32_t task) const {
+Result<std::vector<Split>> PinnedStage::read(std::uint32_t task, const ChargedFold* reader) const {
   if (!snapshot) return std::vector<Split>(1);
   std::vector<Split> splits;
   for (std::size_t index = first_splits[task]; index < first_splits[task + 1]; ++index) {
+    if (reader != nullptr && !reader->may_need(snapshot->bounds(index))) continue;
     GRIDFOLD_ASSIGN(splits.emplace_back(), snapshot->read(index));
   }
   return splits;

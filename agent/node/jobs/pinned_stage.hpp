@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "agent/engine/fold.hpp"
+#include "agent/node/jobs/charged_fold.hpp"
 #include "agent/store/store.hpp"
 #include "agent/worker/task_ledger.hpp"
 
@@ -18,7 +18,8 @@ struct PinnedStage {
   std::vector<TaskSize> tasks;
   std::vector<std::size_t> first_splits;  // Of each task, and then the end of the last.
 
-  [[nodiscard]] Result<std::vector<Split>> read(std::uint32_t task) const;
+  // Without the splits that `reader`, if given, has no use for.
+  [[nodiscard]] Result<std::vector<Split>> read(std::uint32_t task, const ChargedFold* reader = nullptr) const;
 };
 
 // `loaded` is the brief's plan where this node has loaded it already, else null. Errc::unknown_name means that the

@@ -46,12 +46,12 @@ struct TaskRunner::TaskRun {
 
   ChargedFold& output() { return apart ? *apart : *combined; }
 
-  Result<> compute(const std::function<Result<std::vector<Split>>()>& read) {
+  Result<> compute(const ReadTask& read) {
     const Result<> absorbed = combined ? combined->absorb_all(std::move(accepted)) : Result<>();
     if (give_back) give_back(absorbed.map([&] { return *std::exchange(combined, std::nullopt); }));
     GRIDFOLD_TRY(absorbed);
     spoiled = false;
-    GRIDFOLD_ASSIGN(const std::vector<Split> splits, read());
+    GRIDFOLD_ASSIGN(const std::vector<Split> splits, read(output()));
     spoiled = !apart;
     for (const Split& split : splits) {
       if (!*cancelled) GRIDFOLD_TRY(output().map(split));
@@ -138,7 +138,8 @@ void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunOwn& own) {
-  run(id, stage, own.run, own.apart, [pinned = stage->pinned, task = own.task] { return pinned->read(task); });
+  run(id, stage, own.run, own.apart,
+      [pinned = stage->pinned, task = own.task](const ChargedFold& reader) { return pinned->read(task, &reader); });
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed& borrowed) {
@@ -147,7 +148,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed&
     return loop_.post([=, this, run = borrowed.run] { events_.answer(id, event::Ran{.run = run, .error = error}); });
   }
   run(id, stage, borrowed.run, true,
-      [splits = from_wire(std::move(borrowed.splits))]() mutable { return std::move(splits); });
+      [splits = from_wire(std::move(borrowed.splits))](const ChargedFold&) mutable { return std::move(splits); });
 }
 
 ChargedFold TaskRunner::take_fold(OpenStage& stage) {
@@ -158,8 +159,7 @@ ChargedFold TaskRunner::take_fold(OpenStage& stage) {
   return fold;
 }
 
-void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart,
-                     std::function<Result<std::vector<Split>>()> read) {
+void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart, ReadTask read) {
   TaskRun task;
   stage->cancelled[run] = task.cancelled;
   if (!apart || !stage->accepted.empty()) task.combined = take_fold(*stage);

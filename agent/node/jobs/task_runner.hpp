@@ -61,6 +61,7 @@ class TaskRunner {
     std::vector<ChargedFold> for_inbox;   // The owner's own output, which is never encoded.
   };
   using StagePtr = std::shared_ptr<OpenStage>;
+  using ReadTask = std::function<Result<std::vector<Split>>(const ChargedFold& reader)>;
   struct TaskRun;
 
   void perform(StageId id, const StagePtr& stage, effect::Pin& pin);
@@ -77,7 +78,7 @@ class TaskRunner {
 
   void take_census(StageId id, const StagePtr& stage, wire::BriefT brief);
   void try_stage(StageId id, const StagePtr& stage, wire::BriefT brief);
-  void run(StageId id, const StagePtr& stage, RunId run, bool apart, std::function<Result<std::vector<Split>>()> read);
+  void run(StageId id, const StagePtr& stage, RunId run, bool apart, ReadTask read);
   void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
   void take_back(StageId id, const StagePtr& stage, Gathering& gathering, Result<ChargedFold> combined);
   void drain_folds(StageId id, const StagePtr& stage, const effect::Drain& drain, std::vector<ChargedFold> folds);

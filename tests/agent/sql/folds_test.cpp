@@ -4,6 +4,7 @@
 #include <climits>
 #include <future>
 
+#include "agent/engine/piece.hpp"
 #include "agent/engine/stage.hpp"
 #include "schema/limits.hpp"
 #include "tests/agent/sql/random_query.hpp"
@@ -111,6 +112,53 @@ TEST_CASE("rows and groups of many times the cap spill, leave no file, and give 
     fold.reset();
     CHECK(budget.used() == 0);
   }
+}
+
+TEST_CASE("groups of groups are finished in the splits, unless those overlap") {
+  const Table table = counting(3000);
+  const auto stage =
+      must(prepare(table,
+                   "SELECT count(*), min(n), sum(total) FROM (SELECT count(*) AS n, sum(x) AS total FROM t "
+                   "GROUP BY time_bucket('10 minutes', ts), meter) AS u"));
+  const auto merged = [&](std::initializer_list<std::pair<std::size_t, std::size_t>> splits) {
+    auto whole = stage->make_fold(roomy());
+    for (const auto& [first, count] : splits) {
+      const auto fold = stage->make_fold(roomy());
+      must(fold->map(table.split(stage->scan(), first, count)));
+      for (const Bytes& piece : drained(*fold)) {
+        CHECK(must(engine::decode_piece(piece, stage->partial_shape().types)).rows() <= 2);
+        must(whole->merge(piece));
+      }
+    }
+    return whole;
+  };
+  const auto apart = merged({{1005, 1995}, {0, 1003}, {1003, 2}});
+  must(apart->confirm());
+  CHECK(must(rows_of(*apart)) == std::vector<Row>{{"300", "10", "4498500"}});
+  CHECK(!merged({{0, 3000}, {1500, 1}})->confirm());
+  CHECK(!merged({{0, 100}, {5, 50}})->confirm());
+  CHECK(!merged({{0, 100}, {80, 50}})->confirm());
+}
+
+TEST_CASE("under LIMIT, a split that cannot beat the rows so far is not needed") {
+  const Table table = counting(100);
+  const auto needs = [&](const std::string& query, const std::vector<ColumnRange>& bounds) {
+    const auto stage = must(prepare(table, query));
+    const auto fold = stage->make_fold(roomy());
+    CHECK(fold->may_need(bounds));
+    must(fold->map(table.split(stage->scan(), 0, 100)));
+    return fold->may_need(std::span(bounds).first(std::min(bounds.size(), stage->scan().ranked.size())));
+  };
+  const auto from = [](Bound low) { return ColumnRange{.low = std::move(low)}; };
+  CHECK(!needs("SELECT x FROM t LIMIT 5", {from("m2"), from(std::int64_t{0})}));
+  CHECK(!needs("SELECT x FROM t LIMIT 5", {from("m1"), from(kNow)}));
+  CHECK(needs("SELECT x FROM t LIMIT 5", {from("m1"), from(std::int64_t{0})}));
+  CHECK(needs("SELECT x FROM t LIMIT 5", {from("m0"), from(kNow)}));
+  CHECK(needs("SELECT x FROM t LIMIT 5", {from(std::int64_t{7})}));
+  CHECK(needs("SELECT x FROM t LIMIT 500", {from("m2")}));
+  CHECK(!needs("SELECT x FROM t ORDER BY x DESC LIMIT 5", {{.high = std::int64_t{94}}}));
+  CHECK(needs("SELECT x FROM t ORDER BY x DESC LIMIT 5", {{.high = std::int64_t{95}}}));
+  CHECK(needs("SELECT x FROM t ORDER BY x DESC NULLS FIRST LIMIT 5", {{.high = std::int64_t{94}}}));
 }
 
 TEST_CASE("a partial of long texts is cut into pieces that fit a message") {

@@ -65,6 +65,11 @@ Result<> execute(const Table& table, const engine::QueryPlan& query, const Optio
     Fold& to = *folds[below(folds.size() - 1)];
     GRIDFOLD_TRY(below(3) == 0 ? to.absorb(std::move(folds.back())) : pour(*folds.back(), to));
   }
+  if (!folds.front()->confirm()) {
+    engine::QueryPlan plain = query;
+    plain.plan.nested = false;
+    return execute(table, plain, options, sink);
+  }
   for (const engine::QueryPlan& side : query.right_sides) {
     GRIDFOLD_TRY(folds.front()->take_input([&](const BatchSink& to) { return execute(table, side, options, to); }));
   }

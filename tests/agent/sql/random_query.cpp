@@ -88,7 +88,7 @@ const std::map<char, Rule> kGrammar{
      {"row_number() OVER (@P @O)|rank() OVER (@P ORDER BY @k@o)|dense_rank() OVER (@P ORDER BY @k@o, @k)|"
       "percent_rank() OVER (@P ORDER BY @k)|cume_dist() OVER (@P ORDER BY @k@o)|ntile(7) OVER (@P @O)|lag(@v) OVER (@P "
       "@O)|"
-      "lead(@d, 3, 0.5) OVER (@P @O)|lag(n, 2, n) OVER (@P @O)|first_value(@v) OVER (@P @O @R)|last_value(@v) OVER (@P "
+      "lead(@d, 3, 7) OVER (@P @O)|lag(n, 2, n) OVER (@P @O)|first_value(@v) OVER (@P @O @R)|last_value(@v) OVER (@P "
       "@O @R)|"
       "@g OVER (@P)|@g OVER (@P ORDER BY @k@o)|@g OVER (@P @O @R)|@g OVER (@P @O @R)|"
       "@g OVER (@P ORDER BY ts@o RANGE BETWEEN INTERVAL '90 minutes' PRECEDING AND CURRENT ROW)|"
@@ -102,10 +102,12 @@ const std::map<char, Rule> kGrammar{
       "ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING|ROWS BETWEEN 1 FOLLOWING AND 1 FOLLOWING|ROWS UNBOUNDED "
       "PRECEDING"}},
     {'T',  // Relations with the table's columns.
-     {"t|t|t|t|(SELECT * FROM t@w) AS t|(SELECT * FROM t ORDER BY @k@o, meter, ts LIMIT 1500 OFFSET 3) AS t|"
+     {"t|t|t|t|(SELECT * FROM t@w) AS t|(SELECT * FROM t ORDER BY coalesce(@k, NULL)@o, meter, ts LIMIT 1500 OFFSET 3) "
+      "AS t|"
       "(SELECT * FROM t WHERE kw > (SELECT quantile_disc(kw, 0.3) FROM t@w)) AS t|"
       "(SELECT * FROM t WHERE n @N IN (SELECT @i FROM t@w) OR @N EXISTS (SELECT 1 FROM t@w)) AS t|"
       "(SELECT * FROM (SELECT *, row_number() OVER (@P @O) AS place FROM t@w) AS u WHERE place % 3 = 1) AS t"}},
+    {'K', {"meter|a|ts|c"}},
     {'N', {"|NOT"}},
     {'J', {"JOIN|LEFT JOIN|RIGHT JOIN"}},
     {'C', {"| AND a.x > b.x| AND b.x > 2| AND a.x % 2 = 0"}},
@@ -124,6 +126,9 @@ const std::map<char, Rule> kGrammar{
       "SELECT @k AS a, rank() OVER (ORDER BY @e@o), sum(@e) OVER (ORDER BY count(*)) FROM t@w GROUP BY a ORDER BY a|"
       "SELECT b, sum(c), count(*), max(a) FROM (SELECT @k AS a, @k AS b, @e AS c, @a AS d FROM t@w GROUP BY 1, 2) AS u "
       "GROUP BY b ORDER BY b@o|"
+      "SELECT @K AS b, sum(c), count(DISTINCT c), min(d) FROM (SELECT @u AS ts, meter, @k AS a, @e AS c, max(@v) AS d "
+      "FROM t@w "
+      "GROUP BY 1, 2, 3) AS u WHERE c <> 3 GROUP BY b ORDER BY b|"
       "WITH u (a, b) AS (SELECT @k, @d FROM t@w), v AS (SELECT a, sum(b) AS s FROM u GROUP BY a) "
       "SELECT a, s, top FROM v, (SELECT max(b) AS top FROM u) AS m ORDER BY a@o@l|"
       "SELECT * FROM (SELECT @s AS k, @i % 5 AS j, @e AS x FROM t@w GROUP BY 1, 2) AS a @J "
