@@ -64,6 +64,9 @@ class Node final : public Service {
     if (options.agent && is_enrolled(options.folder)) {
       GRIDFOLD_ASSIGN(membership_, Membership::open(loop_, options.folder, config_, membership_events(options)));
       is_client_ = !membership_->record().members.at(membership_->self()).stores();
+      if (is_client_ && !config_.sources.all.empty())
+        return fail(Errc::bad_input, "{} is a client, which stores nothing; set its sources up on a gateway",
+                    config_.name);
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
     host_.emplace(loop_, *store_, budget_, membership_.get(), self, pool_);

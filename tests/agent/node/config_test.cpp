@@ -47,7 +47,7 @@ TEST_CASE("a bad file gets one message with the line, the key and the cure") {
       {"[limits]\nthreds = 2", "gridfold.toml:2: unknown key threds; did you mean threads?"},
       {"\nthreads = 2", ":2: unknown key threads; it belongs under [limits]"},
       {"[network]\nname = 'a'", ":2: unknown key name; it belongs at the top"},
-      {"[colours]", ":1: unknown key colours; the keys here are network, name, site, limits and table"},
+      {"[colours]", ":1: unknown key colours; the keys here are network, name, site, limits, table and source"},
       {"network = 4", ":1: network must be a heading: [network]"},
       {"name = 4", ":1: name must be text in double quotes"},
       {"name = 'a b'", ":1: name must be 1 to 128 letters"},
