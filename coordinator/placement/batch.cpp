@@ -106,12 +106,12 @@ constexpr Policy batch_policy(std::string_view name) {
 
 }  // namespace
 
-const Policy kMinMinPolicy = batch_policy<min_min>("min-min");
-const Policy kMaxMinPolicy = batch_policy<max_min>("max-min");
-const Policy kSufferagePolicy = batch_policy<sufferage>("sufferage");
-const Policy kFastGreedyPolicy = batch_policy<fast_greedy>("fast-greedy");
-const Policy kMctPolicy = batch_policy<mct>("mct");
-const Policy kMetPolicy = batch_policy<met>("met");
-const Policy kOlbPolicy = batch_policy<olb>("olb");
+constexpr Policy kMinMinPolicy = batch_policy<min_min>("min-min");
+constexpr Policy kMaxMinPolicy = batch_policy<max_min>("max-min");
+constexpr Policy kSufferagePolicy = batch_policy<sufferage>("sufferage");
+constexpr Policy kFastGreedyPolicy = batch_policy<fast_greedy>("fast-greedy");
+constexpr Policy kMctPolicy = batch_policy<mct>("mct");
+constexpr Policy kMetPolicy = batch_policy<met>("met");
+constexpr Policy kOlbPolicy = batch_policy<olb>("olb");
 
 }  // namespace gridfold
