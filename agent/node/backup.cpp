@@ -27,6 +27,8 @@ bool is_there(const fs::path& file) {
   return fs::symlink_status(file, error).type() != fs::file_type::not_found;
 }
 
+fs::path wal_of(fs::path store) { return store += "-wal"; }
+
 // A private folder beside `target`, removed with all in it. One that a crash left is cleared first.
 class Workshop {
  public:
@@ -101,7 +103,7 @@ Result<BackupSummary> back_up(const fs::path& folder, bool agent_runs, const fs:
 }
 
 Result<BackupSummary> restore(const fs::path& backup, const fs::path& folder) {
-  const std::string log = std::string(kStoreFile) + "-wal";  // A stray one would be replayed into the restored store.
+  const std::string log = wal_of(kStoreFile);  // A stray one would be replayed into the restored store.
   for (const std::string_view name : {kStoreFile, std::string_view(log), kKeyFile, kStateFile}) {
     if (!is_there(folder / name)) continue;
     return fail(
@@ -134,13 +136,13 @@ Result<std::vector<std::string>> salvage(const fs::path& folder) {
   const Workshop workshop(folder / "salvage");
   GRIDFOLD_ASSIGN(const fs::path draft, workshop.create());
   GRIDFOLD_ASSIGN(std::vector<std::string> summaries, salvage_store(folder, draft));
-  if (is_there(fs::path(draft / kStoreFile) += "-wal"))
+  if (is_there(wal_of(draft / kStoreFile))) {
     return fail(Errc::io, "the disk of {} has no room for a second store", folder.string());
+  }
 
   // At no moment is the folder without a store, which would pass for an empty one.
   if (::link(store.c_str(), kept.c_str()) != 0) return fail_errno("cannot make " + kept.string());
-  const fs::path log = fs::path(store) += "-wal";
-  if (is_there(log)) GRIDFOLD_TRY(move_file(log, fs::path(kept) += "-wal"));
+  if (is_there(wal_of(store))) GRIDFOLD_TRY(move_file(wal_of(store), wal_of(kept)));
   GRIDFOLD_TRY(move_file(draft / kStoreFile, store));
   return summaries;
 }

@@ -1,8 +1,9 @@
 #include "agent/store/collector.hpp"
 
-#include <algorithm>
 #include <cassert>
 #include <future>
+#include <map>
+#include <utility>
 
 namespace gridfold {
 namespace {
@@ -29,11 +30,11 @@ Result<std::vector<WriteCounts>> store_together(Store& store, std::span<const De
       origin |= owner << kOriginBits;
     counts.push_back({.added = delivery.rows.size()});
   }
-  const auto on_overlap = [&](std::int64_t origin, Overlap overlap) -> Result<> {
+  const auto on_overlap = [&](std::int64_t origin, RowOutcome outcome) -> Result<> {
     const auto owner = static_cast<std::size_t>(origin >> kOriginBits);
-    if (overlap == Overlap::replaced && group[owner].refuse) return fail(Errc::conflict, "a reading has two values");
+    if (outcome == RowOutcome::replaced && group[owner].refuse) return fail(Errc::conflict, "a reading has two values");
     counts[owner].added -= 1;
-    counts[owner].count(overlap);
+    counts[owner].count(outcome);
     return {};
   };
   Writer writer(store);
@@ -50,13 +51,13 @@ void store_group(Store& store, std::span<const Delivery> group) {
 
 // Deliveries to one table keep their order, since the later value wins.
 void store_all(Store& store, std::vector<Delivery> deliveries) {
-  std::ranges::stable_sort(deliveries, {}, [](const Delivery& one) -> const std::string& { return one.schema.name; });
-  for (auto first = deliveries.begin(); first != deliveries.end();) {
-    const auto last =
-        std::find_if(first, deliveries.end(), [&](const Delivery& one) { return one.schema != first->schema; });
-    store_group(store, {first, last});
-    first = last;
+  std::map<std::string, std::vector<Delivery>> groups;  // By table.
+  for (Delivery& delivery : deliveries) {
+    std::vector<Delivery>& group = groups[delivery.schema.name];
+    if (!group.empty() && group.front().schema != delivery.schema) store_group(store, std::exchange(group, {}));
+    group.push_back(std::move(delivery));
   }
+  for (const auto& [table, group] : groups) store_group(store, group);
 }
 
 }  // namespace

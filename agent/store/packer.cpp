@@ -107,9 +107,9 @@ Result<> Packer::combine_with_last(const Rows& rows, std::size_t row) {
     set_last(earlier, later, row);
   }
   if (extended || replaced) packed_.columns[Rows::kOrigin].integers.back() = rows.origin(row);
-  const Overlap overlap = replaced ? Overlap::replaced : extended ? Overlap::extended : Overlap::repeated;
-  counts_.count(overlap);
-  return options_.on_overlap ? options_.on_overlap(rows.origin(row), overlap) : Result<>();
+  const RowOutcome outcome = replaced ? RowOutcome::replaced : extended ? RowOutcome::extended : RowOutcome::repeated;
+  counts_.count(outcome);
+  return options_.on_overlap ? options_.on_overlap(rows.origin(row), outcome) : Result<>();
 }
 
 Result<WriteCounts> Packer::finish() {

@@ -8,6 +8,7 @@
 
 #include "agent/store/sqlite.hpp"
 #include "agent/store/tail_log.hpp"
+#include "schema/limits.hpp"
 
 namespace gridfold {
 
@@ -83,6 +84,16 @@ class StoreFile {
 
  private:
   friend class StoreShelf;
+
+  static constexpr TableId kLoose{0};
+
+  // A blob's row id is its split's times this, plus its place in the manifest. Part of the format.
+  static constexpr std::int64_t kBlobsPerSplit = 1 << 16;
+  static_assert(kMaxColumns < kBlobsPerSplit);
+  [[nodiscard]] static std::int64_t blob_row(SplitId split, std::size_t index) {
+    return raw(split) * kBlobsPerSplit + static_cast<std::int64_t>(index);
+  }
+
   explicit StoreFile(sqlite::Connection connection) : connection_(std::move(connection)) {}
   [[nodiscard]] Result<> lay_out();
   [[nodiscard]] Result<TableEntry> entry_in(const sqlite::Row& row) const;

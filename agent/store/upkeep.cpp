@@ -14,7 +14,7 @@ namespace {
 using TimeLimits = std::numeric_limits<std::int64_t>;
 
 constexpr std::string_view kBelievedTimeNote = "retention/time";
-constexpr std::uint64_t kRowsPerTrim = 4 * kMaxSplitRows;  // Live writes wait while these are rewritten.
+constexpr std::uint64_t kRowsPerTrim = std::uint64_t{4} * kMaxSplitRows;  // Live writes wait while these are rewritten.
 
 Result<std::uint64_t> delete_whole(Vault& vault, StoreFile& file, const TableEntry& table,
                                    std::vector<SplitEntry> splits) {

@@ -28,7 +28,7 @@ struct Clash {
 };
 
 // What a row did to a reading that was there before it.
-enum class Overlap : std::uint8_t { repeated, extended, replaced };
+enum class RowOutcome : std::uint8_t { repeated, extended, replaced };
 
 struct WriteOptions {
   std::uint64_t merge_bytes = 16 * kMegabyte;  // For merging; packing a split takes about as much again.
@@ -43,7 +43,7 @@ struct WriteOptions {
   std::optional<std::int64_t> dropped_before;
 
   // Hears the origin of each row that adds no reading. An error ends the write.
-  std::function<Result<>(std::int64_t origin, Overlap)> on_overlap;
+  std::function<Result<>(std::int64_t origin, RowOutcome)> on_overlap;
 
   // Called with the table's new schema once nothing else can refuse the rows. An error ends the write.
   std::function<Result<>(const TableSchema&)> approve;
@@ -57,8 +57,8 @@ struct WriteCounts {
   std::uint64_t replaced = 0;
   std::uint64_t dropped = 0;  // Stored rows.
 
-  void count(Overlap overlap) {
-    ++(overlap == Overlap::replaced ? replaced : overlap == Overlap::extended ? extended : repeated);
+  void count(RowOutcome outcome) {
+    ++(outcome == RowOutcome::replaced ? replaced : outcome == RowOutcome::extended ? extended : repeated);
   }
 };
 

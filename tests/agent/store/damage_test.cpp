@@ -129,7 +129,7 @@ TEST_CASE_FIXTURE(Damageable, "salvage keeps all that can be read, whichever pag
     CAPTURE(page);
     const Scratch from;
     const Scratch to;
-    from.write(kStoreFile, std::string(sound).replace(page * kPageBytes, kPageBytes, kPageBytes, '\xA5'));
+    from.write(kStoreFile, std::string(sound).replace(page * std::size_t{kPageBytes}, kPageBytes, kPageBytes, '\xA5'));
     const std::vector<std::string> summaries = must(salvage_store(from.path(), to.path()));
     const std::unique_ptr<Store> store = must(Store::open(to.path(), "n1"));
     must(Upkeep(*store).check_everything());

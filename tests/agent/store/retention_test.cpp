@@ -4,6 +4,7 @@
 #include "agent/store/retention_clock.hpp"
 #include "agent/store/store_file.hpp"
 #include "agent/store/upkeep.hpp"
+#include "tests/agent/store/faulty_disk.hpp"
 #include "tests/agent/store/series.hpp"
 
 namespace gridfold::test {
@@ -92,6 +93,20 @@ TEST_CASE("a split is rewritten only once its oldest reading is well overdue") {
   CHECK(expire_all(*store, 11, 10) == 11);
   CHECK(expire_all(*store, 100, 1000) == 89);
   CHECK(store->table("t")->rows == 0);
+}
+
+TEST_CASE("chores with nothing to do write nothing") {
+  const Scratch folder;
+  FaultyDisk disk;
+  const std::unique_ptr<Store> store = must(Store::open(folder.path(), "n1"));
+  must(write_series(*store, "a", 10, 100, 1));
+  must(write_series(*store, "b", 10, 100, 1));
+  disk.arm(FaultyDisk::Fault::one_error, 0);
+  CHECK(expire_all(*store, 10, 0) == 0);
+  must(Upkeep(*store).tidy());
+  must(Upkeep(*store).check_everything());
+  CHECK_FALSE(disk.has_struck());
+  disk.mend();
 }
 
 TEST_CASE("a quota refuses writes and deletes nothing; deleting makes room, and gives the space back") {

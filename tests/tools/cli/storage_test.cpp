@@ -4,8 +4,8 @@
 namespace gridfold::test {
 namespace {
 
-struct Gateway : Machine {
-  Gateway() { output_of("gridfold import readings good.csv"); }
+struct FilledMachine : Machine {
+  FilledMachine() { output_of("gridfold import readings good.csv"); }
 
   // The meter's id stands in the clear in the split's columns.
   void damage_a_split() const {
@@ -18,7 +18,8 @@ struct Gateway : Machine {
   }
 };
 
-TEST_CASE_FIXTURE(Gateway, "a backup made while the agent runs is private, and restores settings and rows elsewhere") {
+TEST_CASE_FIXTURE(FilledMachine,
+                  "a backup made while the agent runs is private, and restores settings and rows elsewhere") {
   scratch.write("node/gridfold.toml", "name = 'sub12'\n");
   CHECK(
       output_of(
@@ -39,7 +40,8 @@ TEST_CASE_FIXTURE(Gateway, "a backup made while the agent runs is private, and r
   CHECK_FALSE(has("third"));
 }
 
-TEST_CASE_FIXTURE(Gateway, "a damaged split is named by a query, by check and in the status, and can be given up") {
+TEST_CASE_FIXTURE(FilledMachine,
+                  "a damaged split is named by a query, by check and in the status, and can be given up") {
   damage_a_split();
   constexpr std::string_view kNamed = "has a damaged split: 3 rows, from 2025-01-01T00:00:00Z to 2025-01-01T00:00:00Z";
   refuses(kSum, 1, kNamed);
@@ -51,7 +53,7 @@ TEST_CASE_FIXTURE(Gateway, "a damaged split is named by a query, by check and in
   CHECK(output_of(fmt::format("start_agent; gridfold check --discard && {}", kSum)) == kStored);
 }
 
-TEST_CASE_FIXTURE(Gateway, "a damaged file stops the agent with a way forward, and salvage keeps the old file") {
+TEST_CASE_FIXTURE(FilledMachine, "a damaged file stops the agent with a way forward, and salvage keeps the old file") {
   output_of("dd if=/dev/zero of=node/store.sqlite bs=4096 seek=2 count=1 conv=notrunc");
   refuses("gridfold agent", 1, "run gridfold salvage");
   CHECK_CONTAINS(run("gridfold salvage").err, "readings: 3 rows kept");
@@ -60,7 +62,7 @@ TEST_CASE_FIXTURE(Gateway, "a damaged file stops the agent with a way forward, a
   refuses("gridfold salvage", 1, "left from an earlier salvage");
 }
 
-TEST_CASE_FIXTURE(Gateway, "an agent deletes by keep_days, and not by a clock that has leapt ahead") {
+TEST_CASE_FIXTURE(FilledMachine, "an agent deletes by keep_days, and not by a clock that has leapt ahead") {
   output_of(
       R"sh(printf 'ts,meter,kw\n%s,m1,100\n2099-01-01 00:00:00,m1,9\n' "$(date -u '+%F %T')" | gridfold import readings -)sh");
   scratch.write("node/gridfold.toml", "[table.readings]\nkeep_days = 30\n");
