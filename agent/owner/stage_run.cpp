@@ -105,8 +105,8 @@ void StageRun::on_partial(NodeId from, wire::PartialT partial, std::shared_ptr<U
   book_.enter(from, std::move(partial), std::move(unencoded));
 }
 
-void StageRun::dismiss(NodeId node, Absence absence) {
-  absences_.try_emplace(node, std::move(absence));
+void StageRun::dismiss(NodeId node, const Absence& absence) {
+  absences_.try_emplace(node, absence);
   book_.dismiss(node);
 }
 

@@ -54,7 +54,7 @@ class StageRun {
   void forget_former_members(const wire::RosterT& roster);
   void on_partial(NodeId from, wire::PartialT partial, std::shared_ptr<Unencoded> unencoded);
   void await_roster(Instant now);
-  void dismiss(NodeId node, Absence absence);
+  void dismiss(NodeId node, const Absence& absence);
   void act_on_news(Instant now);
   void send_offer();
   void send_forfeit(NodeId holder);

@@ -243,12 +243,12 @@ TEST_CASE("a table with too many series for a census is searched whole, once for
   CHECK_CONTAINS(must_fail(fleet.check()).message, "meter = 77");
 }
 
-TEST_CASE("after each random write or drop, the check fails just where some reading is on two nodes") {
-  std::mt19937 random(1);
+void write_at_random(std::uint32_t seed) {
+  std::mt19937 random(seed);
   Fleet fleet({{}, {}, {}});
   std::array<std::set<std::pair<int, std::int64_t>>, 3> held;
-  for (int step = 0; step < 150; ++step) {
-    INFO("step ", step);
+  for (int step = 0; step < 50; ++step) {
+    INFO("seed ", seed, ", step ", step);
     const std::size_t place = random() % 3;
     const auto [reading, added] = held[place].emplace(int(random() % 2), std::int64_t(random() % 25));
     fleet.add(place, {{"a", reading->first, reading->second}});
@@ -258,6 +258,10 @@ TEST_CASE("after each random write or drop, the check fails just where some read
     fleet.drop(place);
     held[place].clear();
   }
+}
+
+TEST_CASE("after each random write or drop, the check fails just where some reading is on two nodes") {
+  for (std::uint32_t seed = 0; seed < 3; ++seed) write_at_random(seed);
 }
 
 }  // namespace

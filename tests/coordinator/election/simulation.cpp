@@ -129,8 +129,9 @@ void Simulation::check_nothing_committed_was_lost() const {
     const auto member_order = [](const auto& a, const auto& b) {
       return std::tie(a.first, a.second.name) < std::tie(b.first, b.second.name);
     };
-    REQUIRE(std::ranges::includes(record.members, safe.members, member_order));
-    REQUIRE(std::ranges::includes(record.tables, safe.tables));
+    const bool keeps_all = std::ranges::includes(record.members, safe.members, member_order) &&
+                           std::ranges::includes(record.tables, safe.tables);
+    if (!keeps_all) FAIL("a committed change is lost");
     if (committed_.contains(stamp)) safe = record;
   }
 }
