@@ -23,6 +23,9 @@ address_of() { echo "10.0.${numbers[$1]}.2"; }
 # at NODE COMMAND ARGUMENT...: runs gridfold there.
 at() { GRIDFOLD_DATA=/run/$1 inside "$1" "$gridfold" "${@:2}"; }
 
+# The kernel says so up to a second late, and until then an agent would not advertise the address.
+is_running() { [[ $(ip -n "$1" link show wan) == *'state UP'* ]]; }
+
 # plug SPACE NETWORK DEVICE [ROUTER-SPACE]: a new namespace at NETWORK.2, whose way out is DEVICE at NETWORK.1.
 plug() {
   local router=(ip ${4:+-n "$4"})
@@ -35,6 +38,7 @@ plug() {
   ip -n "$1" address add "$2.2/24" dev wan
   ip -n "$1" link set wan up
   ip -n "$1" route add default via "$2.1"
+  eventually is_running "$1"
 }
 
 add_public() {
@@ -107,14 +111,15 @@ start_agent() {
 
 found() {
   founder=$1
-  at "$1" init --name "$1" 2>>"$1.log"
+  at "$1" init --name "$1" --advertise "$(address_of "$1"):7421" >recovery.key 2>>"$1.log"
   start_agent "$1"
 }
 
+join_with_new_token() { at "$1" join "$(at "$founder" invite --role operator)" --name "$1" "${@:2}"; }
+
 # enrol NODE OPTION...
 enrol() {
-  eventually at "$founder" invite --role operator
-  eventually at "$1" join "$(grep -v ' ' last-try)" --name "$1" "${@:2}"
+  eventually join_with_new_token "$@"
   start_agent "$1"
 }
 
