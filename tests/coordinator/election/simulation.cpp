@@ -41,7 +41,7 @@ void Simulation::grow_to(std::size_t members) {
 }
 
 void Simulation::on_leader(const std::function<Effects(Election&, Instant)>& call) {
-  if (const auto leader = some_leader()) carry_out(*leader, call(*nodes_.at(*leader).live, clock(*leader)));
+  if (const auto leader = some_leader()) on_node(*leader, call);
 }
 
 void Simulation::join() {
@@ -64,6 +64,17 @@ void Simulation::dismiss(NodeId voter) {
 
 void Simulation::hand_over(NodeId heir) {
   on_leader([heir](Election& election, Instant now) { return election.hand_over(now, heir); });
+}
+
+void Simulation::on_node(NodeId node, const std::function<Effects(Election&, Instant)>& call) {
+  carry_out(node, call(*nodes_.at(node).live, clock(node)));
+}
+
+void Simulation::restore(NodeId node, MemberState backup) {
+  crash(node);
+  backup.vote.abstains = true;
+  nodes_.at(node).disk = std::move(backup);
+  restart(node);
 }
 
 void Simulation::crash(NodeId node) {
@@ -126,6 +137,7 @@ NodeId Simulation::agreed_leader() const {
 void Simulation::check_nothing_committed_was_lost() const {
   Record safe;
   for (const auto& [stamp, record] : stored_) {
+    if (epoch_of(stamp.term) != epoch_of(safe.stamp.term)) safe = {};
     const auto member_order = [](const auto& a, const auto& b) {
       return std::tie(a.first, a.second.name) < std::tie(b.first, b.second.name);
     };
@@ -201,7 +213,9 @@ void Simulation::watch(NodeId node, bool stored) {
 void Simulation::check_commit(const Election& leader) {
   const Record& record = stored_.at(leader.committed());
   const auto is_on_a_majority = [&](const Record& of) {
-    const auto holds = [&](NodeId voter) { return nodes_.at(voter).disk.record.stamp >= record.stamp; };
+    const auto holds = [&](NodeId voter) {
+      return disk(voter).record.stamp >= record.stamp || disk(voter).vote.abstains;
+    };
     return of.is_majority(static_cast<std::size_t>(std::ranges::count_if(of.voters, holds)));
   };
   if (!is_on_a_majority(record) && !is_on_a_majority(leader.record())) FAIL("a commit is not on a majority's disks");

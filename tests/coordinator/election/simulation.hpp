@@ -44,6 +44,10 @@ class Simulation {
   void dismiss(NodeId voter);
   void hand_over(NodeId heir);
 
+  void on_node(NodeId node, const std::function<Effects(Election&, Instant)>& call);  // It is running.
+  void restore(NodeId node, MemberState backup);                                      // And restarts it.
+  [[nodiscard]] const MemberState& disk(NodeId node) const { return nodes_.at(node).disk; }
+
   void crash(NodeId node);
   void restart(NodeId node);
   void freeze(NodeId node, Duration span);  // It then notices the time before it reads its messages.
@@ -63,7 +67,7 @@ class Simulation {
   [[nodiscard]] NodeId agreed_leader() const;  // Zero unless all running nodes follow it and hold its committed record.
   [[nodiscard]] std::size_t terms_led() const { return leaders_.size(); }
 
-  // Every record that any node ever stored holds all that was committed under a lower stamp.
+  // Every record that any node ever stored holds all that was committed under a lower stamp of its epoch.
   void check_nothing_committed_was_lost() const;
 
   Weather weather;
