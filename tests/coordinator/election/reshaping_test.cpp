@@ -58,7 +58,12 @@ class Upheaval {
     });
   }
 
+  // Not the only node that knows of a recovery, since the simulation waits for the leader of the highest term ever.
   void restore(NodeId node) {
+    const auto shares_epoch = [&](NodeId other) {
+      return epoch_of(sim_.disk(other).vote.term) == epoch_of(sim_.disk(node).vote.term);
+    };
+    if (std::ranges::count_if(sim_.nodes(), shares_epoch) == 1) return;
     sim_.restore(node, backups_.at(node));
     restored_[node] = "restore " + std::to_string(++restores_);
   }
