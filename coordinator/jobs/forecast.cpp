@@ -4,9 +4,27 @@
 #include <cmath>
 
 #include "coordinator/jobs/stage_board.hpp"
+#include "coordinator/jobs/traffic_cap.hpp"
 
 namespace gridfold {
 namespace {
+
+constexpr double kMaxPartialBytes = 1e12;  // A trial that forecasts more is cut to this.
+
+double partial_bytes(const wire::TrialT& trial, double tasks) {
+  const double bytes = trial.partial_bytes * std::pow(tasks, trial.partial_growth);
+  return tasks > 0 && bytes > 0 ? std::min(bytes, kMaxPartialBytes) : 0;
+}
+
+// What the coordinator would let moves and reducers spend.
+double spare_bytes(std::span<const wire::TrialT> trials, const ForecastOptions& options) {
+  TrafficCap traffic(options.max_network.value_or(kNoTrafficCap));
+  for (const wire::TrialT& trial : trials) {
+    const auto output = static_cast<std::uint64_t>(partial_bytes(trial, trial.tasks));
+    traffic.update(NodeId{trial.node}, {.speed = trial.speed, .output_forecast = output});
+  }
+  return traffic.movable_bytes();
+}
 
 // Through the board, so that nodes without tasks get the speeds that the coordinator would give them.
 StageView view_of(std::span<const wire::TrialT> trials, const FleetView& fleet) {
@@ -34,7 +52,7 @@ MergeView partials_of(const Forecast& forecast, std::span<const wire::TrialT> tr
     partials.nodes.push_back({.id = node.id,
                               .access = fleet.access(node.id),
                               .speed = {std::max(1.0, like.encoding_speed * node.speed.value / like.speed)},
-                              .bytes = tasks > 0 ? like.partial_bytes * std::pow(tasks, like.partial_growth) : 0,
+                              .bytes = partial_bytes(like, tasks),
                               .keys = tasks > 0 ? KeySample(like.key_sample) : KeySample()});
   }
   return partials;
@@ -44,8 +62,8 @@ MergeView partials_of(const Forecast& forecast, std::span<const wire::TrialT> tr
 
 Forecast forecast_stage(std::span<const wire::TrialT> trials, const FleetView& fleet, const ForecastOptions& options) {
   Forecast forecast{.view = view_of(trials, fleet)};
-  if (options.max_network) forecast.view.movable_bytes = static_cast<double>(*options.max_network);
-  if (!options.may_move) forecast.view.movable_bytes = 0;
+  const double spare = spare_bytes(trials, options);
+  forecast.view.movable_bytes = options.may_move ? spare : 0;
   forecast.placement = plan_flow(forecast.view);
   for (const NodeLoad& node : forecast.view.nodes) forecast.tasks_run.push_back(node.queued.tasks);
   for (const Move& move : forecast.placement.moves) {
@@ -53,7 +71,11 @@ Forecast forecast_stage(std::span<const wire::TrialT> trials, const FleetView& f
     forecast.tasks_run[move.to] += move.count;
   }
   const MergeView partials = partials_of(forecast, trials, fleet, options.owner);
-  forecast.merge = plan_merge(partials, options.merge);
+  forecast.merge = plan_merge(partials, MergeShape::direct);
+  const double affordable = forecast.merge.network_bytes() + spare - forecast.placement.moved_bytes;
+  if (MergePlan wanted = plan_merge(partials, options.merge); wanted.network_bytes() <= affordable) {
+    forecast.merge = std::move(wanted);
+  }
 
   double encoding = 0;
   for (const MergeNode& node : partials.nodes) encoding = std::max(encoding, node.bytes / node.speed.value);

@@ -23,7 +23,7 @@ std::optional<Duration> quiet_span(const StageView& view) {
   return from_seconds(std::min(kMaxIdleRestSeconds, *shortest / kPlansPerTask));
 }
 
-// Reports that come close together share one plan. The pause is several times what `flow` needs on a server, and once
+// Reports that come close together share one plan. The pause is about what `flow` needs on a server, and once
 // all `workers` have reported it is also the quiet span.
 Duration least_rest(const StageView& view, std::size_t workers) {
   const Duration for_planning = 1ms + 200ns * std::ssize(view.nodes) * std::ssize(view.nodes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 namespace gridfold {
@@ -9,9 +10,16 @@ namespace {
 
 constexpr std::uint32_t kMaxQueuedTasks = 1U << 20;  // A terabyte on one node; planning looks no further.
 
-bool is_measured(double speed) { return std::isfinite(speed) && speed > 0; }
+// Every slot of the largest machine, with its backups. Each is weighed against every node, so further ones wait.
+constexpr std::size_t kMaxOpenAttempts = std::size_t{4} * kMaxSlots;
 
-double span_or_zero(double seconds) { return is_measured(seconds) ? seconds : 0; }
+// No machine works outside these, in bytes a second, and within them no sum or quotient of a plan overflows.
+constexpr double kLeastSpeed = 1e-6;
+constexpr double kMostSpeed = 1e15;
+
+bool is_measured(double speed) { return speed >= kLeastSpeed && speed <= kMostSpeed; }
+
+double span_or_zero(double seconds) { return std::isfinite(seconds) && seconds > 0 ? seconds : 0; }
 
 // From the best evidence there is: the node on this stage, other nodes on this stage, the node on this kind of job, and
 // its calibration. nullopt where there is none.
@@ -30,6 +38,7 @@ Work work(std::uint32_t tasks, std::uint64_t bytes) { return {tasks, static_cast
 // No task moves to or from it.
 void keep_apart(NodeLoad& node) {
   node.may_take = false;
+  node.uplink = {kLeastSpeed};  // So that no backup of its tasks pays elsewhere.
   node.in_hand += std::exchange(node.queued, {});
 }
 
@@ -146,7 +155,8 @@ std::vector<AttemptView> StageBoard::open_attempts(const StageView& view) const 
   for (std::size_t holder = 0; holder < view.nodes.size(); ++holder) {
     const Worker& worker = workers_.at(view.nodes[holder].id);
     if (!worker.orders.empty()) continue;
-    for (const wire::OpenAttempt& open : worker.report->open_attempts) {
+    const std::span listed(worker.report->open_attempts);
+    for (const wire::OpenAttempt& open : listed.first(std::min(listed.size(), kMaxOpenAttempts))) {
       const auto runner = std::ranges::lower_bound(view.nodes, NodeId{open.runner()}, {}, &NodeLoad::id);
       if (runner == view.nodes.end() || raw(runner->id) != open.runner()) continue;
       attempts.push_back({.holder = holder,

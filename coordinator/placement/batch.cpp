@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint32_t kMaxInbound = 2;   // Keeps a link busy from one input to the next; more would only queue.
 constexpr std::uint32_t kMaxPrefetch = 6;  // Borrowed tasks that wait for a slot, each held in the taker's memory.
 
-// Max-Min and Sufferage take cubic time, which must not keep the coordinator from its heartbeats. A plan that has read
+// The heuristics take up to cubic time, which must not keep the coordinator from its heartbeats. A plan that has read
 // this many costs ends with the moves that it has.
 constexpr std::uint64_t kMaxCostsScanned = 30'000'000;
 

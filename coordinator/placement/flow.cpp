@@ -49,7 +49,7 @@ class Dispatch {
     const std::size_t holder = moves.front().from;
     std::ranges::stable_sort(moves, std::greater(), [&](const Move& move) { return seconds_needed(move); });
     for (Move& move : moves) {
-      while (is_idle(view_.nodes[move.to]) && try_start(move)) {
+      while (has_free_slot(view_.nodes[move.to]) && try_start(move)) {
       }
     }
     std::uint32_t waiting = 0;
@@ -65,7 +65,7 @@ class Dispatch {
     }
   }
 
-  static bool is_idle(const NodeLoad& node) { return node.queued.tasks + node.in_hand.tasks < node.slots; }
+  static bool has_free_slot(const NodeLoad& node) { return node.queued.tasks + node.in_hand.tasks < node.slots; }
 
   [[nodiscard]] double seconds_needed(const Move& move) const {
     const NodeLoad& taker = view_.nodes[move.to];

@@ -12,6 +12,7 @@ void min_min(Matrix& matrix) {
   std::priority_queue<Choice, std::vector<Choice>, std::greater<>> choices;
   const auto queue_best_for = [&](std::size_t runner) {
     Choice best;
+    matrix.costs_scanned += matrix.counts.size();
     for (std::size_t row = 0; row < matrix.counts.size(); ++row) {
       if (matrix.counts[row] > 0) best = std::min(best, matrix.choice(row, runner));
     }

@@ -57,7 +57,10 @@ class Lines {
   Column column{.type = Type::text};
 };
 
-std::string time_text(double seconds) { return format_duration(from_seconds(seconds)); }
+std::string time_text(double seconds) {
+  constexpr double kMaxSeconds = 1e9;  // Well within a Duration, whatever the nodes' trials said.
+  return format_duration(from_seconds(std::min(kMaxSeconds, seconds)));
+}
 
 void add_plan(Lines& lines, const Explained& job) {
   const Scan& scan = job.stage.scan();

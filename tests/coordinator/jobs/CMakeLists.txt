@@ -1,0 +1,1 @@
+gridfold_test(planning SOURCES planning_test.cpp LINK gridfold_jobs)
