@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 #include "agent/node/addresses.hpp"
@@ -16,7 +17,7 @@ constexpr std::size_t kMaxRecordedTables = 8;  // Of one node, the largest, so t
 
 TableRows largest_tables(std::span<const Holding> holdings) {
   std::vector<Holding> sorted(holdings.begin(), holdings.end());
-  std::ranges::stable_sort(sorted, std::greater{}, &Holding::rows);
+  std::ranges::sort(sorted, std::greater{}, [](const Holding& held) { return std::tie(held.rows, held.table); });
   TableRows rows;
   for (const Holding& held : sorted) {
     if (rows.size() < kMaxRecordedTables) rows[held.table] = held.rows;

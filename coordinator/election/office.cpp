@@ -91,6 +91,7 @@ std::optional<VoterStep> Office::review_voters(Instant now) {
   if (now < review_due_) return std::nullopt;
   review_due_ = now + 1ms * static_cast<int>(record_.members.size() / kMembersPerReviewMs);
   std::vector<Prospect> prospects;
+  prospects.reserve(record_.members.size());
   for (const auto& [id, member] : record_.members) prospects.push_back(prospect(id, now));
   for (const NodeId voter : record_.voters) {
     if (!record_.members.contains(voter)) prospects.push_back(prospect(voter, now));

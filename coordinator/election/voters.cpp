@@ -92,6 +92,7 @@ class Choice {
 Duration reach_of(NodeId from, const std::set<NodeId>& up, std::size_t voter_count,
                   const Succession::RoundTrip& round_trip) {
   std::vector<Duration> trips;
+  trips.reserve(up.size());
   for (const NodeId to : up) trips.push_back(to == from ? Duration{} : round_trip(from, to));
   std::ranges::sort(trips);
   return trips[std::min(voter_count / 2, trips.size() - 1)];
