@@ -133,7 +133,7 @@ std::vector<std::string> describe(const QueryPlan& query) {
       if constexpr (!std::is_same_v<Operation, Join>) inputs = describe(operation, spelling, lines);
     };
     std::visit(describe_operation, step.operation);
-    if (&step == &plan.steps[plan.nested ? 1 : 0]) lines.emplace_back("merge the nodes' partials");
+    if (&step == &plan.steps[steps_on_nodes(plan) - 1]) lines.emplace_back("merge the nodes' partials");
   }
   return lines;
 }

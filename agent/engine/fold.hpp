@@ -16,6 +16,7 @@ class MemoryBudget;
 
 using PieceSink = std::function<Result<>(Bytes piece)>;
 using BatchSink = std::function<Result<>(const Batch& rows)>;
+using Checkpoint = std::function<Result<>()>;
 using RowSource = std::function<Result<>(const BatchSink& sink)>;
 
 [[nodiscard]] inline PieceSink append_to(std::vector<Bytes>& pieces) {
@@ -55,6 +56,9 @@ class Fold {
   [[nodiscard]] virtual Result<> take_input(const RowSource& /*input*/) {
     return fail(Errc::corrupt, "this kind of job takes no other's answer");
   }
+
+  // `finish` can work for long between two rows. It then calls `go_on` now and again, and ends with its error.
+  virtual void watch(const Checkpoint& /*go_on*/) {}
 
   // Gives the job's rows, in order. The fold is spent afterwards.
   [[nodiscard]] virtual Result<> finish(const BatchSink& sink) = 0;

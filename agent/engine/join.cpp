@@ -8,13 +8,15 @@ namespace {
 
 class JoinStream final : public BatchStream {
  public:
-  JoinStream(const Join& join, const Step& step, StreamPtr left, std::unique_ptr<Tape> right, const Zone& zone)
+  JoinStream(const Join& join, const Step& step, StreamPtr left, std::unique_ptr<Tape> right,
+             const Surroundings& surroundings)
       : join_(join),
         step_(step),
         types_(column_types(step.output_types())),
         input_(std::move(left)),
         right_(std::move(right)),
-        evaluator_(step.program, zone) {}
+        go_on_(surroundings.go_on),
+        evaluator_(step.program, surroundings.zone) {}
 
   Result<Batch> next() override {
     while (true) {
@@ -23,6 +25,7 @@ class JoinStream final : public BatchStream {
       if (pairs.rows() == 0) return Batch();
       GRIDFOLD_ASSIGN(const std::vector<std::uint32_t> kept, judge(pairs));
       if (!kept.empty()) return take_rows(pairs, pairs.columns.size(), kept);
+      GRIDFOLD_TRY(go_on_());
     }
   }
 
@@ -96,6 +99,7 @@ class JoinStream final : public BatchStream {
   std::vector<Type> types_;
   StreamPtr input_;
   std::unique_ptr<Tape> right_;
+  const Checkpoint& go_on_;
   Evaluator evaluator_;
 
   Batch left_;
@@ -112,7 +116,7 @@ class JoinStream final : public BatchStream {
 StreamPtr run_operation(const Join& join, const Step& step, StreamPtr input, Surroundings& surroundings) {
   auto right = std::move(surroundings.right_sides.front());
   surroundings.right_sides.pop_front();
-  return std::make_unique<JoinStream>(join, step, std::move(input), std::move(right), surroundings.zone);
+  return std::make_unique<JoinStream>(join, step, std::move(input), std::move(right), surroundings);
 }
 
 }  // namespace gridfold::engine

@@ -1,117 +1,130 @@
-// A grouping of groups, pushed down to the splits. The inner one's last key is a time, and the others name a series.
-// A split holds a stretch of each of its series, so all but the first and the last of a series' inner groups are whole,
-// and go straight to the outer grouping. Only those two edges travel as states.
-// That holds unless another split has rows of the series in between, as when a meter moved away and back. So each edge
-// also goes into a list of spans, from which the owner can tell; the job is then run again without this.
-#include "agent/engine/composite.hpp"
-#include "agent/engine/steps.hpp"
+#include "agent/engine/nesting.hpp"
+
+#include <algorithm>
+
+#include "agent/engine/window_function.hpp"
 
 namespace gridfold::engine {
 namespace {
 
-// The keys of an edge, and then the time until which its split claims the series.
-Selection span_list(const Grouping& inner) {
-  Selection spans{.outputs = inner.keys, .order = leading_keys(inner.keys.size() + 1)};
-  spans.outputs.push_back(inner.keys.back());
+constexpr std::int64_t kMaxNestedReach = 256;  // Four times as many rows of each batch are edges.
+
+Selection span_list(std::span<const ExpressionId> outputs, std::span<const std::uint32_t> columns) {
+  Selection spans{.order = leading_keys(columns.size() + 1)};
+  for (const std::uint32_t column : columns) spans.outputs.push_back(outputs[column]);
+  spans.outputs.push_back(spans.outputs.back());
   return spans;
 }
 
-class NestingOperator final : public CompositeOperator {
- public:
-  NestingOperator(const Step& inner, const Step& outer, const Zone& zone, MemoryBudget& budget)
-      : CompositeOperator(0),
-        inner_(std::get<Grouping>(inner.operation)),
-        program_(inner.program),
-        budget_(budget),
-        series_keys_(leading_keys(inner_.keys.size() - 1)),
-        span_list_(span_list(inner_)),
-        outer_intake_(outer, zone),
-        edges_(add_part(make_operator(inner, budget))),
-        outer_(add_part(make_operator(outer, budget))),
-        spans_(add_part(make_operator(span_list_, program_, budget))) {}
-
-  Result<> consume(Evaluator& block, Mask mask) override {
-    if (!of_split_) of_split_ = make_plain_grouping(inner_, program_, budget_);
-    return of_split_->consume(block, mask);
+std::optional<std::int64_t> reach_of(const WindowCall& call, const Program& program) {
+  const auto reach = call.function != nullptr ? call.function->reach : WindowFunction::Reach::frame;
+  if (reach == WindowFunction::Reach::distance) {
+    if (call.arguments.size() == 1) return 1;
+    const Expression& distance = program[call.arguments[1]];
+    if (distance.kind != Expression::Kind::constant) return std::nullopt;
+    return std::abs(std::max(distance.constant.bits, -kMaxFrameRows));
   }
+  const bool of_rows = call.start.kind == FrameEdge::Kind::rows && call.end.kind == FrameEdge::Kind::rows;
+  if (reach != WindowFunction::Reach::frame || !of_rows) return std::nullopt;
+  return std::max(std::abs(call.start.rows), std::abs(call.end.rows));
+}
 
-  Result<> end_split() override {
-    const std::unique_ptr<PlainGrouping> groups = std::move(of_split_);
-    return groups ? groups->pour([&](const Batch& rows) { return divide(rows, *groups); }) : Result<>();
+bool nests_groups(const Step& first, const Step& second) {
+  const auto& inner = std::get<Grouping>(first.operation);
+  return std::holds_alternative<Grouping>(second.operation) && inner.ordered && !inner.keys.empty() &&
+         std::ranges::none_of(inner.aggregates, &AggregateCall::is_listed) &&
+         first.program[inner.keys.back()].type == ValueType::timestamp;
+}
+
+// The outer step must leave fewer rows, or nothing is gained.
+bool nests_windows(const Step& first, const Step& second, const Step& outer) {
+  const auto& sort = std::get<Selection>(first.operation);
+  const auto* windowing = std::get_if<Windowing>(&second.operation);
+  const auto* selection = std::get_if<Selection>(&outer.operation);
+  const bool reduces =
+      std::holds_alternative<Grouping>(outer.operation) ||
+      (selection != nullptr && !selection->order.empty() && (!outer.filters.empty() || selection->limit != kNoLimit));
+  if (!reduces || windowing == nullptr || !second.filters.empty() || sort.limit != kNoLimit || sort.offset != 0 ||
+      sort.order.size() <= windowing->partition.size() || !bounded_reach(*windowing, second.program)) {
+    return false;
   }
-
-  // In the order of the spans, none may begin while its series is claimed.
-  Result<> confirm() override {
-    Batch claim;
-    return spans_.pour([&](const Batch& spans) -> Result<> {
-      const Column& times = spans.columns[series_keys_.size()];
-      for (std::uint32_t row = 0; row < spans.rows(); ++row) {
-        if (claim.rows() > 0 && compare_rows(claim, 0, spans, row, series_keys_) == 0 &&
-            compare_cells(times, row, claim.columns.back(), 0) < 0) {
-          return fail(Errc::bad_input, "splits overlap in a series, so its groups cannot be finished apart");
-        }
-        if (compare_cells(times, row, spans.columns.back(), row) < 0)
-          claim = take_rows(spans, spans.columns.size(), {&row, 1});
-      }
-      return {};
-    });
+  for (std::size_t i = 0; i < windowing->partition.size(); ++i) {
+    const Expression& key = second.program[windowing->partition[i]];
+    if (key.kind != Expression::Kind::column || key.column != sort.order[i].output) return false;
   }
-
-  Result<Batch> next() override {
-    if (!std::exchange(finishing_, true)) {
-      GRIDFOLD_TRY(edges_.pour([&](const Batch& rows) { return outer_intake_.consume(BatchSource(rows), outer_); }));
-    }
-    return outer_.next();
-  }
-
- private:
-  // `rows` are the latest that `groups` gave.
-  Result<> divide(const Batch& rows, const PlainGrouping& groups) {
-    std::vector<std::uint32_t> edges;
-    std::vector<std::uint32_t> claimed_until;
-    Batch whole;
-    for (std::uint32_t first = 0, last = 0; first < rows.rows(); first = ++last) {
-      last = last_of_series(rows, first);
-      const bool has_whole = last > first + 1;
-      if (has_whole) append_rows(whole, rows, first + 1, last);
-      edges.push_back(first);
-      claimed_until.push_back(has_whole ? last : first);
-      if (last == first) continue;
-      edges.push_back(last);
-      claimed_until.push_back(last);
-    }
-    Batch spans = take_rows(rows, inner_.keys.size(), edges);
-    spans.columns.push_back(std::move(take_rows(rows, inner_.keys.size(), claimed_until).columns.back()));
-    GRIDFOLD_TRY(spans_.merge(spans));
-    GRIDFOLD_TRY(edges_.merge(groups.latest_states(edges)));
-    return outer_intake_.consume(BatchSource(whole), outer_);
-  }
-
-  [[nodiscard]] std::uint32_t last_of_series(const Batch& rows, std::uint32_t first) const {
-    std::uint32_t last = first;
-    for (std::uint32_t step = kBatchRows; step > 0; step /= 2) {
-      if (last + step < rows.rows() && compare_rows(rows, first, rows, last + step, series_keys_) == 0) last += step;
-    }
-    return last;
-  }
-
-  const Grouping& inner_;
-  const Program& program_;
-  MemoryBudget& budget_;
-  std::vector<SortKey> series_keys_;
-  Selection span_list_;
-  Intake outer_intake_;
-  Operator& edges_;
-  Operator& outer_;
-  Operator& spans_;
-  std::unique_ptr<PlainGrouping> of_split_;
-  bool finishing_ = false;
-};
+  const SortKey& time = sort.order[windowing->partition.size()];
+  return time == SortKey{time.output} && first.program[sort.outputs[time.output]].type == ValueType::timestamp;
+}
 
 }  // namespace
 
-std::unique_ptr<Operator> make_nesting(const Step& inner, const Step& outer, const Zone& zone, MemoryBudget& budget) {
-  return std::make_unique<NestingOperator>(inner, outer, zone, budget);
+std::optional<std::uint32_t> bounded_reach(const Windowing& windowing, const Program& program) {
+  std::int64_t widest = 1;
+  for (const WindowCall& call : windowing.calls) widest = std::max(widest, reach_of(call, program).value_or(INT64_MAX));
+  return widest <= kMaxNestedReach ? std::optional(static_cast<std::uint32_t>(widest)) : std::nullopt;
+}
+
+bool can_nest(const Plan& plan) {
+  const std::vector<Step>& steps = plan.steps;
+  if (std::holds_alternative<Grouping>(steps[0].operation)) return steps.size() > 1 && nests_groups(steps[0], steps[1]);
+  return steps.size() > 2 && nests_windows(steps[0], steps[1], steps[2]);
+}
+
+std::size_t steps_on_nodes(const Plan& plan) {
+  return !plan.nested ? 1 : std::holds_alternative<Grouping>(plan.steps[0].operation) ? 2 : 3;
+}
+
+Nesting::Nesting(const Plan& plan, std::span<const ExpressionId> outputs, std::vector<std::uint32_t> columns,
+                 const Zone& zone, MemoryBudget& budget)
+    : CompositeOperator(0),
+      columns_(std::move(columns)),
+      span_list_(span_list(outputs, columns_)),
+      intake_(plan.steps[steps_on_nodes(plan) - 1], zone),
+      outer_(add_part(make_operator(plan.steps[steps_on_nodes(plan) - 1], budget))),
+      spans_(add_part(make_operator(span_list_, plan.steps[0].program, budget))) {
+  for (const std::uint32_t column : std::span(columns_).first(columns_.size() - 1)) series_keys_.push_back({column});
+}
+
+Result<> Nesting::add_spans(const Batch& rows, RowNumbers firsts, RowNumbers lasts) {
+  const Batch begins = take_rows(rows, rows.columns.size(), firsts);
+  Batch spans;
+  for (const std::uint32_t column : columns_) spans.columns.push_back(begins.columns[column]);
+  spans.columns.push_back(std::move(take_rows(rows, rows.columns.size(), lasts).columns[columns_.back()]));
+  return spans_.merge(spans);
+}
+
+// In the order of the spans, none may begin while its series is claimed.
+Result<> Nesting::confirm() {
+  const std::vector<SortKey> series = leading_keys(series_keys_.size());
+  Batch claim;
+  return spans_.pour([&](const Batch& spans) -> Result<> {
+    const Column& times = spans.columns[series.size()];
+    for (std::uint32_t row = 0; row < spans.rows(); ++row) {
+      if (claim.rows() > 0 && compare_rows(claim, 0, spans, row, series) == 0 &&
+          compare_cells(times, row, claim.columns.back(), 0) < 0) {
+        return fail(Errc::bad_input, "splits overlap in a series, so it cannot be finished in parts");
+      }
+      if (compare_cells(times, row, spans.columns.back(), row) < 0)
+        claim = take_rows(spans, spans.columns.size(), {&row, 1});
+    }
+    return {};
+  });
+}
+
+Result<Batch> Nesting::next() {
+  if (!std::exchange(finishing_, true)) GRIDFOLD_TRY(finish_edges());
+  return outer_.next();
+}
+
+std::uint32_t Nesting::last_of_series(const Batch& rows, std::uint32_t first) const {
+  const auto is_same = [&](std::uint32_t row) {
+    return row < rows.rows() && compare_rows(rows, first, rows, row, series_keys_) == 0;
+  };
+  std::uint32_t last = first;
+  std::uint32_t step = 1;
+  for (; is_same(last + step); step *= 2) last += step;
+  while ((step /= 2) > 0) last += is_same(last + step) ? step : 0;
+  return last;
 }
 
 }  // namespace gridfold::engine

@@ -54,8 +54,4 @@ class PlainGrouping : public Operator {
 [[nodiscard]] std::unique_ptr<Operator> make_listing(const Grouping& grouping, const Program& program,
                                                      MemoryBudget& budget);
 
-// Of the first two steps of a plan that is nested.
-[[nodiscard]] std::unique_ptr<Operator> make_nesting(const Step& inner, const Step& outer, const Zone& zone,
-                                                     MemoryBudget& budget);
-
 }  // namespace gridfold::engine

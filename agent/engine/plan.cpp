@@ -64,11 +64,4 @@ std::vector<ValueType> Step::output_types() const {
   return std::visit([&](const auto& chosen) { return chosen.output_types(program); }, operation);
 }
 
-bool can_nest(const Plan& plan) {
-  if (plan.steps.size() < 2 || !std::holds_alternative<Grouping>(plan.steps[1].operation)) return false;
-  const auto* inner = std::get_if<Grouping>(&plan.steps[0].operation);
-  return inner != nullptr && inner->ordered && std::ranges::none_of(inner->aggregates, &AggregateCall::is_listed) &&
-         !inner->keys.empty() && plan.steps[0].program[inner->keys.back()].type == ValueType::timestamp;
-}
-
 }  // namespace gridfold::engine

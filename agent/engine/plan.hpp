@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -131,12 +132,15 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<std::string> names;  // Of the last step's outputs.
 
-  // The second step also runs on every node, as nesting.cpp says. Both are groupings, and the first is ordered, has no
-  // listed aggregate, and has a time as its last key.
+  // Further steps run on every node, as nesting.hpp says. It is set only where `can_nest` allows.
   bool nested = false;
 };
 
 [[nodiscard]] bool can_nest(const Plan& plan);
+[[nodiscard]] std::size_t steps_on_nodes(const Plan& plan);
+
+// How many rows away its calls read at most; nullopt where that is too far for nesting.
+[[nodiscard]] std::optional<std::uint32_t> bounded_reach(const Windowing& windowing, const Program& program);
 
 // A plan, and for each of its joins in turn, the query that gives the right side.
 struct QueryPlan {

@@ -62,6 +62,7 @@ struct ChangeCount {
 
 std::vector<WindowFunction> ranking_functions() {
   using enum ValueType;
+  using enum WindowFunction::Reach;
   return {
       {{"row_number", {}, integer}, row_number},
       {{"rank", {}, integer}, rank},
@@ -69,14 +70,14 @@ std::vector<WindowFunction> ranking_functions() {
       {{"percent_rank", {}, real}, percent_rank},
       {{"cume_dist", {}, real}, cume_dist},
       {{"ntile", {integer}, integer}, ntile},
-      {{"lag", {any}}, shifted<false>},
-      {{"lag", {any, integer}}, shifted<false>},
-      {{"lag", {any, integer, any}}, shifted<false>},
-      {{"lead", {any}}, shifted<true>},
-      {{"lead", {any, integer}}, shifted<true>},
-      {{"lead", {any, integer, any}}, shifted<true>},
-      {{"first_value", {any}}, first_value},
-      {{"last_value", {any}}, last_value},
+      {{"lag", {any}}, shifted<false>, distance},
+      {{"lag", {any, integer}}, shifted<false>, distance},
+      {{"lag", {any, integer, any}}, shifted<false>, distance},
+      {{"lead", {any}}, shifted<true>, distance},
+      {{"lead", {any, integer}}, shifted<true>, distance},
+      {{"lead", {any, integer, any}}, shifted<true>, distance},
+      {{"first_value", {any}}, first_value, frame},
+      {{"last_value", {any}}, last_value, frame},
       {{"conditional_change_event", {any}, integer}, ChangeCount()},
   };
 }

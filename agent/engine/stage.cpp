@@ -1,13 +1,27 @@
 #include "agent/engine/stage.hpp"
 
+#include "agent/engine/nesting.hpp"
 #include "agent/engine/piece.hpp"
-#include "agent/engine/steps.hpp"
 
 namespace gridfold::engine {
 namespace {
 
+class WatchedStream final : public BatchStream {
+ public:
+  WatchedStream(StreamPtr input, const Checkpoint& go_on) : input_(std::move(input)), go_on_(go_on) {}
+  Result<Batch> next() override {
+    return go_on_().and_then([this] { return input_->next(); });
+  }
+
+ private:
+  StreamPtr input_;
+  const Checkpoint& go_on_;
+};
+
 std::unique_ptr<Operator> make_partial(const Plan& plan, const Zone& zone, MemoryBudget& budget) {
-  return plan.nested ? make_nesting(plan.steps[0], plan.steps[1], zone, budget) : make_operator(plan.steps[0], budget);
+  if (!plan.nested) return make_operator(plan.steps[0], budget);
+  const bool of_groups = std::holds_alternative<Grouping>(plan.steps[0].operation);
+  return of_groups ? make_nested_groups(plan, zone, budget) : make_nested_windows(plan, zone, budget);
 }
 
 class PlanFold final : public Fold {
@@ -54,10 +68,13 @@ class PlanFold final : public Fold {
     });
   }
 
+  void watch(const Checkpoint& go_on) override { surroundings_.go_on = go_on; }
+
   Result<> finish(const BatchSink& sink) override {
     if (next_join() != nullptr) return misfit();
-    StreamPtr rows = rows_of(plan_.steps.front(), std::move(partial_));
-    for (const Step& step : std::span(plan_.steps).subspan(plan_.nested ? 2 : 1)) {
+    StreamPtr rows = rows_of(plan_.steps[steps_on_nodes(plan_) - 1], std::move(partial_));
+    for (const Step& step : std::span(plan_.steps).subspan(steps_on_nodes(plan_))) {
+      rows = std::make_unique<WatchedStream>(std::move(rows), surroundings_.go_on);
       const auto run = [&](const auto& operation) {
         return run_operation(operation, step, std::move(rows), surroundings_);
       };

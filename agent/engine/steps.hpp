@@ -13,6 +13,7 @@ struct Surroundings {
   const Zone& zone;
   MemoryBudget& budget;
   std::deque<std::unique_ptr<Tape>> right_sides;  // Each join takes the next.
+  Checkpoint go_on = [] { return Result<>(); };
 };
 
 // Filters a step's rows, and hands the rest to an operator.

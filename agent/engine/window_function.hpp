@@ -38,6 +38,10 @@ using WindowKernel = std::function<void(const WindowRow& at, Column& out)>;
 struct WindowFunction {
   Signature signature;
   WindowKernel kernel;  // Each use takes a copy.
+
+  // What it reads: any row, its frame, or the row as far away as its second argument says, by default 1.
+  enum class Reach : std::uint8_t { partition, frame, distance };
+  Reach reach = Reach::partition;
 };
 
 // Overloads of a name come narrowest first. Names that SQL cannot spell as a call start with `$`.

@@ -91,7 +91,7 @@ const Binder::Form* Binder::find_form(std::string_view name) {
       {"dayname", 1, 1, &Binder::bind_simple_form},
       {"monthname", 1, 1, &Binder::bind_simple_form},
       {"concat", 1, SIZE_MAX, &Binder::bind_concat},
-      {"time_bucket", 2, 2, &Binder::bind_time_call},
+      {"time_bucket", 2, 3, &Binder::bind_time_call},
       {"date_trunc", 2, 2, &Binder::bind_time_call},
       {"extract", 2, 2, &Binder::bind_time_call},
       {"date_diff", 3, 3, &Binder::bind_date_diff},

@@ -94,7 +94,7 @@ class Lowering {
     std::ranges::copy(last.filters, std::back_inserter(filters_));
     GRIDFOLD_TRY(select(leading, std::get<LimitRows>(last.what), later));
     query_.plan.names.resize(layout_.size());
-    query_.plan.nested = engine::can_nest(query_.plan);
+    query_.plan.nested = may_nest_ && engine::can_nest(query_.plan);
     return std::move(query_);
   }
 
@@ -193,15 +193,26 @@ class Lowering {
            (program_[id].calls("$bucket") && rises_with_time(program_[id].arguments.back()));
   }
 
+  [[nodiscard]] bool names_series(const Ids& keys) const {
+    return std::ranges::all_of(relation_.table->key,
+                               [&](const Field& key) { return std::ranges::count(keys, field(key.name)) > 0; });
+  }
+
   // Whether it groups the table by series and time, and its groups are grouped again at once.
   [[nodiscard]] bool is_nested_series(const GroupRows& group) const {
     const std::vector<Operation>& operations = relation_.operations;
     const Ids& keys = group.grouping.keys;
-    const auto is_grouped = [&](const Field& key) { return std::ranges::count(keys, field(key.name)) > 0; };
     return operations.size() > 1 && std::get_if<GroupRows>(&operations[0].what) == &group &&
-           std::holds_alternative<GroupRows>(operations[1].what) &&
-           std::ranges::all_of(relation_.table->key, is_grouped) &&
+           std::holds_alternative<GroupRows>(operations[1].what) && names_series(keys) &&
            std::ranges::count_if(keys, [&](ExpressionId key) { return rises_with_time(key); }) == 1;
+  }
+
+  // Whether it reads near rows of the table's series, and more is done with its results than to show them.
+  [[nodiscard]] bool is_nested_series(const WindowRows& window) const {
+    const engine::Windowing& windowing = window.windowing;
+    return std::get_if<WindowRows>(&relation_.operations[0].what) == &window &&
+           (relation_.operations.size() > 1 || !relation_.filters.empty()) && names_series(windowing.partition) &&
+           windowing.order == Order{{field(kTimeColumn)}} && engine::bounded_reach(windowing, program_);
   }
 
   Result<> add(const LimitRows& limit, const Demand& later) { return select({}, limit, later); }
@@ -210,6 +221,7 @@ class Lowering {
     StepBuilder step = next_step();
     Ids layout = group.grouping.keys;
     const bool nests = is_nested_series(group);
+    may_nest_ |= nests;
     if (nests) std::ranges::stable_partition(layout, [&](ExpressionId key) { return !rises_with_time(key); });
     engine::Grouping grouping{.keys = step.copy(layout), .ordered = nests};
     for (std::size_t i = 0; i < group.results.size(); ++i) {
@@ -234,6 +246,10 @@ class Lowering {
     engine::Windowing windowing{step.copy(layout), step.copy(wanted.partition), step.copy(wanted.order)};
     for (const engine::WindowCall& call : wanted.calls) windowing.calls.push_back(step.copy(call));
     layout.insert(layout.end(), window.results.begin(), window.results.end());
+    if (is_nested_series(window)) {
+      may_nest_ = true;
+      sorted_.reset();
+    }
     return finish(step, std::move(windowing), std::move(layout));
   }
 
@@ -268,6 +284,7 @@ class Lowering {
   const engine::Program& program_;
   const std::vector<Field> fields_ = relation_.table->fields();
   engine::QueryPlan query_;
+  bool may_nest_ = false;
 
   // Of the rows that the steps so far give.
   Ids layout_;

@@ -96,6 +96,10 @@ Result<Term> Binder::bind_time_call(std::string_view name, Nodes arguments, Plac
   if (name == "extract" && literal != nullptr && lower_case(literal) == "epoch") return bind_seconds(*arguments[1]);
   GRIDFOLD_ASSIGN(const Term time, bind_as(*arguments[1], ValueType::timestamp));
   if (name == "time_bucket") {
+    const char* zone = arguments.size() > 2 ? text_literal(*arguments[2]) : nullptr;
+    if (arguments.size() > 2 && (zone == nullptr || zone != terms_.zone().name())) {
+      return query_.unsupported(place_of(*arguments[2]), "an origin, an offset, or a zone other than that of --tz");
+    }
     GRIDFOLD_ASSIGN(const Interval width, read_interval(*arguments[0]));
     return bucket(width, time, place);
   }

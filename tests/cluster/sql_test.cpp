@@ -31,6 +31,7 @@ TEST_CASE("subqueries, joins and series reach across nodes and tables") {
   CHECK(fleet.sql("n1",
                   "SELECT count(*) AS hours, max(n) AS most FROM (SELECT count(*) AS n FROM homes GROUP BY meter, "
                   "date_trunc('hour', ts)) AS u") == "hours,most\n7,2\n");
+  CHECK(fleet.report()["retries"] >= 1);  // The splits of a overlap.
   CHECK_CONTAINS(fleet.sql("n1", "EXPLAIN SELECT * FROM homes JOIN feeders USING (ts)"),
                  "join on ts with a query of feeders");
 }

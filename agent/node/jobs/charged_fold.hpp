@@ -39,6 +39,7 @@ class ChargedFold {
   [[nodiscard]] bool may_need(std::span<const ColumnRange> bounds) const { return fold_->may_need(bounds); }
   [[nodiscard]] Result<> confirm() { return fold_->confirm(); }
   [[nodiscard]] Result<> take_input(const RowSource& input) { return fold_->take_input(input); }
+  void watch(const Checkpoint& go_on) { fold_->watch(go_on); }
   [[nodiscard]] Result<> finish(const BatchSink& sink) { return fold_->finish(sink); }
   [[nodiscard]] std::uint64_t bytes() const { return fold_->bytes(); }
 

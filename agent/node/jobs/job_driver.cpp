@@ -228,6 +228,7 @@ class JobDriver {
     if (aside) order.only = *aside;
     GRIDFOLD_ASSIGN(JobReport report, run_stage(order, stage, merger));
     GRIDFOLD_TRY(fold->confirm());
+    fold->watch([this] { return go_on(); });
     for (const Planned& input : planned.inputs) {
       GRIDFOLD_TRY(fold->take_input([&](const BatchSink& rows) { return run_beside(input, tables, rows); }));
     }
@@ -291,20 +292,24 @@ class JobDriver {
     return std::move(report);
   }
 
+  Result<> go_on() {
+    if (EventLoop::now() < check_at_) return {};
+    check_at_ = EventLoop::now() + kAbandonCheckGap;
+    return abandoned_() ? fail(Errc::cancelled, "the job was cancelled") : Result<>();
+  }
+
   StageEnding await_ending(const StageOrder& order, const std::shared_ptr<Inbox>& inbox, const Merger& merger) {
     JobHost* host = &context_.host;
     context_.loop.post([=] { host->submit(order, inbox); });
     Result<> going;
-    for (Instant check_at = EventLoop::now() + kAbandonCheckGap; going;) {
+    while (going) {
       if (std::optional<Inbox::Item> item = inbox->take(kAbandonCheckGap)) {
         if (auto* ending = std::get_if<StageEnding>(&*item)) return std::move(*ending);
         if (std::holds_alternative<StartOver>(*item)) merger.reset();
         if (auto* piece = std::get_if<WaitingPiece>(&*item)) going = (*piece)().and_then(merger.merge);
         if (auto* own = std::get_if<ChargedFold>(&*item)) going = merger.absorb(std::move(*own));
       }
-      if (EventLoop::now() < check_at) continue;
-      check_at = EventLoop::now() + kAbandonCheckGap;
-      if (abandoned_()) going = fail(Errc::cancelled, "the job was cancelled");
+      if (going) going = go_on();
     }
     context_.loop.post([host, id = order.id] { host->cancel(id); });
     return going.error();
@@ -316,6 +321,7 @@ class JobDriver {
   const ChosenPolicy& policy_;
   const std::function<bool()>& abandoned_;
   const Instant started_ = EventLoop::now();
+  Instant check_at_ = started_ + kAbandonCheckGap;
   std::vector<MissingNode> given_up_;  // Later stages do not wait for them again.
   std::vector<JobReport> beside_;
   std::uint64_t reruns_ = 0;

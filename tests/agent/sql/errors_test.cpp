@@ -104,7 +104,7 @@ const char* const kUnsupported[] = {
     "SELECT ts @AT TIME ZONE 'UTC' FROM t",
     "SELECT @INTERVAL '1 day' FROM t",
     "SELECT extract(@century FROM ts) FROM t",
-    "SELECT @time_bucket(INTERVAL '1 day', ts, 'UTC') FROM t",
+    "SELECT time_bucket(INTERVAL '1 day', ts, @'Asia/Tokyo') FROM t",
 };
 
 Error refusal_of(const std::string& query) { return must_fail(prepare(series_of(Type::real, {}), query)); }

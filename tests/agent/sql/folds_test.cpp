@@ -44,6 +44,21 @@ std::vector<Bytes> drained(Fold& fold) {
   return pieces;
 }
 
+// Each split, given by its first row and its size, is mapped apart, and sends only small pieces.
+std::unique_ptr<Fold> merged(const Table& table, const Stage& stage,
+                             std::initializer_list<std::pair<std::size_t, std::size_t>> splits, std::size_t most_rows) {
+  auto whole = stage.make_fold(roomy());
+  for (const auto& [first, count] : splits) {
+    const auto fold = stage.make_fold(roomy());
+    must(fold->map(table.split(stage.scan(), first, count)));
+    for (const Bytes& piece : drained(*fold)) {
+      CHECK(must(engine::decode_piece(piece, stage.partial_shape().types)).rows() <= most_rows);
+      must(whole->merge(piece));
+    }
+  }
+  return whole;
+}
+
 }  // namespace
 
 TEST_CASE("WHERE gives the ranges that splits can be skipped by") {
@@ -120,24 +135,24 @@ TEST_CASE("groups of groups are finished in the splits, unless those overlap") {
       must(prepare(table,
                    "SELECT count(*), min(n), sum(total) FROM (SELECT count(*) AS n, sum(x) AS total FROM t "
                    "GROUP BY time_bucket('10 minutes', ts), meter) AS u"));
-  const auto merged = [&](std::initializer_list<std::pair<std::size_t, std::size_t>> splits) {
-    auto whole = stage->make_fold(roomy());
-    for (const auto& [first, count] : splits) {
-      const auto fold = stage->make_fold(roomy());
-      must(fold->map(table.split(stage->scan(), first, count)));
-      for (const Bytes& piece : drained(*fold)) {
-        CHECK(must(engine::decode_piece(piece, stage->partial_shape().types)).rows() <= 2);
-        must(whole->merge(piece));
-      }
-    }
-    return whole;
-  };
-  const auto apart = merged({{1005, 1995}, {0, 1003}, {1003, 2}});
+  const auto apart = merged(table, *stage, {{1005, 1995}, {0, 1003}, {1003, 2}}, 2);
   must(apart->confirm());
   CHECK(must(rows_of(*apart)) == std::vector<Row>{{"300", "10", "4498500"}});
-  CHECK(!merged({{0, 3000}, {1500, 1}})->confirm());
-  CHECK(!merged({{0, 100}, {5, 50}})->confirm());
-  CHECK(!merged({{0, 100}, {80, 50}})->confirm());
+  CHECK(!merged(table, *stage, {{0, 3000}, {1500, 1}}, 2)->confirm());
+  CHECK(!merged(table, *stage, {{0, 100}, {5, 50}}, 2)->confirm());
+  CHECK(!merged(table, *stage, {{0, 100}, {80, 50}}, 2)->confirm());
+}
+
+TEST_CASE("near windows are computed in the splits, unless those overlap") {
+  const Table table = counting(3000);
+  const auto stage =
+      must(prepare(table,
+                   "SELECT count(step), sum(step) FROM (SELECT lead(x, 2) OVER w - lag(x) OVER w AS step "
+                   "FROM t WINDOW w AS (PARTITION BY meter ORDER BY ts)) AS u"));
+  const auto apart = merged(table, *stage, {{1005, 1995}, {0, 1003}, {1003, 2}}, 8);
+  must(apart->confirm());
+  CHECK(must(rows_of(*apart)) == std::vector<Row>{{"2997", "8991"}});
+  CHECK(!merged(table, *stage, {{0, 3000}, {1500, 1}}, 8)->confirm());
 }
 
 TEST_CASE("under LIMIT, a split that cannot beat the rows so far is not needed") {
@@ -159,6 +174,18 @@ TEST_CASE("under LIMIT, a split that cannot beat the rows so far is not needed")
   CHECK(!needs("SELECT x FROM t ORDER BY x DESC LIMIT 5", {{.high = std::int64_t{94}}}));
   CHECK(needs("SELECT x FROM t ORDER BY x DESC LIMIT 5", {{.high = std::int64_t{95}}}));
   CHECK(needs("SELECT x FROM t ORDER BY x DESC NULLS FIRST LIMIT 5", {{.high = std::int64_t{94}}}));
+}
+
+TEST_CASE("a job that gives no row for long can still be stopped") {
+  const Table table = counting(3000);
+  const auto stage = must(prepare(table, "SELECT count(*) FROM t, t AS u WHERE t.x + u.x < 0"));
+  const auto fold = stage->make_fold(roomy());
+  must(fold->map(table.split(stage->scan(), 0, 3000)));
+  const Batch right{{{.type = Type::integer, .integers = std::vector<std::int64_t>(3000)}}};
+  must(fold->take_input([&](const BatchSink& sink) { return sink(right); }));
+  int calls = 0;
+  fold->watch([&] { return ++calls == 20 ? fail(Errc::cancelled, "stop") : Result<>(); });
+  CHECK(must_fail(rows_of(*fold)).code == Errc::cancelled);
 }
 
 TEST_CASE("a partial of long texts is cut into pieces that fit a message") {

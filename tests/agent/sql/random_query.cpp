@@ -52,7 +52,8 @@ const std::map<char, Rule> kGrammar{
      {"meter|state|node|'m1'|'on'",
       "coalesce(@s, @s)|CASE WHEN @b THEN @s ELSE @s END|@i::VARCHAR|(@s \\ @s)|concat(@s, ' ', "
       "@i)|upper(@s)|lower(@s)|"
-      "substring(@s, @j, @j)|substr(@s, @j)|left(@s, @j)|right(@s, @j)|trim(@s, 'mÄn')|ltrim(' ' \\ @s)|rtrim(@s, @s)|"
+      "substring(@s, @j, abs(@j))|substr(@s, @j)|left(@s, @j)|right(@s, @j)|trim(@s, 'mÄn')|ltrim(' ' \\ @s)|rtrim(@s, "
+      "@s)|"
       "replace(@s, @p, @s)|lpad(@s, @j, 'äb')|rpad(@s, @j, '-')|split_part(@s, @p, @j)|strftime(@t, '%Y-%m-%d %H:%M %a "
       "%j')|"
       "dayname(@t)"}},
@@ -95,7 +96,8 @@ const std::map<char, Rule> kGrammar{
       "@g OVER (@P ORDER BY n@o RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING)|"
       "@g OVER (@P ORDER BY volts@o RANGE BETWEEN 0.3 FOLLOWING AND UNBOUNDED FOLLOWING)"}},
     {'g', {"count(*)|sum(@d)|avg(@i)|min(@v)|max(@v)|count(*) FILTER (WHERE @b)|sum(@i) FILTER (WHERE @b)|var_pop(n)"}},
-    {'P', {"|PARTITION BY meter|PARTITION BY @k|PARTITION BY node, @k"}},
+    // DuckDB 1.5 takes a window with a repeated key for another.
+    {'P', {"|PARTITION BY meter|PARTITION BY @k|PARTITION BY substr(node, 2), @k"}},
     {'O', {"ORDER BY ts, meter|ORDER BY meter DESC, ts|ORDER BY @k@o, meter, ts"}},
     {'R',
      {"|ROWS 3 PRECEDING|ROWS BETWEEN 2 PRECEDING AND 4 FOLLOWING|ROWS BETWEEN 1100 PRECEDING AND 5 PRECEDING|"
@@ -108,6 +110,9 @@ const std::map<char, Rule> kGrammar{
       "(SELECT * FROM t WHERE n @N IN (SELECT @i FROM t@w) OR @N EXISTS (SELECT 1 FROM t@w)) AS t|"
       "(SELECT * FROM (SELECT *, row_number() OVER (@P @O) AS place FROM t@w) AS u WHERE place % 3 = 1) AS t"}},
     {'K', {"meter|a|ts|c"}},
+    {'n',  // Windows that can be pushed down.
+     {"lag(@d) OVER w|lead(n, 3) OVER w|lag(@i, -2, 0) OVER w|sum(@d) OVER (w ROWS 4 PRECEDING)|"
+      "max(@i) OVER (w ROWS BETWEEN 1 FOLLOWING AND 6 FOLLOWING)|first_value(kw) OVER (w ROWS 2 PRECEDING)"}},
     {'N', {"|NOT"}},
     {'J', {"JOIN|LEFT JOIN|RIGHT JOIN"}},
     {'C', {"| AND a.x > b.x| AND b.x > 2| AND a.x % 2 = 0"}},
@@ -129,6 +134,10 @@ const std::map<char, Rule> kGrammar{
       "SELECT @K AS b, sum(c), count(DISTINCT c), min(d) FROM (SELECT @u AS ts, meter, @k AS a, @e AS c, max(@v) AS d "
       "FROM t@w "
       "GROUP BY 1, 2, 3) AS u WHERE c <> 3 GROUP BY b ORDER BY b|"
+      "SELECT @K, count(c), max(c), min(d) FROM (SELECT meter, @u AS ts, @k AS a, @n AS c, @n AS d FROM t@w "
+      "WINDOW w AS (PARTITION BY meter ORDER BY ts)) AS u GROUP BY 1 ORDER BY 1|"
+      "SELECT * FROM (SELECT meter, ts, @n AS c, @n AS d FROM t@w WINDOW w AS (PARTITION BY meter ORDER BY ts)) AS u "
+      "WHERE c > d ORDER BY meter, ts@o@l|"
       "WITH u (a, b) AS (SELECT @k, @d FROM t@w), v AS (SELECT a, sum(b) AS s FROM u GROUP BY a) "
       "SELECT a, s, top FROM v, (SELECT max(b) AS top FROM u) AS m ORDER BY a@o@l|"
       "SELECT * FROM (SELECT @s AS k, @i % 5 AS j, @e AS x FROM t@w GROUP BY 1, 2) AS a @J "
