@@ -75,6 +75,10 @@ void put_reals(std::span<const double> values, Bytes& out) {
     std::ranges::transform(values, integers.begin(), [](double value) { return std::bit_cast<std::int64_t>(value); });
     return pack_block(integers, out);
   }
+  if (all_digits_at(values, *scale, integers.data())) {
+    pack_block(integers, out);
+    return put_varint(out, 0);
+  }
   std::array<std::uint8_t, kBlockRows> fits;
   std::size_t patches = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -83,10 +87,10 @@ void put_reals(std::span<const double> values, Bytes& out) {
     fits[i] = digits.has_value();
     patches += !digits;
   }
-  if (patches > 0) fill_holes(integers, std::span(fits).first(values.size()));
+  fill_holes(integers, std::span(fits).first(values.size()));
   pack_block(integers, out);
   put_varint(out, patches);
-  for (std::size_t i = 0; patches > 0 && i < values.size(); ++i) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
     if (fits[i] != 0) continue;
     put_varint(out, i);
     const auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(double)>>(values[i]);

@@ -29,6 +29,11 @@ static_assert(kBlockRows % kFrameRows == 0 && kFrameRows % kPlaneLanes == 0);
   return (bits_in_lane + kPlaneBits - 1) / kPlaneBits * kPlaneLanes;
 }
 
+[[nodiscard]] Bounds extremes_of(std::span<const std::int64_t> values);  // There is at least one.
+
+// `digits_at` for many values at once. False, with `digits` of no use, unless all have them.
+[[nodiscard]] bool all_digits_at(std::span<const double> values, int scale, std::int64_t* digits);
+
 // Appends from 1 to kBlockRows values.
 void pack_block(std::span<const std::int64_t> values, Bytes& out);
 

@@ -10,6 +10,7 @@
 #include "agent/columns/calendar.hpp"
 #include "agent/columns/codec.hpp"
 #include "agent/columns/decimal.hpp"
+#include "agent/columns/packing.hpp"
 
 namespace gridfold {
 namespace {
@@ -42,11 +43,7 @@ std::vector<std::int64_t> as_digits(std::span<const double> reals, Trailer& trai
     scale = std::max(scale, shortest_decimal(reals[row]).value_or(Decimal{}).scale);
   }
   std::vector<std::int64_t> numbers(reals.size());
-  for (std::size_t row = 0; row < reals.size(); ++row) {
-    const std::optional<std::int64_t> digits = digits_at(reals[row], scale);
-    if (!digits) return {};
-    numbers[row] = *digits;
-  }
+  if (!all_digits_at(reals, scale, numbers.data())) return {};
   trailer.unit = static_cast<std::uint32_t>(power_of_ten(scale));
   return numbers;
 }
@@ -67,12 +64,7 @@ std::vector<std::int64_t> as_integers(const Column& column, Trailer& trailer) {
 
 Bytes pack_numbers(const Column& column, Trailer& trailer) {
   const std::vector<std::int64_t> numbers = as_integers(column, trailer);
-  std::int64_t least = numbers[0];
-  std::int64_t greatest = least;
-  for (const std::int64_t number : numbers) {
-    least = std::min(least, number);
-    greatest = std::max(greatest, number);
-  }
+  const auto [least, greatest] = extremes_of(numbers);
   const auto low = static_cast<std::uint64_t>(least);
   const auto width = static_cast<std::size_t>(71 - std::countl_zero(static_cast<std::uint64_t>(greatest) - low)) / 8;
   trailer.low = low;
@@ -124,7 +116,7 @@ Result<Column> decode_spilled(ByteView bytes) {
     unpack_numbers(body.data(), trailer, column.reals, [](std::int64_t bits) { return std::bit_cast<double>(bits); });
   } else {
     unpack_numbers(body.data(), trailer, column.reals,
-                   [unit](std::int64_t digits) { return static_cast<double>(digits) / static_cast<double>(unit); });
+                   [unit](std::int64_t digits) { return small_to_double(digits) / static_cast<double>(unit); });
   }
   if (trailer.has_nulls) column.valid.assign(body.end() - static_cast<std::ptrdiff_t>(trailer.rows), body.end());
   return column;

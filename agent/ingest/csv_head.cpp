@@ -73,7 +73,8 @@ Result<Attempt> choose_separator(Input& input) {
     GRIDFOLD_ASSIGN(Attempt attempt, try_separator(input, separator));
     std::size_t width = 0;
     for (const KeptRow& record : attempt.records) width = std::max(width, has_stamp(record) ? 0 : record.cells.size());
-    const std::tuple score(width > 1 || attempt.stopped_by, std::ranges::count_if(attempt.records, has_stamp), width);
+    const std::ptrdiff_t stamps = std::ranges::count_if(attempt.records, has_stamp);
+    const std::tuple score((width > 1 && stamps > 0) || attempt.stopped_by, stamps, width);
     if (score <= best_score) continue;
     best_score = score;
     best = std::move(attempt);
@@ -115,8 +116,10 @@ const KeptRow* find_header(Records records) {
   auto reading = std::ranges::find_if(records, has_stamp);
   if (reading == records.end()) reading = std::find_if_not(records.begin() + 1, records.end(), is_words);
   if (reading == records.end()) return &records.front();
-  if (const KeptRow* header = header_among({records.begin(), reading}, *reading)) return header;
-  return has_stamp(*reading) ? nullptr : &records.front();
+  const KeptRow* header = header_among({records.begin(), reading}, *reading);
+  if (!has_stamp(*reading)) return header != nullptr ? header : &records.front();
+  const bool is_title = header != nullptr && used_width(*header) == 1 && !names_a_time(normal_name(header->cells[0]));
+  return is_title ? nullptr : header;
 }
 
 // Any other row below the header is read, and so refused if it is no reading.

@@ -19,6 +19,15 @@ constexpr std::uint64_t bytes_equal(std::uint64_t word, char c) {
   return (difference - kEachByte) & ~difference & (kEachByte << 7);
 }
 
+inline const char* find_stop(const char* from, char separator) {
+  for (;; from += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, from, sizeof word);
+    const std::uint64_t stops = bytes_equal(word, separator) | bytes_equal(word, '\n') | bytes_equal(word, '\r');
+    if (stops != 0) return from + std::countr_zero(stops) / 8;
+  }
+}
+
 }  // namespace
 
 CsvReader::CsvReader(Input& input, char separator) : input_(input), separator_(separator), cells_(kMaxColumns) {
@@ -39,15 +48,6 @@ Result<bool> CsvReader::next() {
   return false;
 }
 
-inline const char* CsvReader::find_stop(const char* from) const {
-  for (;; from += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, from, sizeof word);
-    const std::uint64_t stops = bytes_equal(word, separator_) | bytes_equal(word, '\n') | bytes_equal(word, '\r');
-    if (stops != 0) return from + std::countr_zero(stops) / 8;
-  }
-}
-
 inline void CsvReader::add_cell(const char* begin, const char* end) {
   while (end > begin && is_padding(end[-1])) --end;
   cells_[width_++] = {begin, end};
@@ -58,21 +58,27 @@ CsvReader::Scan CsvReader::scan_record() {
   const char* const end = text.data() + text.size();
   const char* at = text.data();
   if (text.starts_with(kByteOrderMark)) at += kByteOrderMark.size();  // On any line, since files get joined.
-  width_ = 0;
   cells_with_quotes_.clear();
   inner_line_ends_ = 0;
+  // In locals, which a store to a cell cannot change.
+  const char separator = separator_;
+  std::string_view* const cells = cells_.data();
+  std::size_t width = 0;
   for (;; ++at) {
-    while (is_padding(*at)) ++at;
-    if (*at == '"') {
-      at = scan_quoted(at, end);
-      if (at == nullptr) return Scan::cut_short;
+    const char* const stop = find_stop(at, separator);
+    if (static_cast<unsigned char>(*at) > '"' && (stop == at || static_cast<unsigned char>(stop[-1]) > ' ')) {
+      cells[width++] = {at, stop};
+      at = stop;
     } else {
-      const char* const begin = std::exchange(at, find_stop(at));
-      add_cell(begin, at);
+      width_ = width;
+      at = scan_padded(at, end);
+      if (at == nullptr) return Scan::cut_short;
+      ++width;
     }
-    if (*at != separator_) break;
-    if (width_ == kMaxColumns) return Scan::too_wide;
+    if (*at != separator) break;
+    if (width == kMaxColumns) return Scan::too_wide;
   }
+  width_ = width;
   at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
   if (at > end && !input_.holds_the_end()) return Scan::cut_short;
 
@@ -84,7 +90,15 @@ CsvReader::Scan CsvReader::scan_record() {
   return Scan::whole;
 }
 
-// Returns the separator or line end after the cell, or null where the window lacks the closing quote.
+// Returns the separator or line end after the cell, or null where the window lacks a closing quote.
+const char* CsvReader::scan_padded(const char* at, const char* end) {
+  while (is_padding(*at)) ++at;
+  if (*at == '"') return scan_quoted(at, end);
+  const char* const stop = find_stop(at, separator_);
+  add_cell(at, stop);
+  return stop;
+}
+
 const char* CsvReader::scan_quoted(const char* quote, const char* end) {
   const char* close = std::find(quote + 1, end, '"');
   const char* const first_quote = close;
@@ -92,9 +106,9 @@ const char* CsvReader::scan_quoted(const char* quote, const char* end) {
   if (close == end) return nullptr;
   const char* stop = close + 1;
   while (is_padding(*stop)) ++stop;
-  if (stop != find_stop(stop)) {  // Text follows the quotes, so they are part of it.
-    add_cell(quote, find_stop(quote));
-    return find_stop(quote);
+  if (stop != find_stop(stop, separator_)) {  // Text follows the quotes, so they are part of it.
+    add_cell(quote, find_stop(quote, separator_));
+    return find_stop(quote, separator_);
   }
   if (close != first_quote) cells_with_quotes_.push_back(width_);
   inner_line_ends_ += std::count(quote, close, '\n');

@@ -27,7 +27,7 @@ class CsvReader {
   enum class Scan : std::uint8_t { whole, cut_short, too_wide };
   [[nodiscard]] Scan scan_record();
   [[nodiscard]] const char* scan_quoted(const char* quote, const char* end);
-  [[nodiscard]] const char* find_stop(const char* from) const;
+  [[nodiscard]] const char* scan_padded(const char* at, const char* end);
   [[nodiscard]] bool is_padding(char c) const { return c == ' ' || (c == '\t' && separator_ != '\t'); }
   void add_cell(const char* begin, const char* end);
   void undouble_quotes();

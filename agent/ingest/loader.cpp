@@ -27,7 +27,8 @@ Loader::Loader(const ImportJob& job, std::span<const Field> values)
       chunk_(values),
       handed_over_(values),
       capacity_(chunk_capacity(memory_bytes_, chunk_.columns.size())),
-      recent_series_(kRecentSeries) {
+      recent_series_(kRecentSeries),
+      has_text_values_(std::ranges::count(values, Type::text, &Field::type) > 0) {
   chunk_.reserve(capacity_.rows);
 }
 
@@ -45,6 +46,7 @@ bool Loader::set_series(std::string_view series) {
   if (is_new) {
     code = static_cast<std::uint32_t>(column.dictionary.size());
     column.dictionary.push_back(series);
+    text_grew_ = true;
   }
   column.codes.push_back(code);
   return is_new;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <future>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "agent/ingest/import.hpp"
@@ -34,7 +35,8 @@ class Loader {
   [[nodiscard]] Result<> end_row(std::int64_t time, std::int64_t line) {
     chunk_.columns[Rows::kTime].integers.push_back(time);
     chunk_.columns[Rows::kOrigin].integers.push_back(line);
-    return chunk_.is_full(capacity_) ? hand_over() : Result<>();
+    const bool may_be_full = chunk_.size() >= capacity_.rows || std::exchange(text_grew_, has_text_values_);
+    return may_be_full && chunk_.is_full(capacity_) ? hand_over() : Result<>();
   }
 
   // `options.refuse` is used unless the import replaces. A dry run makes every check, and stores nothing.
@@ -54,6 +56,8 @@ class Loader {
   Rows handed_over_;
   const Capacity capacity_;
   std::vector<std::uint32_t> recent_series_;  // Codes by hash. A miss only repeats an entry of the dictionary.
+  const bool has_text_values_;
+  bool text_grew_ = true;
   std::uint64_t rows_ = 0;
   Preview preview_;
   std::future<Result<>> sorting_;  // Last, so that it is waited for before what it uses goes.

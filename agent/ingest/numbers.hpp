@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +16,37 @@ enum class DecimalMark : char { point = '.', comma = ',' };
 // Any spelling: a sign, thousands marks, an exponent. nullopt also for a whole number that a double would round.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text, DecimalMark mark);
 
-// The common case, quickly: up to 15 digits, so that one exact division gives the nearest double.
+// The commonest case: 1 to 8 bytes of digits with perhaps one mark, all at once in a word.
+[[nodiscard]] inline bool parse_short_number(std::string_view text, DecimalMark mark, double& value) {
+  static_assert(std::endian::native == std::endian::little, "the first byte is taken for the lowest");
+  static constexpr std::array kPowers{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  const std::size_t size = text.size();
+  if (size == 0 || size > 8) return false;
+  const auto placed = [text](std::size_t at, auto bytes) {
+    std::memcpy(&bytes, text.data() + at, sizeof bytes);
+    return std::uint64_t{bytes} << 8 * at;
+  };
+  std::uint64_t word =
+      size >= 4 ? placed(0, std::uint32_t{}) | placed(size - 4, std::uint32_t{})
+                : placed(0, std::uint8_t{}) | placed(size / 2, std::uint8_t{}) | placed(size - 1, std::uint8_t{});
+  word = (word ^ kOnes * '0') << 8 * (8 - size);  // Eight digits, with leading zeros.
+
+  std::size_t decimals = 0;
+  if (const std::uint64_t others = (word | (word + kOnes * (0x7F - 9))) & kOnes << 7; others != 0) {
+    const int shift = std::countr_zero(others) - 7;
+    decimals = static_cast<std::size_t>(7 - shift / 8);
+    if ((others & (others - 1)) != 0 || decimals == 0 || text[size - 1 - decimals] != static_cast<char>(mark))
+      return false;
+    word = (word & ((std::uint64_t{1} << shift) - 1)) << 8 | word >> (shift + 8) << (shift + 8);
+  }
+  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+  value = static_cast<std::int32_t>((word * 10'000 + (word >> 32)) & 0xFFFF'FFFF) / kPowers[decimals];
+  return true;
+}
+
+// Still quickly: a sign and up to 15 digits, so that one exact division gives the nearest double.
 [[nodiscard]] inline bool parse_plain_number(std::string_view text, DecimalMark mark, double& value) {
   static constexpr std::array kPowers{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
   const bool negative = text.starts_with('-');

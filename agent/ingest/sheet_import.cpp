@@ -146,7 +146,8 @@ class RowReader {
       const SheetPlan::Value& source = plan_.values[i];
       double number = 0;
       if (columns[i].type == Type::real && source.unit.empty() &&
-          parse_plain_number(cells[source.column], mark_, number)) {
+          (parse_short_number(cells[source.column], mark_, number) ||
+           parse_plain_number(cells[source.column], mark_, number))) {
         append(columns[i], number);
       } else {
         GRIDFOLD_TRY(read_value(cells[source.column], source, columns[i]));

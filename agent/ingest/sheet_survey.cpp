@@ -119,9 +119,14 @@ class Surveyor {
   Surveyor(const Sheet& sheet, const ImportOptions& options, std::span<const Field> known)
       : sheet_(sheet), options_(options), survey_{.columns = std::vector<ColumnSurvey>(sheet.names.size())} {
     for (std::size_t column = 0; column < sheet.names.size(); ++column) {
-      const std::optional<Type> stated = sheet.is_typed() ? sheet.types[column] : std::nullopt;
-      const auto field = std::ranges::find(known, sheet.names[column], &Field::name);
-      tallies_.emplace_back(sheet.names[column], field == known.end() ? stated : field->type);
+      const std::string& name = sheet.names[column];
+      if (const auto field = std::ranges::find(known, name, &Field::name); field != known.end()) {
+        tallies_.emplace_back(name, field->type);
+      } else if (sheet.is_typed()) {
+        tallies_.emplace_back(name, sheet.types[column]);
+      } else {
+        tallies_.emplace_back(name, std::nullopt);
+      }
     }
   }
 

@@ -42,6 +42,22 @@ TEST_CASE("spellings of numbers") {
   }
 }
 
+TEST_CASE("a short number read as one word is what it is digit by digit") {
+  std::mt19937 random(1);
+  constexpr std::string_view kBytes = "01234567890123456789..,/: \xB5\xFF";
+  int accepted = 0;
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string text(1 + random() % 8, ' ');
+    for (char& byte : text) byte = kBytes[random() % kBytes.size()];
+    const DecimalMark mark = trial % 2 == 0 ? DecimalMark::point : DecimalMark::comma;
+    double quick = -1;
+    double plain = -1;
+    accepted += parse_short_number(text, mark, quick) ? 1 : 0;
+    if (parse_plain_number(text, mark, plain) != (quick >= 0) || quick != plain) FAIL(text);
+  }
+  CHECK(accepted > 5000);
+}
+
 TEST_CASE("spellings of one moment") {
   for (const char* text : {"2024-01-31 18:30", "2024/1/31T18:30:00.000", "31.01.2024, 18:30", "31/01/24 6:30 pm",
                            "31-Jan-2024 18:30 UTC", "January 31, 2024 6:30:00PM", "2024-02-01T00:00+05:30",
