@@ -9,6 +9,7 @@ namespace {
 
 constexpr Duration kRecheckGap = std::chrono::hours(1);  // Of an address that failed; a firewall may have been opened.
 constexpr Duration kTimeToCorrect = std::chrono::seconds(10);  // A member that has moved reports it within this.
+static_assert(kRecheckGap + kTimeToCorrect < election::kDismissal, "a member that stays undialable never votes");
 
 }  // namespace
 

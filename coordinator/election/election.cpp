@@ -80,7 +80,7 @@ Effects Election::propose(Instant now, Change change) {
 Effects Election::dismiss(Instant now, NodeId member) {
   assert(office_);
   now_ = now;
-  office_->dismiss(member);
+  office_->dismiss(member, now);
   return finish();
 }
 

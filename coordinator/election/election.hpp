@@ -44,7 +44,7 @@ class Election {
   // Only while leading, and with no voters in it. It is safe once `committed` reaches the record's stamp in this term.
   [[nodiscard]] Effects propose(Instant now, Change change);
 
-  // Only while leading. `dismiss` works towards voters without `member`, for this term; it may be the leader itself.
+  // Only while leading. `dismiss` works towards voters without `member`, for `kDismissal`; it may be the leader itself.
   // `hand_over` does nothing unless `heir` is a voter that is up and caught up.
   [[nodiscard]] Effects dismiss(Instant now, NodeId member);
   [[nodiscard]] Effects hand_over(Instant now, NodeId heir);

@@ -110,7 +110,8 @@ Prospect Office::prospect(NodeId id, Instant now) const {
   const auto member = record_.members.find(id);
   if (member == record_.members.end()) return {.id = id, .health = Health::given_up, .votes = true, .may_vote = false};
   node.site = member->second.site;
-  node.may_vote = member->second.may_vote() && !dismissed_.contains(id);
+  const auto dismissed = dismissed_.find(id);
+  node.may_vote = member->second.may_vote() && (dismissed == dismissed_.end() || now >= dismissed->second);
   if (id == self_) return node;
 
   const Follower& follower = followers_.at(id);

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -13,6 +12,9 @@
 
 namespace gridfold::election {
 
+// A term can last for years, and the reason to dismiss a voter may pass. While it holds, it is given again.
+inline constexpr Duration kDismissal = std::chrono::hours(2);
+
 class Office {
  public:
   // `record` is the leader's own and outlives the office. Voters count as heard until `presumed_heard`.
@@ -21,7 +23,7 @@ class Office {
 
   void note_change(Instant now);  // Of the record, which every member should now hear of.
   void note_ack(NodeId from, const Message& message, const Ack& ack, Instant now);
-  void dismiss(NodeId member) { dismissed_.insert(member); }
+  void dismiss(NodeId member, Instant now) { dismissed_[member] = now + kDismissal; }
   void hurry(NodeId member, Instant now);
 
   [[nodiscard]] std::vector<std::pair<NodeId, Beat>> take_due_beats(Instant now);
@@ -54,7 +56,7 @@ class Office {
   Instant presumed_heard_;
   Instant next_beat_ = kNever;
   std::map<NodeId, Follower> followers_;
-  std::set<NodeId> dismissed_;
+  std::map<NodeId, Instant> dismissed_;  // Until when.
   Instant review_due_{};
 };
 

@@ -31,6 +31,17 @@ TEST_CASE("a member that is down is not promoted") {
   CHECK(sim.at(kFounder).record().voters == std::set{kFounder, NodeId{3}, NodeId{4}});
 }
 
+TEST_CASE("a dismissed voter is chosen again in time, within the same term") {
+  Simulation sim(1);
+  sim.grow_to(3);
+  sim.dismiss(NodeId{2});
+  sim.run(kDismissal - 1min);
+  CHECK(sim.at(kFounder).record().voters == std::set{kFounder});
+  sim.run(2min);
+  CHECK(sim.at(kFounder).record().voters.size() == 3);
+  CHECK(sim.terms_led() == 1);
+}
+
 TEST_CASE("a killed leader is replaced within 3 s, and its return changes nothing") {
   constexpr std::uint32_t kSeeds = 40;
   Duration total{};
