@@ -149,6 +149,8 @@ void Monitor::judge_members() {
                                             : "down");
     changed = true;
   }
+  // Else one that was removed while up would stay so, with its jobs' stages and its probe turns.
+  for (const auto& [id, former] : election_.record().former) changed |= fleet_.judge(id, std::nullopt, 0s, now);
   if (changed) events_.on_liveness_change();
 }
 

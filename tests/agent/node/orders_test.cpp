@@ -19,6 +19,10 @@ void copy_node(const LiveCluster& cluster, const std::string& name, const std::s
   must(save_config(cluster.folder(copy), loopback_config(name)));
 }
 
+bool counts_as_up(LiveNode& coordinator, NodeId id) {
+  return coordinator.call<bool>([&](Membership& node, const auto& done) { done(node.view().is_up(id)); });
+}
+
 // An order may fail for want of a coordinator, on a slow machine, and can then be given again.
 void insist(LiveNode& node, const ClusterOrder& order) {
   REQUIRE(eventually([&] {
@@ -36,6 +40,12 @@ TEST_CASE("a revoked coordinator is cut off without its help") {
   CHECK(eventually([&] { return !cluster["n1"].status().coordinator; }));
   CHECK(eventually([&] { return cluster["n3"].record().voters.size() == 1; }));
   CHECK_CONTAINS(read_file(cluster.folder("n3") / kAuditFile), "Z n2: removed n1\n");
+}
+
+TEST_CASE("a node that is removed while it is up counts as down") {
+  LiveCluster cluster(2);
+  insist(cluster["n1"], {"retire", {"n2"}});
+  CHECK(eventually([&] { return !counts_as_up(cluster["n1"], NodeId{2}); }));
 }
 
 TEST_CASE("the only voter hands over before it is retired") {
@@ -83,9 +93,7 @@ TEST_CASE("a node that runs on two machines is marked, and counts as down") {
   copy_node(cluster, "n2", "clone");
   cluster.start("clone");
   REQUIRE(eventually([&] { return cluster["n1"].status().nodes.at(1).cloned; }));
-  CHECK(eventually([&] {
-    return cluster["n1"].call<bool>([](Membership& node, const auto& done) { done(!node.view().is_up(NodeId{2})); });
-  }));
+  CHECK(eventually([&] { return !counts_as_up(cluster["n1"], NodeId{2}); }));
 }
 
 TEST_CASE("the audit log keeps one line an event, within its bound") {
