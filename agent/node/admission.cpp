@@ -20,21 +20,32 @@ Result<> check_room(const Record& record) {
               format_count(kMaxNodes), format_count(kMaxNodesEver));
 }
 
+// The member of that name, or else the last to have had it: a stolen gateway is revoked long before it is replaced.
+NodeId last_named(const std::string& name, const Record& record) {
+  if (const NodeId id = record.id_of(name); id != NodeId{}) return id;
+  NodeId last{};
+  for (const auto& [id, former] : record.former) {
+    if (former.name == name) last = id;
+  }
+  return last;
+}
+
 Result<> check_name(const Member& newcomer, bool replaces, const Hearing& hearing) {
   const Record& record = hearing.trust.record();
-  const NodeId holder = record.id_of(newcomer.name);
+  const NodeId holder = last_named(newcomer.name, record);
+  const bool is_member = record.members.contains(holder);
   if (!replaces) {
-    if (holder == NodeId{}) return {};
+    if (!is_member) return {};
     return fail(Errc::conflict,
                 "the cluster has a node named {0} already; join with another --name, or with --replace {0} if that "
                 "one is dead",
                 newcomer.name);
   }
   if (holder == NodeId{}) return fail(Errc::bad_input, "the cluster has no node named {} to replace", newcomer.name);
-  if (hearing.fleet.is_up(holder)) {
+  if (is_member && hearing.fleet.is_up(holder)) {
     return fail(Errc::conflict, "{} is up, and only a node that is down can be replaced", newcomer.name);
   }
-  if (const MemberRole role = record.members.at(holder).role; role != newcomer.role) {
+  if (const MemberRole role = record.find(holder)->role; role != newcomer.role) {
     return fail(Errc::conflict, "replacing {} takes an invitation with --role {}", newcomer.name, role_name(role));
   }
   return {};
@@ -60,8 +71,8 @@ Result<Change> admit_newcomer(const Member& about, bool replaces, const Bytes& g
   const NodeId id{raw(record.last_id()) + 1};
   Change change;
   if (replaces) {
-    member.replaces = record.id_of(member.name);
-    change = {.put = {.former = {{member.replaces, record.members.at(member.replaces)}}, .pinned = record.pinned}};
+    member.replaces = last_named(member.name, record);
+    change = {.put = {.former = {{member.replaces, *record.find(member.replaces)}}, .pinned = record.pinned}};
     change.pins = record.pinned.contains(member.replaces) && change.put.pinned.insert(id).second;
   }
   change.put.members[id] = std::move(member);

@@ -31,9 +31,10 @@ Command join_command() {
           .summary = "Join a cluster with an invitation from one of its operators",
           .examples = {"gridfold join \"$(ssh north gridfold invite)\" --name south",
                        "gridfold join TOKEN --replace south"},
-          .options = with_enrol_options({{"TOKEN", "", "What `gridfold invite` printed", &options->token, true},
-                                         {"--replace", "NAME", "Take the place of this dead node", &options->replaced}},
-                                        *options),
+          .options = with_enrol_options(
+              {{"TOKEN", "", "What `gridfold invite` printed", &options->token, true},
+               {"--replace", "NAME", "Take the place of this dead or removed node", &options->replaced}},
+              *options),
           .run = [options] { return join(*options); }};
 }
 
