@@ -66,9 +66,10 @@ Result<Member> applicant(const fs::path& folder, const Config& config, const Sec
   if (error) return fail(Errc::io, "cannot create {}: {}", folder.string(), error.message());
   if (!is_present(folder / kKeyFile)) GRIDFOLD_TRY(save_keys(folder, KeyPair::generate()));
   GRIDFOLD_ASSIGN(const KeyPair keys, load_keys(folder));
-  Member member{.name = config.name, .key = keys.public_key, .signer = Signer(keys.secret_key).key()};
+  const Signer own(keys.secret_key);
+  Member member{.name = config.name, .key = keys.public_key, .signer = own.key()};
   member.claim = Signer(guest).claim_for(member, replaces);
-  return describe_self(std::move(member), config, {});
+  return own.attested(describe_self(std::move(member), config, {}));
 }
 
 // The state file comes last, because it is what makes the folder a member. A default `advertise` is not written, so

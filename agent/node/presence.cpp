@@ -1,5 +1,6 @@
 #include "agent/node/presence.hpp"
 
+#include <algorithm>
 #include <random>
 #include <utility>
 
@@ -79,7 +80,7 @@ void Presence::report(NodeId coordinator, const Member& recorded) {
   about.incarnation = seat_.trust().standing().incarnation;
   if (about == recorded) return;
   wire::FleetMessageT message;
-  message.about = election::encode_member(about);
+  message.about = election::encode_member(seat_.trust().signer().attested(std::move(about)));
   seat_.send(coordinator, message);
 }
 
@@ -95,8 +96,9 @@ void Presence::rejoin(const Member& recorded) {
   }
   if (granted_incarnation_ || !seat_.election().leader() || std::exchange(is_asking_, true)) return;
   Member about = describe_self(recorded, config_, {});
-  about.incarnation = standing.incarnation;
+  about.incarnation = std::max(recorded.incarnation, standing.incarnation) + 1;
   about.gap = {standing.restored_from, started_};
+  about = seat_.trust().signer().attested(std::move(about));
   seat_.ask({.kind = wire::RequestKind::reincarnate, .about = election::encode_member(about)},
             [this](const Result<wire::ReplyT>& reply) {
               is_asking_ = false;

@@ -93,10 +93,11 @@ void RecordDesk::take_report(NodeId from, ByteView about) {
   const Result<Member> said = election::decode_member(about);
   // Twins would rewrite the address in turn.
   if (!said || said->incarnation < recorded.incarnation || recorded.cloned) return;
-  Result<Member> member = with_report(recorded, *said);
+  Member running = recorded;
+  running.incarnation = said->incarnation;
+  const Result<Member> member = with_report(std::move(running), *said);
   if (!member) return;
   if (member->address != recorded.address) log_event("{} has moved to {}", member->name, member->address);
-  member->incarnation = said->incarnation;
   update(from, *member);
 }
 

@@ -101,12 +101,14 @@ Result<Ruling> reincarnate(const wire::RequestT& request, const Hearing& hearing
   const Record& record = hearing.trust.record();
   const Member& recorded = record.members.at(hearing.from);
   GRIDFOLD_ASSIGN(const Member about, election::decode_member(request.about));
-  if (recorded.gap == about.gap && recorded.incarnation > about.incarnation) return Ruling{};
+  if (recorded.gap == about.gap) return Ruling{};
+  if (about.incarnation <= recorded.incarnation) return fail(Errc::conflict, "that incarnation is taken; ask again");
   if (record.voters.contains(hearing.from) && hearing.from != hearing.trust.self()) {
     return Ruling{.once_no_voter = hearing.from};
   }
-  GRIDFOLD_ASSIGN(Member member, with_report(recorded, about));
-  member.incarnation = std::max(recorded.incarnation, about.incarnation) + 1;
+  Member member = recorded;
+  member.incarnation = about.incarnation;
+  GRIDFOLD_ASSIGN(member, with_report(member, about));
   member.gap = about.gap;
   member.cloned = false;
   return Ruling{Change{.put = {.members = {{hearing.from, std::move(member)}}}}};

@@ -13,7 +13,8 @@ namespace gridfold {
 // every node stores each change.
 [[nodiscard]] Member describe_self(Member recorded, const Config& config, std::span<const Holding> holdings);
 
-// `member` with what it has said of itself in `about`, or why that cannot be recorded.
+// `member` with what it has said of itself in `about`, or why that cannot be recorded. The caller has set
+// the incarnation, which the signature in `about` must cover.
 [[nodiscard]] Result<Member> with_report(Member member, const Member& about);
 
 }  // namespace gridfold

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include <algorithm>
 #include <string_view>
 
 #include "coordinator/election/codec.hpp"
@@ -15,6 +16,7 @@ namespace {
 constexpr std::string_view kSeedLabel = "gridfold signing key";
 constexpr std::string_view kOrderLabel = "gridfold order";
 constexpr std::string_view kClaimLabel = "gridfold claim";
+constexpr std::string_view kAttestationLabel = "gridfold attestation";
 
 constexpr std::size_t kMaxKeptOrderBytes = 512;  // Of one that stays in the record; today they take a third of it.
 
@@ -30,6 +32,18 @@ Bytes claim_text(const Member& member, bool replaces) {
   text.push_back(replaces ? 1 : 0);
   for (const char letter : member.name) text.push_back(static_cast<std::uint8_t>(letter));
   return text;
+}
+
+// A node signs for its first run when it joins.
+Bytes attestation_text(const Member& member) {
+  const std::string text = fmt::format("{} {} {} {}", kAttestationLabel, std::max<std::uint32_t>(member.incarnation, 1),
+                                       member.dial_out_only, member.address);
+  return {text.begin(), text.end()};
+}
+
+ByteView attestation_of(const Member& member) {
+  const auto found = member.extras.find(kAttestation);
+  return found != member.extras.end() ? ByteView(found->second) : ByteView();
 }
 
 bool is_signature(ByteView signature, ByteView text, const RecordKey& key) {
@@ -61,6 +75,11 @@ Bytes Signer::sign(const Order& order) const {
 
 Bytes Signer::claim_for(const Member& member, bool replaces) const {
   return signature_of(claim_text(member, replaces));
+}
+
+Member Signer::attested(Member self) const {
+  self.extras[kAttestation] = signature_of(attestation_text(self));
+  return self;
 }
 
 Bytes Signer::signature_of(ByteView text) const {
@@ -100,6 +119,13 @@ Result<Order> genuine_order(ByteView signed_order, Order::Kind kind, const Recor
 
 bool is_claimed_by(const RecordKey& guest, const Member& member) {
   return is_signature(member.claim, claim_text(member, member.replaces != NodeId{}), guest);
+}
+
+bool is_attested(const Member& member, const Member* vetted) {
+  const Bytes text = attestation_text(member);
+  const bool is_known = vetted != nullptr && vetted->signer == member.signer && attestation_text(*vetted) == text &&
+                        std::ranges::equal(attestation_of(*vetted), attestation_of(member));
+  return is_known || is_signature(attestation_of(member), text, member.signer);
 }
 
 }  // namespace gridfold

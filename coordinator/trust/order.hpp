@@ -10,7 +10,8 @@
 
 namespace gridfold {
 
-inline constexpr NodeId kRecoveryIssuer{0};  // Stands for the recovery key.
+inline constexpr NodeId kRecoveryIssuer{0};       // Stands for the recovery key.
+inline constexpr std::uint32_t kAttestation = 1;  // Among a member's extras; see `Signer::attested`.
 
 struct Order {
   // These numbers cross the network: add at the end.
@@ -41,6 +42,10 @@ class Signer {
   // A guest's word that its invitation is for this name and these keys.
   [[nodiscard]] Bytes claim_for(const Member& member, bool replaces) const;
 
+  // `self` with its own signature of how it is dialled and of its incarnation. If others could write those, one forged
+  // record would scatter the fleet or stop every agent, and no revocation would bring them back.
+  [[nodiscard]] Member attested(Member self) const;
+
  private:
   [[nodiscard]] Bytes signature_of(ByteView text) const;
 
@@ -55,5 +60,8 @@ class Signer {
 [[nodiscard]] Result<Order> genuine_order(ByteView signed_order, Order::Kind kind, const Record& record);
 
 [[nodiscard]] bool is_claimed_by(const RecordKey& guest, const Member& member);
+
+// At once where `member` says the same as `vetted`, an earlier entry that has passed.
+[[nodiscard]] bool is_attested(const Member& member, const Member* vetted = nullptr);
 
 }  // namespace gridfold

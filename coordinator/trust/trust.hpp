@@ -37,6 +37,7 @@ class Trust {
 
   // Fills in the cluster and the issuer, which is this node unless the recovery key is given.
   [[nodiscard]] Bytes sign(Order order, const std::optional<Signer>& recovery = std::nullopt) const;
+  [[nodiscard]] const Signer& signer() const { return signer_; }
 
   // Why this node may not `deed`, such as "query the fleet", if it may not.
   [[nodiscard]] Result<> check_operates(std::string_view deed) const;

@@ -44,6 +44,16 @@ Result<> vet_admissions(const Record& held, const Record& offered, NodeId proven
   return {};
 }
 
+Result<> vet_attestations(const Record& held, const Record& offered) {
+  for (const auto& [id, member] : offered.members) {
+    const auto known = held.members.find(id);
+    if (!is_attested(member, known != held.members.end() ? &known->second : nullptr)) {
+      return fail(Errc::conflict, "{} has not signed its address and incarnation", member.name);
+    }
+  }
+  return {};
+}
+
 Result<> vet_removals(const Record& held, const Record& offered) {
   const Cutoffs cutoffs = recorded_cutoffs(offered);
   const std::set<NodeId> voided = void_admissions(offered, cutoffs);
@@ -102,6 +112,7 @@ Result<> vet_record(const Record& held, const Record& offered, NodeId proven) {
                            offered.members.size() + offered.former.size() == raw(offered.last_id());
   if (!is_numbered || names.size() != offered.members.size()) return fail(Errc::conflict, "its nodes are muddled");
   GRIDFOLD_TRY(vet_admissions(held, offered, proven));
+  GRIDFOLD_TRY(vet_attestations(held, offered));
   if (epoch_of(offered.stamp.term) != epoch_of(held.stamp.term)) {
     GRIDFOLD_ASSIGN(const Order order, genuine_order(offered.recovery, Order::Kind::recover, offered));
     if (order.number != epoch_of(offered.stamp.term)) return fail(Errc::conflict, "its recovery is an old one");

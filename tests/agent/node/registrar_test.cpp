@@ -93,6 +93,33 @@ TEST_CASE_FIXTURE(Registry, "a replacement needs a node of its role that is down
   CHECK_FALSE(trust.admits(kThief));
 }
 
+TEST_CASE_FIXTURE(Registry, "a node that has been revoked can still be replaced") {
+  fleet.add_member(kThief, {});
+  must(trust.take_revocation(revocation(kOperator, kThief)));
+  commit(evictions(trust).value());
+  must(invite(5));
+  must(enrol(5, "n3", 5, true));
+  CHECK(record.members.at(NodeId{5}).replaces == kThief);
+  CHECK(trust.admits(NodeId{5}));
+  CHECK_FALSE(record.former.at(kThief).removal.empty());
+}
+
+TEST_CASE_FIXTURE(Registry, "a restored node gets the incarnation that it signs for, unless that is taken") {
+  const auto ask_for = [&](std::uint32_t incarnation, int backup_day, NodeId signed_by = kMember) {
+    Member about = record.members.at(kMember);
+    about.incarnation = incarnation;
+    about.gap = {WallTime(std::chrono::days(backup_day)), now};
+    return ask({.kind = Kind::reincarnate, .about = election::encode_member(signer(signed_by).attested(about))},
+               kMember);
+  };
+  CHECK_CONTAINS(must_fail(ask_for(2, 1, kThief)).message, "signature");
+  CHECK(must(ask_for(2, 1)));
+  CHECK_FALSE(must(ask_for(3, 1)));  // Its answer was lost.
+  CHECK_CONTAINS(must_fail(ask_for(2, 2)).message, "is taken");
+  CHECK(must(ask_for(3, 2)));
+  CHECK(record.members.at(kMember).incarnation == 3);
+}
+
 TEST_CASE_FIXTURE(Registry, "a revoked operator takes its open invitations and its latest recruits with it") {
   must(invite(5, 60, kDeputy));
   must(invite(6, 60, kDeputy));

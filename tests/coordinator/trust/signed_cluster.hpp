@@ -38,7 +38,7 @@ struct SignedCluster {
                   .signer = signer(id).key(),
                   .grant = sign(inviter, {.kind = Order::Kind::invite, .subject = guest(id).key(), .role = role})};
     member.claim = guest(id).claim_for(member, false);
-    return member;
+    return signer(id).attested(member);
   }
 
   static Member& add(Record& to, NodeId inviter, MemberRole role) {

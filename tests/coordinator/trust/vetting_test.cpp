@@ -18,6 +18,12 @@ TEST_CASE_FIXTURE(SignedCluster, "a node takes what operators have signed") {
     add(next, kNewcomer, MemberRole::member);
   }
   SUBCASE("a removal") { remove(next, kThief, revocation(kDeputy, kThief)); }
+  SUBCASE("a member's own word of a move and a restore") {
+    Member& member = next.members[kDeputy];
+    member.address = "b:1";
+    member.incarnation = 2;
+    member = signer(kDeputy).attested(member);
+  }
   SUBCASE("a replacement") {
     Member& heir = add(next, kOperator, MemberRole::member);
     heir.name = "n3";
@@ -60,6 +66,10 @@ TEST_CASE_FIXTURE(SignedCluster, "a stolen member cannot change who belongs, or 
     member.grant = signer(kOperator).sign(grant);
   }
   SUBCASE("changing an operator's signing key") { forged.members[kDeputy].signer = signer(kThief).key(); }
+  SUBCASE("fencing a node, as if it had been restored") { forged.members[kMember].incarnation = 2; }
+  SUBCASE("moving a node") { forged.members[kOperator].address = "b:1"; }
+  SUBCASE("hiding a node") { forged.members[kOperator].dial_out_only = true; }
+  SUBCASE("signing for a node") { forged.members[kOperator] = signer(kThief).attested(forged.members[kOperator]); }
   SUBCASE("changing the recovery key") { forged.recovery_key = signer(kThief).key(); }
   SUBCASE("dropping the newest member") { forged.members.erase(kDeputy); }
   SUBCASE("dropping an older one") { forged.members.erase(kOperator); }
