@@ -10,6 +10,9 @@ set(definitions
   fleet
   order
 
+  # Copies
+  copies
+
   # Links
   link
 

@@ -23,10 +23,13 @@ class CoverageHeader final : public ResultSink {
   Result<> begin(const ResultHeader& header) override {
     std::string names;
     std::string times;
+    std::string copies;
     for (const MissingNode& node : header.missing) {
       names += (names.empty() ? "" : ",") + percent_encoded(node.name);
       times += (times.empty() ? "" : ",") + node.since;
+      if (!node.keeper.empty()) copies += (copies.empty() ? "" : ",") + percent_encoded(node.name) + "=" + node.as_of;
     }
+    if (!copies.empty()) head_ += fmt::format("Gridfold-Copies-As-Of: {}\r\n", copies);
     if (!names.empty()) head_ += fmt::format("Gridfold-Missing: {}\r\nGridfold-Missing-Since: {}\r\n", names, times);
     return next_.begin(header);
   }

@@ -44,13 +44,20 @@ class JsonWriter final : public JsonCellWriter {
     }
     out += fmt::format(R"(],"complete":{},"missing":[)", header.missing.empty());
     std::string times;
+    std::string copies;
     for (const MissingNode& node : header.missing) {
       const char* comma = times.empty() ? "" : ",";
       append_json_string(out += comma, node.name);
       append_json_string(times += comma, node.name);
       append_json_string(times += ':', node.since);
+      if (node.keeper.empty()) continue;
+      append_json_string(copies += copies.empty() ? "" : ",", node.name);
+      append_json_string(copies += R"(:{"keeper":)", node.keeper);
+      append_json_string(copies += R"(,"as_of":)", node.as_of);
+      copies += '}';
     }
     out += times.empty() ? "]" : R"(],"missing_since":{)" + times + "}";
+    if (!copies.empty()) out += R"(,"stand_ins":{)" + copies + "}";
     out += R"(,"rows":[)";
   }
 

@@ -206,6 +206,9 @@ Result<> read(const Json& json, JobReport& report) {
   for (const Json& entry : json.at("missing")) {
     const std::string name = entry;
     report.missing.push_back({.name = name, .since = json.at("missing_since").at(name)});
+    if (!json.at("stand_ins").contains(name)) continue;
+    report.missing.back().keeper = json.at("stand_ins").at(name).at("keeper");
+    report.missing.back().as_of = json.at("stand_ins").at(name).at("as_of");
   }
   for (const Json& node : json.at("nodes")) {
     report.nodes.push_back({node.at("name"), node.at("tasks_held"), node.at("tasks_run"), node.at("tasks_borrowed"),
@@ -252,7 +255,11 @@ Vitals read_vitals(const Json& node) {
   for (auto speed = speeds.begin(); speed != speeds.end(); ++speed) vitals.speeds[speed.key()] = {from_mb(*speed)};
   for (const Json& source : node.at("sources")) vitals.sources.push_back(read_source(source));
   for (const Json& table : node.at("tables")) {
-    vitals.holdings.push_back({table.at("name"), table.at("rows"), table.at("bytes")});
+    vitals.holdings.push_back(
+        {table.at("name"), table.at("rows"), table.at("bytes"), table.at("copies"), table.at("copying")});
+  }
+  for (const Json& copy : node.at("keeps")) {
+    vitals.kept.push_back({copy.at("node"), copy.at("table"), copy.at("rows"), copy.at("bytes"), copy.at("as_of_s")});
   }
   if (node.contains("allowance")) {
     const Json& month = node.at("allowance");
@@ -315,7 +322,19 @@ void add_vitals(Json& node, const Vitals& vitals) {
   for (const SourceState& source : vitals.sources) node["sources"].push_back(source_json(source));
   Json& tables = node["tables"] = Json::array();
   for (const Holding& held : vitals.holdings) {
-    tables.push_back({{"name", held.table}, {"rows", held.rows}, {"bytes", held.bytes}});
+    tables.push_back({{"name", held.table},
+                      {"rows", held.rows},
+                      {"bytes", held.bytes},
+                      {"copies", held.copies},
+                      {"copying", held.copying}});
+  }
+  Json& keeps = node["keeps"] = Json::array();
+  for (const KeptCopy& copy : vitals.kept) {
+    keeps.push_back({{"node", copy.origin},
+                     {"table", copy.table},
+                     {"rows", copy.rows},
+                     {"bytes", copy.bytes},
+                     {"as_of_s", copy.as_of}});
   }
 }
 
@@ -365,9 +384,11 @@ std::string to_json(const JobReport& report) {
   }
   Json missing = Json::array();
   Json missing_since = Json::object();
+  Json stand_ins = Json::object();
   for (const MissingNode& node : report.missing) {
     missing.push_back(node.name);
     missing_since[node.name] = node.since;
+    if (!node.keeper.empty()) stand_ins[node.name] = {{"keeper", node.keeper}, {"as_of", node.as_of}};
   }
   return dump({{"policy", report.policy},
                {"merge", report.merge},
@@ -383,7 +404,8 @@ std::string to_json(const JobReport& report) {
                {"backups", report.backups},
                {"nodes", nodes},
                {"missing", missing},
-               {"missing_since", missing_since}});
+               {"missing_since", missing_since},
+               {"stand_ins", stand_ins}});
 }
 
 std::string to_json(const ImportSummary& summary) {

@@ -52,7 +52,8 @@ Result<wire::ResultFrameT> read_frame(const ByteSource& source, Bytes& buffer) {
 Result<ResultHeader> to_header(wire::ResultStartT& start) {
   ResultHeader header{
       .zone = std::move(start.zone), .table = std::move(start.table_name), .key = std::move(start.key_columns)};
-  for (const auto& node : start.missing) header.missing.push_back({.name = node.name, .since = node.since});
+  for (const auto& node : start.missing)
+    header.missing.push_back({.name = node.name, .since = node.since, .keeper = node.keeper, .as_of = node.as_of});
   for (const auto& field : start.fields) {
     if (field->type > static_cast<std::uint8_t>(Type::text)) return damaged();
     header.fields.push_back({std::move(field->name), static_cast<Type>(field->type)});
@@ -94,7 +95,8 @@ Result<> FrameWriter::begin(const ResultHeader& header) {
   frame.start = std::make_unique<wire::ResultStartT>();
   frame.start->zone = header.zone;
   for (const MissingNode& node : header.missing)
-    frame.start->missing.push_back({.name = node.name, .since = node.since});
+    frame.start->missing.push_back(
+        {.name = node.name, .since = node.since, .keeper = node.keeper, .as_of = node.as_of});
   frame.start->table_name = header.table;
   frame.start->key_columns = header.key;
   for (const Field& field : header.fields) {

@@ -66,6 +66,7 @@ std::string partial_notice(const std::vector<MissingNode>& missing) {
   std::string notice = "PARTIAL: missing";
   for (const MissingNode& node : missing) {
     notice += fmt::format("{} {} since {}", &node == missing.data() ? "" : ",", node.name, node.since);
+    if (!node.keeper.empty()) notice += fmt::format(" (its copy on {} stands in, as of {})", node.keeper, node.as_of);
   }
   std::string shown;
   append_printable(shown, notice);

@@ -52,6 +52,9 @@ class Fold {
   // Planned::fallback.
   [[nodiscard]] virtual Result<> confirm() { return {}; }
 
+  // Whether its pieces sum readings up, rather than repeat them. Before the first drain, whether they may.
+  [[nodiscard]] virtual bool is_summary() const { return false; }
+
   // Takes in the rows of the next of the jobs whose answers `finish` needs: see Planned::inputs.
   [[nodiscard]] virtual Result<> take_input(const RowSource& /*input*/) {
     return fail(Errc::corrupt, "this kind of job takes no other's answer");

@@ -2,6 +2,7 @@
 // It spills its groups' states in the order of their keys, and in the end merges them a few thousand at a time.
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "agent/engine/aggregate.hpp"
@@ -33,6 +34,10 @@ class GroupingOperator final : public PlainGrouping {
       GRIDFOLD_ASSIGN(keys_[i], block.evaluate(grouping_.keys[i], mask));
     }
     GRIDFOLD_ASSIGN(const auto assignment, assign(block.rows(), mask));
+    grouped_rows +=
+        mask == nullptr
+            ? block.rows()
+            : static_cast<std::uint64_t>(std::reduce(assignment.counts, assignment.counts + assignment.segments.count));
     for (std::size_t i = 0; i < accumulators_.size(); ++i) GRIDFOLD_TRY(feed(i, block, assignment, mask));
     return keep_under_cap();
   }
@@ -56,6 +61,7 @@ class GroupingOperator final : public PlainGrouping {
   }
 
   Result<> absorb(Operator& other) override {
+    grouped_rows += other.grouped_rows;
     runs_.absorb(static_cast<GroupingOperator&>(other).runs_);
     return other.save([&](const Batch& state) { return merge(state); });
   }

@@ -32,6 +32,9 @@ class Operator : public BatchStream {
   [[nodiscard]] virtual Result<> absorb(Operator& other) = 0;
 
   [[nodiscard]] virtual std::uint64_t bytes() const = 0;  // Held or spilled.
+
+  // The rows that it has consumed into groups, with those of the operators that it absorbed.
+  std::uint64_t grouped_rows = 0;
 };
 
 // Of a grouping without a listed aggregate.

@@ -1,10 +1,15 @@
 #include "agent/engine/stage.hpp"
 
+#include <algorithm>
+
 #include "agent/engine/nesting.hpp"
 #include "agent/engine/piece.hpp"
 
 namespace gridfold::engine {
 namespace {
+
+// On average, for groups to be a summary. Below 2, since the buckets at the edges of a range are partly filled.
+constexpr double kLeastRowsPerGroup = 1.5;
 
 class WatchedStream final : public BatchStream {
  public:
@@ -51,9 +56,21 @@ class PlanFold final : public Fold {
   }
 
   Result<> drain(const PieceSink& sink) override {
-    GRIDFOLD_TRY(partial_->save([&](const Batch& state) { return encode_pieces(state, sink); }));
+    std::uint64_t saved = 0;
+    GRIDFOLD_TRY(partial_->save([&](const Batch& state) {
+      saved += state.rows();
+      return encode_pieces(state, sink);
+    }));
+    is_fine_ = static_cast<double>(saved) * kLeastRowsPerGroup > static_cast<double>(partial_->grouped_rows);
+    is_one_row_ = saved <= 1;
     partial_ = make_partial(plan_, surroundings_.zone, surroundings_.budget);
     return {};
+  }
+
+  [[nodiscard]] bool is_summary() const override {
+    const auto* grouping = std::get_if<Grouping>(&plan_.steps.front().operation);
+    if (grouping == nullptr || std::ranges::any_of(grouping->aggregates, &AggregateCall::is_listed)) return false;
+    return !is_fine_ || (grouping->keys.empty() && is_one_row_);
   }
 
   Result<> take_input(const RowSource& input) override {
@@ -102,6 +119,8 @@ class PlanFold final : public Fold {
   Surroundings surroundings_;
   Intake intake_;
   std::unique_ptr<Operator> partial_;
+  bool is_fine_ = false;  // With the next, of the latest drain.
+  bool is_one_row_ = true;
 };
 
 class PlanStage final : public Stage {

@@ -26,6 +26,8 @@ class WordCountFold final : public Fold {
  public:
   explicit WordCountFold(MemoryBudget& budget) : budget_(budget), charge_(budget) {}
 
+  [[nodiscard]] bool is_summary() const override { return true; }
+
   Result<> map(const Split& split) override {
     if (split.columns.size() != 1) return fail(Errc::corrupt, "a word count got a split of several columns");
     if (split.columns[0].empty()) return {};

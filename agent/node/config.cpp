@@ -46,6 +46,11 @@ void read_limits(const TomlReader& limits, Config& config) {
   }
   if (const auto disk = limits.integer("disk_mb", kMinDiskMb, kMaxDiskMb))
     config.disk_mb = static_cast<std::uint64_t>(*disk);
+  if (const auto kept = limits.integer("copies_mb", 0, kMaxDiskMb))
+    config.copies_mb = static_cast<std::uint64_t>(*kept);
+  if (const auto sent = limits.integer("copy_mb_per_day", 1, kMaxDiskMb)) {
+    config.copy_mb_per_day = static_cast<std::uint64_t>(*sent);
+  }
 }
 
 void read_link(const TomlReader& network, Config& config) {
@@ -75,8 +80,9 @@ std::string text_lines(const Config& config, bool of_network) {
 std::string to_toml(const Config& config) {
   return fmt::format(
       "# This node's settings, read when its agent starts.\n{}\n[network]\n{}\n[limits]\n"
-      "threads = {}  # 0 is one for each core.\nmemory_mb = {}\n{}{}{}",
+      "threads = {}  # 0 is one for each core.\nmemory_mb = {}\ncopies_mb = {}\ncopy_mb_per_day = {}\n{}{}{}",
       text_lines(config, false), text_lines(config, true) + link_lines(config), config.threads, config.memory_mb,
+      config.copies_mb, config.copy_mb_per_day,
       config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
       config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "",
       table_settings_toml(config.tables) + config.sources.toml);

@@ -36,6 +36,8 @@ struct Config {
   std::optional<double> cpu_share;  // The cap on task CPU, in cores.
   std::uint64_t memory_mb = 64;
   std::optional<std::uint64_t> disk_mb;  // The quota of the node's own tables.
+  std::uint64_t copies_mb = 1000;        // The most that it keeps for other nodes.
+  std::uint64_t copy_mb_per_day = 500;   // The most that it sends to its keepers.
 
   TableSettingsMap tables;  // [table.NAME]
   SourceList sources;       // [source.NAME]

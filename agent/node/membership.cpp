@@ -117,6 +117,8 @@ class LiveMembership final : public Membership, private Seat {
     if (failed_ || !trust_.admits(from)) return;
     if (topic == Topic::jobs) {
       events_.on_job_message(from, std::move(bytes));
+    } else if (topic == Topic::copies) {
+      events_.on_copy_message(from, std::move(bytes));
     } else if (topic == Topic::election) {
       const auto message = election::decode_message(bytes);
       if (message && presence_->admits(from, *message)) carry_out(election_.receive(EventLoop::now(), from, *message));

@@ -20,8 +20,9 @@ namespace gridfold {
 class Trust;
 
 struct MembershipEvents {
-  std::function<void(NodeId from, Bytes message)> on_job_message;  // Topic::jobs.
-  std::function<void(NodeId peer)> on_lost;                        // As in NetworkEvents.
+  std::function<void(NodeId from, Bytes message)> on_job_message;   // Topic::jobs.
+  std::function<void(NodeId from, Bytes message)> on_copy_message;  // Topic::copies.
+  std::function<void(NodeId peer)> on_lost;                         // As in NetworkEvents.
   std::function<void()> on_change;      // The coordinator, the term, the members or who is up may have changed.
   std::function<Vitals()> vitals;       // This node's, for its next heartbeat.
   std::function<void(Error)> on_fatal;  // It cannot go on safely, as when its vote cannot be stored.

@@ -9,6 +9,7 @@
 #include "agent/ingest/import.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/node/caretaker.hpp"
+#include "agent/node/copies/copy_host.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_admission.hpp"
@@ -67,9 +68,10 @@ class Node final : public Service {
       if (is_client_ && !config_.sources.all.empty())
         return fail(Errc::bad_input, "{} is a client, which stores nothing; set its sources up on a gateway",
                     config_.name);
+      copies_.emplace(loop_, *membership_, config_, *store_, copy_book_, budget_);
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
-    host_.emplace(loop_, *store_, budget_, membership_.get(), self, pool_);
+    host_.emplace(loop_, *store_, copy_book_, budget_, membership_.get(), self, pool_);
     if (membership_) loop_.post([this] { on_fleet_change(); });
     thread_ = std::thread([this] { loop_.run(); });
     if (sources_) sources_->start();
@@ -182,7 +184,12 @@ class Node final : public Service {
                   host_->on_message(from, message);
                   trim_soon();
                 },
-            .on_lost = [this](NodeId peer) { host_->on_lost(peer); },
+            .on_copy_message = [this](NodeId from, Bytes message) { copies_->on_message(from, std::move(message)); },
+            .on_lost =
+                [this](NodeId peer) {
+                  host_->on_lost(peer);
+                  copies_->on_lost(peer);
+                },
             .on_change = [this] { on_fleet_change(); },
             .vitals = [this] { return vitals(); },
             .on_fatal = options.on_fatal};
@@ -212,6 +219,7 @@ class Node final : public Service {
 
   void on_fleet_change() {
     host_->on_fleet_change();
+    copies_->on_fleet_change();
     const bool was_recorded = std::exchange(tables_recorded_, membership_->coordinator().has_value());
     if (was_recorded || !tables_recorded_) return;
     // These may have been made before the node joined, or while it had no coordinator.
@@ -228,6 +236,7 @@ class Node final : public Service {
       vitals.holdings.push_back({table.schema.name, table.rows, table.bytes});
     vitals.disk = caretaker_.state();
     if (sources_) vitals.sources = sources_->recent_states(EventLoop::now());
+    if (copies_) copies_->describe(vitals);
     return vitals;
   }
 
@@ -269,6 +278,7 @@ class Node final : public Service {
   Caretaker caretaker_;
   std::optional<Collector> collector_;
   std::optional<Sources> sources_;
+  CopyBook copy_book_{store_->folder(), config_};
   MemoryBudget budget_;
   Catalog catalog_;
   DuplicateCheck duplicates_;
@@ -277,6 +287,7 @@ class Node final : public Service {
   Alarm trim_;
   std::unique_ptr<Membership> membership_;
   std::optional<JobHost> host_;
+  std::optional<CopyHost> copies_;
   std::optional<BytesPerSecond> calibrated_;
   bool is_client_ = false;
   bool tables_recorded_ = false;

@@ -132,6 +132,7 @@ JobReport Attendance::report() const {
     if (!member.holdings.census.empty()) report.censuses[node] = member.holdings.census;
     report.nodes.push_back(member.share);
     report.nodes.back().name = name_of(node);
+    report.nodes.back().id = node;
   }
   if (report.tasks > 0) report.locality = 1 - static_cast<double>(borrowed) / static_cast<double>(report.tasks);
   return report;

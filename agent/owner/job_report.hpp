@@ -18,14 +18,17 @@ struct NodeShare {
   std::uint64_t tasks_borrowed = 0;  // Those of `tasks_run` whose input came from another node.
   std::uint64_t input_bytes = 0;     // Of `tasks_run`.
   double busy_seconds = 0;           // Their run times, added up.
+  NodeId id{};
 };
 
 // A member that a partial answer lacks.
 struct MissingNode {
   NodeId id{};
   std::string name;
-  Instant heard{};    // By the owner's clock. It has been silent since then at the latest.
-  std::string since;  // The same for users, in ISO 8601.
+  Instant heard{};     // By the owner's clock. It has been silent since then at the latest.
+  std::string since;   // The same for users, in ISO 8601.
+  std::string keeper;  // Whose copy stands in for it, if any,
+  std::string as_of;   // and when that was made.
 };
 
 struct JobReport {

@@ -93,7 +93,7 @@ Result<> Packer::combine_with_last(const Rows& rows, std::size_t row) {
     if (later.is_null(row)) continue;
     if (earlier.is_null(last)) {
       extended = true;
-    } else if (same_value(earlier, last, later, row)) {
+    } else if (options_.earlier_stays || same_value(earlier, last, later, row)) {
       continue;
     } else if (options_.refuse) {
       return options_.refuse({.ids = ids_of(rows.series(row)),

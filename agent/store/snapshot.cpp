@@ -139,7 +139,7 @@ class PinnedSplits final : public Snapshot {
       return range.column == kNodeColumn || manifest.may_hold(range);
     };
     if (!std::ranges::all_of(ranges, allows)) return false;
-    SplitSize size{.rows = manifest.rows()};
+    SplitSize size{.rows = manifest.rows(), .name = manifest.name()};
     for (const Field& column : columns_) size.bytes += refs_.emplace_back(manifest.blob(column.name)).bytes;
     for (const std::string& column : ranked_) bounds_.push_back(manifest.bounds(column));
     runs_.push_back(manifest.runs());

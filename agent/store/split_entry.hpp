@@ -1,14 +1,14 @@
 // What is known of a split without reading it.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
+
+#include "schema/split_name.hpp"
 
 namespace gridfold {
 
 enum class SplitId : std::int64_t {};  // Local to one store.
-using SplitName = std::array<std::uint8_t, 16>;
 
 // A reading can be in a split only if its series and its time are both within these.
 struct Extent {

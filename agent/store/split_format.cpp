@@ -117,13 +117,14 @@ Extent extent_of(const Rows& sorted) {
 bool BlobRef::matches(ByteView blob) const { return XXH3_64bits(blob.data(), blob.size()) == checksum; }
 
 Result<Manifest> Manifest::open(ByteView bytes, ByteView name) {
-  if (!std::ranges::equal(name_of(bytes), name)) return fail(Errc::corrupt, "its manifest fails its checksum");
+  const SplitName hash = name_of(bytes);
+  if (!std::ranges::equal(hash, name)) return fail(Errc::corrupt, "its manifest fails its checksum");
   GRIDFOLD_ASSIGN(const auto* manifest, verified<wire::Manifest>(bytes, "its manifest"));
   const bool has_columns = manifest->columns() != nullptr && manifest->columns()->size() <= kMaxColumns;
   if (!has_columns || manifest->rows() == 0 || manifest->rows() > kMaxSplitRows) {
     return fail(Errc::corrupt, "its manifest describes no split");
   }
-  return Manifest(manifest);
+  return Manifest(manifest, hash);
 }
 
 std::uint32_t Manifest::rows() const { return manifest_->rows(); }

@@ -59,6 +59,7 @@ class Manifest {
  public:
   [[nodiscard]] static Result<Manifest> open(ByteView bytes, ByteView name);
 
+  [[nodiscard]] const SplitName& name() const { return name_; }
   [[nodiscard]] std::uint32_t rows() const;
   [[nodiscard]] BlobRef blob(std::string_view column) const;
   [[nodiscard]] BlobRef runs() const;
@@ -68,8 +69,9 @@ class Manifest {
   [[nodiscard]] bool may_hold(const ColumnRange& range) const;
 
  private:
-  explicit Manifest(const wire::Manifest* manifest) : manifest_(manifest) {}
+  Manifest(const wire::Manifest* manifest, const SplitName& name) : manifest_(manifest), name_(name) {}
   const wire::Manifest* manifest_;
+  SplitName name_;
 };
 
 // The column that orders a series: `ts`, or a text table's `line_number`.

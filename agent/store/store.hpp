@@ -22,6 +22,7 @@ namespace gridfold {
 struct SplitSize {
   std::uint32_t rows = 0;
   std::uint32_t bytes = 0;  // Of the scanned columns, encoded.
+  SplitName name{};
 };
 
 // The splits and tail batches that a scan needs, as they stood when pinned, whatever is written later. Each reading is

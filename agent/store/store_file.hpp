@@ -83,8 +83,6 @@ class StoreFile {
   [[nodiscard]] Result<> set_note(std::string_view key, const sqlite::Value& value);
 
  private:
-  friend class StoreShelf;
-
   static constexpr TableId kLoose{0};
 
   // A blob's row id is its split's times this, plus its place in the manifest. Part of the format.

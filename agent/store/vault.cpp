@@ -195,11 +195,11 @@ Result<> Vault::swap(StoreFile& file, TableEntry entry, Swap change) {
   return {};
 }
 
-Result<> Vault::drop(StoreFile& file, const TableEntry& entry) {
+Result<> Vault::drop(StoreFile& file, const TableEntry& entry, const std::function<Result<>()>& also) {
   std::vector<SplitEntry> retired;
   GRIDFOLD_TRY(file.commit(StoreFile::Durability::durable, [&]() -> Result<> {
     GRIDFOLD_ASSIGN(retired, file.drop_table(entry));
-    return {};
+    return also ? also() : Result<>();
   }));
   const std::string& name = entry.table.schema.name;
   const std::lock_guard lock(mutex_);

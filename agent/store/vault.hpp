@@ -71,7 +71,7 @@ class Vault {
 
   // Each is one durable commit. A table that is new has no id yet.
   [[nodiscard]] Result<> swap(StoreFile& file, TableEntry entry, Swap change);
-  [[nodiscard]] Result<> drop(StoreFile& file, const TableEntry& entry);
+  [[nodiscard]] Result<> drop(StoreFile& file, const TableEntry& entry, const std::function<Result<>()>& also = {});
 
   // Erases the loose splits that no snapshot can hold. What it fails to erase waits for the next time.
   void sweep(StoreFile& file);

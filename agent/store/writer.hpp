@@ -35,6 +35,7 @@ struct WriteOptions {
 
   // Words the refusal of a clash. Without it, the later value replaces the earlier. NULL never clashes or replaces.
   std::function<Failure(const Clash&)> refuse;
+  bool earlier_stays = false;  // In place of either.
 
   // A series whose stored rows go, so that the new rows are all that it has.
   std::optional<std::string> dropped_series;

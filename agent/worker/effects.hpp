@@ -37,6 +37,7 @@ struct RunOwn {
 struct RunBorrowed {
   RunId run;
   std::vector<wire::InputSplitT> splits;
+  std::optional<NodeId> copy_of;  // Where `splits` only name those of this node's copy of the holder's table.
 };
 
 // Add an output that was held apart to the combined output, or throw it away.
@@ -106,6 +107,7 @@ struct Pinned {
   std::vector<TaskSize> tasks;
   TableVersion version;
   Bytes census;  // For the owner, unread.
+  Mobility mobility;
 };
 
 struct Ran {

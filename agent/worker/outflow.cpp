@@ -10,7 +10,7 @@ void Outflow::cover(NodeId holder, const wire::VerdictT& verdict, TaskSize size,
   unflushed_.busy_s += to_seconds(took);
   unflushed_.rows += size.rows;
   unflushed_.backups += verdict.backups;
-  unflushed_.moved_bytes += size.bytes * (verdict.moves_lost + (holder != self_ ? 1U : 0U));
+  unflushed_.moved_bytes += size.bytes * (verdict.moves_lost + (holder != self_ && size.kept_by == 0 ? 1U : 0U));
   const wire::TaskSpan span(attempt.snapshot(), raw(holder), attempt.task(), 1);
   std::vector<wire::TaskSpan>& spans = unflushed_.spans;
   const bool continues = !spans.empty() && spans.back().snapshot() == span.snapshot() &&

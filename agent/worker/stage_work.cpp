@@ -85,7 +85,7 @@ void StageWork::on(NodeId from, const wire::CloseT& /*close*/, Instant /*now*/) 
 }
 
 void StageWork::on(const event::Pinned& pinned, Instant now) {
-  ledger_.emplace(self_, pinned.snapshot, helper_ ? std::span<const TaskSize>() : pinned.tasks);
+  ledger_.emplace(self_, pinned.snapshot, helper_ ? std::span<const TaskSize>() : pinned.tasks, pinned.mobility);
   outflow_.set_table(pinned.version, helper_ ? Bytes() : pinned.census);
   report_by(now);
 }

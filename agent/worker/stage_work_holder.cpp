@@ -28,8 +28,9 @@ void StageWork::hand_out(NodeId runner, const wire::Attempt& attempt) {
     borrowed_bytes_ += size.bytes;
     borrowed_.push_back({{self_, attempt, size}});
   } else {
-    sent_bytes_ += size.bytes + kLoanOverheadBytes;
-    unshipped_.push_back({runner, {.attempt = attempt, .bytes = size.bytes, .rows = size.rows}});
+    const bool kept = ledger_->is_kept_by(runner, attempt.task());
+    sent_bytes_ += (kept ? 0 : size.bytes) + kLoanOverheadBytes;
+    unshipped_.push_back({runner, {.attempt = attempt, .bytes = size.bytes, .rows = size.rows, .kept = kept}});
   }
 }
 

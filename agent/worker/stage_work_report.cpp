@@ -47,6 +47,8 @@ void StageWork::report(Instant now) {
                        .queued_tasks = ledger_->queued_tasks(),
                        .queued_bytes = ledger_->queued_bytes(),
                        .loans = ledger_->loans()};
+  report.keepers = ledger_->keepers_of_next_loan();
+  report.stays = ledger_->stays();
   outflow_.describe(report, has_more_to_come());
   for (const NodeId taker : ledger_->failed_takers()) report.failed_takers.push_back(raw(taker));
 

@@ -49,13 +49,13 @@ double StageWork::overdue_seconds(const Assignment& task, Instant now) const {
 
 void StageWork::on(NodeId from, wire::InputT& input, Instant now) {
   const double bytes = static_cast<double>(borrowed_bytes_) + static_cast<double>(input.bytes);
-  if (!ledger_ || gone_.contains(from) || blob_bytes(input) > input.bytes ||
+  if (!ledger_ || ledger_->stays() || gone_.contains(from) || blob_bytes(input) > input.bytes ||
       !kBorrowingLimit.admits(borrowed_.size() + 1, bytes)) {
     return port_.send(from, wire::ClaimT{.attempt = input.attempt, .succeeded = false});
   }
   if (lenders_.insert(from).second) report_by(now);
   borrowed_bytes_ += input.bytes;
-  borrowed_.push_back({{from, input.attempt, {input.bytes, input.rows}}, std::move(input.splits)});
+  borrowed_.push_back({{from, input.attempt, {input.bytes, input.rows, input.kept}}, std::move(input.splits)});
 }
 
 void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant now) {
@@ -129,7 +129,8 @@ std::uint64_t StageWork::start_task(RunId run, Instant now) {
     task = {self_, attempt, ledger_->size_of(attempt.task()), apart};
   } else {
     task = borrowed_.front().task;
-    if (task.holder != self_) port_.emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits)});
+    const std::optional<NodeId> copy_of = task.size.kept_by != 0 ? std::optional(task.holder) : std::nullopt;
+    if (task.holder != self_) port_.emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits), copy_of});
     borrowed_.pop_front();
     borrowed_bytes_ -= task.size.bytes;
   }

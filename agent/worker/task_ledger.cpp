@@ -4,13 +4,29 @@
 
 namespace gridfold {
 
-TaskLedger::TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const TaskSize> tasks)
-    : self_(self), snapshot_(snapshot) {
+TaskLedger::TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const TaskSize> tasks, Mobility mobility)
+    : self_(self), snapshot_(snapshot), mobility_(std::move(mobility)) {
   for (const TaskSize& task : tasks) {
     queue_.push_back(size());
     tasks_.push_back({.size = task});
     queued_bytes_ += task.bytes;
   }
+  // Loans come from the back, so those that cost no bytes go first.
+  std::ranges::stable_partition(queue_, [&](std::uint32_t task) { return tasks[task].kept_by == 0; });
+}
+
+// A task that has failed once travels whole, since the copy may be what failed.
+bool TaskLedger::is_kept_by(NodeId taker, std::uint32_t task) const {
+  const auto place = std::ranges::find(mobility_.keepers, taker) - mobility_.keepers.begin();
+  return tasks_[task].attempts <= 1U + tasks_[task].backups && (tasks_[task].size.kept_by >> place & 1) != 0;
+}
+
+std::vector<std::uint32_t> TaskLedger::keepers_of_next_loan() const {
+  std::vector<std::uint32_t> keepers;
+  for (const NodeId keeper : mobility_.keepers) {
+    if (!queue_.empty() && is_kept_by(keeper, queue_.back())) keepers.push_back(raw(keeper));
+  }
+  return keepers;
 }
 
 wire::Attempt TaskLedger::begin(std::uint32_t task, NodeId runner, bool apart,
@@ -30,7 +46,7 @@ std::optional<wire::Attempt> TaskLedger::start_here(bool apart) {
 }
 
 std::optional<wire::Attempt> TaskLedger::lend(NodeId taker, Instant now) {
-  if (queue_.empty() || taker == self_ || failed_takers_.contains(taker)) return std::nullopt;
+  if (stays() || queue_.empty() || taker == self_ || failed_takers_.contains(taker)) return std::nullopt;
   if (lends_to(taker) && lent_.at(taker).size() >= kMaxLoansPerTaker) return std::nullopt;
   const std::uint32_t task = queue_.back();
   if (tasks_[task].attempts - tasks_[task].backups + 1 >= kMaxAttempts) return std::nullopt;
@@ -41,7 +57,7 @@ std::optional<wire::Attempt> TaskLedger::lend(NodeId taker, Instant now) {
 
 bool TaskLedger::may_back_up(std::uint32_t task) const {
   const auto first = open_.find(task);
-  return first != open_.end() && first->second.apart && tasks_[task].backups < kMaxBackups;
+  return !stays() && first != open_.end() && first->second.apart && tasks_[task].backups < kMaxBackups;
 }
 
 std::optional<wire::Attempt> TaskLedger::back_up(std::uint32_t task, NodeId runner, Instant now) {

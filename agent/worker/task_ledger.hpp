@@ -16,6 +16,14 @@ namespace gridfold {
 struct TaskSize {
   std::uint64_t bytes = 0;
   std::uint64_t rows = 0;
+  std::uint8_t kept_by = 0;  // A bit for each of Mobility::keepers that has all its input.
+};
+
+// How a holder's tasks may move.
+struct Mobility {
+  static constexpr std::size_t kMaxKeepers = 8;
+  std::vector<NodeId> keepers;
+  bool stays = false;  // They never leave the node.
 };
 
 // A task that has left the queue this often is lent no more, and the stage fails if it fails again at home.
@@ -38,13 +46,17 @@ class TaskLedger {
   };
 
   // `snapshot` tells this set of tasks from any other that the node pins for the same stage, as after a restart.
-  TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const TaskSize> tasks);
+  TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const TaskSize> tasks, Mobility mobility = {});
 
   [[nodiscard]] std::uint64_t snapshot() const { return snapshot_; }
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(tasks_.size()); }
   [[nodiscard]] TaskSize size_of(std::uint32_t task) const { return tasks_[task].size; }
   [[nodiscard]] std::uint32_t queued_tasks() const { return static_cast<std::uint32_t>(queue_.size()); }
   [[nodiscard]] std::uint64_t queued_bytes() const { return queued_bytes_; }
+
+  [[nodiscard]] bool stays() const { return mobility_.stays; }
+  [[nodiscard]] bool is_kept_by(NodeId taker, std::uint32_t task) const;
+  [[nodiscard]] std::vector<std::uint32_t> keepers_of_next_loan() const;
 
   // Starts an attempt at the next task on the holder itself. Tasks that failed come first. Unless the attempt's output
   // is kept `apart`, nothing can take its place.
@@ -114,6 +126,7 @@ class TaskLedger {
 
   NodeId self_;
   std::uint64_t snapshot_;
+  Mobility mobility_;
   std::vector<Task> tasks_;
   std::deque<std::uint32_t> queue_;
   std::uint64_t queued_bytes_ = 0;

@@ -20,6 +20,8 @@ struct Holding {
   std::string table;
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
+  std::uint32_t copies = 1;  // Wanted, the node's own included.
+  std::string copying;       // What is outstanding of them, in words; empty once all are current.
   bool operator==(const Holding&) const = default;
 };
 
@@ -43,6 +45,16 @@ struct DiskState {
   bool operator==(const DiskState&) const = default;
 };
 
+// One snapshot of another node's table.
+struct KeptCopy {
+  std::string origin;
+  std::string table;
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+  std::int64_t as_of = 0;  // Seconds since 1970, by the origin's clock.
+  bool operator==(const KeptCopy&) const = default;
+};
+
 // What a node says of itself in its heartbeats. Speeds are the whole node's, with every slot busy and its cap applied.
 struct Vitals {
   std::string site;
@@ -53,6 +65,7 @@ struct Vitals {
   std::optional<Allowance> allowance;  // Where its link is metered.
   DiskState disk;
   std::vector<SourceState> sources;
+  std::vector<KeptCopy> kept;
   bool operator==(const Vitals&) const = default;
 };
 

@@ -16,6 +16,7 @@ constexpr Duration kNotableDelay = 200us;
 // Figures beyond these are cut to them, so that no peer's report can overflow a forecast.
 constexpr Duration kMaxRoundTrip = 10min;
 constexpr double kMaxRate = 1e13;
+constexpr std::int64_t kMaxSeconds = INT64_MAX / std::nano::den;
 
 bool is_notable(double told, double now, double noise) {
   return std::abs(now - told) > std::max(noise, kNotableShare * told);
@@ -38,7 +39,12 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.disk_faults = vitals.disk.faults;
   out.calibrated = vitals.calibrated.value;
   for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
-  for (const Holding& held : vitals.holdings) out.holdings.push_back({{}, held.table, held.rows, held.bytes});
+  for (const Holding& held : vitals.holdings) {
+    out.holdings.push_back({{}, held.table, held.rows, held.bytes, held.copies, held.copying});
+  }
+  for (const KeptCopy& copy : vitals.kept) {
+    out.kept.push_back({{}, copy.origin, copy.table, copy.rows, copy.bytes, copy.as_of});
+  }
   for (const SourceState& s : vitals.sources) {
     out.sources.push_back(
         {{}, s.name, s.kind, s.readings, s.replaced, s.per_second, s.last_reading, s.rejects, s.last_reject, s.fault});
@@ -56,7 +62,13 @@ Vitals from_wire(const wire::VitalsT& in) {
   for (const wire::KindSpeedT& speed : in.speeds) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
   }
-  for (const wire::HoldingT& held : in.holdings) vitals.holdings.push_back({held.table_name, held.rows, held.bytes});
+  for (const wire::HoldingT& held : in.holdings) {
+    vitals.holdings.push_back({held.table_name, held.rows, held.bytes, held.copies, held.copying});
+  }
+  for (const wire::KeptCopyT& copy : in.kept) {
+    vitals.kept.push_back(
+        {copy.origin, copy.table_name, copy.rows, copy.bytes, std::clamp<std::int64_t>(copy.as_of, 0, kMaxSeconds)});
+  }
   for (const wire::SourceStateT& s : in.sources) {
     const double per_second = s.per_second >= 0 ? std::min(s.per_second, kMaxRate) : 0;
     vitals.sources.push_back({s.name, s.kind, s.readings, s.replaced, per_second,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -12,6 +13,8 @@ constexpr std::uint32_t kMaxQueuedTasks = 1U << 20;  // A terabyte on one node; 
 
 // Every slot of the largest machine, with its backups. Each is weighed against every node, so further ones wait.
 constexpr std::size_t kMaxOpenAttempts = std::size_t{4} * kMaxSlots;
+
+constexpr BytesPerSecond kKeptInputRate{1e10};  // Only the names of the splits cross the link.
 
 // No machine works outside these, in bytes a second, and within them no sum or quotient of a plan overflows.
 constexpr double kLeastSpeed = 1e-6;
@@ -40,6 +43,26 @@ void keep_apart(NodeLoad& node) {
   node.may_take = false;
   node.uplink = {kLeastSpeed};  // So that no backup of its tasks pays elsewhere.
   node.in_hand += std::exchange(node.queued, {});
+}
+
+// Inputs from a holder to its keeper pass both their links for free. The holder's other takers share its real uplink.
+void open_kept_paths(StageView& view, const std::map<NodeId, std::size_t>& places,
+                     std::set<std::pair<NodeId, NodeId>> kept) {
+  std::map<NodeId, BytesPerSecond> shares;
+  const double other_takers = std::max(1.0, static_cast<double>(view.nodes.size()) - 2);
+  for (const auto& [holder, keeper] : kept) {
+    if (!places.contains(keeper)) continue;
+    const BytesPerSecond uplink = std::exchange(view.nodes[places.at(holder)].uplink, kKeptInputRate);
+    shares.try_emplace(holder, BytesPerSecond{uplink.value / other_takers});
+    view.nodes[places.at(keeper)].downlink = kKeptInputRate;
+  }
+  view.link = [real = std::move(view.link), kept = std::move(kept), shares](NodeId from, NodeId to) {
+    LinkEstimate link = real(from, to);
+    if (const auto share = shares.find(from); share != shares.end()) {
+      link.rate = kept.contains({from, to}) ? kKeptInputRate : std::min(link.rate, share->second);
+    }
+    return link;
+  };
 }
 
 }  // namespace
@@ -95,6 +118,7 @@ double StageBoard::partial_bytes() const {
 StageView StageBoard::view(const FleetView& fleet, const wire::BriefT& brief) const {
   StageView view{.link = [&fleet](NodeId from, NodeId to) { return fleet.link(from, to); }};
   std::map<NodeId, std::size_t> places;
+  std::set<std::pair<NodeId, NodeId>> kept;
   const std::optional<double> stage_pace = pace(fleet);
   const double partial = partial_bytes();
   for (const auto& [node, worker] : workers_) {
@@ -115,7 +139,11 @@ StageView StageBoard::view(const FleetView& fleet, const wire::BriefT& brief) co
                           .downlink = access.down,
                           .delivery_seconds = node == NodeId{brief.owner} ? 0 : partial / access.up.value});
     if (vitals != nullptr && vitals->allowance && vitals->allowance->optional_bytes == 0) keep_apart(view.nodes.back());
+    if (report.stays) keep_apart(view.nodes.back());
+    if (!view.nodes.back().may_take) continue;
+    for (const std::uint32_t keeper : report.keepers) kept.emplace(node, NodeId{keeper});
   }
+  if (!kept.empty()) open_kept_paths(view, places, std::move(kept));
   add_loans(view, places);
   return view;
 }

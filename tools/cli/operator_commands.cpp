@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "agent/api/copy_status.hpp"
 #include "agent/node/files.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/confirmation.hpp"
@@ -54,10 +55,14 @@ Result<> invite(OperatorOptions options) {
   return {};
 }
 
-std::string losses_with(const NodeStatus& node) {
+std::string losses_with(const FleetStatus& status, const NodeStatus& node) {
   std::string tables;
   const auto add = [&](const std::string& table, std::string_view about, std::uint64_t rows) {
     tables += fmt::format("\n  {}: {}{}", table, about, counted(rows, "row"));
+    for (const CopyPlace& place : copies_of(status, node.name, table)) {
+      tables += fmt::format("; {} has a copy as of {}, which only join --replace brings back", place.keeper->name,
+                            as_of_text(*place.copy));
+    }
   };
   if (node.vitals) {
     for (const Holding& held : node.vitals->holdings) add(held.table, "", held.rows);
@@ -73,7 +78,7 @@ Result<> retire(const OperatorOptions& options) {
   GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
   const auto node = std::ranges::find(status.nodes, options.name, &NodeStatus::name);
   if (node != status.nodes.end() && node->name != status.self) {  // The node itself says what is wrong with the others.
-    tell(losses_with(*node));
+    tell(losses_with(status, *node));
     if (!options.confirmed) GRIDFOLD_TRY(confirm(fmt::format("retire {} for good", node->name)));
   }
   return give_order(options, "retire", {options.name});

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "agent/api/copy_status.hpp"
 #include "agent/api/printable.hpp"
 #include "agent/api/text_grid.hpp"
 #include "schema/text.hpp"
@@ -186,6 +187,32 @@ void append_holdings(std::string& out, const FleetStatus& status) {
   grid.drain(out += '\n');
 }
 
+void append_copies(std::string& out, const FleetStatus& status) {
+  std::multimap<std::pair<std::string_view, std::string_view>, std::pair<std::string_view, const KeptCopy*>> by_table;
+  std::string outstanding;
+  for (const NodeStatus& node : status.nodes) {
+    if (!node.vitals) continue;
+    for (const KeptCopy& copy : node.vitals->kept) by_table.insert({{copy.table, copy.origin}, {node.name, &copy}});
+    for (const Holding& held : node.vitals->holdings) {
+      if (held.copying.empty()) continue;
+      api::append_printable(outstanding, fmt::format("Copies of {} on {}: {}", held.table, node.name, held.copying));
+      outstanding += '\n';
+    }
+  }
+  TextGrid grid;
+  for (const char* heading : {"copy of", "from", "kept by", "as of"}) grid.add_column(heading, Align::left);
+  for (const char* heading : {"rows", "size"}) grid.add_column(heading, Align::right);
+  for (const auto& [source, place] : by_table) {
+    const auto& [keeper, copy] = place;
+    for (const std::string_view name : {source.first, source.second, keeper}) grid.add_cell(name);
+    grid.add_cell(as_of_text(*copy));
+    grid.add_cell(format_count(copy->rows));
+    grid.add_cell(format_bytes(static_cast<double>(copy->bytes)));
+  }
+  if (!by_table.empty()) grid.drain(out += '\n');
+  if (!outstanding.empty()) out += '\n' + outstanding;
+}
+
 std::string headline(const FleetStatus& status) {
   if (status.nodes.size() == 1 && status.nodes.front().address.empty()) return status.self + " is in no cluster";
   const auto up = std::ranges::count_if(status.nodes, &NodeStatus::up);
@@ -205,6 +232,7 @@ std::string status_text(const FleetStatus& status) {
   append_link_notes(text, status);
   append_gaps(text, status);
   append_holdings(text, status);
+  append_copies(text, status);
   append_sources(text, status);
   append_links(text, status, kRoundTrip);
   append_links(text, status, kBandwidth);

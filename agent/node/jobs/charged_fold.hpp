@@ -41,6 +41,7 @@ class ChargedFold {
   [[nodiscard]] Result<> take_input(const RowSource& input) { return fold_->take_input(input); }
   void watch(const Checkpoint& go_on) { fold_->watch(go_on); }
   [[nodiscard]] Result<> finish(const BatchSink& sink) { return fold_->finish(sink); }
+  [[nodiscard]] bool is_summary() const { return fold_->is_summary(); }
   [[nodiscard]] std::uint64_t bytes() const { return fold_->bytes(); }
 
  private:

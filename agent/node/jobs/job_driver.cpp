@@ -4,6 +4,7 @@
 
 #include "agent/columns/calendar.hpp"
 #include "agent/kinds/kind.hpp"
+#include "agent/node/copies/stand_ins.hpp"
 #include "agent/node/jobs/explanation.hpp"
 #include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
@@ -67,6 +68,7 @@ class JobDriver {
       return over_traffic_cap(static_cast<double>(report.network_bytes));
     }
     for (MissingNode& node : report.missing) node.since = wall_clock_text(node.heard);
+    stand_ins_.describe(report.missing);
     ResultHeader header{answer.fields, answer.zone, report.missing};
     if (answer.table) {
       header.table = answer.table->name;
@@ -132,7 +134,7 @@ class JobDriver {
     const auto add = [&](ByteView piece) {
       return decode_schema(piece).map([&](const TableSchema& table) { add_table(tables, table); });
     };
-    GRIDFOLD_ASSIGN(StageOrder order, order_for({}, false));
+    GRIDFOLD_ASSIGN(StageOrder order, order_for({.surveys_copies = request_.partial}, false));
     if (hasty) {
       order.partial = true;
       order.wait = {};
@@ -221,12 +223,10 @@ class JobDriver {
     if (table && !aside && !request_.local) context_.duplicates.prepare(*table, brief);
 
     std::shared_ptr<ChargedFold> fold;
-    const Merger merger{.reset = [&] { fold = std::make_shared<ChargedFold>(stage, context_.budget); },
-                        .merge = [&](ByteView piece) { return fold->merge(piece); },
-                        .absorb = [&](ChargedFold own) { return fold->absorb(std::move(own)); }};
     GRIDFOLD_ASSIGN(StageOrder order, order_for(std::move(brief), !aside));
     if (aside) order.only = *aside;
-    GRIDFOLD_ASSIGN(JobReport report, run_stage(order, stage, merger));
+    GRIDFOLD_ASSIGN(JobReport report, fold_stage(order, stage, fold));
+    if (!report.missing.empty() && !request_.local) GRIDFOLD_TRY(add_stand_ins(order, stage, *fold, report));
     GRIDFOLD_TRY(fold->confirm());
     fold->watch([this] { return go_on(); });
     for (const Planned& input : planned.inputs) {
@@ -235,6 +235,30 @@ class JobDriver {
     return Answer{
         stage->result_fields(), planned.zone,     [fold](const BatchSink& sink) { return fold->finish(sink); },
         std::move(report),      std::move(table), std::move(order.brief)};
+  }
+
+  Result<JobReport> fold_stage(const StageOrder& order, const std::shared_ptr<const Stage>& stage,
+                               std::shared_ptr<ChargedFold>& fold) {
+    return run_stage(order, stage,
+                     {.reset = [&] { fold = std::make_shared<ChargedFold>(stage, context_.budget); },
+                      .merge = [&](ByteView piece) { return fold->merge(piece); },
+                      .absorb = [&](ChargedFold own) { return fold->absorb(std::move(own)); }});
+  }
+
+  Result<> add_stand_ins(const StageOrder& order, const std::shared_ptr<const Stage>& stage, ChargedFold& fold,
+                         JobReport& report) {
+    const auto run_on = [&](wire::BriefT brief, NodeId keeper, std::shared_ptr<ChargedFold>& apart) {
+      return order_for(std::move(brief), false).and_then([&](StageOrder side) {
+        side.only = {keeper};
+        return fold_stage(side, stage, apart);
+      });
+    };
+    const std::string& table = stage->scan().table;
+    if (order.only.empty()) {
+      GRIDFOLD_ASSIGN(const FleetStatus fleet, context_.status());
+      stand_ins_.choose(fleet, table, report);
+    }
+    return stand_ins_.add(table, order, run_on, fold, report);
   }
 
   Result<Answer> explain(wire::BriefT brief, const Stage& stage, std::span<const std::string> steps) {
@@ -324,6 +348,7 @@ class JobDriver {
   Instant check_at_ = started_ + kAbandonCheckGap;
   std::vector<MissingNode> given_up_;  // Later stages do not wait for them again.
   std::vector<JobReport> beside_;
+  StandIns stand_ins_;
   std::uint64_t reruns_ = 0;
   std::uint64_t sent_bytes_ = 0;  // By all the stages so far.
 };

@@ -26,6 +26,19 @@ void cut_into_tasks(PinnedStage& pinned) {
   pinned.first_splits.push_back(splits.size());
 }
 
+void mark_kept_tasks(PinnedStage& pinned, const copies::TableProgress& progress) {
+  std::vector<NodeId>& keepers = pinned.mobility.keepers;
+  for (const auto& [keeper, names] : progress.kept) {
+    if (keepers.size() == Mobility::kMaxKeepers) return;
+    const auto is_kept = [&kept = *names](const SplitSize& split) { return kept.contains(split.name); };
+    for (std::uint32_t task = 0; task < pinned.tasks.size(); ++task) {
+      if (!std::ranges::all_of(pinned.splits_of(task), is_kept)) continue;
+      pinned.tasks[task].kept_by |= static_cast<std::uint8_t>(1U << keepers.size());
+    }
+    keepers.push_back(keeper);
+  }
+}
+
 Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
   if (assumed_bytes.empty()) return {};
   GRIDFOLD_ASSIGN(const TableSchema assumed, decode_schema(assumed_bytes));
@@ -56,7 +69,8 @@ Result<std::vector<Split>> PinnedStage::read(std::uint32_t task, const ChargedFo
   return splits;
 }
 
-Result<PinnedStage> pin_stage(Store& store, const wire::BriefT& brief, std::shared_ptr<const Stage> loaded) {
+Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, const wire::BriefT& brief,
+                              std::shared_ptr<const Stage> loaded) {
   PinnedStage pinned{.stage = std::move(loaded)};
   const JobKind* kind = find_kind(brief.kind).value_or(nullptr);
   if (kind == nullptr) return fail(Errc::unsupported, "{} jobs need a newer gridfold on this node", brief.kind);
@@ -67,9 +81,19 @@ Result<PinnedStage> pin_stage(Store& store, const wire::BriefT& brief, std::shar
     pinned.tasks.assign(kind->tasks_without_input(*pinned.stage), {.bytes = kSplitOverheadBytes});
     return pinned;
   }
+  const Scan& scan = pinned.stage->scan();
+  if (brief.stand_in != 0) {
+    GRIDFOLD_ASSIGN(pinned.snapshot, copies.pin(NodeId{brief.stand_in}, scan));
+    cut_into_tasks(pinned);
+    return pinned;
+  }
+  const copies::TableProgress progress = copies.progress(scan.table);
+  if (progress.restoring) return fail(Errc::missing_node, "{} (table {})", progress.outstanding, scan.table);
   GRIDFOLD_TRY(check_assumed_schema(store, brief.table_schema));
-  GRIDFOLD_ASSIGN(pinned.snapshot, store.pin(pinned.stage->scan()));
+  GRIDFOLD_ASSIGN(pinned.snapshot, store.pin(scan));
   cut_into_tasks(pinned);
+  pinned.mobility.stays = copies.never_exports(scan.table) && pinned.snapshot->version().is_held();
+  mark_kept_tasks(pinned, progress);
   return pinned;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/node/copies/export_rule.hpp"
 #include "agent/node/jobs/trial.hpp"
 #include "schema/random.hpp"
 #include "schema/wire.hpp"
@@ -9,7 +10,7 @@
 namespace gridfold {
 namespace {
 
-std::vector<wire::InputSplitT> to_wire(std::vector<Split> splits) {
+std::vector<wire::InputSplitT> to_wire_splits(std::vector<Split> splits) {
   std::vector<wire::InputSplitT> inputs(splits.size());
   for (std::size_t i = 0; i < splits.size(); ++i) {
     inputs[i].rows = splits[i].rows;
@@ -60,11 +61,12 @@ struct TaskRunner::TaskRun {
   }
 };
 
-TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options,
-                       TaskRunnerEvents events)
+TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget,
+                       TaskPoolOptions options, TaskRunnerEvents events)
     : self_(self),
       loop_(loop),
       store_(store),
+      copies_(copies),
       budget_(budget),
       events_(std::move(events)),
       census_(store),
@@ -93,14 +95,19 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
   if (pin.brief.kind.empty() && !pin.brief.census_of.empty()) return take_census(id, stage, std::move(pin.brief));
   if (pin.brief.kind.empty()) {
     for (const StoredTable& table : store_.tables()) stage->drained[kOwnOutput].push_back(encode_schema(table.schema));
+    if (pin.brief.surveys_copies) {
+      for (const TableSchema& kept : copies_.kept_schemas()) stage->drained[kOwnOutput].push_back(encode_schema(kept));
+    }
     return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
   }
   if (pin.brief.trial) return try_stage(id, stage, std::move(pin.brief));
   using Ready = std::pair<PinnedStage, event::Pinned>;
   auto prepare = [this, brief = std::move(pin.brief),
                   loaded = stage->inbox ? stage->inbox->stage() : nullptr]() -> Result<Ready> {
-    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, brief, loaded));
+    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, copies_, brief, loaded));
+    if (!loaded) GRIDFOLD_TRY(check_export_plan(pinned, budget_));  // An owner's own output stays on the node.
     event::Pinned event{random_id(), pinned.tasks, pinned.snapshot ? pinned.snapshot->version() : TableVersion{}};
+    event.mobility = pinned.mobility;
     if (!brief.census_of.empty()) event.census = census_.take(brief, event.version);
     return Ready{std::move(pinned), std::move(event)};
   };
@@ -125,7 +132,7 @@ void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief
   TaskPoolOptions pool = compute_.options();
   if (brief.threads != 0) pool.threads = std::min(pool.threads, brief.threads);
   auto trial = [this, pool, brief = std::move(brief)] {
-    return pin_stage(store_, brief, nullptr).and_then([&](const auto& pinned) {
+    return pin_stage(store_, copies_, brief, nullptr).and_then([&](const auto& pinned) {
       return run_trial(pinned, budget_, pool);
     });
   };
@@ -146,6 +153,12 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed&
   if (!stage->pinned) {
     const Error error{Errc::corrupt, "a survey has no tasks"};
     return loop_.post([=, this, run = borrowed.run] { events_.answer(id, event::Ran{.run = run, .error = error}); });
+  }
+  if (borrowed.copy_of) {
+    std::shared_ptr<KeptInput>& kept = stage->kept[*borrowed.copy_of];
+    if (!kept) kept = std::make_shared<KeptInput>(copies_, *borrowed.copy_of, stage->pinned->stage->scan());
+    return run(id, stage, borrowed.run, true,
+               [kept, named = std::move(borrowed.splits)](const ChargedFold& /*reader*/) { return kept->read(named); });
   }
   run(id, stage, borrowed.run, true,
       [splits = from_wire(std::move(borrowed.splits))](const ChargedFold&) mutable { return std::move(splits); });
@@ -238,14 +251,15 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Ship& ship) 
     answer(id, stage, event::Shipped{key.first, attempt, readable});
   };
   stage->shipping[key];
-  auto read = [pinned = stage->pinned, task = ship.input.attempt.task()] { return pinned->read(task); };
-  reading_.run(std::move(read),
-               [=, this, input = std::move(ship.input)](Result<std::vector<Split>> splits, Duration) mutable {
-                 if (!splits || !is_open(id, stage) || !stage->shipping.contains(key))
-                   return conclude(splits.has_value());
-                 input.splits = to_wire(std::move(*splits));
-                 stage->shipping[key] = events_.send({key.first, {id, std::move(input)}}, [=] { conclude(true); });
-               });
+  auto read = [pinned = stage->pinned, task = ship.input.attempt.task(), kept = ship.input.kept] {
+    return kept ? KeptInput::name(pinned->splits_of(task)) : pinned->read(task).map(to_wire_splits);
+  };
+  reading_.run(std::move(read), [=, this, input = std::move(ship.input)](Result<std::vector<wire::InputSplitT>> splits,
+                                                                         Duration) mutable {
+    if (!splits || !is_open(id, stage) || !stage->shipping.contains(key)) return conclude(splits.has_value());
+    input.splits = std::move(*splits);
+    stage->shipping[key] = events_.send({key.first, {id, std::move(input)}}, [=] { conclude(true); });
+  });
 }
 
 void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Unship& unship) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/net/network.hpp"
+#include "agent/node/copies/kept_input.hpp"
 #include "agent/node/jobs/census.hpp"
 #include "agent/node/jobs/inbox.hpp"
 #include "agent/node/jobs/pinned_stage.hpp"
@@ -29,8 +30,8 @@ struct TaskRunnerEvents {
 
 class TaskRunner {
  public:
-  TaskRunner(NodeId self, EventLoop& loop, Store& store, MemoryBudget& budget, TaskPoolOptions options,
-             TaskRunnerEvents events);
+  TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget,
+             TaskPoolOptions options, TaskRunnerEvents events);
 
   // `inbox` is the stage's where this node owns it, else null.
   void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
@@ -44,7 +45,8 @@ class TaskRunner {
   };
   struct OpenStage {
     std::shared_ptr<Inbox> inbox;
-    std::shared_ptr<const PinnedStage> pinned;  // Null for a survey or a trial, and until it is pinned.
+    std::shared_ptr<const PinnedStage> pinned;          // Null for a survey or a trial, and until it is pinned.
+    std::map<NodeId, std::shared_ptr<KeptInput>> kept;  // By holder.
 
     // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it. One
     // that runs apart gives it back before it begins, so that cancelling it holds nothing up.
@@ -91,6 +93,7 @@ class TaskRunner {
   NodeId self_;
   EventLoop& loop_;
   Store& store_;
+  const CopyBook& copies_;
   MemoryBudget& budget_;
   TaskRunnerEvents events_;
   std::map<StageId, StagePtr> stages_;

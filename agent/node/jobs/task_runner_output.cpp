@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "agent/engine/piece_keys.hpp"
+#include "agent/node/copies/export_rule.hpp"
 #include "agent/node/jobs/task_runner.hpp"
 #include "agent/worker/partial_messages.hpp"
 
@@ -16,15 +17,16 @@ struct DrainedOutput {
   event::Drained event;
 };
 
-Result<DrainedOutput> drain_all(std::vector<ChargedFold> folds, const effect::Drain& drain, const Stage& stage) {
+Result<DrainedOutput> drain_all(std::vector<ChargedFold> folds, const effect::Drain& drain, const PinnedStage& pinned) {
   ChargedFold whole = std::move(folds.back());
   folds.pop_back();
   GRIDFOLD_TRY(whole.absorb_all(std::move(folds)));
   DrainedOutput output{.event = {drain.wave}};
   GRIDFOLD_TRY(whole.drain(append_to(output.pieces)));
+  if (drain.wave == kOwnOutput) GRIDFOLD_TRY(check_export_output(pinned, whole));
   for (const Bytes& piece : output.pieces) output.event.bytes += piece.size();
   if (output.event.bytes > drain.sample_above) {
-    GRIDFOLD_ASSIGN(output.event.keys, engine::sample_keys(output.pieces, stage.partial_shape()));
+    GRIDFOLD_ASSIGN(output.event.keys, engine::sample_keys(output.pieces, pinned.stage->partial_shape()));
   }
   return output;
 }
@@ -68,8 +70,8 @@ void TaskRunner::drain_folds(StageId id, const StagePtr& stage, const effect::Dr
   if (stage->inbox) stage->for_inbox = std::exchange(folds, {});
   if (folds.empty()) return loop_.post([=, this] { answer(id, stage, event::Drained{drain.wave}); });
 
-  auto encode = [folds = std::move(folds), drain, plan = stage->pinned->stage]() mutable {
-    return drain_all(std::move(folds), drain, *plan);
+  auto encode = [folds = std::move(folds), drain, pinned = stage->pinned]() mutable {
+    return drain_all(std::move(folds), drain, *pinned);
   };
   pool_for_output(*stage).run(std::move(encode), [=, this](Result<DrainedOutput> output, Duration took) {
     if (!output) return answer(id, stage, event::Broke{output.error()});

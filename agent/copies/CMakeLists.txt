@@ -1,0 +1,4 @@
+gridfold_library(copies
+  SOURCES copy_port.cpp keeper.cpp keeper_choice.cpp origin.cpp origin_fetch.cpp origin_send.cpp
+  PUBLIC gridfold_schema
+  PRIVATE PkgConfig::xxhash)

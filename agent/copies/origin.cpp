@@ -1,0 +1,235 @@
+// An origin's dealings with its keepers: choosing them, asking what they hold, and noting it.
+#include "agent/copies/origin.hpp"
+
+#include <algorithm>
+
+#include "agent/copies/keeper_choice.hpp"
+#include "schema/wire.hpp"
+
+namespace gridfold::copies {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kCandidateGrace = 30s;  // For a peer that has been sent nothing yet, so that little is lost with it.
+constexpr Duration kRefusalRest = 1h;      // Then a keeper that had no room may be offered the table again.
+
+}  // namespace
+
+bool Origin::Tie::is_fit(Instant now) const {
+  const Duration grace = may_hold_any() ? kKeeperGrace : kCandidateGrace;
+  return !(refused && now < *refused + kRefusalRest) && !(unsure_since && now > *unsure_since + grace);
+}
+
+Origin::Origin(OriginSettings settings, Shelf& shelf, const Surroundings& around, CopyOutput& output, Instant now,
+               std::uint64_t seed)
+    : settings_(std::move(settings)),
+      shelf_(shelf),
+      around_(around),
+      output_(output),
+      bytes_(static_cast<double>(settings_.bytes_per_day), 24h, now),
+      idle_at_(now),
+      exchanges_(seed) {}
+
+Result<> Origin::load(Instant now) {
+  for (const auto& [name, wanted] : settings_.keepers) tables_[name].wanted = wanted;
+  GRIDFOLD_ASSIGN(const auto notes, shelf_.notes());
+  for (const auto& [name, bytes] : notes) {
+    // Without its note every copy is foreign, which loses nothing.
+    const auto note = unpack<wire::OriginNoteT>(bytes, "a note").value_or(wire::OriginNoteT{});
+    Table& table = tables_[name];
+    table.as_of = note.as_of;
+    for (const wire::CopyTie& tie : note.ties) {
+      table.ties[NodeId{tie.keeper()}] = {.kept = tie.kept(), .offered = tie.offered(), .unsure_since = now};
+    }
+  }
+  return {};
+}
+
+Result<> Origin::save(const std::string& name) {
+  const Table& table = tables_.at(name);
+  wire::OriginNoteT note{.as_of = table.as_of};
+  for (const auto& [peer, tie] : table.ties) {
+    if (tie.kept != 0 || tie.offered != 0) note.ties.emplace_back(tie.kept, tie.offered, raw(peer));
+  }
+  return shelf_.save_note(name, pack(note));
+}
+
+void Origin::receive(NodeId from, const wire::CopyMessageT& message, Instant now) {
+  const std::string& name = message.table_name;
+  const wire::CopyBodyUnion& body = message.body;
+  if (body.AsCopyReminder() != nullptr) return on_reminder(from, name, now);
+  if (!transfer_ || transfer_->peer != from || transfer_->exchange != message.exchange || transfer_->table != name) {
+    if (body.AsCopyHeld() != nullptr) on_held(from, message, now);
+    return;
+  }
+  transfer_->heard = now;
+  const bool sending = transfer_->purpose == Purpose::send;
+  if (const auto* held = body.AsCopyHeld()) {
+    settle(name, sending ? end_sending(*held, now) : fail(Errc::io, "{} cannot read its copy", name_of(from)), now);
+  } else if (const auto* wanted = body.AsCopyWanted(); wanted != nullptr && sending) {
+    const std::vector<SplitName> names = split_names(wanted->name);
+    transfer_->awaited = {names.begin(), names.end()};
+    settle(name, serve(now), now);
+  } else if (const auto* listing = body.AsCopyListing(); listing != nullptr && transfer_->purpose == Purpose::restore) {
+    settle(name, take_listing(*listing), now);
+  } else if (const auto* back = body.AsCopyReturned(); back != nullptr && !sending && !transfer_->awaited.empty()) {
+    settle(name, take_returned(back->content), now);
+  }
+}
+
+// A node that never asked for copies, and has lost nothing, takes readings from nobody.
+void Origin::on_reminder(NodeId from, const std::string& name, Instant now) {
+  if (!around_.peers.contains(from)) return;
+  if (!tables_.contains(name) && (!around_.reborn || tables_.size() >= kMaxCopiedTables)) return;
+  Tie& tie = tables_[name].ties[from];
+  if (transfer_ && transfer_->peer == from && transfer_->table == name) return;  // They crossed, or `on_lost` comes.
+  tie.reminded = true;
+  tie.unsure_since = now;
+  tie.asking = {};
+}
+
+void Origin::on_held(NodeId from, const wire::CopyMessageT& message, Instant now) {
+  const auto table = tables_.find(message.table_name);
+  if (table == tables_.end() || !table->second.ties.contains(from)) return;
+  Tie& tie = table->second.ties.at(from);
+  if (!tie.unsure_since || message.exchange != tie.question || tie.question == 0) return;
+  const wire::CopyHeldT& held = *message.body.AsCopyHeld();
+  tie.unsure_since.reset();
+  tie.question = 0;
+  tie.heard = now;
+  tie.asking = {};
+  tie.damaged = held.damaged;
+  tie.foreign = held.digest != 0 && (tie.foreign || (held.digest != tie.kept && held.digest != tie.offered));
+  if (tie.foreign || held.digest != tie.kept) tie.splits.reset();
+  if (!tie.foreign) tie.kept = held.digest;
+}
+
+void Origin::doubt(const std::string& name, NodeId peer, Instant now) {
+  if (transfer_ && transfer_->peer == peer && transfer_->table == name) transfer_.reset();
+  Tie& tie = tables_.at(name).ties.at(peer);
+  if (!tie.unsure_since) tie.unsure_since = now;
+}
+
+void Origin::on_lost(NodeId peer, Instant now) {
+  for (const auto& [name, table] : tables_) {
+    if (table.ties.contains(peer)) doubt(name, peer, now);
+  }
+}
+
+Origin::Transfer& Origin::begin(Purpose purpose, const std::string& name, NodeId peer, Instant now) {
+  last_served_ = name;
+  tables_.at(name).ties.at(peer).transfer.tried(now);
+  return transfer_.emplace(Transfer{purpose, name, peer, ++exchanges_, now});
+}
+
+// A failure ends the transfer. It is tried again, and logged only once.
+void Origin::settle(const std::string& name, const Result<>& outcome, Instant now) {
+  if (outcome) return;
+  if (std::exchange(tables_.at(name).problem, outcome.error().message) != outcome.error().message) {
+    output_.events.push_back(fmt::format("copies of table {}: {}", name, outcome.error().message));
+  }
+  if (transfer_) doubt(name, transfer_->peer, now);
+}
+
+void Origin::tick(Instant now) {
+  if (!around_.busy) idle_at_ = now;
+  if (transfer_ && (now > transfer_->heard + kTransferPatience || !around_.peers.contains(transfer_->peer))) {
+    doubt(std::string(transfer_->table), transfer_->peer, now);
+  }
+  if (transfer_ && transfer_->purpose == Purpose::send) settle(std::string(last_served_), serve(now), now);
+
+  const std::map<std::string, std::uint64_t> revisions = shelf_.revisions();
+  std::vector<std::string> turns;
+  for (auto& [name, table] : tables_) {
+    const auto revision = revisions.find(name);
+    table.wanted = revision != revisions.end() && settings_.keepers.contains(name) ? settings_.keepers.at(name) : 0;
+    table.changed = table.wanted > 0 && table.revision != revision->second;
+    choose_keepers(table, now);
+    ask(name, table, now);
+    turns.push_back(name);
+  }
+  std::ranges::rotate(turns, std::ranges::upper_bound(turns, last_served_));
+  for (const std::string& name : turns) {
+    if (!transfer_) start_fetching(name, tables_.at(name), now);
+  }
+  for (const std::string& name : turns) {
+    if (!transfer_) settle(name, start_sending(name, tables_.at(name), now), now);
+  }
+}
+
+void Origin::choose_keepers(Table& table, Instant now) {
+  std::erase_if(table.ties, [&](const auto& entry) {
+    const auto& [peer, tie] = entry;
+    const bool never_answered = !tie.may_hold_any() && !tie.is_fit(now);
+    return never_answered || !around_.peers.contains(peer);
+  });
+  const auto is_fit = [&](NodeId peer) {
+    return table.ties.contains(peer) && table.ties.at(peer).is_fit(now) && may_keep(around_, peer);
+  };
+  std::erase_if(table.keepers, [&](NodeId peer) { return table.wanted == 0 || !is_fit(peer); });
+  for (const bool has_copy : {true, false}) {
+    for (const auto& [peer, tie] : table.ties) {
+      const bool suits = is_fit(peer) && (tie.kept != 0 || tie.foreign) == has_copy;
+      if (suits && table.keepers.size() < table.wanted) table.keepers.insert(peer);
+    }
+  }
+  if (table.keepers.size() == table.wanted || table.rounds.balance(now) < 1 || !table.search.is_due(now)) return;
+
+  for (const auto& [peer, tie] : table.ties) table.passed_over.insert(peer);
+  if (const std::optional<NodeId> peer = next_keeper(settings_.self, around_, table.keepers, table.passed_over)) {
+    table.ties[*peer].unsure_since = now;
+    table.keepers.insert(*peer);
+    table.passed_over.insert(*peer);
+  } else if (table.passed_over.size() > table.ties.size()) {
+    table.passed_over.clear();
+    table.search.tried(now);
+  }
+}
+
+void Origin::ask(const std::string& name, Table& table, Instant now) {
+  for (auto& [peer, tie] : table.ties) {
+    const std::uint64_t incarnation = around_.peers.at(peer).incarnation;
+    const bool was_replaced = std::exchange(tie.incarnation, incarnation) != incarnation;
+    const bool in_transfer = transfer_ && transfer_->peer == peer && transfer_->table == name;
+    if (was_replaced) tie.asking = {};
+    if (was_replaced || (!in_transfer && now > tie.heard + kCheckGap)) doubt(name, peer, now);
+    if (!tie.unsure_since || !tie.asking.is_due(now)) continue;
+    tie.asking.tried(now);
+    if (tie.question == 0) tie.question = ++exchanges_;  // The same until it is answered, however slow the link.
+    output_.send(peer, name, tie.question, wire::CopyQuestionT{});
+  }
+}
+
+std::string Origin::name_of(NodeId peer) const {
+  const auto found = around_.peers.find(peer);
+  return found != around_.peers.end() ? found->second.name : "a former member";
+}
+
+std::string Origin::outstanding(const Table& table) const {
+  const std::string problem = table.problem.empty() ? "" : ": " + table.problem;
+  for (const auto& [peer, tie] : table.ties) {
+    if (tie.foreign) return fmt::format("restoring from {}{}", name_of(peer), problem);
+  }
+  if (table.keepers.size() < table.wanted) return "too few nodes at other sites can keep it" + problem;
+  for (const NodeId keeper : table.keepers) {
+    const Tie& tie = table.ties.at(keeper);
+    if (tie.unsure_since) return fmt::format("waiting for {}{}", name_of(keeper), problem);
+    if (table.changed || tie.kept != table.digest) return fmt::format("{} is behind{}", name_of(keeper), problem);
+  }
+  return {};
+}
+
+std::map<std::string, TableProgress> Origin::progress() const {
+  std::map<std::string, TableProgress> all;
+  for (const auto& [name, table] : tables_) {
+    TableProgress& progress = all[name] = {outstanding(table)};
+    for (const auto& [peer, tie] : table.ties) {
+      progress.restoring |= tie.foreign;
+      if (tie.splits && !tie.unsure_since && !tie.damaged) progress.kept[peer] = tie.splits;
+    }
+  }
+  return all;
+}
+
+}  // namespace gridfold::copies

@@ -1,0 +1,145 @@
+// A node as the origin of its own tables' copies: it chooses keepers, brings them up to date, and fetches from them.
+//
+// A copy is replaced only if it is an edition that this very store once offered or merged in, which the store's notes
+// say. Any other is foreign: it may hold readings that the store has lost, so it is fetched and merged first.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "agent/copies/copy_port.hpp"
+#include "agent/copies/pace.hpp"
+
+namespace gridfold::copies {
+
+// A keeper that does not answer for so long is replaced. It outlasts a power cut or a night's maintenance.
+inline constexpr Duration kKeeperGrace = std::chrono::hours(12);
+
+// A transfer that has begun may overdraw the byte budget by this much, so that a table's tail always gets through.
+inline constexpr double kOverdraftBytes = 8e6;
+
+// Each offer costs both cards a commit. So a table that always changes is offered only so often, and one that seldom
+// does at once.
+inline constexpr Duration kRoundGap = std::chrono::minutes(5);
+inline constexpr int kRoundBurst = 16;
+
+struct OriginSettings {
+  NodeId self{};
+  std::map<std::string, std::uint32_t> keepers;  // How many each table should have; none unless listed.
+  std::uint64_t bytes_per_day = 0;
+};
+
+struct TableProgress {
+  std::string outstanding;  // In words; empty once every copy is current.
+  bool restoring = false;   // A copy may hold readings that the table lacks.
+  std::map<NodeId, std::shared_ptr<const SplitNames>> kept;
+};
+
+class Origin {
+ public:
+  // `shelf`, `around` and `output` outlive it. `seed` differs at each start.
+  Origin(OriginSettings settings, Shelf& shelf, const Surroundings& around, CopyOutput& output, Instant now,
+         std::uint64_t seed);
+
+  // Comes first, and must succeed.
+  [[nodiscard]] Result<> load(Instant now);
+
+  void receive(NodeId from, const wire::CopyMessageT& message, Instant now);
+  void on_lost(NodeId peer, Instant now);
+  void tick(Instant now);
+
+  [[nodiscard]] std::map<std::string, TableProgress> progress() const;
+
+ private:
+  // What is known of one peer's copy of one table.
+  struct Tie {
+    std::uint64_t kept = 0;  // With `offered`, the digests that are not foreign. Both are noted on disk.
+    std::uint64_t offered = 0;
+    std::shared_ptr<const SplitNames> splits;  // Of `kept`; null where they are not known.
+
+    std::optional<Instant> unsure_since;  // Else it holds `kept`, or a foreign copy.
+    Instant heard{};
+    std::uint64_t question = 0;
+    Retry asking;
+    std::uint64_t incarnation = 0;
+
+    bool reminded = false;
+    bool foreign = false;
+    SplitNames merged;  // Of the foreign copy, so far.
+    bool damaged = false;
+    bool unrepaired = false;  // It lacks a split that is damaged here, but may have its readings in others.
+    std::optional<Instant> refused;
+    Retry transfer;
+    Retry repair;
+
+    [[nodiscard]] bool may_hold_any() const { return kept != 0 || offered != 0 || reminded || foreign; }
+    [[nodiscard]] bool is_fit(Instant now) const;
+  };
+  struct Table {
+    std::uint32_t wanted = 0;
+    std::int64_t as_of = 0;
+    std::map<NodeId, Tie> ties;
+    std::set<NodeId> keepers;  // Among `ties`. The others are let go once these have a copy.
+    std::set<NodeId> passed_over;
+    Retry search;
+    std::optional<std::uint64_t> revision;
+    std::uint64_t digest = 0;  // At `revision`.
+    bool changed = false;      // Since `revision`.
+    std::string problem;
+    Bucket rounds{kRoundBurst, kRoundBurst * kRoundGap, Instant{}};
+  };
+  enum class Purpose : std::uint8_t { send, restore, repair };
+  struct Transfer {
+    Purpose purpose{};
+    std::string table;
+    NodeId peer{};
+    std::uint64_t exchange = 0;
+    Instant heard{};
+    Edition edition;                // Being sent; or only the schema of the one being restored.
+    std::deque<SplitName> awaited;  // What the keeper waits for, or what is still to be fetched.
+    std::uint64_t digest = 0;
+    std::int64_t as_of = 0;
+  };
+
+  // origin.cpp
+  void on_reminder(NodeId from, const std::string& name, Instant now);
+  void on_held(NodeId from, const wire::CopyMessageT& message, Instant now);
+  void choose_keepers(Table& table, Instant now);
+  void ask(const std::string& name, Table& table, Instant now);
+  void doubt(const std::string& name, NodeId peer, Instant now);
+  Transfer& begin(Purpose purpose, const std::string& name, NodeId peer, Instant now);
+  void settle(const std::string& name, const Result<>& outcome, Instant now);
+  [[nodiscard]] Result<> save(const std::string& name);
+  [[nodiscard]] std::string outstanding(const Table& table) const;
+  [[nodiscard]] std::string name_of(NodeId peer) const;
+
+  // origin_send.cpp
+  [[nodiscard]] bool is_idle(Instant now) const;
+  [[nodiscard]] Result<> start_sending(const std::string& name, Table& table, Instant now);
+  [[nodiscard]] Result<> offer(const std::string& name, NodeId keeper, Edition edition, Instant now);
+  [[nodiscard]] Result<> serve(Instant now);
+  [[nodiscard]] Result<> end_sending(const wire::CopyHeldT& held, Instant now);
+
+  // origin_fetch.cpp
+  void start_fetching(const std::string& name, Table& table, Instant now);
+  [[nodiscard]] Result<> take_listing(const wire::CopyListingT& listing);
+  [[nodiscard]] Result<> take_returned(ByteView parcel);
+  [[nodiscard]] Result<> fetch_next();
+
+  OriginSettings settings_;
+  Shelf& shelf_;
+  const Surroundings& around_;
+  CopyOutput& output_;
+  std::map<std::string, Table> tables_;
+  std::optional<Transfer> transfer_;  // One at a time, which bounds memory and the load on the link.
+  std::string last_served_;           // Tables take turns.
+  Bucket bytes_;
+  Instant idle_at_;
+  std::uint64_t exchanges_;
+};
+
+}  // namespace gridfold::copies

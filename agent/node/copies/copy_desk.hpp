@@ -1,0 +1,51 @@
+// A node's origin and keeper on its real stores. Calls wait for the disk, and come from one thread at a time.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "agent/copies/keeper.hpp"
+#include "agent/copies/origin.hpp"
+#include "agent/node/copies/copy_book.hpp"
+#include "agent/store/store_shelf.hpp"
+#include "coordinator/fleet/fleet_view.hpp"
+
+namespace gridfold {
+
+class CopyDesk {
+ public:
+  // What has happened since the last step. Peers are named by their seats.
+  struct News {
+    std::shared_ptr<const Seats> seats;
+    copies::Surroundings around;                     // Without peers, free bytes and time.
+    std::optional<decltype(around.peers)> peers;     // Where they may have changed.
+    std::vector<std::pair<NodeId, Bytes>> messages;  // An empty one says that messages were lost.
+  };
+  struct Outcome {
+    copies::CopyOutput output;
+    std::vector<KeptCopy> kept;
+    std::vector<std::string> tables;  // The node's own that have to do with copies.
+    bool in_use = true;               // Else only a message can make anything happen.
+  };
+
+  CopyDesk(NodeId seat, const Config& config, Store& store, CopyBook& book);
+
+  [[nodiscard]] Outcome step(News news, Instant now);
+
+ private:
+  [[nodiscard]] Result<Shelf*> shelf_of(NodeId seat);
+  void load(Instant now);
+
+  Store& store_;
+  CopyBook& book_;
+  StoreShelf own_;
+  std::map<NodeId, StoreShelf> shelves_;
+  copies::Surroundings around_;
+  copies::CopyOutput output_;
+  copies::Origin origin_;
+  copies::Keeper keeper_;
+  copies::Retry loading_;
+  bool loaded_ = false;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,138 @@
+#include "agent/node/copies/copy_host.hpp"
+
+#include <algorithm>
+
+#include "agent/node/log.hpp"
+#include "schema/limits.hpp"
+#include "schema/wire.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr Duration kCopyTick = std::chrono::milliseconds(500);
+constexpr Duration kLinkRefresh = std::chrono::minutes(1);
+
+// Room for every transfer that a node takes part in at once. Beyond it a message counts as lost.
+constexpr std::uint64_t kMaxCopyMessageBytes = 4 * std::uint64_t{kMaxSplitBytes};
+constexpr std::uint64_t kCopyMessageOverhead = 256;
+
+}  // namespace
+
+CopyHost::CopyHost(EventLoop& loop, Membership& membership, const Config& config, Store& store, CopyBook& book,
+                   MemoryBudget& budget)
+    : membership_(membership),
+      config_(config),
+      book_(book),
+      messages_(budget),
+      seats_(std::make_shared<const Seats>(membership.record())),
+      desk_(seats_->seat_of(membership.self()), config, store, book),
+      alarm_(loop, [this] { step(); }),
+      thread_(loop, {.cpu_share = config.cpu_share, .low_priority = true}) {
+  alarm_.set(EventLoop::now());
+}
+
+bool CopyHost::admit(std::uint64_t bytes) {
+  if (messages_.bytes() + bytes > kMaxCopyMessageBytes) return false;
+  messages_.set(messages_.bytes() + bytes);
+  return true;
+}
+
+void CopyHost::on_message(NodeId from, Bytes message) {
+  const NodeId seat = seats_->seat_of(from);
+  if (seat == NodeId{} || message.empty()) return;
+  if (!admit(message.size() + kCopyMessageOverhead)) return on_lost(from);
+  inbox_.emplace_back(seat, std::move(message));
+  step();
+}
+
+void CopyHost::on_lost(NodeId peer) {
+  const std::pair<NodeId, Bytes> loss(seats_->seat_of(peer), {});
+  if (!in_use_ || (!inbox_.empty() && inbox_.back() == loss)) return;
+  inbox_.push_back(loss);
+  step();
+}
+
+void CopyHost::on_fleet_change() {
+  if (std::exchange(seen_, membership_.record().stamp) == membership_.record().stamp) return;
+  seats_ = std::make_shared<const Seats>(membership_.record());
+  peers_due_ = {};
+  if (in_use_) step();
+}
+
+std::map<NodeId, copies::CopyPeer> CopyHost::peers() const {
+  std::map<NodeId, copies::CopyPeer> peers;
+  for (const auto& [id, member] : membership_.record().members) {
+    if (id == membership_.self() || !member.stores()) continue;
+    const std::uint64_t incarnation = std::uint64_t{raw(id)} << 32U | member.incarnation;
+    peers[seats_->seat_of(id)] = {member.name, member.site, incarnation, member.metered};
+  }
+  for (const LinkMeasurement& link : membership_.network().measurements()) {
+    const auto peer = peers.find(seats_->seat_of(link.peer));
+    if (peer != peers.end() && link.rate) peer->second.rate = *link.rate;
+  }
+  return peers;
+}
+
+// Jobs and imports hold memory for as long as they run, and nothing else does.
+copies::Surroundings CopyHost::surroundings() const {
+  const Member& self = *membership_.record().find(membership_.self());
+  const std::optional<Allowance> month = membership_.allowance();
+  return {.site = config_.site,
+          .reborn = self.replaces != NodeId{} || self.incarnation > 1,
+          .busy = messages_.budget().used() > messages_.bytes(),
+          .metered = self.metered || !self.stores(),
+          .may_send = !month || month->optional_bytes > 0};
+}
+
+void CopyHost::step() {
+  if (std::exchange(stepping_, true)) return;
+  in_use_ = true;
+  CopyDesk::News news{.seats = seats_, .around = surroundings(), .messages = std::exchange(inbox_, {})};
+  if (EventLoop::now() >= peers_due_) {
+    news.peers = peers();
+    peers_due_ = EventLoop::now() + kLinkRefresh;
+  }
+  std::uint64_t bytes = 0;
+  for (const auto& [peer, message] : news.messages)
+    bytes += message.empty() ? 0 : message.size() + kCopyMessageOverhead;
+  thread_.run([this, news = std::move(news)]() mutable { return desk_.step(std::move(news), EventLoop::now()); },
+              [this, bytes](CopyDesk::Outcome outcome, Duration) {
+                messages_.set(messages_.bytes() - bytes);
+                carry_out(std::move(outcome));
+              });
+}
+
+void CopyHost::carry_out(CopyDesk::Outcome outcome) {
+  for (const std::string& event : outcome.output.events) log_event("{}", event);
+  for (const copies::CopyEnvelope& envelope : outcome.output.messages) {
+    const NodeId to = seats_->member_in(envelope.to);
+    if (to == NodeId{}) continue;
+    Bytes message = pack(envelope.message);
+    const std::uint64_t bytes = message.size() + kCopyMessageOverhead;
+    if (bytes > kMaxMessageBytes || !admit(bytes)) {
+      on_lost(to);
+      continue;
+    }
+    membership_.network().send(to, Topic::copies, Lane::bulk, std::move(message),
+                               [this, bytes] { messages_.set(messages_.bytes() - bytes); });
+  }
+  kept_ = std::move(outcome.kept);
+  tables_ = std::move(outcome.tables);
+  in_use_ = outcome.in_use;
+  stepping_ = false;
+  alarm_.set(!inbox_.empty() ? EventLoop::now() : in_use_ ? EventLoop::now() + kCopyTick : kNever);
+}
+
+void CopyHost::describe(Vitals& vitals) const {
+  vitals.kept = kept_;
+  for (const std::string& table : tables_) {
+    const copies::TableProgress progress = book_.progress(table);
+    auto held = std::ranges::find(vitals.holdings, table, &Holding::table);
+    if (held == vitals.holdings.end() && !progress.restoring) continue;
+    if (held == vitals.holdings.end()) held = vitals.holdings.insert(held, {table});
+    held->copies = config_.table(table).copies;
+    held->copying = progress.outstanding;
+  }
+}
+
+}  // namespace gridfold

@@ -1,0 +1,62 @@
+// A store as copying sees it: tables of whole splits, and one note for each table.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "schema/result.hpp"
+#include "schema/split_name.hpp"
+#include "schema/units.hpp"
+
+namespace gridfold {
+
+using SplitNames = std::set<SplitName>;
+
+// A whole table at one moment. Its splits stay readable for as long as it is held.
+struct Edition {
+  Bytes schema;                   // Empty where there is no such table.
+  std::vector<SplitName> splits;  // Oldest first.
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+
+  // A split as a parcel, which is opaque outside the store. Errc::corrupt where it is damaged.
+  std::function<Result<Bytes>(const SplitName&)> read;
+};
+
+// One thread uses it at a time. Every parcel is checked against its name. A call that fails changes no table.
+class Shelf {
+ public:
+  virtual ~Shelf() = default;
+
+  // For each table, a number that changes whenever the table does. From memory, as is `damaged`.
+  [[nodiscard]] virtual std::map<std::string, std::uint64_t> revisions() const = 0;
+  [[nodiscard]] virtual SplitNames damaged(const std::string& table) const = 0;
+  [[nodiscard]] virtual Result<Edition> pin(const std::string& table) = 0;
+
+  // Notes are in the same file as the tables, so a file that goes back in time takes its notes along.
+  [[nodiscard]] virtual Result<std::map<std::string, Bytes>> notes() = 0;
+  [[nodiscard]] virtual Result<> save_note(const std::string& table, ByteView note) = 0;  // Empty erases it.
+
+  // Staged splits outlast a restart, and no query sees them. `prepare` erases those that are not in `splits`, and gives
+  // the ones that the table has neither published nor staged.
+  [[nodiscard]] virtual Result<SplitNames> prepare(const std::string& table, const SplitNames& splits) = 0;
+  [[nodiscard]] virtual Result<> stage(const std::string& table, const SplitName& name, ByteView parcel) = 0;
+  [[nodiscard]] virtual Result<std::uint64_t> bytes(const std::string& table) = 0;  // Published and staged.
+
+  // Makes the table exactly `splits` and saves the note, in one durable commit. An empty schema drops the table.
+  [[nodiscard]] virtual Result<> publish(const std::string& table, ByteView schema, const SplitNames& splits,
+                                         ByteView note) = 0;
+
+  // Adds a parcel's readings as any write does. Where both have a value, the parcel's stays only if it `prevails`.
+  [[nodiscard]] virtual Result<> merge(const std::string& table, ByteView schema, const SplitName& name,
+                                       ByteView parcel, bool prevails) = 0;
+
+  // Puts a sound split in the place of a damaged one.
+  [[nodiscard]] virtual Result<> repair(const std::string& table, const SplitName& name, ByteView parcel) = 0;
+};
+
+}  // namespace gridfold

@@ -1,0 +1,129 @@
+// Copies under random writes, crashes, lost messages, full disks, replacements and restores from old backups.
+#include <cstdlib>
+
+#include "tests/agent/copies/copy_model.hpp"
+#include "tests/support/support.hpp"
+
+namespace gridfold::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class CopyTrial {
+ public:
+  explicit CopyTrial(std::uint32_t seed) : random_(seed), fleet_({"a", "a", "b", "c", "c"}, 1 + seed % 2) {
+    own().write({{0, 0}});
+  }
+
+  void run() {
+    for (int step = 0; step < 300; ++step) {
+      editions_.insert(own().names());
+      if (pick(4) == 0) act();
+      editions_.insert(own().names());
+      fleet_.tick(pick(40) == 0 ? 5h : 3s);
+      for (std::uint32_t n = pick(8); n > 0 && fleet_.deliver(pick(100)); --n) editions_.insert(own().names());
+      check_safety();
+    }
+    heal();
+  }
+
+ private:
+  std::uint32_t pick(std::uint32_t count) { return static_cast<std::uint32_t>(random_() % count); }
+  ModelShelf& own() { return fleet_[1].own; }
+
+  void act() {
+    const std::uint32_t node = 1 + pick(5);
+    switch (pick(14)) {
+      case 0:
+        return own().write({{pick(next_key_), pick(1000)}});
+      case 1:
+        return own().seal();
+      case 2:
+        return forget(own().erase_oldest());
+      case 3:
+        return fleet_.stop(node);
+      case 4:
+      case 5:
+        return fleet_.start(node);
+      case 6:
+        return fleet_.break_link(NodeId{1}, NodeId{2 + pick(4)});
+      case 7:
+        (node == 1 ? own() : fleet_.copy_on(node)).failing_writes = 1;
+        return;
+      case 8:
+        backup_ = own();
+        return;
+      case 9:
+        return lose_store(node);
+      default:
+        return own().write({{next_key_++, pick(1000)}});
+    }
+  }
+
+  void forget(const ModelReadings& readings) {
+    for (const auto& [key, value] : readings) deleted_.insert(key);
+  }
+
+  // Only what is nowhere else goes with a store.
+  void lose_store(std::uint32_t node) {
+    fleet_.replace(node, node == 1 && pick(2) == 0 ? backup_ : ModelShelf());
+    const std::set<std::uint32_t> left = surviving();
+    std::erase_if(protected_, [&](std::uint32_t key) { return !left.contains(key); });
+  }
+
+  std::set<std::uint32_t> surviving() {
+    std::set<std::uint32_t> keys;
+    for (const auto& [key, value] : own().readings()) keys.insert(key);
+    for (const std::uint32_t keeper : fleet_.keepers()) {
+      for (const auto& [key, value] : fleet_.copy_on(keeper).readings()) keys.insert(key);
+    }
+    return keys;
+  }
+
+  void check_safety() {
+    for (const std::uint32_t keeper : fleet_.keepers()) {
+      if (keeper == 2) FAIL("a copy is at the origin's own site");
+      if (!editions_.contains(fleet_.copy_on(keeper).names())) FAIL("a copy is no snapshot of the table");
+    }
+    const std::set<std::uint32_t> left = surviving();
+    for (const std::uint32_t key : protected_) {
+      if (!left.contains(key) && !deleted_.contains(key)) FAIL("the last copy of a reading was wiped");
+    }
+    protected_ = left;
+  }
+
+  void heal() {
+    own().write({{next_key_, 0}});
+    for (std::uint32_t node = 1; node <= 5; ++node) {
+      if (!fleet_[node].origin) fleet_.start(node);
+    }
+    fleet_.run(30h, 15min);
+    const ModelReadings readings = own().readings();
+    for (const std::uint32_t key : protected_) {
+      if (!readings.contains(key) && !deleted_.contains(key)) FAIL("a reading was not restored");
+    }
+    REQUIRE(fleet_.progress().outstanding == "");
+    REQUIRE(fleet_.keepers().size() == fleet_[1].settings.keepers["t"]);
+    for (const std::uint32_t keeper : fleet_.keepers()) REQUIRE(fleet_.copy_on(keeper).readings() == readings);
+  }
+
+  std::mt19937 random_;
+  CopyFleet fleet_;
+  ModelShelf backup_;
+  std::uint32_t next_key_ = 1;
+  std::set<SplitNames> editions_;
+  std::set<std::uint32_t> protected_;
+  std::set<std::uint32_t> deleted_;
+};
+
+TEST_CASE("a copy is always one whole snapshot, is never wiped unfetched, and ends up current") {
+  const char* wanted = std::getenv("GRIDFOLD_SEEDS");
+  const std::uint32_t seeds = wanted != nullptr ? static_cast<std::uint32_t>(std::stoul(wanted)) : 30;
+  for (std::uint32_t seed = 0; seed < seeds; ++seed) {
+    CAPTURE(seed);
+    CopyTrial(seed).run();
+  }
+}
+
+}  // namespace
+}  // namespace gridfold::test

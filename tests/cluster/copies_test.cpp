@@ -1,0 +1,81 @@
+// Copies and `export = "never"` on a fleet of real processes.
+#include <nlohmann/json.hpp>
+
+#include "tests/cluster/lab_fleet.hpp"
+
+namespace gridfold::test {
+namespace {
+
+constexpr std::string_view kByNode = "SELECT node, count(*) AS n, sum(kw) AS kw FROM t GROUP BY node ORDER BY node";
+
+// n1 has one reading. n4, which does not vote, has `settings` for the table and two readings.
+struct ConfiguredFleet : LabFleet {
+  explicit ConfiguredFleet(std::string_view settings) : LabFleet(4) {
+    output("n1", "gridfold lab kill lab n4");
+    output("n1", fmt::format("printf '\\n[table.t]\\n%s\\n' {} >> lab/n4/gridfold.toml", shell_quoted(settings)));
+    start_n4();
+    import_csv("n1", "t", "ts,meter,kw\n2024-01-01 00:00,a,1\n");
+    import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:00,b,2\n2024-01-01 00:15,b,4\n");
+  }
+
+  void start_n4() const {
+    output("n1", "gridfold lab start lab n4");
+    await_status("n4", [](const nlohmann::json& seen) { return !seen["coordinator"].is_null(); });
+  }
+
+  // Until the keeper has so many rows, and n4 has the same and nothing outstanding.
+  void await_copy(int rows) const {
+    await_status("n1", [rows](const nlohmann::json& seen) {
+      int places = 0;
+      for (const nlohmann::json& node : seen["nodes"]) {
+        for (const auto& copy : node.value("keeps", nlohmann::json::array())) places += copy["rows"] == rows ? 1 : 0;
+        if (node["name"] != "n4" || node["up"] != true) continue;
+        for (const auto& own : node.value("tables", nlohmann::json::array())) {
+          places += own["rows"] == rows && own["copying"].get<std::string>().empty() ? 1 : 0;
+        }
+      }
+      return places == 2;
+    });
+  }
+};
+
+TEST_CASE("a copy never counts beside its origin, stands in for it when asked, and restores it") {
+  const ConfiguredFleet fleet("copies = 2");
+  fleet.await_copy(2);
+  CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,2,6\n");
+  CHECK_CONTAINS(fleet.output("n2", "gridfold status"), "kept by");
+
+  fleet.output("n1", "gridfold lab kill lab n4; rm lab/n4/store.sqlite*");
+  fleet.await_status("n1", [](const nlohmann::json& seen) { return seen["nodes"][3]["up"] == false; });
+  CHECK(fleet.run("n2", "gridfold sql 'SELECT count(*) FROM t'").status == 3);
+  CHECK(fleet.sql("n2", kByNode, "--partial") == "node,n,kw\nn1,1,1\nn4,2,6\n");
+  CHECK(fleet.report()["stand_ins"].contains("n4"));
+  CHECK_CONTAINS(fleet.run("n2", "gridfold sql --partial 'SELECT count(*) FROM t' 2>&1").out, "stands in, as of 20");
+
+  fleet.import_csv("n2", "t", "ts,meter,kw\n2024-01-01 00:15,b,4\n");
+  const Finished doubled = fleet.run("n2", "gridfold sql --partial 'SELECT count(*) FROM t'");
+  CHECK(doubled.status == 1);
+  CHECK_CONTAINS(doubled.err, "n4");
+  fleet.output("n2", "gridfold drop t --yes");
+
+  fleet.start_n4();
+  fleet.import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:30,b,8\n");
+  fleet.await_copy(3);
+  CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,3,14\n");
+}
+
+TEST_CASE("a table that is never exported gives aggregates, and its rows only on its own node") {
+  const ConfiguredFleet fleet("export = \"never\"");
+  CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,2,6\n");
+  for (const char* query : {"SELECT * FROM t", "SELECT meter, ts, sum(kw) FROM t GROUP BY meter, ts"}) {
+    const Finished refused = fleet.run("n2", fmt::format("gridfold sql --partial '{}'", query));
+    CHECK(refused.status == 1);
+    CHECK(refused.out.empty());
+    CHECK_CONTAINS(refused.err, "on n4: table t has export = \"never\"");
+  }
+  CHECK(fleet.sql("n2", "SELECT kw FROM t WHERE node = 'n1'") == "kw\n1\n");
+  CHECK(fleet.sql("n4", "SELECT kw FROM t ORDER BY kw") == "kw\n1\n2\n4\n");
+}
+
+}  // namespace
+}  // namespace gridfold::test
