@@ -33,6 +33,7 @@ add_subdirectory(agent/api)
 add_subdirectory(agent/node)
 add_subdirectory(tools/lab)
 add_subdirectory(tools/sim)
+add_subdirectory(tools/doctor)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/bench)
 

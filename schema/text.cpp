@@ -53,6 +53,10 @@ std::string format_count(std::uint64_t count) {
   return fmt::format("{},{:03}", format_count(count / 1000), count % 1000);
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
 std::string format_list(std::span<const std::string> names) {
   const std::size_t shown = std::min(names.size(), kMaxListedNames);
   std::string list;

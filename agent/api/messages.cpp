@@ -293,6 +293,7 @@ Result<> read(const Json& json, FleetStatus& status) {
     read_recorded(node, status.nodes.back());
     if (node.contains("slots")) status.nodes.back().vitals = read_vitals(node);
     status.nodes.back().link_fault = node.value("link_fault", "");
+    if (node.contains("clock_ahead_s")) status.nodes.back().clock_ahead_s = node.at("clock_ahead_s").get<double>();
   }
   for (const Json& link : json.at("links")) {
     status.links.push_back({link.at("from"), link.at("to"), from_seconds(link.at("rtt_ms").get<double>() / 1000)});
@@ -422,6 +423,7 @@ std::string to_json(const FleetStatus& status) {
     nodes.push_back({{"name", node.name}, {"address", node.address}, {"up", node.up}, {"voter", node.voter}});
     add_recorded(nodes.back(), node);
     if (node.vitals) add_vitals(nodes.back(), *node.vitals);
+    if (node.clock_ahead_s) nodes.back()["clock_ahead_s"] = *node.clock_ahead_s;
     if (!node.link_fault.empty()) nodes.back()["link_fault"] = node.link_fault;
   }
   Json links = Json::array();

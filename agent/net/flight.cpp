@@ -73,6 +73,11 @@ void Flight::observe(Instant now, const Echo& echo) {
   trusts_rate_ = true;
 }
 
+std::optional<Duration> Flight::peer_clock_ahead() const {
+  if (!one_way_.least() || !round_trip()) return std::nullopt;
+  return *one_way_.least() - *round_trip() / 2;
+}
+
 void Flight::clear() {
   chunks_.clear();
   bytes_ = 0;

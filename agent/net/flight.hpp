@@ -45,6 +45,7 @@ class Flight {
   [[nodiscard]] bool at_chunk_limit() const { return chunks_.size() >= kMaxChunksInFlight; }
   [[nodiscard]] std::uint32_t chunk_bytes() const { return window_.chunk_bytes(); }
   [[nodiscard]] std::optional<Duration> round_trip() const { return round_trip_.least(); }
+  [[nodiscard]] std::optional<Duration> peer_clock_ahead() const;
   [[nodiscard]] Duration latest_round_trip() const { return latest_round_trip_; }
   [[nodiscard]] RateMeter& rate() { return rate_; }
   [[nodiscard]] const RateMeter& rate() const { return rate_; }

@@ -51,6 +51,7 @@ class Link {
   [[nodiscard]] Route route() const { return session_.route(); }  // Of the figures below.
   [[nodiscard]] std::optional<Duration> round_trip() const { return session_.flight().round_trip(); }
   [[nodiscard]] std::optional<BytesPerSecond> rate() const { return session_.flight().rate().measured(); }
+  [[nodiscard]] std::optional<Duration> clock_ahead() const { return session_.flight().peer_clock_ahead(); }
   [[nodiscard]] std::optional<Instant> last_heard() const { return last_heard_; }
 
  private:

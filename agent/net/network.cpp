@@ -78,6 +78,11 @@ class ZmqNetwork final : public Network {
     return all;
   }
 
+  [[nodiscard]] std::optional<Duration> clock_ahead(NodeId peer) const override {
+    const Remote* found = find_remote(peer);
+    return found == nullptr ? std::nullopt : found->link().clock_ahead();
+  }
+
   [[nodiscard]] std::optional<Instant> last_heard(NodeId peer) const override {
     const Remote* found = find_remote(peer);
     return found == nullptr ? std::nullopt : found->link().last_heard();

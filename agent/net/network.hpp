@@ -89,6 +89,9 @@ class Network {
 
   [[nodiscard]] virtual std::vector<LinkMeasurement> measurements() const = 0;  // Of direct links.
 
+  // How far the monotonic clock of `peer` is ahead of this node's, to within half a round trip.
+  [[nodiscard]] virtual std::optional<Duration> clock_ahead(NodeId peer) const = 0;
+
   // When anything last came from `peer`, on any lane.
   [[nodiscard]] virtual std::optional<Instant> last_heard(NodeId peer) const = 0;
   [[nodiscard]] virtual bool is_connected(NodeId peer) const = 0;

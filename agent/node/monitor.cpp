@@ -1,5 +1,6 @@
 #include "agent/node/monitor.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "agent/node/log.hpp"
@@ -12,10 +13,16 @@ using namespace std::chrono_literals;
 
 constexpr Duration kCoordinatorPollGap = 200ms;  // Adds to the time that it takes to miss a node.
 constexpr Duration kMemberPollGap = 500ms;       // Bounds the rate of heartbeats from a node that keeps changing.
+constexpr double kOriginSlack = 0.6;  // Over half a second, so that rounding never flaps.
 
 // A metered node tells of changes only so often, or once other traffic has made a heartbeat cheap beside it.
 constexpr Duration kMeteredHeartbeatGap = 30min;
 constexpr std::uint64_t kMeteredHeartbeatBytes = 100'000;
+
+// When the monotonic clock read zero, in seconds since 1970. It changes only when the wall clock is stepped.
+double clock_origin() {
+  return to_seconds(std::chrono::system_clock::now().time_since_epoch() - EventLoop::now().time_since_epoch());
+}
 
 }  // namespace
 
@@ -81,6 +88,15 @@ bool Monitor::hears(NodeId member) const {
   return heard && !is_failing(member) && EventLoop::now() < *heard + election_.silence_limit(member);
 }
 
+// The links keep comparing the monotonic clocks, so this follows a drift at no cost in traffic.
+std::optional<double> Monitor::clock_ahead(NodeId member) const {
+  if (member == self_) return 0;
+  const Vitals* vitals = fleet_.vitals(member);
+  const std::optional<Duration> monotonic = network_.clock_ahead(member);
+  if (vitals == nullptr || !monotonic || !hears(member)) return std::nullopt;
+  return std::round(static_cast<double>(vitals->clock_origin) + to_seconds(*monotonic) - clock_origin()) + 0.0;
+}
+
 std::vector<wire::MemberStatusT> Monitor::statuses() const {
   std::vector<wire::MemberStatusT> statuses;
   for (const auto& [id, member] : election_.record().members) {
@@ -92,6 +108,7 @@ std::vector<wire::MemberStatusT> Monitor::statuses() const {
     status.name = member.name;
     status.address = member.dial_out_only ? "" : member.address;
     status.link_fault = reach_.fault_of(id);
+    if (const std::optional<double> ahead = clock_ahead(id)) status.clock_ahead = *ahead;
     status.up = hears(id);
     status.voter = election_.is_settled_voter(id);
     status.heard = std::make_unique<wire::HeartbeatT>(to_wire(heard));
@@ -121,6 +138,8 @@ bool Monitor::is_heartbeat_due() const {
 void Monitor::send_heartbeat() {
   Vitals vitals = events_.vitals();
   vitals.allowance = allowance();
+  if (std::abs(clock_origin() - static_cast<double>(told_origin_)) > kOriginSlack) told_origin_ = std::llround(clock_origin());
+  vitals.clock_origin = told_origin_;
   told_allowance_ = vitals.allowance.value_or(Allowance{});
   heartbeat_due_ = EventLoop::now() + kMeteredHeartbeatGap;
   const std::optional<Heartbeat> heartbeat = heartbeats_.next(std::move(vitals), network_.measurements());

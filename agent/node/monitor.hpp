@@ -47,6 +47,7 @@ class Monitor {
   void send_heartbeat();  // At once, even on a metered link, if anything has changed.
 
  private:
+  [[nodiscard]] std::optional<double> clock_ahead(NodeId member) const;
   [[nodiscard]] bool is_heartbeat_due() const;
   [[nodiscard]] bool is_failing(NodeId member) const;
   void judge_members();
@@ -66,6 +67,7 @@ class Monitor {
   HeartbeatWriter heartbeats_;
   Instant heartbeat_due_{};   // On a metered link,
   Allowance told_allowance_;  // unless this is far off by then.
+  std::int64_t told_origin_ = 0;
   ProbeTurns turns_;
   ProbeBudget budget_;
   bool probing_ = false;

@@ -15,12 +15,6 @@
 namespace gridfold {
 namespace {
 
-SplitName name_of(ByteView manifest) {
-  XXH128_canonical_t hash;
-  XXH128_canonicalFromHash(&hash, XXH3_128bits(manifest.data(), manifest.size()));
-  return std::to_array(hash.digest);
-}
-
 // The column has a row that is not NULL.
 template <class ValueAt>
 auto bounds_of(const Column& column, ValueAt value_at) {
@@ -105,6 +99,12 @@ bool overlaps(const ColumnRange& range, Value low, Value high) {
 }
 
 }  // namespace
+
+SplitName name_of(ByteView manifest) {
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits(manifest.data(), manifest.size()));
+  return std::to_array(hash.digest);
+}
 
 Extent extent_of(const Rows& sorted) {
   Extent extent{std::string(sorted.series(0)), std::string(sorted.series(sorted.size() - 1))};

@@ -30,6 +30,8 @@ struct EncodedSplit {
   void take_totals(const Manifest& own);  // Sets the three fields above.
 };
 
+[[nodiscard]] SplitName name_of(ByteView manifest);
+
 // Stands for a split whose contents are lost. It fails every check.
 [[nodiscard]] inline EncodedSplit stub_of(const SplitEntry& lost) {
   return {.name = lost.name, .extent = lost.extent, .rows = lost.rows, .bytes = lost.bytes};

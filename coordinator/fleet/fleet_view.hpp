@@ -64,6 +64,7 @@ struct Vitals {
   std::vector<Holding> holdings;
   std::optional<Allowance> allowance;  // Where its link is metered.
   DiskState disk;
+  std::int64_t clock_origin = 0;  // The second since 1970 at which its monotonic clock read zero, by its wall clock.
   std::vector<SourceState> sources;
   std::vector<KeptCopy> kept;
   bool operator==(const Vitals&) const = default;

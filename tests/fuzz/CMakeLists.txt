@@ -1,6 +1,6 @@
 file(GLOB targets CONFIGURE_DEPENDS *_target.cpp)
 add_library(fuzz_targets OBJECT target.cpp ${targets})
-target_link_libraries(fuzz_targets PUBLIC gridfold_node gridfold_ingest gridfold_job_roles gridfold_test_queries)
+target_link_libraries(fuzz_targets PUBLIC gridfold_node gridfold_ingest gridfold_model_fleet gridfold_test_queries PkgConfig::xxhash)
 target_compile_options(fuzz_targets PRIVATE -O0)
 
 gridfold_test(mutations SOURCES mutations_test.cpp LINK fuzz_targets)

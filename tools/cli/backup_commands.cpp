@@ -4,6 +4,7 @@
 #include "agent/columns/calendar.hpp"
 #include "agent/node/backup.hpp"
 #include "agent/node/enrolment.hpp"
+#include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/session.hpp"
 

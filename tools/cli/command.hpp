@@ -40,6 +40,7 @@ struct Command {
 [[nodiscard]] Command backup_command();
 [[nodiscard]] Command check_command();
 [[nodiscard]] Command demo_command();
+[[nodiscard]] Command doctor_command();
 [[nodiscard]] Command drop_command();
 [[nodiscard]] Command export_command();
 [[nodiscard]] Command forget_command();

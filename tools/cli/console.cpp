@@ -29,10 +29,6 @@ Result<> write_output(std::string_view text) { return write_all(STDOUT_FILENO, t
 
 bool is_closed_output(const Error& error) { return error.code == Errc::cancelled && error.message == kClosedOutput; }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
-}
-
 void tell(std::string_view message) {
   std::string lines;
   while (!message.empty()) {

@@ -14,8 +14,6 @@ namespace gridfold::cli {
 // A line, or several, on standard error. They may quote a file or a peer, so control characters are escaped.
 void tell(std::string_view message);
 
-[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);  // "1 row", "2,000 rows".
-
 // `what` is the start of an error's message.
 [[nodiscard]] Result<> write_all(int descriptor, std::string_view bytes, std::string_view what);
 

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "agent/node/enrolment.hpp"
+#include "schema/text.hpp"
 #include "tools/cli/confirmation.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/session.hpp"

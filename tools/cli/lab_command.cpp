@@ -1,6 +1,7 @@
 // gridfold lab: a fleet of real agents on this machine, behind shaped links.
 #include <memory>
 
+#include "schema/text.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/interruption.hpp"

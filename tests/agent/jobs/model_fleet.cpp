@@ -192,7 +192,9 @@ LinkEstimate ModelFleet::link(NodeId from, NodeId to) const {
 sim::Action ModelFleet::arrival(NodeId from, const JobEnvelope& envelope) {
   return [this, from, to = envelope.to, bytes = encode_job_message(envelope.message)] {
     on_heard(from, to);
-    life_of(to).node.receive(from, must(decode_job_message(bytes)));
+    JobMessage message = must(decode_job_message(bytes));
+    if (tamper) tamper(message);
+    life_of(to).node.receive(from, std::move(message));
   };
 }
 

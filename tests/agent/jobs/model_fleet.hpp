@@ -63,6 +63,7 @@ class ModelFleet : private sim::World {
 
   election::Simulation cluster;
   ModelLinks links;
+  std::function<void(JobMessage&)> tamper;  // Where set, it sees each message as that arrives.
   double task_failure_odds = 0;
   double crowding_odds = 0;
   double partial_bytes = 1e3;  // Of every partial, merged or not: all have the same keys.

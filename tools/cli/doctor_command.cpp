@@ -1,0 +1,55 @@
+// gridfold doctor: names what is wrong with the fleet, or soon will be.
+#include <algorithm>
+#include <memory>
+
+#include "schema/text.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/session.hpp"
+#include "tools/doctor/fleet_checks.hpp"
+#include "tools/doctor/reading_checks.hpp"
+
+namespace gridfold::cli {
+namespace {
+
+struct DoctorOptions {
+  std::string data;
+  std::string format = "table";
+  bool quick = false;
+  JobRequest job;
+};
+
+Result<> examine(const DoctorOptions& options) {
+  const bool json = options.format == "json";
+  if (!json && options.format != "table") return fail(Errc::usage, "the formats of doctor are table and json");
+  GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
+  GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
+
+  doctor::Findings findings = doctor::check_fleet(status);
+  if (!options.quick) {
+    const Duration now = std::chrono::system_clock::now().time_since_epoch();
+    std::ranges::move(doctor::check_readings(*session.service, status, options.job, now.count()),
+                      std::back_inserter(findings));
+  }
+  GRIDFOLD_TRY(write_output(json ? as_json(findings) : as_text(findings)));
+
+  const auto problems = std::ranges::count(findings, doctor::Severity::problem, &doctor::Finding::severity);
+  if (problems > 0) return fail(Errc::bad_input, "found {}", counted(static_cast<std::uint64_t>(problems), "problem"));
+  tell(fmt::format("no problem on {}", counted(status.nodes.size(), "node")));
+  return {};
+}
+
+}  // namespace
+
+Command doctor_command() {
+  const auto options = std::make_shared<DoctorOptions>();
+  return {.name = "doctor",
+          .summary = "Look for wrong clocks and stamps, silent series, missing copies, low disks and a frail majority",
+          .examples = {"gridfold doctor", "gridfold doctor --quick --format json"},
+          .options = {data_option(options->data),
+                      {"--format", "FORMAT", "table (the default) or json", &options->format},
+                      {"--quick", "", "Leave out the checks that query the readings", &options->quick},
+                      {"--timeout", "SPAN", "The longest silence of a node in those queries", &options->job.timeout}},
+          .run = [options] { return examine(*options); }};
+}
+
+}  // namespace gridfold::cli
