@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Runs libFuzzer on each decoder in tests/fuzz, under the address and undefined-behaviour sanitizers.
 # Usage: tools/fuzz.sh [SECONDS [TARGET...]]     By default 300 s on every target.
-# The corpus grows in build-fuzz/corpus, and an input that finds a fault is left in build-fuzz.
+# The corpus grows in build-asan/corpus, and an input that finds a fault is left in build-asan.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/setup.sh fuzz
-tools/build.sh fuzz fuzzer
-cd build-fuzz
+tools/setup.sh asan
+tools/build.sh asan fuzzer
+cd build-asan
 
 seconds=${1:-300}
 targets=("${@:2}")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the packages that are missing for building gridfold on Debian 12 or 13.
-# Usage: tools/setup.sh [test] [lint] [fuzz] [arm64] [armhf]     Each word adds what that needs.
+# Usage: tools/setup.sh [test] [lint] [asan] [tsan] [arm64] [armhf]     Each word adds what that needs.
 set -euo pipefail
 
 packages=(g++ cmake ninja-build ccache pkgconf tzdata flatbuffers-compiler libflatbuffers-dev
@@ -35,7 +35,7 @@ for extra in "$@"; do
       packages+=(influxdb-client mosquitto mosquitto-clients openssl python3-pymodbus python3-serial-asyncio)
       ;;
     lint) packages+=(clang-format-22 clang-tidy-22 git shellcheck) ;;
-    fuzz) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;
+    asan | tsan) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;
     arm64 | armhf)
       packages+=(qemu-user "${libraries[@]/%/:$extra}")
       if [[ $extra != "$native" ]]; then
@@ -44,7 +44,7 @@ for extra in "$@"; do
       fi
       ;;
     *)
-      echo "usage: tools/setup.sh [test] [lint] [fuzz] [arm64] [armhf]" >&2
+      echo "usage: tools/setup.sh [test] [lint] [asan] [tsan] [arm64] [armhf]" >&2
       exit 2
       ;;
   esac

@@ -13,7 +13,7 @@ fi
 folder=build-$preset
 if [[ $preset == native ]]; then folder=build; fi
 
-if [[ $preset == arm* ]]; then tools/setup.sh test "$preset"; else tools/setup.sh test; fi
+if [[ $preset == native ]]; then tools/setup.sh test; else tools/setup.sh test "$preset"; fi
 tools/build.sh "$preset" all "$@"
 
 status=0
