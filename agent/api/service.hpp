@@ -53,8 +53,8 @@ struct NodeStatus {
   std::string address;  // Empty where it only dials out.
   bool up = false;
   bool voter = false;
-  std::optional<Vitals> vitals;  // The last heard, if any.
-  std::string link_fault;        // What is wrong at its address, and the cure; mostly empty.
+  std::optional<Vitals> vitals;         // The last heard, if any.
+  std::string link_fault;               // What is wrong at its address, and the cure; mostly empty.
   std::optional<double> clock_ahead_s;  // Of the coordinator's wall clock, to about a second.
 
   std::string role;                                        // Empty outside a cluster.

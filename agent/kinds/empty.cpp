@@ -55,7 +55,9 @@ class EmptyStage final : public Stage {
   [[nodiscard]] const Scan& scan() const override { return scan_; }
   [[nodiscard]] const std::vector<Field>& result_fields() const override { return fields_; }
   [[nodiscard]] PartialShape partial_shape() const override { return {{kCountTypes.begin(), kCountTypes.end()}}; }
-  [[nodiscard]] std::unique_ptr<Fold> make_fold(MemoryBudget& /*budget*/) const override { return std::make_unique<EmptyFold>(); }
+  [[nodiscard]] std::unique_ptr<Fold> make_fold(MemoryBudget& /*budget*/) const override {
+    return std::make_unique<EmptyFold>();
+  }
 
  private:
   std::uint32_t tasks_;

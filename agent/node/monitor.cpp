@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kCoordinatorPollGap = 200ms;  // Adds to the time that it takes to miss a node.
 constexpr Duration kMemberPollGap = 500ms;       // Bounds the rate of heartbeats from a node that keeps changing.
-constexpr double kOriginSlack = 0.6;  // Over half a second, so that rounding never flaps.
+constexpr double kOriginSlack = 0.6;             // Over half a second, so that rounding never flaps.
 
 // A metered node tells of changes only so often, or once other traffic has made a heartbeat cheap beside it.
 constexpr Duration kMeteredHeartbeatGap = 30min;
@@ -138,7 +138,8 @@ bool Monitor::is_heartbeat_due() const {
 void Monitor::send_heartbeat() {
   Vitals vitals = events_.vitals();
   vitals.allowance = allowance();
-  if (std::abs(clock_origin() - static_cast<double>(told_origin_)) > kOriginSlack) told_origin_ = std::llround(clock_origin());
+  if (std::abs(clock_origin() - static_cast<double>(told_origin_)) > kOriginSlack)
+    told_origin_ = std::llround(clock_origin());
   vitals.clock_origin = told_origin_;
   told_allowance_ = vitals.allowance.value_or(Allowance{});
   heartbeat_due_ = EventLoop::now() + kMeteredHeartbeatGap;

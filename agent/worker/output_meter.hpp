@@ -13,11 +13,14 @@ class OutputMeter {
   // Each slot's first task meets keys that later ones only repeat, and so says little of the growth to come.
   void observe(std::uint64_t input_bytes, std::uint64_t growth) {
     held_ += growth;
+    if (first_.input == 0) first_output_ = growth;
     Growth& part = first_tasks_left_ > 0 ? first_ : later_;
     part.input += static_cast<double>(input_bytes);
     part.output += static_cast<double>(growth);
     if (first_tasks_left_ > 0) --first_tasks_left_;
   }
+
+  [[nodiscard]] std::uint64_t first_output() const { return first_output_; }
 
   void on_drained() { held_ = 0; }
 
@@ -36,6 +39,7 @@ class OutputMeter {
   std::uint32_t first_tasks_left_;
   Growth first_;
   Growth later_;
+  std::uint64_t first_output_ = 0;
   std::uint64_t held_ = 0;
 };
 

@@ -59,6 +59,7 @@ void StageWork::report(Instant now) {
   auto bytes = static_cast<double>(report.queued_bytes + borrowed_bytes_);
   for (const auto& [run, task] : running_) bytes += static_cast<double>(task.size.bytes);
   report.output_forecast = static_cast<std::uint64_t>(std::min(output_size_.forecast(bytes), kMaxOutputForecast));
+  report.first_output = output_size_.first_output();
   if (report.queued_tasks + running_.size() > 0) {
     // Until a task has finished, the time so far is the only measure of the time left.
     const double left = report.speed > 0 ? bytes / report.speed : to_seconds(now - quiet_until_) * kReportsPerBacklog;

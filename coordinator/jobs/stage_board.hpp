@@ -51,6 +51,9 @@ class StageBoard {
   // The mean of the partials that have left so far; 0 before the first.
   [[nodiscard]] double partial_bytes() const;
 
+  // Until a partial has left, charges each node that has had no task for the partial that a first one would give it.
+  void charge_newcomers(StageView& view, const FleetView& fleet, NodeId owner) const;
+
   // The view has a node for each entry of `places`.
   void add_loans(StageView& view, const std::map<NodeId, std::size_t>& places) const;
 

@@ -16,10 +16,10 @@ Command program() {
       .examples = {"gridfold import readings meters.csv",
                    "gridfold sql 'SELECT meter, sum(kwh) FROM readings GROUP BY meter'", "gridfold --version"},
       .subcommands = {
-          import_command(), export_command(),  drop_command(),   sql_command(),    run_command(),    status_command(), doctor_command(),
-          init_command(),   invite_command(),  join_command(),   agent_command(),  backup_command(), restore_command(),
-          check_command(),  salvage_command(), retire_command(), revoke_command(), voters_command(), recover_command(),
-          forget_command(), demo_command(),    lab_command(),    sim_command(),
+          import_command(),  export_command(), drop_command(),    sql_command(),    run_command(),    status_command(),
+          doctor_command(),  init_command(),   invite_command(),  join_command(),   agent_command(),  backup_command(),
+          restore_command(), check_command(),  salvage_command(), retire_command(), revoke_command(), voters_command(),
+          recover_command(), forget_command(), demo_command(),    lab_command(),    sim_command(),
       }};
 }
 

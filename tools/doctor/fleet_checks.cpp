@@ -12,8 +12,8 @@ namespace {
 
 using enum Severity;
 
-constexpr double kMaxSkewSeconds = 5;  // Far above what NTP leaves, and any link's asymmetry.
-constexpr std::uint64_t kLowDiskBytes = 200 * kMegabyte;     // Leaves days to act at a gateway's usual rate.
+constexpr double kMaxSkewSeconds = 5;                     // Far above what NTP leaves, and any link's asymmetry.
+constexpr std::uint64_t kLowDiskBytes = 200 * kMegabyte;  // Leaves days to act at a gateway's usual rate.
 constexpr std::uint64_t kLowQuotaPercent = 90;
 
 std::string bytes_text(std::uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
@@ -151,7 +151,8 @@ void check_majority(const FleetStatus& status, Findings& found) {
 
 Findings check_fleet(const FleetStatus& status) {
   Findings found;
-  for (const auto check : {check_links, check_clocks, check_disks, check_sources, check_copies, check_majority}) check(status, found);
+  for (const auto check : {check_links, check_clocks, check_disks, check_sources, check_copies, check_majority})
+    check(status, found);
   return found;
 }
 

@@ -83,17 +83,17 @@ class TableCheck {
   }
 
   Result<> find_implausible(std::string_view condition, std::string_view when) {
-    return ask(fmt::format(R"(SELECT node, count(*), min(ts), max(ts) FROM "{}" WHERE {} GROUP BY node ORDER BY node)",
-                           table_, condition),
-               [&](const auto& columns, std::size_t row) {
-                 const std::int64_t first = columns[2].integers[row];
-                 const std::int64_t last = columns[3].integers[row];
-                 found_.push_back(
-                     {Severity::problem, "timestamps", std::string(columns[0].text(row)),
-                      fmt::format("table {} has {} stamped {}, at {}{}; check the clock of its source", table_,
-                                  counted(static_cast<std::uint64_t>(columns[1].integers[row]), "reading"), when,
-                                  time_text(first), first == last ? "" : " to " + time_text(last))});
-               });
+    return ask(
+        fmt::format(R"(SELECT node, count(*), min(ts), max(ts) FROM "{}" WHERE {} GROUP BY node ORDER BY node)", table_,
+                    condition),
+        [&](const auto& columns, std::size_t row) {
+          const std::int64_t first = columns[2].integers[row];
+          const std::int64_t last = columns[3].integers[row];
+          found_.push_back({Severity::problem, "timestamps", std::string(columns[0].text(row)),
+                            fmt::format("table {} has {} stamped {}, at {}{}; check the clock of its source", table_,
+                                        counted(static_cast<std::uint64_t>(columns[1].integers[row]), "reading"), when,
+                                        time_text(first), first == last ? "" : " to " + time_text(last))});
+        });
   }
 
   // Series come newest first, so the first is the table's latest reading. One that moved counts where it was last.

@@ -36,7 +36,8 @@ TEST_CASE("curl runs jobs, and learns what a partial answer lacks") {
   CHECK(served.service.last_job.kind == "sql");
   CHECK(served.service.last_job.arguments == std::vector<std::string>{"SELECT 1"});
 
-  served.service.report.missing = {{.name = "n2", .since = "2024-05-01T08:00:00Z"}, {.name = "a,b\r\n", .since = "2024-05-02T09:00:00Z"}};
+  served.service.report.missing = {{.name = "n2", .since = "2024-05-01T08:00:00Z"},
+                                   {.name = "a,b\r\n", .since = "2024-05-02T09:00:00Z"}};
   const std::string partial = curl(served, "/v1/jobs", R"(-i -d '{"kind": "wordcount", "arguments": ["t"]}')").out;
   CHECK_CONTAINS(partial, "Content-Type: application/json\r\nGridfold-Missing: n2,a%2Cb%0D%0A\r\n");
   CHECK_CONTAINS(partial, R"("complete":false,"missing":["n2",)");

@@ -40,6 +40,16 @@ TEST_CASE("every moving policy relieves a slow, data-heavy node") {
   }
 }
 
+TEST_CASE("flow lends nothing to an idle node that could not deliver its partial in time") {
+  for (const double partial_bytes : {1e3, 20e6}) {
+    ModelFleet fleet({{.tasks = 30, .task_time = 1s}, {.task_time = 1s, .mb_s = 0.5}});
+    fleet.partial_bytes = partial_bytes;
+    const ModelOutcome outcome = fleet.run(1, {});
+    CHECK(outcome.merged == fleet.all_tasks());
+    CHECK(outcome.took < (partial_bytes > 1e6 ? 30'100ms : 24s));
+  }
+}
+
 TEST_CASE("min-min is not drawn into a slow link, and hadoop is unless it takes its tasks back") {
   const std::vector<ModelNode> nodes{{.tasks = 40}, {.mb_s = 0.05}, {.mb_s = 0.05}};
   CHECK(ModelFleet(nodes).run(1, {.policy = "min-min"}).took < 4100ms);
