@@ -23,6 +23,9 @@ struct ModelNode {
   std::uint32_t slots = 1;
 };
 
+inline constexpr ModelNode kIdle;
+inline constexpr ModelNode kSlowAndHeavy{.tasks = 40, .task_time = 1s};
+
 // One for each part of each task that was counted. A node's tasks have other names after each restart.
 using Keys = std::multiset<std::uint64_t>;
 

@@ -5,9 +5,6 @@
 namespace gridfold::test {
 namespace {
 
-const ModelNode kIdle;
-const ModelNode kSlowAndHeavy{.tasks = 40, .task_time = 1s};
-
 template <class Ending>
 Ending ended(const ModelOutcome& outcome) {
   if (const auto* error = std::get_if<Error>(&outcome.ending)) INFO(error->message);

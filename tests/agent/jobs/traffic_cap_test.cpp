@@ -5,9 +5,6 @@
 namespace gridfold::test {
 namespace {
 
-const ModelNode kIdle;
-const ModelNode kSlowAndHeavy{.tasks = 40, .task_time = 1s};
-
 StageOrder capped(std::uint64_t megabytes, std::string policy = "") {
   return {.brief = {.max_network = megabytes * kMegabyte}, .policy = std::move(policy)};
 }

@@ -1,4 +1,5 @@
 // Damage to the store's file: never misread, named, and got past.
+#include <algorithm>
 #include <cmath>
 #include <random>
 

@@ -1,5 +1,6 @@
 // kill -9 at random moments of imports, sealing and queries. GRIDFOLD_KILLS says how often.
 #include <sys/wait.h>
+#include <algorithm>
 
 #include <atomic>
 #include <csignal>
