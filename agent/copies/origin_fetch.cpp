@@ -5,6 +5,7 @@ namespace gridfold::copies {
 
 // Repairs come first: a merge must read the splits that it touches.
 void Origin::start_fetching(const std::string& name, Table& table, Instant now) {
+  if (!around_.may_send) return;
   const SplitNames damaged = shelf_.damaged(name);
   for (auto& [peer, tie] : table.ties) {
     if (damaged.empty()) {
@@ -62,6 +63,8 @@ Result<> Origin::take_returned(ByteView parcel) {
 
 Result<> Origin::fetch_next() {
   if (!transfer_->awaited.empty()) {
+    if (!around_.may_send)
+      return fail(Errc::limit, "the month's traffic for copies is spent; raise monthly_mb, or wait");
     const SplitName& split = transfer_->awaited.front();
     output_.send(transfer_->peer, transfer_->table, transfer_->exchange,
                  wire::CopyRecallT{.name = {split.begin(), split.end()}});

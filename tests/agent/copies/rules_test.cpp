@@ -154,6 +154,22 @@ TEST_CASE("a replacement gets its readings back, and keeps those that it has col
   CHECK(fleet.copy_on(2).readings() == fleet[1].own.readings());
 }
 
+TEST_CASE("a metered replacement fetches only within its allowance, and goes on when that is renewed") {
+  CopiedFleet fleet;
+  fleet.replace(1);
+  while (fleet[1].own.readings().size() < 2) {
+    if (!fleet.deliver()) fleet.tick(1s);
+  }
+  fleet[1].around.may_send = false;
+  fleet.run(1h, 1min);
+  CHECK(fleet[1].own.readings().size() <= 3);  // One may have been on its way.
+  CHECK(fleet.progress().restoring);
+  CHECK_CONTAINS(fleet.progress().outstanding, "monthly_mb");
+  fleet[1].around.may_send = true;
+  fleet.run(1h, 1min);
+  CHECK(fleet[1].own.readings().size() == 5);
+}
+
 TEST_CASE("a store that went back in time gets later readings and corrections, even as the same incarnation") {
   CopiedFleet fleet;
   const ModelShelf backup = fleet[1].own;
