@@ -14,17 +14,18 @@
 #include "schema/limits.hpp"
 
 namespace gridfold {
+
+struct ClockChange {
+  std::int64_t at;
+  std::int64_t offset;
+};
+
 namespace {
 
 constexpr std::int64_t kEarliest = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t kLatest = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kLastSecond = kLatest / kNanosPerSecond;
 constexpr std::string_view kZoneFolder = "/usr/share/zoneinfo/";
-
-struct Change {
-  std::int64_t at;
-  std::int64_t offset;
-};
 
 std::int64_t saturated_sum(std::int64_t a, std::int64_t b) {
   std::int64_t sum = 0;
@@ -43,17 +44,17 @@ bool is_zone_name(std::string_view name) {
   return !starts_part && name.size() <= kMaxNameBytes;
 }
 
-void add_change(std::vector<Change>& changes, std::int64_t second, std::int64_t offset_seconds) {
+void add_change(std::vector<ClockChange>& changes, std::int64_t second, std::int64_t offset_seconds) {
   if (second < -kLastSecond || second > kLastSecond) return;
-  const Change change{second * kNanosPerSecond, offset_seconds * kNanosPerSecond};
+  const ClockChange change{second * kNanosPerSecond, offset_seconds * kNanosPerSecond};
   if (change.at > changes.back().at && change.offset != changes.back().offset) changes.push_back(change);
 }
 
 // Made directly, since locate_zone lists the whole database first and keeps that list for good.
-std::vector<Change> listed_changes(const std::string& name) {
+std::vector<ClockChange> listed_changes(const std::string& name) {
   const date::time_zone zone(name, date::detail::undocumented{});
   date::sys_info info = zone.get_info(date::sys_seconds(std::chrono::seconds(-kLastSecond)));
-  std::vector<Change> changes{{kEarliest, info.offset.count() * kNanosPerSecond}};
+  std::vector<ClockChange> changes{{kEarliest, info.offset.count() * kNanosPerSecond}};
   while (info.end.time_since_epoch().count() < kLastSecond) {
     info = zone.get_info(info.end);
     add_change(changes, info.begin.time_since_epoch().count(), info.offset.count());
@@ -73,7 +74,7 @@ class YearlyRule {
     changes_clocks_ = read_day(start_) && read_day(end_);
   }
 
-  void extend(std::vector<Change>& changes) const {
+  void extend(std::vector<ClockChange>& changes) const {
     if (!changes_clocks_) return;
     const date::sys_days last(date::days(changes.back().at / kNanosPerDay));
     for (date::year year = date::year_month_day(last).year(); year <= date::year(2262); ++year) {
@@ -142,7 +143,7 @@ class YearlyRule {
 
 struct Zone::Rules {
   std::string name;
-  std::vector<Change> changes;  // The first is at kEarliest, and neighbours differ in offset.
+  std::vector<ClockChange> changes;  // The first is at kEarliest, and neighbours differ in offset.
 };
 
 Result<Zone> Zone::named(std::string_view name) {
@@ -169,7 +170,7 @@ std::string_view Zone::name() const { return rules_ ? std::string_view(rules_->n
 
 Zone::Period Zone::period_at(std::int64_t utc) const {
   if (!rules_) return {kEarliest, kLatest, 0};
-  const auto next = std::ranges::upper_bound(rules_->changes, utc, {}, &Change::at);
+  const auto next = std::ranges::upper_bound(rules_->changes, utc, {}, &ClockChange::at);
   return {next[-1].at, next == rules_->changes.end() ? kLatest : next->at, next[-1].offset};
 }
 

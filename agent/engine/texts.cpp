@@ -161,8 +161,9 @@ const T* values_of(const Vector& vector) {
 // Calls `compute` on each row's arguments, of which there are at most three.
 template <class Out, class... In>
 void for_each_text(Call& call, Out (*compute)(In...)) {
-  std::size_t index = 0;
-  const std::tuple<const In*...> arguments{values_of<In>(call[index++])...};
+  const auto arguments = [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return std::tuple<const In*...>{values_of<In>(call[kIndex])...};
+  }(std::index_sequence_for<In...>());
   const auto at = [&](std::size_t i) {
     return std::apply([&](auto... values) { return compute(values[i]...); }, arguments);
   };
