@@ -42,8 +42,8 @@ std::vector<Bytes> frame_seeds() {
   LinkEnd peer(1, 1500);
   LinkEnd tested(2, 40'000);
   for (std::size_t to_tested = 0, to_peer = 0; to_tested < peer.sent.size() && to_tested < 40;) {
-    tested.take(peer.sent[to_tested++]).value();
-    for (; to_peer < tested.sent.size(); ++to_peer) peer.take(tested.sent[to_peer]).value();
+    std::ignore = tested.take(peer.sent[to_tested++]);
+    for (; to_peer < tested.sent.size(); ++to_peer) std::ignore = peer.take(tested.sent[to_peer]);
   }
   return {joined(peer.sent)};
 }
