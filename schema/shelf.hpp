@@ -38,8 +38,11 @@ class Shelf {
   [[nodiscard]] virtual Result<Edition> pin(const std::string& table) = 0;
 
   // Notes are in the same file as the tables, so a file that goes back in time takes its notes along.
+  // A table that loses readings unasked has its note voided: it then reads as empty.
   [[nodiscard]] virtual Result<std::map<std::string, Bytes>> notes() = 0;
-  [[nodiscard]] virtual Result<> save_note(const std::string& table, ByteView note) = 0;  // Empty erases it.
+
+  // An empty note erases the old one. Any other is refused with Errc::conflict while the old one is void.
+  [[nodiscard]] virtual Result<> save_note(const std::string& table, ByteView note) = 0;
 
   // Staged splits outlast a restart, and no query sees them. `prepare` erases those that are not in `splits`, and gives
   // the ones that the table has neither published nor staged.

@@ -214,7 +214,7 @@ void Keeper::tick(Instant now) {
     if (client.intake && now > client.intake->heard + kTransferPatience) client.intake.reset();
     if (!client.intake) remind(origin, client, now);
   }
-  if (around_.free_bytes < kReserveBytes / 2) evict_largest();
+  if (around_.free_bytes < kReserveBytes / 2) evict_one();
 }
 
 void Keeper::remind(NodeId origin, Client& client, Instant now) {
@@ -232,13 +232,16 @@ void Keeper::remind(NodeId origin, Client& client, Instant now) {
   for (const auto& [table, copy] : client.copies) output_.send(origin, table, 0, wire::CopyReminderT{});
 }
 
-void Keeper::evict_largest() {
-  std::optional<std::tuple<std::uint64_t, NodeId, std::string>> largest;
+// The largest goes first, but that of a silent origin last: it may be all that is left of those readings.
+void Keeper::evict_one() {
+  std::optional<std::tuple<bool, std::uint64_t, NodeId, std::string>> chosen;
   for (const auto& [origin, client] : clients_) {
-    for (const auto& [table, copy] : client.copies) largest = std::max(largest, {{copy.bytes, origin, table}});
+    for (const auto& [table, copy] : client.copies) {
+      chosen = std::max(chosen, {{client.heard.has_value(), copy.bytes, origin, table}});
+    }
   }
-  if (!largest) return;
-  const auto& [bytes, origin, table] = *largest;
+  if (!chosen) return;
+  const auto& [is_heard, bytes, origin, table] = *chosen;
   Client& client = clients_.at(origin);
   client.recalled.reset();
   if (!client.shelf->publish(table, {}, {}, {})) return;

@@ -71,7 +71,7 @@ class Keeper {
   [[nodiscard]] Result<> give_back(NodeId from, const wire::CopyMessageT& message);
   void tell_held(NodeId to, const std::string& table, std::uint64_t exchange, wire::CopyRefusal refusal = {});
   void remind(NodeId origin, Client& client, Instant now);
-  void evict_largest();
+  void evict_one();
   [[nodiscard]] const Copy* find(NodeId origin, const std::string& table) const;
 
   ShelfOf shelf_of_;

@@ -36,23 +36,38 @@ Result<> Origin::load(Instant now) {
   GRIDFOLD_ASSIGN(const auto notes, shelf_.notes());
   for (const auto& [name, bytes] : notes) {
     // Without its note every copy is foreign, which loses nothing.
+    if (bytes.empty()) std::ignore = shelf_.save_note(name, {});
     const auto note = unpack<wire::OriginNoteT>(bytes, "a note").value_or(wire::OriginNoteT{});
     Table& table = tables_[name];
     table.as_of = note.as_of;
     for (const wire::CopyTie& tie : note.ties) {
-      table.ties[NodeId{tie.keeper()}] = {.kept = tie.kept(), .offered = tie.offered(), .unsure_since = now};
+      const bool foreign = tie.kept() == 0 && tie.offered() == 0;
+      table.ties[NodeId{tie.keeper()}] = {
+          .kept = tie.kept(), .offered = tie.offered(), .unsure_since = now, .foreign = foreign};
     }
   }
   return {};
 }
 
-Result<> Origin::save(const std::string& name) {
-  const Table& table = tables_.at(name);
+// It comes between pinning an edition and offering it, and so stops one that lacks readings which were lost unasked.
+Result<> Origin::save(const std::string& name, Instant now) {
+  Table& table = tables_.at(name);
   wire::OriginNoteT note{.as_of = table.as_of};
   for (const auto& [peer, tie] : table.ties) {
-    if (tie.kept != 0 || tie.offered != 0) note.ties.emplace_back(tie.kept, tie.offered, raw(peer));
+    if (tie.foreign) {
+      note.ties.emplace_back(0, 0, raw(peer));  // So that half a table does not pass for whole after a restart.
+    } else if (tie.kept != 0 || tie.offered != 0) {
+      note.ties.emplace_back(tie.kept, tie.offered, raw(peer));
+    }
   }
-  return shelf_.save_note(name, pack(note));
+  Result<> saved = shelf_.save_note(name, pack(note));
+  if (saved || saved.error().code != Errc::conflict) return saved;
+  for (auto& [peer, tie] : table.ties) {
+    // A table that has been dropped since stays dropped.
+    if (table.wanted > 0) tie = {.unsure_since = now, .reminded = true, .foreign = tie.foreign};
+  }
+  GRIDFOLD_TRY(shelf_.save_note(name, {}));
+  return saved;
 }
 
 void Origin::receive(NodeId from, const wire::CopyMessageT& message, Instant now) {
@@ -210,6 +225,7 @@ std::string Origin::outstanding(const Table& table) const {
   const std::string problem = table.problem.empty() ? "" : ": " + table.problem;
   for (const auto& [peer, tie] : table.ties) {
     if (tie.foreign) return fmt::format("restoring from {}{}", name_of(peer), problem);
+    if (tie.unrepaired) return fmt::format("held up by a damaged split that {} cannot repair", name_of(peer));
   }
   if (table.keepers.size() < table.wanted) return "too few nodes at other sites can keep it" + problem;
   for (const NodeId keeper : table.keepers) {

@@ -71,7 +71,7 @@ class Origin {
     bool foreign = false;
     SplitNames merged;  // Of the foreign copy, so far.
     bool damaged = false;
-    bool unrepaired = false;  // It lacks a split that is damaged here, but may have its readings in others.
+    bool unrepaired = false;  // It lacks a split that is damaged here, so no offer to it can complete.
     std::optional<Instant> refused;
     Retry transfer;
     Retry repair;
@@ -113,7 +113,7 @@ class Origin {
   void doubt(const std::string& name, NodeId peer, Instant now);
   Transfer& begin(Purpose purpose, const std::string& name, NodeId peer, Instant now);
   void settle(const std::string& name, const Result<>& outcome, Instant now);
-  [[nodiscard]] Result<> save(const std::string& name);
+  [[nodiscard]] Result<> save(const std::string& name, Instant now);
   [[nodiscard]] std::string outstanding(const Table& table) const;
   [[nodiscard]] std::string name_of(NodeId peer) const;
 

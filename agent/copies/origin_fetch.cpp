@@ -10,7 +10,7 @@ void Origin::start_fetching(const std::string& name, Table& table, Instant now) 
   for (auto& [peer, tie] : table.ties) {
     if (damaged.empty()) {
       tie.repair = {};
-      tie.foreign |= std::exchange(tie.unrepaired, false);
+      tie.unrepaired = false;
     }
     if (tie.unsure_since) continue;
     if (!damaged.empty() && (tie.kept != 0 || tie.foreign) && tie.repair.is_due(now)) {
@@ -25,6 +25,7 @@ void Origin::start_fetching(const std::string& name, Table& table, Instant now) 
 }
 
 Result<> Origin::take_listing(const wire::CopyListingT& listing) {
+  GRIDFOLD_TRY(save(transfer_->table, transfer_->heard));
   GRIDFOLD_ASSIGN(const Edition own, shelf_.pin(transfer_->table));
   SplitNames here = tables_.at(transfer_->table).ties.at(transfer_->peer).merged;
   here.insert(own.splits.begin(), own.splits.end());
@@ -81,7 +82,7 @@ Result<> Origin::fetch_next() {
   tie.merged.clear();
   table.as_of = std::max(table.as_of, done.as_of);
   output_.events.push_back(fmt::format("restored table {} from the copy on {}", done.table, name_of(done.peer)));
-  return save(done.table);
+  return save(done.table, done.heard);
 }
 
 }  // namespace gridfold::copies

@@ -79,8 +79,8 @@ Result<> Origin::offer(const std::string& name, NodeId keeper, Edition edition, 
   if (!releases) {
     offer.as_of = table.as_of = std::max(table.as_of + 1, around_.wall_seconds);
     tie.offered = offer.digest;
-    GRIDFOLD_TRY(save(name));
   }
+  GRIDFOLD_TRY(save(name, now));
   bytes_.spend(static_cast<double>(offer.schema.size() + offer.added.size() + offer.removed.size()), now);
   output_.send(keeper, name, transfer.exchange, std::move(offer));
   return {};
@@ -120,7 +120,7 @@ Result<> Origin::end_sending(const wire::CopyHeldT& held, Instant now) {
   if (done.digest == 0) {
     table.ties.erase(done.peer);
     table.keepers.erase(done.peer);
-    return save(name);
+    return save(name, now);
   }
   tie.kept = done.digest;
   tie.splits = names_in(done.edition);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/store/upkeep.hpp"
 #include "agent/store/vault.hpp"
 #include "agent/store/writer.hpp"
 
@@ -18,9 +19,15 @@ TableId staging_of(const std::string& table) {
   return TableId{static_cast<std::int64_t>(XXH3_64bits(table.data(), table.size()) << 2U | 2U)};
 }
 
+std::string copy_note_key(const std::string& table) { return std::string(kCopyNotePrefix) + table; }
+
 Result<> set_copy_note(StoreFile& file, const std::string& table, ByteView note) {
-  const std::string key = std::string(kCopyNotePrefix) + table;
-  return note.empty() ? file.connection().run("DELETE FROM notes WHERE key = ?", {key}) : file.set_note(key, note);
+  const std::string key = copy_note_key(table);
+  if (note.empty()) return file.connection().run("DELETE FROM notes WHERE key = ?", {key});
+  GRIDFOLD_ASSIGN(const std::int64_t is_void,
+                  file.connection().integer("SELECT length(value) = 0 FROM notes WHERE key = ?", {key}));
+  if (is_void != 0) return fail(Errc::conflict, "it has lost readings that a copy may still have");
+  return file.set_note(key, note);
 }
 
 Result<EncodedSplit> open_parcel(const SplitName& name, ByteView parcel) {
@@ -109,6 +116,10 @@ class PinnedTable {
 };
 
 }  // namespace
+
+Result<> void_copy_note(StoreFile& file, const std::string& table) {
+  return file.set_note(copy_note_key(table), ByteView());
+}
 
 std::map<std::string, std::uint64_t> StoreShelf::revisions() const {
   std::map<std::string, std::uint64_t> revisions;
@@ -265,6 +276,15 @@ Result<> StoreShelf::repair(const std::string& table, const SplitName& name, Byt
     const Swap::Place place = damaged->sealed ? Swap::Place::sealed : Swap::Place::tail;
     return vault_.swap(file, *entry, {.retired = {*damaged}, .last = split, .last_place = place});
   });
+}
+
+void StoreShelf::check_next() {
+  const std::vector<StoredTable> tables = vault_.tables();
+  if (tables.empty()) return;
+  const std::string& table = tables[checked_tables_ % tables.size()].schema.name;
+  const std::optional<SplitEntry> split = Upkeep(store_).check_next(table, checked_split_).value_or(std::nullopt);
+  checked_split_ = split ? split->id : SplitId{};
+  if (!split) ++checked_tables_;
 }
 
 }  // namespace gridfold

@@ -8,6 +8,12 @@
 
 namespace gridfold {
 
+class StoreFile;
+
+// Belongs in the commit in which the table loses readings unasked, so that a copy that has them does not pass for one
+// that is merely behind.
+[[nodiscard]] Result<> void_copy_note(StoreFile& file, const std::string& table);
+
 // The store outlives it, and its editions.
 class StoreShelf final : public Shelf {
  public:
@@ -27,10 +33,15 @@ class StoreShelf final : public Shelf {
                                bool prevails) override;
   [[nodiscard]] Result<> repair(const std::string& table, const SplitName& name, ByteView parcel) override;
 
+  // Reads one more split, going round all the tables, so that `damaged` also has those that nobody has asked for.
+  void check_next();
+
  private:
   Store& store_;
   Vault& vault_;
   std::map<std::string, std::uint64_t> staged_bytes_;  // Where they have been counted.
+  std::size_t checked_tables_ = 0;
+  SplitId checked_split_{};
 };
 
 }  // namespace gridfold

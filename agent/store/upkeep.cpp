@@ -6,6 +6,7 @@
 #include "agent/store/damage.hpp"
 #include "agent/store/eviction.hpp"
 #include "agent/store/revision.hpp"
+#include "agent/store/store_shelf.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold {
@@ -162,8 +163,7 @@ Result<> Upkeep::discard_in(StoreFile& file, const TableEntry& table, std::vecto
     discarded.push_back(describe_damage(vault_.node_name(), table.table.schema, split));
   }
   if (damaged.empty()) return {};
-  // Nobody wanted these rows gone, so a copy that has them must not pass for one that is merely behind.
-  const auto disown_copies = [&] { return file.set_note("copies/" + table.table.schema.name, ByteView()); };
+  const auto disown_copies = [&] { return void_copy_note(file, table.table.schema.name); };
   return vault_.swap(file, table, {.retired = std::move(damaged), .also = disown_copies});
 }
 

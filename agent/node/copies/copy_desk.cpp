@@ -7,6 +7,9 @@
 namespace gridfold {
 namespace {
 
+// One split of each copy is read so often, so that damage shows while the origin can still repair it.
+constexpr Duration kSplitCheckGap = std::chrono::minutes(1);
+
 copies::OriginSettings origin_settings(NodeId seat, const Config& config) {
   copies::OriginSettings settings{.self = seat, .bytes_per_day = config.copy_mb_per_day * kMegabyte};
   for (const auto& [name, table] : config.tables) {
@@ -66,6 +69,10 @@ CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
       origin_.receive(peer, *message, now);
       keeper_.receive(peer, *message, now);
     }
+  }
+  if (now >= check_due_) {
+    check_due_ = now + kSplitCheckGap;
+    for (auto& [seat, shelf] : shelves_) shelf.check_next();
   }
   origin_.tick(now);
   keeper_.tick(now);

@@ -45,6 +45,7 @@ class CopyDesk {
   copies::Origin origin_;
   copies::Keeper keeper_;
   copies::Retry loading_;
+  Instant check_due_{};
   bool loaded_ = false;
 };
 

@@ -14,7 +14,7 @@ Result<> CensusTaker::Table::add(const SeriesSpan& span) {
   const auto [entry, is_new] = series.try_emplace(hash, Times{span.first_time, span.last_time});
   Times& times = entry->second;
   if (is_new) digest += hash;
-  if (!is_new && span.first_time <= times.last) times.filled_in = version.readings;
+  if (span.first_time <= times.last) times.filled_in = version.readings;
   times.first = std::min(times.first, span.first_time);
   times.last = std::max(times.last, span.last_time);
   overflowed = series.size() > kMaxCensusSeries;

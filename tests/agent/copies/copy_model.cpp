@@ -82,6 +82,11 @@ ModelReadings ModelShelf::erase_oldest() {
   return erased;
 }
 
+void ModelShelf::discard_oldest() {
+  erase_oldest();
+  notes_["t"].clear();
+}
+
 ModelReadings ModelShelf::readings() const {
   ModelReadings all;
   for (const SplitName& name : order_) {
@@ -114,6 +119,7 @@ Result<Edition> ModelShelf::pin(const std::string& /*table*/) {
 
 Result<> ModelShelf::save_note(const std::string& table, ByteView note) {
   GRIDFOLD_TRY(try_disk());
+  if (!note.empty() && notes_.contains(table) && notes_[table].empty()) return fail(Errc::conflict, "it is void");
   notes_[table] = {note.begin(), note.end()};
   if (note.empty()) notes_.erase(table);
   return {};

@@ -20,6 +20,7 @@ class ModelShelf final : public Shelf {
   void write(const ModelReadings& readings, bool prevails = true);  // Rewrites the splits that it touches.
   void seal();                                                      // Makes one of the newest two splits.
   ModelReadings erase_oldest();
+  void discard_oldest();  // As damaged, and so unasked.
   void drop() { change({}, false); }
 
   [[nodiscard]] ModelReadings readings() const;  // Fails the test if one is there twice.

@@ -1,4 +1,4 @@
-// Copies under random writes, crashes, lost messages, full disks, replacements and restores from old backups.
+// Copies under random writes, crashes, lost messages, full disks, damage, replacements and restores from old backups.
 #include <cstdlib>
 
 #include "tests/agent/copies/copy_model.hpp"
@@ -33,7 +33,7 @@ class CopyTrial {
 
   void act() {
     const std::uint32_t node = 1 + pick(5);
-    switch (pick(14)) {
+    switch (pick(15)) {
       case 0:
         return own().write({{pick(next_key_), pick(1000)}});
       case 1:
@@ -55,6 +55,9 @@ class CopyTrial {
         return;
       case 9:
         return lose_store(node);
+      case 10:
+        own().discard_oldest();
+        return accept_losses();
       default:
         return own().write({{next_key_++, pick(1000)}});
     }
@@ -64,9 +67,13 @@ class CopyTrial {
     for (const auto& [key, value] : readings) deleted_.insert(key);
   }
 
-  // Only what is nowhere else goes with a store.
   void lose_store(std::uint32_t node) {
     fleet_.replace(node, node == 1 && pick(2) == 0 ? backup_ : ModelShelf());
+    accept_losses();
+  }
+
+  // Only what is nowhere else goes with a store or a split.
+  void accept_losses() {
     const std::set<std::uint32_t> left = surviving();
     std::erase_if(protected_, [&](std::uint32_t key) { return !left.contains(key); });
   }

@@ -144,6 +144,20 @@ TEST_CASE("a keeper gives up copies when its own readings need the disk") {
   CHECK(fleet.keepers() == Ids{5 - first});
 }
 
+TEST_CASE("the copy of a node that is gone is the last to be given up") {
+  CopiedFleet fleet({"a", "b", "a"});
+  fleet[3].settings.keepers["t"] = 1;
+  write_splits(fleet[3].own, 0, 1);
+  fleet.start(3);
+  fleet.run(5s);
+  REQUIRE(fleet[2].keeper->kept().size() == 2);
+  fleet.stop(1);
+  fleet[2].around.free_bytes = copies::kReserveBytes / 4;
+  fleet.tick(1s);
+  CHECK(fleet[2].keeper->kept().size() == 1);
+  CHECK(fleet.copy_on(2).readings().size() == 5);
+}
+
 TEST_CASE("a replacement gets its readings back, and keeps those that it has collected since") {
   CopiedFleet fleet;
   ModelShelf fresh;
@@ -170,6 +184,21 @@ TEST_CASE("a metered replacement fetches only within its allowance, and goes on 
   CHECK(fleet[1].own.readings().size() == 5);
 }
 
+TEST_CASE("a node that restarts with half its table back knows so, even while the keeper is away") {
+  CopiedFleet fleet;
+  fleet.replace(1);
+  while (fleet[1].own.readings().size() < 2) {
+    if (!fleet.deliver()) fleet.tick(1s);
+  }
+  fleet.stop(2);
+  fleet.start(1);
+  CHECK(fleet.progress().restoring);
+  fleet.start(2);
+  fleet.run(10s);
+  CHECK(!fleet.progress().restoring);
+  CHECK(fleet[1].own.readings().size() == 5);
+}
+
 TEST_CASE("a store that went back in time gets later readings and corrections, even as the same incarnation") {
   CopiedFleet fleet;
   const ModelShelf backup = fleet[1].own;
@@ -190,6 +219,40 @@ TEST_CASE("a damaged split is repaired from the other end") {
   shelf->broken = {*shelf->names().begin()};
   fleet.run(10s);
   CHECK(shelf->broken.empty());
+}
+
+TEST_CASE("a damaged split that is given up comes back from the copy, and is not wiped there") {
+  CopiedFleet fleet;
+  const ModelReadings all = fleet[1].own.readings();
+  fleet[1].own.discard_oldest();
+  SUBCASE("while the agent runs") {}
+  SUBCASE("while it is stopped") { fleet.start(1); }
+  SUBCASE("while the keeper is away") {
+    fleet.stop(2);
+    fleet.run(1min);
+    CHECK(!fleet.progress().restoring);
+    fleet.start(2);
+  }
+  fleet.run(1min);
+  CHECK(fleet[1].own.readings() == all);
+  CHECK(fleet.copy_on(2).readings() == all);
+  CHECK(fleet.progress().outstanding == "");
+}
+
+TEST_CASE("a table that is dropped because of damage stays dropped") {
+  CopiedFleet fleet;
+  ModelShelf& own = fleet[1].own;
+  const SplitNames copied = own.names();
+  write_splits(own, 5, 1);
+  std::ranges::set_difference(own.names(), copied, std::inserter(own.broken, own.broken.end()));
+  fleet.run(1min);
+  CHECK(fleet.progress().outstanding == "held up by a damaged split that n2 cannot repair");
+  SUBCASE("at once") {}
+  SUBCASE("after a discard") { own.discard_oldest(); }
+  own.drop();
+  fleet.run(1min);
+  CHECK(own.revisions().empty());
+  CHECK(fleet.keepers().empty());
 }
 
 TEST_CASE("a peer gets nothing of another's copy, nor of a table that was not offered to it") {

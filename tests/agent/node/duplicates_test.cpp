@@ -74,6 +74,12 @@ class Fleet {
 
   void drop(std::size_t place) { must(stores_[place]->drop(table_.name)); }
 
+  // As after a failed read.
+  void restart_first_census() {
+    censuses_.pop_front();
+    censuses_.emplace_front(*stores_.front());
+  }
+
   void add(std::size_t place, const Readings& readings) {
     Store& store = *stores_[place];
     Rows rows(table_.values);
@@ -224,6 +230,8 @@ TEST_CASE("an overlap is compared once, and again when a late reading falls into
   fleet.add(1, {{"a", 1, 7}});
   CHECK(must(fleet.check()).empty());
   fleet.add(0, {{"a", 1, 2}});
+  SUBCASE("seen by the same census") {}
+  SUBCASE("seen by one that is taken afresh") { fleet.restart_first_census(); }
   CHECK_CONTAINS(must_fail(fleet.check()).message, "on n1 and on n2");
 }
 

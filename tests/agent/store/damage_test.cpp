@@ -5,6 +5,7 @@
 
 #include "agent/store/salvage.hpp"
 #include "agent/store/store_file.hpp"
+#include "agent/store/store_shelf.hpp"
 #include "agent/store/upkeep.hpp"
 #include "tests/agent/store/faulty_disk.hpp"
 #include "tests/agent/store/series.hpp"
@@ -93,6 +94,30 @@ TEST_CASE_FIXTURE(Damageable,
   CHECK(store->damaged().empty());
   CHECK(rounded_sum(*store) == 1110);
   CHECK(store->table("t")->rows == 30);
+}
+
+TEST_CASE_FIXTURE(Damageable, "a discard voids the note of the table's copies, until that is erased") {
+  damage_meter_a();
+  const std::unique_ptr<Store> store = open();
+  StoreShelf shelf(*store);
+  const Bytes note{1};
+  must(shelf.save_note("t", note));
+  must(Upkeep(*store).check_everything());
+  must(Upkeep(*store).discard_damaged());
+  CHECK(must_fail(shelf.save_note("t", note)).code == Errc::conflict);
+  CHECK(must(shelf.notes()).at("t").empty());
+  must(shelf.save_note("t", {}));
+  must(shelf.save_note("t", note));
+}
+
+TEST_CASE_FIXTURE(Damageable, "a shelf finds damage that comes later, in a split that nobody reads") {
+  const std::unique_ptr<Store> store = open();
+  StoreShelf shelf(*store);
+  for (const std::size_t damaged : {0U, 1U}) {
+    for (int step = 0; step < 4; ++step) shelf.check_next();
+    CHECK(shelf.damaged("t").size() == damaged);
+    damage_meter_a();
+  }
 }
 
 TEST_CASE_FIXTURE(Damageable, "collection goes on past a damaged split of the tail") {
