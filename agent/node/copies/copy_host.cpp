@@ -27,7 +27,7 @@ CopyHost::CopyHost(EventLoop& loop, Membership& membership, const Config& config
       seats_(std::make_shared<const Seats>(membership.record())),
       desk_(seats_->seat_of(membership.self()), config, store, book),
       alarm_(loop, [this] { step(); }),
-      thread_(loop, {.cpu_share = config.cpu_share, .low_priority = true}) {
+      thread_(loop, {.low_priority = true}) {
   alarm_.set(EventLoop::now());
 }
 
