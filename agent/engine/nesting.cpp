@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::int64_t kMaxNestedReach = 256;  // Four times as many rows of each batch are edges.
 
+Failure splits_overlap() {
+  return fail(Errc::bad_input, "splits overlap in a series, so it cannot be finished in parts");
+}
+
 Selection span_list(std::span<const ExpressionId> outputs, std::span<const std::uint32_t> columns) {
   Selection spans{.order = leading_keys(columns.size() + 1)};
   for (const std::uint32_t column : columns) spans.outputs.push_back(outputs[column]);
@@ -90,7 +94,25 @@ Result<> Nesting::add_spans(const Batch& rows, RowNumbers firsts, RowNumbers las
   Batch spans;
   for (const std::uint32_t column : columns_) spans.columns.push_back(begins.columns[column]);
   spans.columns.push_back(std::move(take_rows(rows, rows.columns.size(), lasts).columns[columns_.back()]));
+  GRIDFOLD_TRY(check_first_claim(spans));
   return spans_.merge(spans);
+}
+
+// Where the keys do not name single series, all stretches overlap. This tells early, and spares most of a wasted run.
+Result<> Nesting::check_first_claim(const Batch& spans) {
+  const std::vector<SortKey> series = leading_keys(series_keys_.size());
+  const auto begins_before_end = [&](const Batch& a, std::size_t a_row, const Batch& b, std::size_t b_row) {
+    return compare_cells(a.columns[series.size()], a_row, b.columns.back(), b_row) < 0;
+  };
+  for (std::uint32_t row = 0; row < spans.rows(); ++row) {
+    if (first_claim_.rows() == 0) {
+      if (begins_before_end(spans, row, spans, row)) first_claim_ = take_rows(spans, spans.columns.size(), {&row, 1});
+    } else if (compare_rows(first_claim_, 0, spans, row, series) == 0 &&
+               begins_before_end(spans, row, first_claim_, 0) && begins_before_end(first_claim_, 0, spans, row)) {
+      return splits_overlap();
+    }
+  }
+  return {};
 }
 
 // In the order of the spans, none may begin while its series is claimed.
@@ -102,7 +124,7 @@ Result<> Nesting::confirm() {
     for (std::uint32_t row = 0; row < spans.rows(); ++row) {
       if (claim.rows() > 0 && compare_rows(claim, 0, spans, row, series) == 0 &&
           compare_cells(times, row, claim.columns.back(), 0) < 0) {
-        return fail(Errc::bad_input, "splits overlap in a series, so it cannot be finished in parts");
+        return splits_overlap();
       }
       if (compare_cells(times, row, spans.columns.back(), row) < 0)
         claim = take_rows(spans, spans.columns.size(), {&row, 1});

@@ -32,12 +32,15 @@ class Nesting : public CompositeOperator {
   [[nodiscard]] std::uint32_t last_of_series(const Batch& rows, std::uint32_t first) const;
 
  private:
+  [[nodiscard]] Result<> check_first_claim(const Batch& spans);
+
   std::vector<std::uint32_t> columns_;
   std::vector<SortKey> series_keys_;
   Selection span_list_;
   Intake intake_;
   Operator& outer_;
   Operator& spans_;
+  Batch first_claim_;
   bool finishing_ = false;
 };
 

@@ -35,7 +35,7 @@ void epoch_ms(Call& call) {
 void to_timestamp(Call& call) {
   const double* seconds = call.floating(0).reals.read();
   for (std::size_t i = 0; i < call.size; ++i) {
-    const bool fits = std::abs(seconds[i]) < static_cast<double>(kLastMoment / kNanosPerSecond);
+    const bool fits = std::abs(seconds[i]) * 1e9 < static_cast<double>(kLastMoment);
     call.out.integers.write()[i] = fits ? std::llrint(seconds[i] * 1e6) * 1000 : 0;
     if (!fits) call.set_fault(i, kOutOfRange);
   }

@@ -193,9 +193,12 @@ class Lowering {
            (program_[id].calls("$bucket") && rises_with_time(program_[id].arguments.back()));
   }
 
+  // Part of a key often names a series by itself, as a meter does without its feeder. The run will tell.
   [[nodiscard]] bool names_series(const Ids& keys) const {
-    return std::ranges::all_of(relation_.table->key,
-                               [&](const Field& key) { return std::ranges::count(keys, field(key.name)) > 0; });
+    const bool only_node = relation_.table->key.size() == 1 && relation_.table->key[0].name == kNodeColumn;
+    return only_node || std::ranges::any_of(relation_.table->key, [&](const Field& key) {
+             return std::ranges::count(keys, field(key.name)) > 0;
+           });
   }
 
   // Whether it groups the table by series and time, and its groups are grouped again at once.

@@ -141,6 +141,10 @@ TEST_CASE("groups of groups are finished in the splits, unless those overlap") {
   CHECK(!merged(table, *stage, {{0, 3000}, {1500, 1}}, 2)->confirm());
   CHECK(!merged(table, *stage, {{0, 100}, {5, 50}}, 2)->confirm());
   CHECK(!merged(table, *stage, {{0, 100}, {80, 50}}, 2)->confirm());
+
+  const auto early = stage->make_fold(roomy());
+  must(early->map(table.split(stage->scan(), 0, 100)));
+  CHECK(must_fail(early->map(table.split(stage->scan(), 50, 1))).code == Errc::bad_input);
 }
 
 TEST_CASE("near windows are computed in the splits, unless those overlap") {

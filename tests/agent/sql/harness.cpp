@@ -43,7 +43,10 @@ BatchSink collect(std::vector<Row>& rows, const std::string& zone_name) {
   };
 }
 
-Result<> execute(const Table& table, const engine::QueryPlan& query, const Options& options, const BatchSink& sink) {
+Result<> execute(const Table& table, engine::QueryPlan query, const Options& options, const BatchSink& sink);
+
+Result<> execute_once(const Table& table, const engine::QueryPlan& query, const Options& options,
+                      const BatchSink& sink) {
   GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(engine::encode_plan(query.plan)));
   MemoryBudget budget(options.memory_bytes, std::filesystem::temp_directory_path());
   Random random(options.seed);
@@ -65,15 +68,18 @@ Result<> execute(const Table& table, const engine::QueryPlan& query, const Optio
     Fold& to = *folds[below(folds.size() - 1)];
     GRIDFOLD_TRY(below(3) == 0 ? to.absorb(std::move(folds.back())) : pour(*folds.back(), to));
   }
-  if (!folds.front()->confirm()) {
-    engine::QueryPlan plain = query;
-    plain.plan.nested = false;
-    return execute(table, plain, options, sink);
-  }
+  GRIDFOLD_TRY(folds.front()->confirm());
   for (const engine::QueryPlan& side : query.right_sides) {
     GRIDFOLD_TRY(folds.front()->take_input([&](const BatchSink& to) { return execute(table, side, options, to); }));
   }
   return folds.front()->finish(sink);
+}
+
+Result<> execute(const Table& table, engine::QueryPlan query, const Options& options, const BatchSink& sink) {
+  Result<> done = execute_once(table, query, options, sink);
+  if (done || !done.error().message.starts_with("splits overlap")) return done;
+  query.plan.nested = false;
+  return execute_once(table, query, options, sink);
 }
 
 }  // namespace
