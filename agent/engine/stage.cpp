@@ -67,6 +67,7 @@ class PlanFold final : public Fold {
     return {};
   }
 
+  // A nested partial counts no grouped rows, so it is none, and the plain plan is judged in its place.
   [[nodiscard]] bool is_summary() const override {
     const auto* grouping = std::get_if<Grouping>(&plan_.steps.front().operation);
     if (grouping == nullptr || std::ranges::any_of(grouping->aggregates, &AggregateCall::is_listed)) return false;

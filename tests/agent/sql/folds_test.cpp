@@ -180,6 +180,25 @@ TEST_CASE("under LIMIT, a split that cannot beat the rows so far is not needed")
   CHECK(needs("SELECT x FROM t ORDER BY x DESC NULLS FIRST LIMIT 5", {{.high = std::int64_t{94}}}));
 }
 
+TEST_CASE("no partial that carries single readings passes for a summary") {
+  const Table table = counting(100);
+  const auto is_summary = [&](const std::string& query) {
+    const auto stage = must(prepare(table, query));
+    const auto fold = stage->make_fold(roomy());
+    must(fold->map(table.split(stage->scan(), 0, 100)));
+    drained(*fold);
+    return fold->is_summary();
+  };
+  CHECK(is_summary("SELECT lag(sum(x)) OVER () FROM t GROUP BY hour(ts)"));
+  for (const char* query :
+       {"SELECT DISTINCT ts, x FROM t", "SELECT median(x) FROM t", "SELECT delta(counter_agg(ts, x)) FROM t",
+        "SELECT count(*) FROM t JOIN t AS u USING (ts)",
+        "SELECT sum(s) FROM (SELECT sum(x) AS s FROM t GROUP BY meter, ts) AS u",
+        "SELECT sum(s) FROM (SELECT lag(x) OVER (PARTITION BY meter ORDER BY ts) AS s FROM t) AS u"}) {
+    CHECK_MESSAGE(!is_summary(query), query);
+  }
+}
+
 TEST_CASE("a job that gives no row for long can still be stopped") {
   const Table table = counting(3000);
   const auto stage = must(prepare(table, "SELECT count(*) FROM t, t AS u WHERE t.x + u.x < 0"));

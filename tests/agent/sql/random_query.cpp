@@ -52,7 +52,8 @@ const std::map<char, Rule> kGrammar{
      {"meter|state|node|'m1'|'on'",
       "coalesce(@s, @s)|CASE WHEN @b THEN @s ELSE @s END|@i::VARCHAR|(@s \\ @s)|concat(@s, ' ', "
       "@i)|upper(@s)|lower(@s)|"
-      "substring(@s, @j, abs(@j))|substr(@s, @j)|left(@s, @j)|right(@s, @j)|trim(@s, 'mÄn')|ltrim(' ' \\ @s)|rtrim(@s, "
+      "substring(@s, greatest(@j, -1), abs(@j))|substr(@s, @j)|left(@s, @j)|right(@s, @j)|trim(@s, 'mÄn')|ltrim(' ' \\ "
+      "@s)|rtrim(@s, "
       "@s)|"
       "replace(@s, @p, @s)|lpad(@s, @j, 'äb')|rpad(@s, @j, '-')|split_part(@s, @p, @j)|strftime(@t, '%Y-%m-%d %H:%M %a "
       "%j')|"
