@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t kImportBufferBytes = 2U << 20;  // Most imports stay under it, and never touch the card.
 constexpr std::size_t kJobBufferBytes = 128U << 10;
 
-// Jobs leave collection a tenth of the disk, or this much of a large one: weeks of a gateway's readings.
+// Jobs leave collection a quarter of the disk, or this much of a large one: weeks of a gateway's readings, and more
+// than the room below which kept copies are given up.
 constexpr std::uint64_t kMostSparedBytes = 500'000'000;
 
 }  // namespace
@@ -36,7 +37,7 @@ Result<> Spool::append(std::span<const std::byte> bytes) {
 Result<> Spool::check_room() const {
   struct statvfs disk{};
   if (::fstatvfs(file_, &disk) != 0) return fail_errno("cannot measure the disk of " + folder_.string());
-  const std::uint64_t spared = std::min(std::uint64_t{disk.f_blocks} * disk.f_frsize / 10, kMostSparedBytes);
+  const std::uint64_t spared = std::min(std::uint64_t{disk.f_blocks} * disk.f_frsize / 4, kMostSparedBytes);
   if (std::uint64_t{disk.f_bavail} * disk.f_frsize >= spared + pending_.size()) return {};
   return fail(Errc::limit,
               "the job outgrew the memory cap, and the disk of {} is down to the {} that is kept for new readings; ask "

@@ -17,6 +17,10 @@ constexpr double kClearlyFaster = 1.25;    // Beyond the error of two measured r
 
 constexpr std::size_t kMaxHubs = 32;  // Near the square root of the largest fleet.
 
+// A reducer holds its encoded output until that has left, so this is an eighth of the usual memory cap. Only the owner
+// can take in a result of any size.
+constexpr double kMaxReducedBytes = 8e6;
+
 constexpr double kPlanningRoundTrips = 2;  // The report and the route, then one more hop.
 constexpr double kPlanningSeconds = 0.02;  // Waiting for the second partial, which shows what the keys share.
 
@@ -46,6 +50,12 @@ struct Capacity {
   double speed = 0;
 };
 
+bool overfills_a_reducer(const MergePlan& plan) {
+  return std::any_of(plan.levels.begin() + 1, plan.levels.end(), [](const std::vector<Hop>& level) {
+    return std::ranges::any_of(level, [](const Hop& hop) { return hop.bytes > kMaxReducedBytes; });
+  });
+}
+
 class Planner {
  public:
   explicit Planner(const MergeView& view) : view_(view) {
@@ -71,6 +81,7 @@ class Planner {
     std::optional<MergePlan> best;
     if (senders_.size() < 2) return best;
     const auto consider = [&](MergePlan plan) {
+      if (overfills_a_reducer(plan)) return;
       if (!best || plan.seconds < kNoticeableShare * best->seconds) best = std::move(plan);
     };
     const std::vector<NodeId> ranked = ranked_reducers();

@@ -71,6 +71,8 @@ TEST_CASE("the cost model chooses the shape") {
       {"keys that no two nodes share", {links(0.1, 100, 8), 1, false}, MergeShape::direct},
       {"a root link that no sender can fill", {links(1, 1, 16)}, MergeShape::direct},
       {"a slow root among peers that are little faster", {links(0.5, 1, 16)}, MergeShape::partitioned},
+      {"partials too large for one reducer", {links(0.1, 100, 8), 20}, MergeShape::partitioned},
+      {"partials too large for eight", {links(0.1, 100, 8), 100}, MergeShape::direct},
       {"one sender", {links(0.1, 100, 1)}, MergeShape::direct},
   };
   for (const auto& c : cases) {
