@@ -14,9 +14,6 @@ constexpr std::uint32_t kMaxQueuedTasks = 1U << 20;  // A terabyte on one node; 
 // Every slot of the largest machine, with its backups. Each is weighed against every node, so further ones wait.
 constexpr std::size_t kMaxOpenAttempts = std::size_t{4} * kMaxSlots;
 
-// Before any task has ended, its output is taken to be this many times its input: a loan can wait, but not be undone.
-constexpr double kUnknownOutputShare = 8;
-
 constexpr BytesPerSecond kKeptInputRate{1e10};  // Only the names of the splits cross the link.
 
 // No machine works outside these, in bytes a second, and within them no sum or quotient of a plan overflows.
@@ -154,17 +151,17 @@ StageView StageBoard::view(const FleetView& fleet, const wire::BriefT& brief) co
 
 void StageBoard::charge_newcomers(StageView& view, const FleetView& fleet, NodeId owner) const {
   std::optional<double> output;
-  double task_bytes = 0;
+  double input = 0;  // Stands for the output until a task has ended: a loan can wait, but not be undone.
   for (const NodeLoad& node : view.nodes) {
     const wire::ReportT& report = *workers_.at(node.id).report;
     if (is_measured(report.speed)) output = std::max(output.value_or(0), static_cast<double>(report.first_output));
-    task_bytes = std::max(task_bytes, node.task_bytes());
+    input = std::max(input, node.queued.bytes);
   }
   for (NodeLoad& node : view.nodes) {
     const bool has_had_work =
         node.queued.tasks + node.in_hand.tasks > 0 || is_measured(workers_.at(node.id).report->speed);
     if (node.id == owner || has_had_work) continue;
-    node.delivery_seconds = output.value_or(kUnknownOutputShare * task_bytes) / fleet.access(node.id).up.value;
+    node.delivery_seconds = output.value_or(input) / fleet.access(node.id).up.value;
   }
 }
 

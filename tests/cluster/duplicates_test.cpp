@@ -49,7 +49,7 @@ TEST_CASE("a meter may move, but its backfill on the second node is refused unti
   CHECK_CONTAINS(refusal(fleet, "n1"), "on n2 and on n3");
 
   fleet.output("n2", "gridfold drop readings --yes");
-  CHECK_CONTAINS(fleet.output("n3", "gridfold drop readings --yes 2>&1"), "another table name");
+  CHECK_CONTAINS(fleet.output("n3", "gridfold drop readings --yes 2>&1"), "gridfold forget");
   CHECK_CONTAINS(refusal(fleet, "n1"), "there is no table readings");
   for (const std::string_view node : {"n2", "n3"})
     fleet.output(node, "gridfold import own import.csv --key meter,node");

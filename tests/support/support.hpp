@@ -60,5 +60,9 @@ Error must_fail(const Result<T>& result) {
 
 }  // namespace gridfold::test
 
-#define CHECK_CONTAINS(text, part) \
-  CHECK_MESSAGE(std::string(text).find(part) != std::string::npos, "in: ", std::string(text))
+// Evaluates `text` once: doctest works out a message late, under a lock that a nested check would wait for.
+#define CHECK_CONTAINS(text, part)                                                 \
+  do {                                                                             \
+    const std::string whole_text(text);                                            \
+    CHECK_MESSAGE(whole_text.find(part) != std::string::npos, "in: ", whole_text); \
+  } while (false)

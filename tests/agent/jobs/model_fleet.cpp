@@ -199,12 +199,14 @@ sim::Action ModelFleet::arrival(NodeId from, const JobEnvelope& envelope) {
 }
 
 void ModelFleet::send_control(NodeId from, JobEnvelope envelope) {
+  if (!nodes_.contains(envelope.to)) return;  // A tampered message can name anyone.
   const Instant due = agenda.now() + link(from, envelope.to).round_trip / 2;
   links.send({from, envelope.to, ModelLinks::Lane::control}, due, arrival(from, envelope), {});
 }
 
 // Bulk messages queue on both links, and the others pass them.
 void ModelFleet::send_bulk(NodeId from, JobEnvelope envelope, double bytes, sim::Action on_receipt) {
+  if (!nodes_.contains(envelope.to)) return;
   bulk_bytes_sent += bytes;
   const auto pass = [&](Instant& free, NodeId node) {
     return free = std::max(free, agenda.now()) + from_seconds(bytes / 1e6 / nodes_.at(node).model.mb_s);
