@@ -106,8 +106,8 @@ Result<Join> checked(const wire::JoinStepT& in, std::span<const ValueType> left)
     if (type > wire::ValueType::MAX) return damaged();
     out.right.push_back(static_cast<ValueType>(type));
   }
-  const bool fits =
-      in.keys <= std::min(left.size(), out.right.size()) && left.size() + out.right.size() <= std::size_t{2} * kMaxColumns;
+  const bool fits = in.keys <= std::min(left.size(), out.right.size()) &&
+                    left.size() + out.right.size() <= std::size_t{2} * kMaxColumns;
   if (!fits || !std::ranges::equal(left.first(in.keys), std::span(out.right).first(in.keys))) return damaged();
   return out;
 }

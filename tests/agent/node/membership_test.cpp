@@ -22,7 +22,7 @@ TEST_CASE("any node can tell what every node holds and what every link carries, 
     const FleetStatus status = cluster["n4"].status();
     const auto rates =
         std::ranges::count_if(status.links, [](const LinkStatus& link) { return link.rate.has_value(); });
-    return rates == 12 && status.nodes[2].vitals == Vitals{.holdings = {{"readings", 42}}};
+    return rates == 12 && status.nodes[2].vitals.value_or(Vitals{}).holdings == std::vector<Holding>{{"readings", 42}};
   }));
   CHECK(cluster["n4"].status().self == "n4");
 
