@@ -91,7 +91,7 @@ void StageRun::on_roster(const wire::RosterT& roster, Instant now) {
   for (const std::uint32_t node : roster.cut_off) book_.dismiss(NodeId{node});
 }
 
-// A node may be retired while it is waited for.
+// A node may be removed while it is waited for. Another may then hold its rows, so all members are asked afresh.
 void StageRun::forget_former_members(const wire::RosterT& roster) {
   std::set<NodeId> former = scope_.only;
   for (const wire::RosterEntryT& entry : roster.members) former.erase(NodeId{entry.node});
@@ -99,6 +99,7 @@ void StageRun::forget_former_members(const wire::RosterT& roster) {
     if (book_.is_settled(node) || awaited_.erase(node) == 0) continue;
     heard_.erase(node);
     context_.attendance.forget(node);
+    context_.spoiled = context_.spoiled || context_.order.only.empty();
   }
 }
 

@@ -100,6 +100,19 @@ TEST_CASE_FIXTURE(PowersOfTwo, "a node that restarts before anyone notices is co
   }
 }
 
+TEST_CASE_FIXTURE(PowersOfTwo, "a job that waits for a node gets the rows of its replacement") {
+  CHECK(output("n1", R"sh(
+    printf 'ts,meter,kw\n2024-01-01 00:00,m3,8\n' | gridfold import --data new t -
+    gridfold lab kill lab n4
+    until gridfold status | grep -q '^n4 .*DOWN'; do sleep 0.1; done
+    gridfold sql --format csv --wait 2min 'SELECT sum(kw) AS kw FROM t' & job=$!
+    sleep 0.5
+    gridfold join "$(gridfold invite)" --data new --replace n4 --dial-out-only
+    gridfold agent --data new >agent.log 2>&1 &
+    trap "kill -KILL $!" EXIT
+    wait $job)sh") == "kw\n15\n");
+}
+
 // It holds no rows, so the answer is the same whether it dies before, during or after its part.
 TEST_CASE("a job survives the death of a node that was running its tasks") {
   const LabFleet fleet(
