@@ -35,7 +35,7 @@ std::string format_bytes(double bytes) {
   if (bytes < 999.5) return fmt::format("{:.0f} B", bytes);
   constexpr std::array kUnits{"kB", "MB", "GB", "TB"};
   std::size_t unit = 0;
-  for (bytes /= 1000; bytes >= 999.5 && unit + 1 < kUnits.size(); bytes /= 1000) ++unit;
+  for (bytes /= 1000; bytes >= 999.5 && unit + 1 < kUnits.size(); ++unit) bytes /= 1000;
   return with_unit(bytes, kUnits[unit]);
 }
 

@@ -24,7 +24,7 @@ std::optional<std::int64_t> time_code(std::string_view text) {
   const int hours = scanner.digits(1, 2);
   const int minutes = scanner.skip('h') || scanner.skip('H') ? scanner.digits(0, 2) : 0;
   if (hours < 0 || hours > 23 || minutes > 59 || !scanner.at_end()) return std::nullopt;
-  return (hours * 60 + minutes) * (behind ? -60 : 60) * kNanosPerSecond;
+  return kNanosPerSecond * (hours * 60 + minutes) * (behind ? -60 : 60);
 }
 
 // Reads on after a fault, which is kept, so that each line of the format is one line here.

@@ -100,7 +100,7 @@ class Application {
       for (auto host = token_.hosts.begin(); host != token_.hosts.end(); ++host) {
         const Result<wire::ReplyT> reply = ask(*host, {}, timeout);
         if (reply) {
-          const Peer found = *host;
+          Peer found = std::move(*host);
           token_.hosts.erase(host);
           return found;
         }

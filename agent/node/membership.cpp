@@ -101,7 +101,7 @@ class LiveMembership final : public Membership, private Seat {
     monitor_->send_heartbeat();
     const Duration grace = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
     requests_.ask({.kind = Kind::status}, grace, [this, done = std::move(done)](Result<wire::ReplyT> reply) {
-      FleetStatus status = status_from(reply ? std::move(reply->members) : monitor_->statuses(), record());
+      FleetStatus status = status_from(reply ? reply->members : monitor_->statuses(), record());
       status.self = record().name_of(self_);
       status.term = raw(term());
       if (seen_coordinator_) status.coordinator = record().name_of(*seen_coordinator_);

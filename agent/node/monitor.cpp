@@ -108,7 +108,7 @@ std::vector<wire::MemberStatusT> Monitor::statuses() const {
     status.name = member.name;
     status.address = member.dial_out_only ? "" : member.address;
     status.link_fault = reach_.fault_of(id);
-    if (const std::optional<double> ahead = clock_ahead(id)) status.clock_ahead = *ahead;
+    status.clock_ahead = clock_ahead(id);
     status.up = hears(id);
     status.voter = election_.is_settled_voter(id);
     status.heard = std::make_unique<wire::HeartbeatT>(to_wire(heard));

@@ -82,7 +82,7 @@ class Node final : public Service {
     JobRequest job = request;
     job.local = job.local || !membership_;
     if (!job.local) GRIDFOLD_TRY(check_allowance());
-    if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](auto done) { done(admit_job(*membership_, job)); }));
+    if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](const auto& done) { done(admit_job(*membership_, job)); }));
     Result<JobReport> report = drive_job(
         {loop_, *host_, *store_, budget_, catalog_, duplicates_, [this] { return status(); }}, job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
@@ -138,7 +138,7 @@ class Node final : public Service {
   }
 
   Result<FleetStatus> status() override {
-    auto status = on_loop<FleetStatus>([this](auto done) {
+    auto status = on_loop<FleetStatus>([this](const auto& done) {
       if (membership_) return membership_->status(done);
       done({.self = config_.name, .nodes = {{.name = config_.name, .up = true, .vitals = vitals()}}});
     });
@@ -150,12 +150,12 @@ class Node final : public Service {
 
   Result<std::string> invite(const InviteRequest& request) override {
     GRIDFOLD_TRY(check_in_cluster());
-    return on_loop<Result<std::string>>([&](auto done) { membership_->invite(request, done); });
+    return on_loop<Result<std::string>>([&](const auto& done) { membership_->invite(request, done); });
   }
 
   Result<std::string> change_cluster(const ClusterOrder& order) override {
     GRIDFOLD_TRY(check_in_cluster());
-    return on_loop<Result<std::string>>([&](auto done) { membership_->change_cluster(order, done); });
+    return on_loop<Result<std::string>>([&](const auto& done) { membership_->change_cluster(order, done); });
   }
 
  private:
@@ -197,14 +197,14 @@ class Node final : public Service {
 
   Result<> check_allowance() {
     if (config_.monthly_mb == 0) return {};
-    const auto own = on_loop<std::optional<Allowance>>([this](auto done) { done(membership_->allowance()); });
+    const auto own = on_loop<std::optional<Allowance>>([this](const auto& done) { done(membership_->allowance()); });
     if (!own || !own->exhausted) return {};
     return fail(Errc::limit, "{} is {}; ask on another node, or with --local", config_.name, describe(*own));
   }
 
   // A line for each node that jobs leave out for its cap on traffic, and which would otherwise seem to be down.
   std::string capped_nodes() {
-    const auto may_have_any = [this](auto done) {
+    const auto may_have_any = [this](const auto& done) {
       done(membership_->coordinator() &&
            std::ranges::any_of(membership_->record().members, [](const auto& entry) { return entry.second.metered; }));
     };
@@ -259,7 +259,7 @@ class Node final : public Service {
   }
 
   Result<std::optional<TableSchema>> recorded_table(const std::string& name, const std::optional<Bytes>& proposal) {
-    const auto ask = [&](auto done) { membership_->table_definition(name, proposal, done); };
+    const auto ask = [&](const auto& done) { membership_->table_definition(name, proposal, done); };
     GRIDFOLD_ASSIGN(const std::optional<Bytes> recorded, on_loop<Result<std::optional<Bytes>>>(ask));
     if (!recorded) return std::nullopt;
     return decode_schema(*recorded);

@@ -56,7 +56,7 @@ FleetStatus status_from(const std::vector<wire::MemberStatusT>& members, const R
     status.nodes.push_back({member.name, member.address, member.up, member.voter, std::move(heard.vitals)});
     status.nodes.back().link_fault = member.link_fault;
     if (member.clock_ahead && std::isfinite(*member.clock_ahead))
-      status.nodes.back().clock_ahead_s = *member.clock_ahead;
+      status.nodes.back().clock_ahead_s = member.clock_ahead;
     add_recorded(status.nodes.back(), NodeId{member.id}, record);
     for (const LinkMeasurement& link : heard.links) {
       if (names.contains(link.peer))

@@ -13,7 +13,7 @@ namespace {
 template <class T>
 T member(const ProtobufCMessage& message, unsigned offset) {
   T value;
-  std::memcpy(&value, reinterpret_cast<const char*>(&message) + offset, sizeof(T));
+  std::memcpy(static_cast<void*>(&value), reinterpret_cast<const char*>(&message) + offset, sizeof(T));
   return value;
 }
 

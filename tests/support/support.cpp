@@ -60,8 +60,13 @@ Finished run_shell(const std::string& command) {
   const fs::path err = scratch.path() / "err";
   const std::string redirected =
       fmt::format("({}\n) </dev/null >{} 2>{}", command, shell_quoted(out.native()), shell_quoted(err.native()));
-  const int status = std::system(redirected.c_str());
+  const int status = std::system(redirected.c_str());  // NOLINT(bugprone-command-processor): its very purpose.
   return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1, .out = read_file(out), .err = read_file(err)};
+}
+
+void check_contains(std::string_view text, std::string_view part, const char* file, int line) {
+  CHECK_MESSAGE(text.find(part) != std::string_view::npos,
+                fmt::format("{}:{}: no '{}' in: {}", file, line, part, text));
 }
 
 std::string shell_quoted(std::string_view word) {

@@ -44,6 +44,8 @@ struct Finished {
 [[nodiscard]] Finished run_shell(const std::string& command);
 [[nodiscard]] std::string shell_quoted(std::string_view word);
 
+void check_contains(std::string_view text, std::string_view part, const char* file, int line);
+
 // The value; an error ends the test case with its message.
 template <class T>
 T must(Result<T> result) {
@@ -60,9 +62,4 @@ Error must_fail(const Result<T>& result) {
 
 }  // namespace gridfold::test
 
-// Evaluates `text` once: doctest works out a message late, under a lock that a nested check would wait for.
-#define CHECK_CONTAINS(text, part)                                                 \
-  do {                                                                             \
-    const std::string whole_text(text);                                            \
-    CHECK_MESSAGE(whole_text.find(part) != std::string::npos, "in: ", whole_text); \
-  } while (false)
+#define CHECK_CONTAINS(text, part) ::gridfold::test::check_contains(text, part, __FILE__, __LINE__)

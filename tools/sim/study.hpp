@@ -34,7 +34,7 @@ struct Series {
   std::vector<Figures> runs;  // One for each seed.
 
   template <class Figure>
-  [[nodiscard]] double mean(Figure figure) const {
+  [[nodiscard]] double mean(const Figure& figure) const {
     double sum = 0;
     for (const Figures& run : runs) sum += std::invoke(figure, run);
     return sum / static_cast<double>(runs.size());

@@ -36,7 +36,8 @@ InfluxReply influx_error(unsigned status, std::string_view message) {
 ByteSource within_write_limit(ByteSource source) {
   return [source = std::move(source), total = std::uint64_t{0}](std::span<char> into) mutable -> Result<std::size_t> {
     GRIDFOLD_ASSIGN(const std::size_t count, source(into));
-    if ((total += count) <= kMaxWriteBytes) return count;
+    total += count;
+    if (total <= kMaxWriteBytes) return count;
     return fail(Errc::limit, "the request is longer than {}; send smaller batches", format_bytes(kMaxWriteBytes));
   };
 }

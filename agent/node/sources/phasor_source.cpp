@@ -34,7 +34,7 @@ class PhasorClient {
     while (outcome && !source_.is_stopped()) outcome = tick().and_then([this] { return read_for_a_tick(); });
     std::ignore = command(PhasorCommand::stop);  // Over UDP, nothing else tells the device.
     return outcome.map_error(
-        [this](Error error) { return Error{error.code, settings_.address.text() + ": " + error.message}; });
+        [this](const Error& error) { return Error{error.code, settings_.address.text() + ": " + error.message}; });
   }
 
  private:

@@ -25,7 +25,7 @@ TEST_CASE("only what the keeper lacks is sent, across restarts of either end") {
   CopyFleet fleet({"a", "b"}, 1);
   write_splits(fleet[1].own, 0, 20);
   for (const std::uint32_t node : {1U, 2U}) {
-    while (fleet.parcels < 7 * node) {
+    while (fleet.parcels < std::uint64_t{7} * node) {
       if (!fleet.deliver()) fleet.tick(1s);
     }
     CHECK(fleet.keepers().empty());

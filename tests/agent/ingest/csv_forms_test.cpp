@@ -137,7 +137,7 @@ TEST_CASE("a column for each hour is a row for each hour, however it is headed")
     }
     INFO(header);
     Importer importer;
-    importer.import(header + "\n" + row, {.zone = "Europe/Berlin", .renames = {"value=kwh"}});
+    importer.import(fmt::format("{}\n{}", header, row), {.zone = "Europe/Berlin", .renames = {"value=kwh"}});
     CHECK(importer.table() ==
           "ts meter:VARCHAR kwh\n2024-03-30T23:00:00Z|a|0\n2024-03-31T01:00:00Z|a|3\n2024-03-31T21:00:00Z|a|23\n");
   }

@@ -36,8 +36,10 @@ TEST_CASE("all sixteen number formats give the same reading") {
     Heard heard;
     const std::string frequency = (format & 8) != 0 ? floats(49.98F, 1.5) : words({-20, 150});
     const std::string analog = (format & 4) != 0 ? floats(-3, 0).substr(0, 4) : words({-3});
-    heard.stream.feed(config_frame(format) +
-                      phasor_frame(0, 2, words({0x2000}) + phasors[format % 4] + frequency + analog + words({5})));
+    heard.stream.feed(
+        config_frame(format) +
+        phasor_frame(0, 2,
+                     fmt::format("{}{}{}{}{}", words({0x2000}), phasors[format % 4], frequency, analog, words({5}))));
     CHECK(heard.times == std::vector<std::int64_t>{2'250'000'000});
     CHECK(heard.last.at("va_deg") == doctest::Approx(-53.13).epsilon(1e-4));
     const std::map<std::string, double> exact{{"va_mag", 5},    {"hz", 49.98}, {"rocof", 1.5}, {"analog_1", -3},
