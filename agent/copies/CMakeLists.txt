@@ -1,4 +1,4 @@
 gridfold_library(copies
-  SOURCES copy_port.cpp keeper.cpp keeper_choice.cpp origin.cpp origin_fetch.cpp origin_send.cpp
+  SOURCES copy_port.cpp keeper.cpp keeper_choice.cpp origin.cpp origin_fetch.cpp origin_loss.cpp origin_send.cpp
   PUBLIC gridfold_schema
   PRIVATE PkgConfig::xxhash)

@@ -28,15 +28,22 @@ Origin::Origin(OriginSettings settings, Shelf& shelf, const Surroundings& around
       around_(around),
       output_(output),
       bytes_(static_cast<double>(settings_.bytes_per_day), 24h, now),
+      started_(now),
       idle_at_(now),
-      exchanges_(seed) {}
+      exchanges_(seed) {
+  for (const auto& [name, wanted] : settings_.keepers) tables_[name].wanted = wanted;
+  for (const std::string& name : settings_.lacking) tables_[name].needs_census = true;
+}
 
 Result<> Origin::load(Instant now) {
-  for (const auto& [name, wanted] : settings_.keepers) tables_[name].wanted = wanted;
   GRIDFOLD_ASSIGN(const auto notes, shelf_.notes());
   for (const auto& [name, bytes] : notes) {
     // Without its note every copy is foreign, which loses nothing.
-    if (bytes.empty()) std::ignore = shelf_.save_note(name, {});
+    if (bytes.empty() && settings_.keepers.contains(name)) {
+      tables_[name].needs_census = true;
+    } else if (bytes.empty()) {
+      std::ignore = shelf_.save_note(name, {});
+    }
     const auto note = unpack<wire::OriginNoteT>(bytes, "a note").value_or(wire::OriginNoteT{});
     Table& table = tables_[name];
     table.as_of = note.as_of;
@@ -64,7 +71,9 @@ Result<> Origin::save(const std::string& name, Instant now) {
   if (saved || saved.error().code != Errc::conflict) return saved;
   for (auto& [peer, tie] : table.ties) {
     // A table that has been dropped since stays dropped.
-    if (table.wanted > 0) tie = {.unsure_since = now, .reminded = true, .foreign = tie.foreign};
+    if (table.wanted == 0) continue;
+    const bool foreign = tie.foreign || tie.kept != 0 || tie.offered != 0;
+    tie = {.unsure_since = now, .reminded = tie.may_hold_any(), .awaited = tie.awaited, .foreign = foreign};
   }
   GRIDFOLD_TRY(shelf_.save_note(name, {}));
   return saved;
@@ -111,6 +120,7 @@ void Origin::on_held(NodeId from, const wire::CopyMessageT& message, Instant now
   if (!tie.unsure_since || message.exchange != tie.question || tie.question == 0) return;
   const wire::CopyHeldT& held = *message.body.AsCopyHeld();
   tie.unsure_since.reset();
+  tie.awaited = false;
   tie.question = 0;
   tie.heard = now;
   tie.asking = {};
@@ -160,9 +170,11 @@ void Origin::tick(Instant now) {
     const auto revision = revisions.find(name);
     table.wanted = revision != revisions.end() && settings_.keepers.contains(name) ? settings_.keepers.at(name) : 0;
     table.changed = table.wanted > 0 && table.revision != revision->second;
+    if (now > started_ + kKeeperGrace) table.needs_census = false;
+    watch_note(name, revision != revisions.end() ? revision->second : 0, now);
     choose_keepers(table, now);
     ask(name, table, now);
-    turns.push_back(name);
+    if (!table.voided) turns.push_back(name);
   }
   std::ranges::rotate(turns, std::ranges::upper_bound(turns, last_served_));
   for (const std::string& name : turns) {
@@ -174,9 +186,12 @@ void Origin::tick(Instant now) {
 }
 
 void Origin::choose_keepers(Table& table, Instant now) {
+  for (auto& [peer, tie] : table.ties) {
+    if (now > tie.unsure_since.value_or(now) + kKeeperGrace) tie.awaited = false;
+  }
   std::erase_if(table.ties, [&](const auto& entry) {
     const auto& [peer, tie] = entry;
-    const bool never_answered = !tie.may_hold_any() && !tie.is_fit(now);
+    const bool never_answered = !tie.may_hold_any() && !tie.awaited && !tie.is_fit(now);
     return never_answered || !around_.peers.contains(peer);
   });
   const auto is_fit = [&](NodeId peer) {
@@ -225,7 +240,15 @@ std::string Origin::outstanding(const Table& table) const {
   const std::string problem = table.problem.empty() ? "" : ": " + table.problem;
   for (const auto& [peer, tie] : table.ties) {
     if (tie.foreign) return fmt::format("restoring from {}{}", name_of(peer), problem);
-    if (tie.unrepaired) return fmt::format("held up by a damaged split that {} cannot repair", name_of(peer));
+    if (tie.awaited) return fmt::format("waiting to hear whether {} keeps a copy", name_of(peer));
+  }
+  if (table.needs_census || table.voided) return "looking for a copy to restore from";
+  for (const auto& [peer, tie] : table.ties) {
+    if (!tie.unrepaired) continue;
+    return fmt::format(
+        "held up by a damaged split that the copy on {} has no match for; gridfold check --discard gives the split up, "
+        "and then restores every row that the copy has",
+        name_of(peer));
   }
   if (table.keepers.size() < table.wanted) return "too few nodes at other sites can keep it" + problem;
   for (const NodeId keeper : table.keepers) {
@@ -239,9 +262,9 @@ std::string Origin::outstanding(const Table& table) const {
 std::map<std::string, TableProgress> Origin::progress() const {
   std::map<std::string, TableProgress> all;
   for (const auto& [name, table] : tables_) {
-    TableProgress& progress = all[name] = {outstanding(table)};
+    TableProgress& progress = all[name] = {outstanding(table), table.needs_census || table.voided};
     for (const auto& [peer, tie] : table.ties) {
-      progress.restoring |= tie.foreign;
+      progress.restoring |= tie.foreign || tie.awaited;
       if (tie.splits && !tie.unsure_since && !tie.damaged) progress.kept[peer] = tie.splits;
     }
   }

@@ -31,6 +31,13 @@ struct OriginSettings {
   NodeId self{};
   std::map<std::string, std::uint32_t> keepers;  // How many each table should have; none unless listed.
   std::uint64_t bytes_per_day = 0;
+  std::set<std::string> lacking;  // Tables that may have lost readings since the node last ran.
+};
+
+// What the fleet's status says of this node's copies.
+struct CopyCensus {
+  std::map<std::string, std::set<NodeId>> keepers;  // By table.
+  std::set<NodeId> unheard;                         // Nobody knows what these keep.
 };
 
 struct TableProgress {
@@ -52,7 +59,11 @@ class Origin {
   void on_lost(NodeId peer, Instant now);
   void tick(Instant now);
 
-  [[nodiscard]] std::map<std::string, TableProgress> progress() const;
+  // A table that may lack readings counts as restoring until a census, and then until those it points to have answered.
+  [[nodiscard]] bool needs_census() const;
+  void take_census(const CopyCensus& census, Instant now);
+
+  [[nodiscard]] std::map<std::string, TableProgress> progress() const;  // Also before `load`.
 
  private:
   // What is known of one peer's copy of one table.
@@ -68,6 +79,7 @@ class Origin {
     std::uint64_t incarnation = 0;
 
     bool reminded = false;
+    bool awaited = false;  // The table may lack readings, and its answer will tell.
     bool foreign = false;
     SplitNames merged;  // Of the foreign copy, so far.
     bool damaged = false;
@@ -89,6 +101,9 @@ class Origin {
     std::optional<std::uint64_t> revision;
     std::uint64_t digest = 0;  // At `revision`.
     bool changed = false;      // Since `revision`.
+    bool needs_census = false;
+    bool voided = false;                          // Its note is void, and the next tick acts on that.
+    std::optional<std::uint64_t> note_read_at{};  // The revision; 0 for no table.
     std::string problem;
     Bucket rounds{kRoundBurst, kRoundBurst * kRoundGap, Instant{}};
   };
@@ -117,6 +132,10 @@ class Origin {
   [[nodiscard]] std::string outstanding(const Table& table) const;
   [[nodiscard]] std::string name_of(NodeId peer) const;
 
+  // origin_loss.cpp
+  [[nodiscard]] bool renew_note(const std::string& name, Instant now);
+  void watch_note(const std::string& name, std::uint64_t revision, Instant now);
+
   // origin_send.cpp
   [[nodiscard]] bool is_idle(Instant now) const;
   [[nodiscard]] Result<> start_sending(const std::string& name, Table& table, Instant now);
@@ -138,6 +157,7 @@ class Origin {
   std::optional<Transfer> transfer_;  // One at a time, which bounds memory and the load on the link.
   std::string last_served_;           // Tables take turns.
   Bucket bytes_;
+  Instant started_;
   Instant idle_at_;
   std::uint64_t exchanges_;
 };

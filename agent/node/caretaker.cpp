@@ -139,6 +139,7 @@ Result<> Caretaker::expire(const std::string& table, std::uint32_t keep_days, st
   while (!is_stopping()) {
     GRIDFOLD_ASSIGN(const std::uint64_t rows, upkeep_.expire_some(table, now - kept, kept / kGraceShare));
     if (rows == 0) break;
+    if (logs_) log_event("table {}: deleted {} rows past keep_days = {}", table, rows, keep_days);
   }
   return {};
 }

@@ -45,6 +45,7 @@ TEST_CASE("a copy never counts beside its origin, stands in for it when asked, a
   CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,2,6\n");
   CHECK_CONTAINS(fleet.output("n2", "gridfold status"), "kept by");
 
+  fleet.await_status("n4", [](const nlohmann::json& seen) { return seen["nodes"][3]["recorded_rows"].contains("t"); });
   fleet.output("n1", "gridfold lab kill lab n4; rm lab/n4/store.sqlite*");
   fleet.await_status("n1", [](const nlohmann::json& seen) { return seen["nodes"][3]["up"] == false; });
   CHECK(fleet.run("n2", "gridfold sql 'SELECT count(*) FROM t'").status == 3);
@@ -59,6 +60,7 @@ TEST_CASE("a copy never counts beside its origin, stands in for it when asked, a
   fleet.output("n2", "gridfold drop t --yes");
 
   fleet.start_n4();
+  CHECK(fleet.sql("n2", kByNode, "--wait 60s") == "node,n,kw\nn1,1,1\nn4,2,6\n");
   fleet.import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:30,b,8\n");
   fleet.await_copy(3);
   CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,3,14\n");

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "agent/store/store_shelf.hpp"
+
 namespace gridfold {
 
 Seats::Seats(const Record& record) {
@@ -26,6 +28,19 @@ copies::TableProgress CopyBook::progress(const std::string& table) const {
   copies::TableProgress progress = progress_.at(table);
   for (auto& [seat, splits] : std::exchange(progress.kept, {})) progress.kept[seats_->member_in(seat)] = splits;
   return progress;
+}
+
+// A discard voids the table's note in its own commit, which is sooner than the origin can know.
+Result<> CopyBook::check_whole(Store& own, const std::string& table) const {
+  std::unique_lock lock(mutex_);
+  const bool is_copied = progress_.contains(table) && wants_copies(config_.table(table));
+  lock.unlock();
+  const auto notes = is_copied ? StoreShelf(own).notes() : std::map<std::string, Bytes>();
+  if (notes && notes->contains(table) && notes->at(table).empty()) {
+    return fail(Errc::missing_node, "looking for a copy to restore from (table {})", table);
+  }
+  const copies::TableProgress now = progress(table);
+  return now.restoring ? fail(Errc::missing_node, "{} (table {})", now.outstanding, table) : Result<>();
 }
 
 Result<std::shared_ptr<const Snapshot>> CopyBook::pin(NodeId origin, const Scan& scan) const {

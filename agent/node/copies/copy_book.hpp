@@ -37,6 +37,8 @@ class Seats {
   std::map<NodeId, std::string> names_;
 };
 
+[[nodiscard]] inline bool wants_copies(const TableSettings& table) { return table.copies > 1 && !table.never_export; }
+
 // Safe to use from any thread. It outlives every snapshot of its stores.
 class CopyBook {
  public:
@@ -46,6 +48,9 @@ class CopyBook {
 
   [[nodiscard]] bool never_exports(std::string_view table) const { return config_.table(table).never_export; }
   [[nodiscard]] copies::TableProgress progress(const std::string& table) const;  // Its keepers are members, not seats.
+
+  // Errc::missing_node while a copy may hold readings that the table lacks in `own`, this node's store.
+  [[nodiscard]] Result<> check_whole(Store& own, const std::string& table) const;
 
   [[nodiscard]] std::vector<TableSchema> kept_schemas() const;  // Of members' tables.
 

@@ -10,22 +10,26 @@ namespace {
 // One split of each copy is read so often, so that damage shows while the origin can still repair it.
 constexpr Duration kSplitCheckGap = std::chrono::minutes(1);
 
-copies::OriginSettings origin_settings(NodeId seat, const Config& config) {
-  copies::OriginSettings settings{.self = seat, .bytes_per_day = config.copy_mb_per_day * kMegabyte};
+copies::OriginSettings origin_settings(NodeId seat, std::set<std::string> lacking, const Config& config) {
+  copies::OriginSettings settings{
+      .self = seat, .bytes_per_day = config.copy_mb_per_day * kMegabyte, .lacking = std::move(lacking)};
   for (const auto& [name, table] : config.tables) {
-    if (table.copies > 1 && !table.never_export) settings.keepers[name] = table.copies - 1;
+    if (wants_copies(table)) settings.keepers[name] = table.copies - 1;
   }
   return settings;
 }
 
 }  // namespace
 
-CopyDesk::CopyDesk(NodeId seat, const Config& config, Store& store, CopyBook& book)
+CopyDesk::CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& config, Store& store, CopyBook& book)
     : store_(store),
       book_(book),
       own_(store),
-      origin_(origin_settings(seat, config), own_, around_, output_, std::chrono::steady_clock::now(), random_id()),
-      keeper_([this](NodeId origin) { return shelf_of(origin); }, config.copies_mb * kMegabyte, around_, output_) {}
+      origin_(origin_settings(seat, std::move(lacking), config), own_, around_, output_,
+              std::chrono::steady_clock::now(), random_id()),
+      keeper_([this](NodeId origin) { return shelf_of(origin); }, config.copies_mb * kMegabyte, around_, output_) {
+  book_.update(origin_.progress());  // Before any job can ask.
+}
 
 Result<Shelf*> CopyDesk::shelf_of(NodeId seat) {
   if (!shelves_.contains(seat)) {
@@ -70,6 +74,7 @@ CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
       keeper_.receive(peer, *message, now);
     }
   }
+  if (news.census) origin_.take_census(*news.census, now);
   if (now >= check_due_) {
     check_due_ = now + kSplitCheckGap;
     for (auto& [seat, shelf] : shelves_) shelf.check_next();
@@ -77,7 +82,7 @@ CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
   origin_.tick(now);
   keeper_.tick(now);
 
-  Outcome outcome{.output = std::exchange(output_, {})};
+  Outcome outcome{.output = std::exchange(output_, {}), .needs_census = origin_.needs_census()};
   for (const copies::KeptTable& kept : keeper_.kept()) {
     outcome.kept.push_back({news.seats->name_of(kept.origin), kept.table, kept.rows, kept.bytes, kept.as_of});
   }

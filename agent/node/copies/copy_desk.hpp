@@ -20,15 +20,18 @@ class CopyDesk {
     copies::Surroundings around;                     // Without peers, free bytes and time.
     std::optional<decltype(around.peers)> peers;     // Where they may have changed.
     std::vector<std::pair<NodeId, Bytes>> messages;  // An empty one says that messages were lost.
+    std::optional<copies::CopyCensus> census;
   };
   struct Outcome {
     copies::CopyOutput output;
     std::vector<KeptCopy> kept;
     std::vector<std::string> tables;  // The node's own that have to do with copies.
     bool in_use = true;               // Else only a message can make anything happen.
+    bool needs_census = false;
   };
 
-  CopyDesk(NodeId seat, const Config& config, Store& store, CopyBook& book);
+  // `lacking` is as in OriginSettings.
+  CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& config, Store& store, CopyBook& book);
 
   [[nodiscard]] Outcome step(News news, Instant now);
 

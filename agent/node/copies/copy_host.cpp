@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/node/log.hpp"
+#include "agent/node/member_files.hpp"
 #include "schema/limits.hpp"
 #include "schema/wire.hpp"
 
@@ -16,6 +17,40 @@ constexpr Duration kLinkRefresh = std::chrono::minutes(1);
 constexpr std::uint64_t kMaxCopyMessageBytes = 4 * std::uint64_t{kMaxSplitBytes};
 constexpr std::uint64_t kCopyMessageOverhead = 256;
 
+// The tables that may have lost readings while the node was away. None at an ordinary start.
+std::set<std::string> lacking_tables(const Membership& membership, const Config& config, const Store& store) {
+  const Member& self = *membership.record().find(membership.self());
+  const Member* const replaced = self.incarnation == 0 ? membership.record().find(self.replaces) : nullptr;
+  const auto state = load_state(store.folder());
+  const bool is_restored = state && state->standing.restored_from != WallTime{};
+  std::set<std::string> tables;
+  for (const auto& [name, table] : config.tables) {
+    const std::uint64_t recorded = self.rows.contains(name) ? self.rows.at(name) : 0;
+    const std::uint64_t held = store.table(name).value_or(StoredTable()).rows;
+    const bool has_shrunk = held < recorded / 2 || (held == 0 && recorded > 0);  // The record is that rough.
+    if (wants_copies(table) && (replaced != nullptr || is_restored || has_shrunk)) tables.insert(name);
+  }
+  if (replaced != nullptr) {
+    for (const auto& [name, rows] : replaced->rows) tables.insert(name);
+  }
+  return tables;
+}
+
+copies::CopyCensus census_from(const FleetStatus& status, const std::map<NodeId, copies::CopyPeer>& peers) {
+  copies::CopyCensus census;
+  for (const auto& [seat, peer] : peers) {
+    const auto node = std::ranges::find(status.nodes, peer.name, &NodeStatus::name);
+    if (node == status.nodes.end() || !node->vitals) {
+      census.unheard.insert(seat);
+      continue;
+    }
+    for (const KeptCopy& copy : node->vitals->kept) {
+      if (copy.origin == status.self) census.keepers[copy.table].insert(seat);
+    }
+  }
+  return census;
+}
+
 }  // namespace
 
 CopyHost::CopyHost(EventLoop& loop, Membership& membership, const Config& config, Store& store, CopyBook& book,
@@ -25,7 +60,7 @@ CopyHost::CopyHost(EventLoop& loop, Membership& membership, const Config& config
       book_(book),
       messages_(budget),
       seats_(std::make_shared<const Seats>(membership.record())),
-      desk_(seats_->seat_of(membership.self()), config, store, book),
+      desk_(seats_->seat_of(membership.self()), lacking_tables(membership, config, store), config, store, book),
       alarm_(loop, [this] { step(); }),
       thread_(loop, {.low_priority = true}) {
   alarm_.set(EventLoop::now());
@@ -87,7 +122,10 @@ copies::Surroundings CopyHost::surroundings() const {
 void CopyHost::step() {
   if (std::exchange(stepping_, true)) return;
   in_use_ = true;
-  CopyDesk::News news{.seats = seats_, .around = surroundings(), .messages = std::exchange(inbox_, {})};
+  CopyDesk::News news{.seats = seats_,
+                      .around = surroundings(),
+                      .messages = std::exchange(inbox_, {}),
+                      .census = std::exchange(census_, std::nullopt)};
   if (EventLoop::now() >= peers_due_) {
     news.peers = peers();
     peers_due_ = EventLoop::now() + kLinkRefresh;
@@ -100,6 +138,14 @@ void CopyHost::step() {
                 messages_.set(messages_.bytes() - bytes);
                 carry_out(std::move(outcome));
               });
+}
+
+void CopyHost::ask_for_census() {
+  if (!membership_.coordinator() || std::exchange(census_asked_, true)) return;
+  membership_.status([this](const FleetStatus& status) {
+    census_ = census_from(status, peers());
+    step();
+  });
 }
 
 void CopyHost::carry_out(CopyDesk::Outcome outcome) {
@@ -120,7 +166,8 @@ void CopyHost::carry_out(CopyDesk::Outcome outcome) {
   tables_ = std::move(outcome.tables);
   in_use_ = outcome.in_use;
   stepping_ = false;
-  alarm_.set(!inbox_.empty() ? EventLoop::now() : in_use_ ? EventLoop::now() + kCopyTick : kNever);
+  alarm_.set(!inbox_.empty() || census_ ? EventLoop::now() : in_use_ ? EventLoop::now() + kCopyTick : kNever);
+  if (outcome.needs_census) ask_for_census();
 }
 
 void CopyHost::describe(Vitals& vitals) const {

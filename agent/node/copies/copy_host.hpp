@@ -23,6 +23,7 @@ class CopyHost {
  private:
   void step();
   void carry_out(CopyDesk::Outcome outcome);
+  void ask_for_census();
   [[nodiscard]] copies::Surroundings surroundings() const;
   [[nodiscard]] std::map<NodeId, copies::CopyPeer> peers() const;
   [[nodiscard]] bool admit(std::uint64_t bytes);
@@ -35,6 +36,8 @@ class CopyHost {
   RecordStamp seen_;
   Instant peers_due_{};
   std::vector<std::pair<NodeId, Bytes>> inbox_;
+  std::optional<copies::CopyCensus> census_;  // For the next step.
+  bool census_asked_ = false;                 // Once is enough: only a start needs one.
   bool in_use_ = true;
   bool stepping_ = false;
   std::vector<KeptCopy> kept_;

@@ -87,13 +87,12 @@ Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, const wire::
     cut_into_tasks(pinned);
     return pinned;
   }
-  const copies::TableProgress progress = copies.progress(scan.table);
-  if (progress.restoring) return fail(Errc::missing_node, "{} (table {})", progress.outstanding, scan.table);
+  GRIDFOLD_TRY(copies.check_whole(store, scan.table));
   GRIDFOLD_TRY(check_assumed_schema(store, brief.table_schema));
   GRIDFOLD_ASSIGN(pinned.snapshot, store.pin(scan));
   cut_into_tasks(pinned);
   pinned.mobility.stays = copies.never_exports(scan.table) && pinned.snapshot->version().is_held();
-  mark_kept_tasks(pinned, progress);
+  mark_kept_tasks(pinned, copies.progress(scan.table));
   return pinned;
 }
 

@@ -199,6 +199,49 @@ TEST_CASE("a node that restarts with half its table back knows so, even while th
   CHECK(fleet[1].own.readings().size() == 5);
 }
 
+TEST_CASE("a node that may lack readings is restoring from its start, for as long as its keeper is away") {
+  CopiedFleet fleet;
+  ModelShelf store;
+  SUBCASE("with no store") {}
+  SUBCASE("from a backup") { store = fleet[1].own; }
+  write_splits(fleet[1].own, 5, 1);
+  fleet.run(5s);
+  fleet.stop(2);
+  fleet[1].settings.lacking = {"t"};
+  fleet.replace(1, store);
+  CHECK(fleet.progress().restoring);
+  fleet[1].origin->take_census({.keepers = {{"t", {NodeId{2}}}}}, fleet.now);
+  fleet.run(1h, 1min);
+  CHECK(fleet.progress().restoring);
+  fleet.start(2);
+  for (int step = 0; step < 1000 && fleet.progress().restoring; ++step) {
+    if (!fleet.deliver()) fleet.tick(1s);
+  }
+  CHECK(!fleet.progress().restoring);
+  CHECK(fleet[1].own.readings().size() == 6);
+}
+
+TEST_CASE("a node does not wait for ever for a copy that nobody is known to keep") {
+  CopyFleet fleet({"a", "b"}, 1);
+  CHECK(!fleet.progress().restoring);
+  fleet[1].settings = {.self = NodeId{1}, .lacking = {"t"}};
+  fleet.replace(1);
+  SUBCASE("all have said what they keep") { fleet[1].origin->take_census({}, fleet.now); }
+  SUBCASE("there is no census") { fleet.run(copies::kKeeperGrace + 1h, 1h); }
+  SUBCASE("one has to be asked") {
+    fleet.stop(2);
+    fleet[1].origin->take_census({.unheard = {NodeId{2}}}, fleet.now);
+    fleet.run(1min);
+    CHECK(fleet.progress().restoring);
+    SUBCASE("and answers") {
+      fleet.start(2);
+      fleet.run(2min);
+    }
+    SUBCASE("and never answers") { fleet.run(copies::kKeeperGrace, 1h); }
+  }
+  CHECK(!fleet.progress().restoring);
+}
+
 TEST_CASE("a store that went back in time gets later readings and corrections, even as the same incarnation") {
   CopiedFleet fleet;
   const ModelShelf backup = fleet[1].own;
@@ -226,11 +269,15 @@ TEST_CASE("a damaged split that is given up comes back from the copy, and is not
   const ModelReadings all = fleet[1].own.readings();
   fleet[1].own.discard_oldest();
   SUBCASE("while the agent runs") {}
-  SUBCASE("while it is stopped") { fleet.start(1); }
+  SUBCASE("while it is stopped") {
+    fleet.start(1);
+    CHECK(fleet.progress().restoring);
+    fleet[1].origin->take_census({.keepers = {{"t", {NodeId{2}}}}}, fleet.now);
+  }
   SUBCASE("while the keeper is away") {
     fleet.stop(2);
     fleet.run(1min);
-    CHECK(!fleet.progress().restoring);
+    CHECK(fleet.progress().restoring);
     fleet.start(2);
   }
   fleet.run(1min);
@@ -246,7 +293,7 @@ TEST_CASE("a table that is dropped because of damage stays dropped") {
   write_splits(own, 5, 1);
   std::ranges::set_difference(own.names(), copied, std::inserter(own.broken, own.broken.end()));
   fleet.run(1min);
-  CHECK(fleet.progress().outstanding == "held up by a damaged split that n2 cannot repair");
+  CHECK_CONTAINS(fleet.progress().outstanding, "the copy on n2 has no match for; gridfold check --discard");
   SUBCASE("at once") {}
   SUBCASE("after a discard") { own.discard_oldest(); }
   own.drop();

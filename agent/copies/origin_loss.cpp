@@ -1,0 +1,56 @@
+// An origin that may have lost readings: noticing it, and finding out who keeps a copy.
+#include <algorithm>
+
+#include "agent/copies/keeper_choice.hpp"
+#include "agent/copies/origin.hpp"
+
+namespace gridfold::copies {
+
+// A save that meets a void note only erases it.
+bool Origin::renew_note(const std::string& name, Instant now) {
+  if (save(name, now)) return true;
+  return save(name, now).has_value();
+}
+
+bool Origin::needs_census() const {
+  return std::ranges::any_of(tables_, [](const auto& entry) { return entry.second.needs_census; });
+}
+
+void Origin::take_census(const CopyCensus& census, Instant now) {
+  for (auto& [name, table] : tables_) {
+    if (!std::exchange(table.needs_census, false)) continue;
+    const std::set<NodeId> keepers = census.keepers.contains(name) ? census.keepers.at(name) : std::set<NodeId>();
+    bool found_foreign = false;
+    for (const NodeId peer : keepers) {
+      Tie& tie = table.ties.try_emplace(peer, Tie{.unsure_since = now}).first->second;
+      if (tie.unsure_since && tie.kept == 0 && tie.offered == 0) found_foreign = tie.foreign = true;
+    }
+    // A replacement may lack the old gateway's settings.
+    if (keepers.size() < (settings_.keepers.contains(name) ? settings_.keepers.at(name) : 1U)) {
+      for (const NodeId peer : census.unheard) {
+        if (may_keep(around_, peer)) table.ties.try_emplace(peer, Tie{.unsure_since = now});
+      }
+    }
+    for (auto& [peer, tie] : table.ties) {
+      tie.awaited = tie.unsure_since && (tie.may_hold_any() || census.unheard.contains(peer));
+    }
+    if (found_foreign) std::ignore = renew_note(name, now);  // For a restart. The fetch saves it again.
+  }
+}
+
+// Queries are refused while the note is void. So it is replaced only a tick after `progress` has begun to refuse them.
+void Origin::watch_note(const std::string& name, std::uint64_t revision, Instant now) {
+  Table& table = tables_.at(name);
+  if (table.needs_census || !settings_.keepers.contains(name)) return;
+  if (table.voided) {
+    if (transfer_ && transfer_->table == name) transfer_.reset();
+    table.voided = !renew_note(name, now);
+  } else if (table.note_read_at != revision) {
+    const auto notes = shelf_.notes();
+    if (!notes) return;
+    table.note_read_at = revision;
+    table.voided = notes->contains(name) && notes->at(name).empty();
+  }
+}
+
+}  // namespace gridfold::copies
