@@ -20,7 +20,7 @@ constexpr std::uint64_t kCopyMessageOverhead = 256;
 // The tables that may have lost readings while the node was away. None at an ordinary start.
 std::set<std::string> lacking_tables(const Membership& membership, const Config& config, const Store& store) {
   const Member& self = *membership.record().find(membership.self());
-  const Member* const replaced = self.incarnation == 0 ? membership.record().find(self.replaces) : nullptr;
+  const bool is_new_replacement = self.replaces != NodeId{} && self.incarnation == 0;
   const auto state = load_state(store.folder());
   const bool is_restored = state && state->standing.restored_from != WallTime{};
   std::set<std::string> tables;
@@ -28,10 +28,10 @@ std::set<std::string> lacking_tables(const Membership& membership, const Config&
     const std::uint64_t recorded = self.rows.contains(name) ? self.rows.at(name) : 0;
     const std::uint64_t held = store.table(name).value_or(StoredTable()).rows;
     const bool has_shrunk = held < recorded / 2 || (held == 0 && recorded > 0);  // The record is that rough.
-    if (wants_copies(table) && (replaced != nullptr || is_restored || has_shrunk)) tables.insert(name);
+    if (wants_copies(table) && (is_new_replacement || is_restored || has_shrunk)) tables.insert(name);
   }
-  if (replaced != nullptr) {
-    for (const auto& [name, rows] : replaced->rows) tables.insert(name);
+  if (is_new_replacement) {  // The record of the old gateway's rows may lag, and has only its largest tables.
+    for (const auto& [name, definition] : membership.record().tables) tables.insert(name);
   }
   return tables;
 }
