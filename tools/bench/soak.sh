@@ -34,15 +34,14 @@ collect() {
   done
 }
 
-# An answer must have exactly what every node acknowledged.
+# An answer must have exactly what every node acknowledged, and a refusal must be for a missing node.
 ask() {
-  local asker=n$((tick / 3 % 2 + 1)) node rows answered=0
-  if ! "$gridfold" sql --data "lab/$asker" --format csv --timeout 2s \
-    'SELECT node, sum(n) FROM (SELECT node, meter, count(*) AS n FROM live GROUP BY 1, 2) GROUP BY 1' \
-    >answer.csv 2>error.txt; then
-    ((++refusals))
-    return
-  fi
+  local asker=n$((tick / 3 % 2 + 1)) node rows answered=0 status=0
+  "$gridfold" sql --data "lab/$asker" --format csv --timeout 2s \
+    'SELECT node, sum(n) FROM (SELECT node, meter, count(*) AS n FROM live GROUP BY 1, 2) AS m GROUP BY 1' \
+    >answer.csv 2>error.txt || status=$?
+  if ((status == 3)); then ((++refusals)) && return; fi
+  ((status == 0)) || { cat error.txt >&2 && exit 1; }
   while IFS=, read -r node rows; do
     [[ $rows == "${acknowledged[$node]}" ]] || { echo "$node has $rows rows of ${acknowledged[$node]}" >&2 && exit 1; }
     ((++answered))
