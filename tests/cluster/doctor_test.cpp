@@ -34,12 +34,10 @@ TEST_CASE("the doctor names the nodes with implausible stamps and silent series,
 }
 
 TEST_CASE("the doctor names a node whose clock is wrong") {
-  if (!find_program("faketime")) return;
   const LabFleet fleet(2);
-  const std::string said = fleet.output("n1", R"sh(
+  const std::string said = fleet.output("n1", "library=" + shell_quoted(SLOW_CLOCK_LIBRARY) + R"sh(
     gridfold join "$(gridfold invite)" --data late --name late --dial-out-only
-    LD_PRELOAD=$(faketime now printenv LD_PRELOAD) FAKETIME=-3d FAKETIME_DONT_FAKE_MONOTONIC=1 \
-      ASAN_OPTIONS=verify_asan_link_order=0 gridfold agent --data late >agent.log 2>&1 &
+    LD_PRELOAD=$library gridfold agent --data late >agent.log 2>&1 &
     trap "kill -KILL $!" EXIT
     for _ in $(seq 600); do gridfold doctor --quick | grep 'late: its clock' && exit; sleep 0.1; done
   )sh");

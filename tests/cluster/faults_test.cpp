@@ -107,7 +107,7 @@ TEST_CASE_FIXTURE(PowersOfTwo, "a job that waits for a node gets the rows of its
     until gridfold status | grep -q '^n4 .*DOWN'; do sleep 0.1; done
     gridfold sql --format csv --wait 2min 'SELECT sum(kw) AS kw FROM t' & job=$!
     sleep 0.5
-    gridfold join "$(gridfold invite)" --data new --replace n4 --dial-out-only
+    gridfold join "$(gridfold invite --role operator)" --data new --replace n4 --dial-out-only
     gridfold agent --data new >agent.log 2>&1 &
     trap "kill -KILL $!" EXIT
     wait $job)sh") == "kw\n15\n");

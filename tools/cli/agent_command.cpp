@@ -31,8 +31,9 @@ Result<> serve(const std::filesystem::path& folder, FolderLock& lock, std::funct
   GRIDFOLD_ASSIGN(const auto node, open_node({.folder = folder, .agent = true, .on_fatal = std::move(on_fatal)}));
   GRIDFOLD_ASSIGN(const auto server, api::Server::start(folder, *node));
   lock.keep_folder();
-  log_event("{} is ready on {}, {}", config.name, folder.native(),
-            is_enrolled(folder) ? "listening on " + config.listen : "in no cluster");
+  std::string place = config.dial_out_only ? "dialling out only" : "listening on " + config.listen;
+  if (!is_enrolled(folder)) place = "in no cluster";
+  log_event("{} is ready on {}, {}", config.name, folder.native(), place);
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
