@@ -2,6 +2,9 @@
 
 #include <flatbuffers/minireflect.h>
 
+#include <algorithm>
+#include <span>
+
 namespace gridfold {
 namespace {
 
@@ -48,6 +51,16 @@ class Walk {
     return base == fb::ET_SEQUENCE && type->st == fb::ST_TABLE;
   }
 
+  static std::size_t alignment_of(fb::ElementaryType base, const fb::TypeTable* type) {
+    if (base != fb::ET_SEQUENCE || type->st != fb::ST_STRUCT) return fb::InlineSize(base, type);
+    std::size_t alignment = 1;
+    for (const fb::TypeCode code : std::span(type->type_codes, type->num_elems)) {
+      const fb::TypeTable* inner = code.sequence_ref >= 0 ? type->type_refs[code.sequence_ref]() : nullptr;
+      alignment = std::max(alignment, alignment_of(static_cast<fb::ElementaryType>(code.base_type), inner));
+    }
+    return alignment;
+  }
+
   bool value(const std::uint8_t* at, fb::ElementaryType base, const fb::TypeTable* type) {
     if (base == fb::ET_STRING) return spend(follow<fb::String>(at).size());
     return !is_table(base, type) || (spend(sizeof(fb::soffset_t)) && table(follow<fb::Table>(at), *type));
@@ -57,6 +70,9 @@ class Walk {
     const auto& items = follow<fb::Vector<std::uint8_t>>(at);
     const std::size_t item_bytes = fb::InlineSize(base, type);
     if (!spend(std::uint64_t{items.size()} * item_bytes)) return false;
+    // The verifier checks only the length's alignment, and on ARM a misaligned load can trap.
+    if (items.size() > 0 && reinterpret_cast<std::uintptr_t>(items.Data()) % alignment_of(base, type) != 0)
+      return false;
     if (base != fb::ET_STRING && !is_table(base, type)) return true;
     for (std::size_t i = 0; i < items.size(); ++i) {
       if (!value(items.Data() + i * item_bytes, base, type)) return false;

@@ -106,7 +106,7 @@ Result<Column> decode_spilled(ByteView bytes) {
   Trailer trailer;
   const ByteView body = bytes.first(bytes.size() - sizeof trailer);
   std::memcpy(&trailer, body.data() + body.size(), sizeof trailer);
-  if (trailer.type == Type::text) return decode_column(body);
+  if (trailer.type == Type::text) return decode_column(Bytes(body.begin(), body.end()));  // A copy is aligned.
 
   Column column{.type = trailer.type};
   const std::int64_t unit = trailer.unit;
