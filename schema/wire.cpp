@@ -18,14 +18,15 @@ class Walk {
   bool table(const fb::Table& table, const fb::TypeTable& type) {
     for (std::size_t i = 0; i < type.num_elems; ++i) {
       const std::uint8_t* at = address_of(table, i);
-      if (at == nullptr) continue;
       const fb::TypeCode code = type.type_codes[i];
       const auto base = static_cast<fb::ElementaryType>(code.base_type);
       const fb::TypeTable* inner = code.sequence_ref >= 0 ? type.type_refs[code.sequence_ref]() : nullptr;
       if (base == fb::ET_SEQUENCE && inner->st == fb::ST_UNION) {
         inner = member_of(*inner, address_of(table, i - 1));
         if (inner == nullptr) continue;
+        if (at == nullptr) return false;  // The verifier lets a union name a member that it lacks.
       }
+      if (at == nullptr) continue;
       if (!(code.is_repeating ? vector(at, base, inner) : value(at, base, inner))) return false;
     }
     return true;

@@ -1,5 +1,7 @@
 #include "schema/wire.hpp"
 
+#include "schema/api_generated.h"
+#include "schema/plan_generated.h"
 #include "schema/table_generated.h"
 #include "tests/support/support.hpp"
 
@@ -24,6 +26,20 @@ TEST_CASE("a buffer that would unpack to more than its size is refused") {
   };
   CHECK(test::must(with_copies(1)).key.size() == 1);
   CHECK(test::must_fail(with_copies(100)).code == Errc::corrupt);
+}
+
+TEST_CASE("a union that lacks the member it names is refused") {
+  flatbuffers::FlatBufferBuilder builder;
+  builder.Finish(wire::CreatePlanStep(builder, {}, {}, wire::StepOperation::Selection));
+  CHECK_FALSE(unpack<wire::PlanStepT>({builder.GetBufferPointer(), builder.GetSize()}, "it").has_value());
+}
+
+TEST_CASE("a vector of doubles is read only where it is aligned") {
+  const Bytes aligned = pack(wire::ResultColumnT{.reals = {1.5}});
+  CHECK(unpack<wire::ResultColumnT>(aligned, "it").has_value());
+  Bytes shifted(4);
+  shifted.insert(shifted.end(), aligned.begin(), aligned.end());
+  CHECK_FALSE(unpack<wire::ResultColumnT>(ByteView(shifted).subspan(4), "it").has_value());
 }
 
 }  // namespace gridfold
