@@ -10,8 +10,8 @@
 
 namespace gridfold {
 
-// False where a verified buffer refers to the same bytes so often that a copy of its contents would be larger than
-// itself. FlatBuffers allows that, and a few megabytes could unpack to terabytes.
+// False for what FlatBuffers' verifier lets through: bytes referred to so often that a few megabytes could unpack to
+// terabytes, a misaligned vector, and a union that lacks the member it names.
 [[nodiscard]] bool fits_its_size(ByteView buffer, const flatbuffers::TypeTable& root);
 
 // The root table of `buffer`, which must outlive it and be aligned as the allocator aligns. `what` names it in errors.
