@@ -31,7 +31,7 @@ if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then packages+=(libboos
 for extra in "$@"; do
   case $extra in
     test)
-      packages+=(curl faketime iproute2 nftables)
+      packages+=(curl iproute2 nftables)
       packages+=(influxdb-client mosquitto mosquitto-clients openssl python3-pymodbus python3-serial-asyncio)
       ;;
     lint) packages+=(clang-format-22 clang-tidy-22 git shellcheck) ;;

@@ -35,9 +35,9 @@ TEST_CASE("the doctor names the nodes with implausible stamps and silent series,
 
 TEST_CASE("the doctor names a node whose clock is wrong") {
   const LabFleet fleet(2);
-  const std::string said = fleet.output("n1", "library=" + shell_quoted(SLOW_CLOCK_LIBRARY) + R"sh(
+  const std::string said = fleet.output("n1", "library=" + shell_quoted(SHIFTED_CLOCK) + R"sh(
     gridfold join "$(gridfold invite)" --data late --name late --dial-out-only
-    LD_PRELOAD=$library gridfold agent --data late >agent.log 2>&1 &
+    LD_PRELOAD=$library SHIFT_DAYS=-3 gridfold agent --data late >agent.log 2>&1 &
     trap "kill -KILL $!" EXIT
     for _ in $(seq 600); do gridfold doctor --quick | grep 'late: its clock' && exit; sleep 0.1; done
   )sh");

@@ -70,10 +70,9 @@ TEST_CASE_FIXTURE(FilledMachine, "an agent deletes by keep_days, and not by a cl
   const std::string sum = fmt::format("sum() {{ {}; }}\n", kSum);
   output_of(sum + script);
 
-  if (!find_program("faketime")) return;
   const std::string leapt = sum + R"sh(
-    real=$(command -v gridfold); library=$(faketime now printenv LD_PRELOAD)
-    gridfold() { LD_PRELOAD=$library FAKETIME=+50y FAKETIME_DONT_FAKE_MONOTONIC=1 ASAN_OPTIONS=verify_asan_link_order=0 exec "$real" "$@"; }
+    real=$(command -v gridfold); library=')sh" SHIFTED_CLOCK R"sh('
+    gridfold() { LD_PRELOAD=$library SHIFT_DAYS=18000 exec "$real" "$@"; }
     start_agent; unset -f gridfold
     await 'grep -q "leapt ahead" agent.log'; gridfold check; sum
     gridfold check --trust-clock && sum)sh";
