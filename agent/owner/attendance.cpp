@@ -86,7 +86,11 @@ void Attendance::credit(const wire::CoverageT& coverage) {
 void Attendance::start_over() {
   ++starts_over_;
   totals_ = {};
-  for (auto& [node, member] : members_) member.share = {};
+  for (auto& [node, member] : members_) {
+    member.share = {};
+    // The next roster says who is asked. It may lack a node that has left, or whose join was never committed.
+    if (member.standing == Standing::asked) member.standing = Standing::helping;
+  }
 }
 
 std::set<NodeId> Attendance::left_out() const {

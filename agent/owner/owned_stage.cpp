@@ -60,6 +60,7 @@ void OwnedStage::advance(Instant now) {
     close_runs();
     context_.output.pieces.emplace_back(context_.order.id, StartOver{});
     attendance.start_over();
+    if (context_.order.local) attendance.enrol(context_.self, attendance.name_of(context_.self), true);
     start_full_run(now);
   }
   for (auto run = runs_.begin(); run != runs_.end();) {
