@@ -119,8 +119,10 @@ void StageRun::act_on_news(Instant now) {
   for (Piece& piece : news.pieces) context_.output.pieces.emplace_back(context_.order.id, std::move(piece));
   for (const wire::CoverageT& coverage : news.settled) context_.attendance.credit(coverage);
   for (const NodeId node : news.dropped) {
-    if (!asks(node)) continue;
+    // One that was left out from the start counts from another run, and must not be asked a second time.
+    const bool left_out = scope_.excluded.contains(node) && !dismissed_.contains(node) && !absences_.contains(node);
     awaited_.erase(node);
+    if (!asks(node) || left_out) continue;
     const auto absence = absences_.find(node);
     context_.attendance.drop(node, absence != absences_.end() ? std::optional(absence->second) : std::nullopt, now);
   }
@@ -173,6 +175,7 @@ void StageRun::tick(Instant now) {
   // Messages between peers were lost. Twice the timeout, so that a silent node is always blamed first.
   if (progress_at_ + 2 * timeout() <= now) {
     for (const NodeId node : awaited_) book_.dismiss(node);
+    progress_at_ = now;
   }
   check_at_ = std::min(check_at_, progress_at_ + 2 * timeout());
   act_on_news(now);
