@@ -174,6 +174,9 @@ void StageRun::tick(Instant now) {
   }
   // Messages between peers were lost. Twice the timeout, so that a silent node is always blamed first.
   if (progress_at_ + 2 * timeout() <= now) {
+    // Where all were dismissed before and their output has still not settled, only a fresh start helps.
+    const auto is_dismissed = [this](NodeId node) { return book_.is_dismissed(node); };
+    if (!awaited_.empty() && std::ranges::all_of(awaited_, is_dismissed)) context_.spoiled = true;
     for (const NodeId node : awaited_) book_.dismiss(node);
     progress_at_ = now;
   }
