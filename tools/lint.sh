@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the layout of all C++, then the shell scripts, then runs clang-tidy on all code and tests.
+# Checks the layout of all C++, then the shell and Python scripts, then runs clang-tidy on all code and tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -8,6 +8,7 @@ tools/build.sh lint gridfold_schema # clang-tidy needs a compile command for eac
 
 git ls-files -z '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+git ls-files -z '*.py' | xargs -0 pyflakes3
 git ls-files -z '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build-lint --quiet 2>&1 |
   sed '/ warnings\? generated\.$/d'
-echo "clang-format, shellcheck and clang-tidy found nothing"
+echo "clang-format, shellcheck, pyflakes and clang-tidy found nothing"
