@@ -62,7 +62,10 @@ void CoverageBook::take_whole(Lot lot) {
   if (!std::ranges::all_of(lot.coverages, [&](const auto& coverage) { return book(coverage, entries); })) {
     strike(entries);
     discard(lot);
-    return drop_the_incomplete();
+    drop_the_incomplete();
+    // Even a refused partial tells how many tasks its runners hold, which others may all have run.
+    for (const wire::CoverageT& coverage : lot.coverages) settle_from(NodeId{coverage.runner});
+    return;
   }
   for (const Entry& entry : entries) lot.holders.insert(entry.holder);
   std::set<NodeId> touched = lot.holders;
@@ -186,6 +189,14 @@ bool CoverageBook::is_dismissed(NodeId node) const {
 bool CoverageBook::is_settled(NodeId node) const {
   const auto found = accounts_.find(node);
   return found != accounts_.end() && found->second.is_complete() && found->second.lots.empty();
+}
+
+std::vector<NodeId> CoverageBook::stragglers() const {
+  std::vector<NodeId> nodes;
+  for (const auto& [node, account] : accounts_) {
+    if (!account.lots.empty() && !account.is_complete()) nodes.push_back(node);
+  }
+  return nodes;
 }
 
 std::vector<wire::TaskSpan> CoverageBook::covered_tasks(NodeId holder) const {

@@ -49,6 +49,7 @@ class CoverageBook {
   [[nodiscard]] bool is_dismissed(NodeId node) const;
   [[nodiscard]] bool is_dropped(NodeId node) const { return is_dismissed(node) && accounts_.at(node).dropped; }
   [[nodiscard]] bool is_settled(NodeId node) const;
+  [[nodiscard]] std::vector<NodeId> stragglers() const;  // The incomplete nodes that keep a partial unsettled.
   [[nodiscard]] const Holdings& holdings_of(NodeId settled) const { return accounts_.at(settled).holdings; }
   [[nodiscard]] std::vector<wire::TaskSpan> covered_tasks(NodeId holder) const;
   [[nodiscard]] std::uint64_t held_encoded_bytes() const { return held_encoded_bytes_; }

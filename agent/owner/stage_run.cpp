@@ -9,11 +9,12 @@ namespace gridfold {
 StageRun::StageRun(RunContext& context, RunScope scope, Instant now)
     : context_(context),
       scope_(std::move(scope)),
+      left_out_(scope_.excluded),
       book_(context.order.local ? 0 : context.order.hold_bytes),
       progress_at_(now),
       check_at_(now + timeout()) {
   for (const NodeId node : scope_.only) {
-    if (scope_.excluded.contains(node)) continue;
+    if (!asks(node)) continue;
     heard_[node] = now;
     awaited_.insert(node);
   }
@@ -119,10 +120,8 @@ void StageRun::act_on_news(Instant now) {
   for (Piece& piece : news.pieces) context_.output.pieces.emplace_back(context_.order.id, std::move(piece));
   for (const wire::CoverageT& coverage : news.settled) context_.attendance.credit(coverage);
   for (const NodeId node : news.dropped) {
-    // One that was left out from the start counts from another run, and must not be asked a second time.
-    const bool left_out = scope_.excluded.contains(node) && !dismissed_.contains(node) && !absences_.contains(node);
     awaited_.erase(node);
-    if (!asks(node) || left_out) continue;
+    if (!asks(node)) continue;
     const auto absence = absences_.find(node);
     context_.attendance.drop(node, absence != absences_.end() ? std::optional(absence->second) : std::nullopt, now);
   }
@@ -174,9 +173,7 @@ void StageRun::tick(Instant now) {
   }
   // Messages between peers were lost. Twice the timeout, so that a silent node is always blamed first.
   if (progress_at_ + 2 * timeout() <= now) {
-    // Where all were dismissed before and their output has still not settled, only a fresh start helps.
-    const auto is_dismissed = [this](NodeId node) { return book_.is_dismissed(node); };
-    if (!awaited_.empty() && std::ranges::all_of(awaited_, is_dismissed)) context_.spoiled = true;
+    for (const NodeId node : book_.stragglers()) book_.dismiss(node);  // One may be on no roster that arrived.
     for (const NodeId node : awaited_) book_.dismiss(node);
     progress_at_ = now;
   }

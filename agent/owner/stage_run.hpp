@@ -58,12 +58,15 @@ class StageRun {
   void act_on_news(Instant now);
   void send_offer();
   void send_forfeit(NodeId holder);
-  [[nodiscard]] bool asks(NodeId node) const { return scope_.only.empty() || scope_.only.contains(node); }
+  [[nodiscard]] bool asks(NodeId node) const {
+    return !left_out_.contains(node) && (scope_.only.empty() || scope_.only.contains(node));
+  }
   [[nodiscard]] Duration timeout() const { return std::chrono::milliseconds(context_.order.brief.timeout_ms); }
   void send(NodeId to, JobBody body) { context_.output.messages.push_back({to, {scope_.id, std::move(body)}}); }
 
   RunContext& context_;
   RunScope scope_;
+  std::set<NodeId> left_out_;  // Excluded from the start: they count from another run, or are missing.
   std::optional<NamedNode> coordinator_;
   std::map<NodeId, Instant> offered_;  // Coordinators, whose silence counts from the offer.
   bool has_roster_ = false;

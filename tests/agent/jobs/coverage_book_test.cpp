@@ -61,6 +61,17 @@ TEST_CASE("a lost snapshot takes with it the partials that cover it, and no othe
   }
 }
 
+TEST_CASE("a node whose tasks others ran is settled, though its own partial is refused") {
+  CoverageBook book(100);
+  constexpr NodeId kLost{3};
+  book.dismiss(kLost);
+  enter(book, kHolder, 0, {{kSnapshot, 1, 0, 5}, {kSnapshot, 2, 0, 1}});
+  CHECK(book.stragglers() == Nodes{kTaker});
+  CHECK(enter(book, kTaker, 0, {{kSnapshot, raw(kLost), 0, 1}}).pieces.size() == 1);
+  CHECK((book.is_settled(kHolder) && book.is_settled(kTaker)));
+  CHECK(book.stragglers().empty());
+}
+
 TEST_CASE("what there is no room to hold is merged, and its loss spoils the whole") {
   CoverageBook book(0);
   CHECK(enter(book, kHolder, 0, {{kSnapshot, 1, 0, 3}}).pieces.size() == 1);
