@@ -60,9 +60,12 @@ void Presence::check() {
   const Member recorded = trust.record().members.at(trust.self());
   if (is_restored(trust.standing())) return rejoin(recorded);
   if (recorded.incarnation > trust.standing().incarnation) {
-    return seat_.stop({Errc::conflict, fmt::format("{} has been restored from a backup on another machine, which has "
-                                                   "taken its place; do not start this copy again",
-                                                   recorded.name)});
+    return seat_.stop(
+        {Errc::conflict,
+         fmt::format(
+             "{} has been restored from a backup on another machine, which has "
+             "taken its place; to export the readings that only this copy has, delete its node.key and cluster.state",
+             recorded.name)});
   }
   const std::optional<NodeId> coordinator = seat_.election().leader();
   if (!coordinator) return;

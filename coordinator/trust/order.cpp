@@ -41,11 +41,6 @@ Bytes attestation_text(const Member& member) {
   return {text.begin(), text.end()};
 }
 
-ByteView attestation_of(const Member& member) {
-  const auto found = member.extras.find(kAttestation);
-  return found != member.extras.end() ? ByteView(found->second) : ByteView();
-}
-
 bool is_signature(ByteView signature, ByteView text, const RecordKey& key) {
   return signature.size() == crypto_sign_BYTES &&
          crypto_sign_verify_detached(signature.data(), text.data(), text.size(), key.data()) == 0;
@@ -78,7 +73,7 @@ Bytes Signer::claim_for(const Member& member, bool replaces) const {
 }
 
 Member Signer::attested(Member self) const {
-  self.extras[kAttestation] = signature_of(attestation_text(self));
+  self.attestation = signature_of(attestation_text(self));
   return self;
 }
 
@@ -124,8 +119,8 @@ bool is_claimed_by(const RecordKey& guest, const Member& member) {
 bool is_attested(const Member& member, const Member* vetted) {
   const Bytes text = attestation_text(member);
   const bool is_known = vetted != nullptr && vetted->signer == member.signer && attestation_text(*vetted) == text &&
-                        std::ranges::equal(attestation_of(*vetted), attestation_of(member));
-  return is_known || is_signature(attestation_of(member), text, member.signer);
+                        vetted->attestation == member.attestation;
+  return is_known || is_signature(member.attestation, text, member.signer);
 }
 
 }  // namespace gridfold

@@ -10,8 +10,7 @@
 
 namespace gridfold {
 
-inline constexpr NodeId kRecoveryIssuer{0};       // Stands for the recovery key.
-inline constexpr std::uint32_t kAttestation = 1;  // Among a member's extras; see `Signer::attested`.
+inline constexpr NodeId kRecoveryIssuer{0};  // Stands for the recovery key.
 
 struct Order {
   // These numbers cross the network: add at the end.

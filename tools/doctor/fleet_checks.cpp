@@ -130,7 +130,8 @@ void check_majority(const FleetStatus& status, Findings& found) {
 
   if (status.nodes.size() == 1) return;
   if (!status.coordinator) {
-    return add(problem, fmt::format("{} hears no coordinator; bring back {} of the {} voters, or use gridfold recover",
+    return add(problem, fmt::format("{} hears no coordinator; bring back {} of the {} voters, or use gridfold recover. "
+                                    "If it was itself removed or replaced, stop its agent instead",
                                     status.self, majority, voters));
   }
   if (up.size() <= majority) {
