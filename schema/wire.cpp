@@ -92,7 +92,7 @@ class Walk {
 
 }  // namespace
 
-bool fits_its_size(ByteView buffer, const fb::TypeTable& root) {
+bool is_safe_to_unpack(ByteView buffer, const fb::TypeTable& root) {
   return Walk(buffer.size()).table(*fb::GetRoot<fb::Table>(buffer.data()), root);
 }
 

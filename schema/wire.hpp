@@ -12,14 +12,14 @@ namespace gridfold {
 
 // False for what FlatBuffers' verifier lets through: bytes referred to so often that a few megabytes could unpack to
 // terabytes, a misaligned vector, and a union that lacks the member it names.
-[[nodiscard]] bool fits_its_size(ByteView buffer, const flatbuffers::TypeTable& root);
+[[nodiscard]] bool is_safe_to_unpack(ByteView buffer, const flatbuffers::TypeTable& root);
 
 // The root table of `buffer`, which must outlive it and be aligned as the allocator aligns. `what` names it in errors.
 template <class Table>
 [[nodiscard]] Result<const Table*> verified(ByteView buffer, std::string_view what) {
   flatbuffers::Verifier verifier(buffer.data(), buffer.size());
   if (buffer.empty() || !verifier.VerifyBuffer<Table>(nullptr) ||
-      !fits_its_size(buffer, *Table::MiniReflectTypeTable())) {
+      !is_safe_to_unpack(buffer, *Table::MiniReflectTypeTable())) {
     return fail(Errc::corrupt, "{} is damaged", what);
   }
   return flatbuffers::GetRoot<Table>(buffer.data());

@@ -30,9 +30,7 @@ struct CopyPlace {
 }
 
 [[nodiscard]] inline std::string as_of_text(const KeptCopy& copy) {
-  std::string text;
-  append_timestamp(text, copy.as_of * kNanosPerSecond, Zone());
-  return text;
+  return timestamp_text(copy.as_of * kNanosPerSecond);
 }
 
 }  // namespace gridfold

@@ -233,14 +233,12 @@ SourceState read_source(const Json& source) {
 }
 
 Json source_json(const SourceState& source) {
-  std::string last;
-  append_timestamp(last, source.last_reading, Zone());
   return {{"name", source.name},
           {"kind", source.kind},
           {"readings", source.readings},
           {"replaced", source.replaced},
           {"per_second", source.per_second},
-          {"last_reading", source.last_reading == 0 ? Json() : Json(last)},
+          {"last_reading", source.last_reading == 0 ? Json() : Json(timestamp_text(source.last_reading))},
           {"rejects", source.rejects},
           {"last_reject", source.last_reject},
           {"fault", source.fault}};

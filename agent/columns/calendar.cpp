@@ -2,6 +2,7 @@
 
 #include <date/date.h>
 #include <fmt/core.h>
+#include <chrono>
 
 #include <cstdlib>
 #include <iterator>
@@ -61,6 +62,16 @@ void append_timestamp(std::string& out, std::int64_t utc, const Zone& zone) {
   append_two(offset < 0 ? '-' : '+', std::abs(offset) / 3600);
   append_two(':', std::abs(offset) / 60 % 60);
   if (offset % 60 != 0) append_two(':', std::abs(offset) % 60);  // Local mean time, before zones were agreed.
+}
+
+std::string timestamp_text(std::int64_t utc, const Zone& zone) {
+  std::string text;
+  append_timestamp(text, utc, zone);
+  return text;
+}
+
+std::int64_t wall_clock_now() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace gridfold

@@ -60,5 +60,9 @@ struct Stamp {
 
 // Appends "2024-03-31T03:00:00+02:00", with `Z` for no offset, and a fraction (3, 6 or 9 digits) only if any.
 void append_timestamp(std::string& out, std::int64_t utc, const Zone& zone);
+[[nodiscard]] std::string timestamp_text(std::int64_t utc, const Zone& zone = Zone());
+
+// What this machine's clock shows, which may be wrong and may step either way.
+[[nodiscard]] std::int64_t wall_clock_now();
 
 }  // namespace gridfold

@@ -35,9 +35,7 @@ void Preview::add(const Rows& rows) {
 std::vector<std::string> Preview::describe(const TableSchema& schema) const {
   if (!first_ || schema.kind == TableKind::text) return {};
   const auto stamp = [zone = Zone::named(schema.zone).value_or(Zone())](std::int64_t time) {
-    std::string text;
-    append_timestamp(text, time, zone);
-    return text;
+    return timestamp_text(time, zone);
   };
   std::vector<std::string> lines{fmt::format("Times: {} to {}", stamp(earliest_), stamp(latest_)),
                                  "Columns: ts TIMESTAMP"};

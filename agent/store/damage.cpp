@@ -21,10 +21,7 @@ std::string which_series(const Extent& extent) {
 }
 
 std::string time_words(const TableSchema& table, std::int64_t time) {
-  if (table.kind == TableKind::text) return fmt::format("line {}", time);
-  std::string words;
-  append_timestamp(words, time, Zone());
-  return words;
+  return table.kind == TableKind::text ? fmt::format("line {}", time) : timestamp_text(time);
 }
 
 }  // namespace

@@ -16,10 +16,6 @@ inline constexpr std::int64_t kEarliestSetClock = 18'262 * kNanosPerDay;
 // A lead beyond this is taken for a wrong clock, and none of it is ever believed unasked.
 inline constexpr std::int64_t kLongestOutage = 366 * kNanosPerDay;
 
-[[nodiscard]] inline std::int64_t wall_clock_now() {
-  return Duration(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 // What to record as the time of a write, after one at `earlier`.
 [[nodiscard]] constexpr std::int64_t time_of_write(std::int64_t earlier, std::int64_t wall) {
   return earlier >= kEarliestSetClock && wall - earlier > kLongestOutage ? earlier : std::max(earlier, wall);

@@ -17,9 +17,7 @@ struct BackupOptions {
 };
 
 std::string moment_of(const BackupSummary& summary) {
-  std::string moment;
-  append_timestamp(moment, summary.taken_at / kNanosPerSecond * kNanosPerSecond, Zone());
-  return moment;
+  return timestamp_text(summary.taken_at / kNanosPerSecond * kNanosPerSecond);
 }
 
 void tell_contents(const BackupSummary& summary) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "agent/columns/calendar.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/session.hpp"
@@ -26,8 +27,7 @@ Result<> examine(const DoctorOptions& options) {
 
   doctor::Findings findings = doctor::check_fleet(status);
   if (!options.quick) {
-    const Duration now = std::chrono::system_clock::now().time_since_epoch();
-    std::ranges::move(doctor::check_readings(*session.service, status, options.job, now.count()),
+    std::ranges::move(doctor::check_readings(*session.service, status, options.job, wall_clock_now()),
                       std::back_inserter(findings));
   }
   GRIDFOLD_TRY(write_output(json ? as_json(findings) : as_text(findings)));

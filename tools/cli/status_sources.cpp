@@ -11,8 +11,8 @@ namespace gridfold::cli {
 namespace {
 
 void add_source_row(api::TextGrid& grid, std::string_view node, const SourceState& source) {
-  std::string last = source.last_reading == 0 ? "never" : "";
-  if (last.empty()) append_timestamp(last, source.last_reading / kNanosPerSecond * kNanosPerSecond, Zone());
+  const std::string last =
+      source.last_reading == 0 ? "never" : timestamp_text(source.last_reading / kNanosPerSecond * kNanosPerSecond);
   for (const std::string& cell :
        {source.name, std::string(node), source.kind, last, fmt::format("{:.1f}", source.per_second),
         format_count(source.readings), format_count(source.replaced), format_count(source.rejects)}) {

@@ -19,19 +19,13 @@ constexpr std::int64_t kHour = 3600 * kNanosPerSecond;
 constexpr std::int64_t kMissedIntervals = 10;
 constexpr std::size_t kSeriesNamed = 3;
 
-std::string time_text(std::int64_t time) {
-  std::string text;
-  append_timestamp(text, time, Zone());
-  return text;
-}
-
 // A node's series that have the same trouble.
 struct SeriesTally {
   std::uint64_t count = 0;
   std::vector<std::string> examples;
 
   void add(std::string_view series, std::int64_t last) {
-    if (++count <= kSeriesNamed) examples.push_back(fmt::format("{} since {}", series, time_text(last)));
+    if (++count <= kSeriesNamed) examples.push_back(fmt::format("{} since {}", series, timestamp_text(last)));
   }
 };
 
@@ -59,8 +53,8 @@ class TableCheck {
   Result<> run() {
     GRIDFOLD_ASSIGN(std::vector<std::string> key, key_columns());
     if (std::erase(key, kTimeColumn) == 0) return {};  // A text table.
-    const std::string earliest = time_text(kEarliestPlausible);
-    const std::string latest = time_text(now_ + kHour);
+    const std::string earliest = timestamp_text(kEarliestPlausible);
+    const std::string latest = timestamp_text(now_ + kHour);
     GRIDFOLD_TRY(find_implausible(fmt::format("ts < '{}'", earliest), "long ago"));
     GRIDFOLD_TRY(find_implausible(fmt::format("ts > '{}'", latest), "in the future"));
     return find_silent(key, fmt::format("ts BETWEEN '{}' AND '{}'", earliest, latest));
@@ -92,7 +86,7 @@ class TableCheck {
           found_.push_back({Severity::problem, "timestamps", std::string(columns[0].text(row)),
                             fmt::format("table {} has {} stamped {}, at {}{}; check the clock of its source", table_,
                                         counted(static_cast<std::uint64_t>(columns[1].integers[row]), "reading"), when,
-                                        time_text(first), first == last ? "" : " to " + time_text(last))});
+                                        timestamp_text(first), first == last ? "" : " to " + timestamp_text(last))});
         });
   }
 
@@ -129,7 +123,7 @@ class TableCheck {
     const Severity severity = is_live ? Severity::problem : Severity::advice;
     if (newest && !is_live) {
       found_.push_back(
-          {severity, "silence", "", fmt::format("table {} has no reading after {}", table_, time_text(*newest))});
+          {severity, "silence", "", fmt::format("table {} has no reading after {}", table_, timestamp_text(*newest))});
     }
     for (auto& [node, tally] : silent) {
       if (tally.count > kSeriesNamed) tally.examples.push_back(format_count(tally.count - kSeriesNamed) + " more");

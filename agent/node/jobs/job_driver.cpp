@@ -37,10 +37,8 @@ struct Merger {
 };
 
 std::string wall_clock_text(Instant instant) {
-  const auto wall = std::chrono::system_clock::now() - (EventLoop::now() - instant);
-  std::string text;
-  append_timestamp(text, Duration(std::chrono::floor<std::chrono::seconds>(wall.time_since_epoch())).count(), Zone());
-  return text;
+  const std::int64_t wall = wall_clock_now() - (EventLoop::now() - instant).count();
+  return timestamp_text(wall / kNanosPerSecond * kNanosPerSecond);
 }
 
 // What either of two jobs lacks, an answer made of both does.
@@ -148,10 +146,9 @@ class JobDriver {
   }
 
   Result<Planned> plan(const std::vector<TableSchema>& tables) {
-    const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
     const auto ask = [&](const Planned& job, const BatchSink& rows) { return run_beside(job, tables, rows); };
     beside_.clear();
-    return kind_.plan({request_.arguments, request_.zone, tables, now.count(), ask});
+    return kind_.plan({request_.arguments, request_.zone, tables, wall_clock_now(), ask});
   }
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {

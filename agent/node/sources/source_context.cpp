@@ -1,4 +1,5 @@
 #include "agent/node/sources/source_context.hpp"
+#include "agent/columns/calendar.hpp"
 
 #include <algorithm>
 #include <condition_variable>
@@ -86,7 +87,7 @@ std::int64_t own_stamp() {
   static std::mutex mutex;
   static std::int64_t last = 0;
   const std::scoped_lock lock(mutex);
-  const std::int64_t now = Duration(std::chrono::system_clock::now().time_since_epoch()).count();
+  const std::int64_t now = wall_clock_now();
   const bool was_set_back = now < last - kNanosPerSecond;
   return last = was_set_back ? now : std::max(now, last + 1);
 }
