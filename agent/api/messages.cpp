@@ -84,6 +84,18 @@ class Members {
     const bool fits = json.is_array() && std::all_of(json.begin(), json.end(), std::mem_fn(&Json::is_string));
     return take(fits, json, value, "an array of strings");
   }
+  static const char* convert(const Json& json, std::map<std::string, std::vector<std::string>>& options) {
+    const char* wanted = "an object of strings, numbers, true, false, or arrays of strings";
+    if (!json.is_object()) return wanted;
+    for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) {
+      if (value.is_string() || value.is_number() || value.is_boolean()) {
+        options[name] = {value.is_string() ? value.get<std::string>() : value.dump()};
+      } else if (convert(value, options[name]) != nullptr) {
+        return wanted;
+      }
+    }
+    return nullptr;
+  }
   static const char* convert(const Json& json, std::uint32_t& value) {
     const bool fits =
         json.is_number_unsigned() && json.get<std::uint64_t>() <= std::numeric_limits<std::uint32_t>::max();
@@ -112,6 +124,7 @@ Result<> read(const Json& json, JobCall& call) {
   members.read("sql", sql);
   members.read("kind", request.kind);
   members.read("arguments", request.arguments);
+  members.read("options", request.options);
   members.read("format", call.format);
   members.read("tz", request.zone);
   members.read("policy", request.policy);
@@ -365,6 +378,7 @@ Result<std::string> to_json(const JobCall& call) try {
             {"timeout_s", to_seconds(request.timeout)},
             {"threads", request.threads},
             {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}};
+  if (!request.options.empty()) json["options"] = request.options;
   if (request.wait > Duration()) json["wait_s"] = to_seconds(request.wait);
   return json.dump();
 } catch (const Json::type_error&) {

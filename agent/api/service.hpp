@@ -30,6 +30,9 @@ struct JobRequest {
   Duration wait{};                              // For so long, a missing node is waited for.
   std::uint32_t threads = 0;                    // At most this many on each node; 0 for each node's own setting.
   std::optional<std::uint64_t> max_network;     // The most bytes that the job may send between nodes.
+
+  std::map<std::string, std::vector<std::string>> options;  // The kind's own, without their dashes.
+  std::map<std::string, std::string> files;                 // The contents of those that the job ships, by name.
 };
 
 struct ResultHeader {

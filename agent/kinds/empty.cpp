@@ -86,6 +86,10 @@ std::uint32_t tasks_without_input(const Stage& stage) { return static_cast<const
 
 }  // namespace
 
-const JobKind kEmptyKind{"empty", plan_empty, load_empty, tasks_without_input};
+const JobKind kEmptyKind{.name = "empty",
+                         .plan = plan_empty,
+                         .load = load_empty,
+                         .tasks_without_input = tasks_without_input,
+                         .summary = "So many tasks that do nothing, given in place of a table"};
 
 }  // namespace gridfold

@@ -11,6 +11,7 @@
 
 #include "agent/columns/table.hpp"
 #include "agent/engine/fold.hpp"
+#include "agent/kinds/options.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -25,6 +26,8 @@ struct PlanRequest {
 
   // Runs a job of the same kind now, where the plan depends on its rows.
   std::function<Result<>(const Planned& job, const BatchSink& rows)> ask;
+
+  GivenOptions options;  // Only such as the kind has declared.
 };
 
 struct Planned {
@@ -55,10 +58,18 @@ struct JobKind {
 
   // For a kind that reads no table: how many tasks each node has of a stage that `load` gave. Each maps one bare split.
   std::uint32_t (*tasks_without_input)(const Stage& stage) = nullptr;
+
+  std::string_view summary;  // One line, for `gridfold run --help`.
+  std::span<const KindOption> options;
 };
+
+[[nodiscard]] std::span<const JobKind* const> all_kinds();
 
 // Errc::usage, listing the kinds, where there is none of that name.
 [[nodiscard]] Result<const JobKind*> find_kind(std::string_view name);
+
+// Errc::unknown_name, listing the tables, where there is none of that name.
+[[nodiscard]] Result<const TableSchema*> find_table(const PlanRequest& request, std::string_view name);
 
 // The kinds, one a file.
 extern const JobKind kEmptyKind;

@@ -32,6 +32,7 @@ Result<Planned> plan_sql(const PlanRequest& request) {
 
 }  // namespace
 
-const JobKind kSqlKind{.name = "sql", .plan = plan_sql, .load = engine::load_stage};
+const JobKind kSqlKind{
+    .name = "sql", .plan = plan_sql, .load = engine::load_stage, .summary = "A query, given in place of a table"};
 
 }  // namespace gridfold

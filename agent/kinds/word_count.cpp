@@ -5,8 +5,6 @@
 #include "agent/engine/row_sorter.hpp"
 #include "agent/kinds/kind.hpp"
 #include "agent/kinds/word_table.hpp"
-#include "schema/letter_case.hpp"
-#include "schema/text.hpp"
 #include "schema/wire.hpp"
 #include "schema/word_count_generated.h"
 
@@ -148,15 +146,11 @@ class WordCountStage final : public Stage {
 Result<Planned> plan(const PlanRequest& request) {
   if (request.arguments.size() != 1)
     return fail(Errc::usage, "wordcount takes one table: gridfold run wordcount TABLE");
-  const std::string name = lower_case(request.arguments[0]);
-  std::vector<std::string> names;
-  for (const TableSchema& table : request.tables) {
-    names.push_back(table.name);
-    if (table.name != name) continue;
-    if (table.kind == TableKind::text) return Planned{pack(wire::WordCountPlanT{.table_name = name}), table.zone};
-    return fail(Errc::bad_input, "table {} holds readings; wordcount needs a table made by import --text", name);
+  GRIDFOLD_ASSIGN(const TableSchema* table, find_table(request, request.arguments[0]));
+  if (table->kind != TableKind::text) {
+    return fail(Errc::bad_input, "table {} holds readings; wordcount needs a table made by import --text", table->name);
   }
-  return fail(Errc::unknown_name, "there is no table {}; {}", name, suggest(name, names, "tables"));
+  return Planned{pack(wire::WordCountPlanT{.table_name = table->name}), table->zone};
 }
 
 Result<std::unique_ptr<const Stage>> load(ByteView plan) {
@@ -166,6 +160,7 @@ Result<std::unique_ptr<const Stage>> load(ByteView plan) {
 
 }  // namespace
 
-const JobKind kWordCountKind{"wordcount", plan, load};
+const JobKind kWordCountKind{
+    .name = "wordcount", .plan = plan, .load = load, .summary = "How often each word occurs in a text table"};
 
 }  // namespace gridfold

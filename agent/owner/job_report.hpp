@@ -47,6 +47,8 @@ struct JobReport {
   std::vector<MissingNode> missing;  // Empty unless the request allowed a partial answer.
   std::map<NodeId, Bytes> censuses;  // Where the brief asked for them. Not shown to users.
   TableVersions versions;            // What each of `nodes` held. Not shown to users.
+
+  std::map<std::string, std::int64_t> counters;  // Of a user's programs, by "GROUP,NAME".
 };
 
 }  // namespace gridfold

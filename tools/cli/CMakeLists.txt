@@ -22,6 +22,6 @@ add_executable(gridfold
   sql_command.cpp
   status_command.cpp
 )
-target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_doctor gridfold_ingest gridfold_node gridfold_lab gridfold_sim)
+target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_doctor gridfold_ingest gridfold_kinds gridfold_node gridfold_lab gridfold_sim)
 set_target_properties(gridfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS GRIDFOLD_VERSION="${PROJECT_VERSION}")

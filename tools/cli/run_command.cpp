@@ -1,22 +1,67 @@
 // gridfold run: runs a job of a named kind over a table.
+#include <algorithm>
+#include <map>
 #include <memory>
 
+#include "agent/kinds/kind.hpp"
 #include "tools/cli/job_options.hpp"
 
 namespace gridfold::cli {
+namespace {
+
+// The options of all kinds are declared, since the kind may come after them. The job's owner refuses those of others.
+struct RunState {
+  JobOptions job;
+  std::map<std::string, bool> flags;
+  GivenOptions::Values values;
+};
+
+std::string list_of_kinds() {
+  std::string list = "The kind of job:";
+  for (const JobKind* kind : all_kinds()) list += fmt::format("\n  {:<10} {}", kind->name, kind->summary);
+  return list;
+}
+
+void add_kind_options(const JobKind& kind, RunState& state, std::vector<Option>& options) {
+  for (const KindOption& own : kind.options) {
+    const std::string name(own.name);
+    const std::string help = fmt::format("{}: {}", kind.name, own.help);
+    if (const auto shared = std::ranges::find(options, "--" + name, &Option::name); shared != options.end()) {
+      shared->help += '\n' + help;
+    } else if (own.value_name.empty()) {
+      options.push_back({"--" + name, "", help, &state.flags[name]});
+    } else {
+      options.push_back({"--" + name, std::string(own.value_name), help, &state.values[name]});
+    }
+  }
+}
+
+Result<> run_kind(RunState& state) {
+  JobRequest& request = state.job.request;
+  request.options = state.values;
+  std::erase_if(request.options, [](const auto& option) { return option.second.empty(); });
+  for (const auto& [name, given] : state.flags) {
+    if (given) request.options[name] = {"true"};
+  }
+  return run_job(state.job);
+}
+
+}  // namespace
 
 Command run_command() {
-  const auto job = std::make_shared<JobOptions>();
+  const auto state = std::make_shared<RunState>();
+  JobRequest& request = state->job.request;
+  std::vector<Option> options =
+      with_job_options({{"KIND", "", list_of_kinds(), &request.kind, true},
+                        {"TABLE", "", "The table, then whatever else the kind takes", &request.arguments, true}},
+                       state->job);
+  for (const JobKind* kind : all_kinds()) add_kind_options(*kind, *state, options);
   return {.name = "run",
           .summary = "Run a job, such as wordcount, over a table",
           .examples = {"gridfold run wordcount books --format csv",
                        "gridfold run wordcount books --policy hadoop --report hadoop.json"},
-          .options = with_job_options(
-              {{"KIND", "", "The kind of job: wordcount, or empty, which takes a number of tasks in place of a table",
-                &job->request.kind, true},
-               {"TABLE", "", "The table, then whatever else the kind takes", &job->request.arguments, true}},
-              *job),
-          .run = [job] { return run_job(*job); }};
+          .options = std::move(options),
+          .run = [state] { return run_kind(*state); }};
 }
 
 }  // namespace gridfold::cli

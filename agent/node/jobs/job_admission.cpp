@@ -30,6 +30,9 @@ Result<> admit_job(Membership& membership, const JobRequest& request) {
   }
   std::string what = (request.local ? "local " : "") + request.kind;
   for (const std::string& argument : request.arguments) what += ' ' + argument;
+  for (const auto& [name, values] : request.options) {
+    for (const std::string& value : values) what += fmt::format(" --{} {}", name, value);
+  }
   membership.audit(membership.self(), what);
   return {};
 }

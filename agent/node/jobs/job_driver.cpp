@@ -148,7 +148,8 @@ class JobDriver {
   Result<Planned> plan(const std::vector<TableSchema>& tables) {
     const auto ask = [&](const Planned& job, const BatchSink& rows) { return run_beside(job, tables, rows); };
     beside_.clear();
-    return kind_.plan({request_.arguments, request_.zone, tables, wall_clock_now(), ask});
+    return kind_.plan(
+        {request_.arguments, request_.zone, tables, wall_clock_now(), ask, GivenOptions(request_.options)});
   }
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {
@@ -355,6 +356,7 @@ class JobDriver {
 Result<JobReport> drive_job(const JobContext& context, const JobRequest& request, ResultSink& sink,
                             const std::function<bool()>& abandoned) {
   GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
+  GRIDFOLD_TRY(GivenOptions(request.options).check(kind->name, kind->options));
   GRIDFOLD_ASSIGN(const ChosenPolicy policy, find_policy(request.policy));
   return JobDriver(context, request, *kind, policy, abandoned).run(sink);
 }
