@@ -5,7 +5,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# With -DCMAKE_UNITY_BUILD=ON, as in CI, each target is one file, so that a clash of names does not come and go.
+# Each target is compiled as one file, which parses every header once. Not in batches, or a clash of names would come and go.
+option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Assertions guard invariants on unattended machines, so release builds keep them.

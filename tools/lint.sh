@@ -4,11 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh lint
-tools/build.sh lint gridfold_schema # clang-tidy needs a compile command for each file, and the generated headers.
+tools/build.sh lint gridfold_schema # clang-tidy needs the compile commands, and the generated headers.
 
 git ls-files -z '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 git ls-files -z '*.py' | xargs -0 pyflakes3
-git ls-files -z '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build-lint --quiet 2>&1 |
+jq -j '.[].file + "\u0000"' build-lint/compile_commands.json | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build-lint --quiet 2>&1 |
   sed '/ warnings\? generated\.$/d'
 echo "clang-format, shellcheck, pyflakes and clang-tidy found nothing"

@@ -34,7 +34,7 @@ for extra in "$@"; do
       packages+=(curl iproute2 nftables)
       packages+=(influxdb-client mosquitto mosquitto-clients openssl python3-pymodbus python3-serial-asyncio)
       ;;
-    lint) packages+=(clang-format-22 clang-tidy-22 git pyflakes3 shellcheck) ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 git jq pyflakes3 shellcheck) ;;
     asan | tsan) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;
     arm64 | armhf)
       packages+=(qemu-user "${libraries[@]/%/:$extra}")
