@@ -3,6 +3,7 @@ function normal(cell) {
   if (cell ~ /^[0-9]+-[0-9]+-[0-9]+/) {
     sub(/T/, " ", cell)
     sub(/Z$/, "", cell)
+    if (cell ~ /:[0-9]+\.[0-9]+$/) sub(/0+$/, "", cell)
     sub(/ 00:00:00$/, "", cell)
   }
   return cell
@@ -27,6 +28,8 @@ BEGIN {
 {
   if ((getline line < theirs) <= 0) differ("DuckDB has no such line")
   if (NR == 1) next
+  gsub(/"/, "", line) # DuckDB quotes more than CSV needs.
+  gsub(/"/, "")
   if (split(line, cells) != NF) differ($0 " against " line)
   for (i = 1; i <= NF; ++i) if (!same($i, cells[i])) differ($0 " against " line)
 }

@@ -1,4 +1,4 @@
-# What the scheduling benchmarks share. They source it, and then work in a folder that goes when they end.
+# What the benchmarks share. They source it, and then work in a folder that goes when they end.
 # shellcheck shell=bash
 set -euo pipefail
 export LC_ALL=C
