@@ -171,6 +171,17 @@ GRIDFOLD_KERNEL bool all_digits_at(std::span<const double> values, int scale, st
   return misfits == 0;
 }
 
+std::optional<int> all_digits(std::span<const double> values, std::int64_t* digits) {
+  constexpr std::size_t kSamples = 16;
+  int scale = 0;
+  for (std::size_t row = 0; row < values.size(); row += (values.size() / kSamples) | 1U) {
+    const auto decimal = shortest_decimal(values[row]);
+    if (!decimal) return std::nullopt;
+    scale = std::max(scale, decimal->scale);
+  }
+  return all_digits_at(values, scale, digits) ? std::optional(scale) : std::nullopt;
+}
+
 void pack_block(std::span<const std::int64_t> values, Bytes& out) {
   const auto [least, greatest] = extremes_of(values);
   const auto low = static_cast<std::uint64_t>(least);

@@ -34,6 +34,9 @@ static_assert(kBlockRows % kFrameRows == 0 && kFrameRows % kPlaneLanes == 0);
 // `digits_at` for many values at once. False, with `digits` of no use, unless all have them.
 [[nodiscard]] bool all_digits_at(std::span<const double> values, int scale, std::int64_t* digits);
 
+// The same at the scale that a sample of `values` needs, which it gives.
+[[nodiscard]] std::optional<int> all_digits(std::span<const double> values, std::int64_t* digits);
+
 // Appends from 1 to kBlockRows values.
 void pack_block(std::span<const std::int64_t> values, Bytes& out);
 

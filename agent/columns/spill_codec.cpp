@@ -37,14 +37,10 @@ struct Trailer {
 
 // Empty unless all are decimals with no more places than a sample of them has.
 std::vector<std::int64_t> as_digits(std::span<const double> reals, Trailer& trailer) {
-  constexpr std::size_t kSamples = 32;
-  int scale = 0;
-  for (std::size_t row = 0; row < reals.size(); row += reals.size() / kSamples + 1) {
-    scale = std::max(scale, shortest_decimal(reals[row]).value_or(Decimal{}).scale);
-  }
   std::vector<std::int64_t> numbers(reals.size());
-  if (!all_digits_at(reals, scale, numbers.data())) return {};
-  trailer.unit = static_cast<std::uint32_t>(power_of_ten(scale));
+  const std::optional<int> scale = all_digits(reals, numbers.data());
+  if (!scale) return {};
+  trailer.unit = static_cast<std::uint32_t>(power_of_ten(*scale));
   return numbers;
 }
 

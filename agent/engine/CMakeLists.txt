@@ -1,6 +1,6 @@
 # The files with loops over blocks, which GCC vectorises only at -O3.
 set(kernels
-  arithmetic.cpp group_table.cpp logic.cpp math.cpp moments.cpp segments.cpp selection.cpp sums.cpp time.cpp
+  arithmetic.cpp group_finder.cpp group_table.cpp logic.cpp math.cpp moments.cpp segments.cpp selection.cpp sums.cpp time.cpp
   vectors.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
 

@@ -61,10 +61,14 @@ class StateAccumulator final : public Accumulator {
   void save(RowNumbers groups, Batch& out) const override {
     const std::size_t first_column = out.columns.size();
     const State blank;
-    for_each_field(blank, [&](const auto& field) { out.columns.push_back({.type = type_of(field)}); });
-    for (const std::uint32_t group : groups) {
+    for_each_field(blank, [&](const auto& field) {
+      Column& column = out.columns.emplace_back(Column{.type = type_of(field)});
+      if (column.type == Type::real) column.reals.resize(groups.size());
+      if (column.type == Type::integer) column.integers.resize(groups.size());
+    });
+    for (std::size_t row = 0; row < groups.size(); ++row) {
       Column* column = &out.columns[first_column];
-      for_each_field(states_[group], [&](const auto& field) { append(*column++, field); });
+      for_each_field(states_[groups[row]], [&](const auto& field) { store(*column++, row, field); });
     }
   }
 
@@ -92,6 +96,9 @@ class StateAccumulator final : public Accumulator {
   static Type type_of(std::int64_t) { return Type::integer; }
   static Type type_of(double) { return Type::real; }
   static Type type_of(const std::string&) { return Type::text; }
+  static void store(Column& column, std::size_t row, std::int64_t field) { column.integers[row] = field; }
+  static void store(Column& column, std::size_t row, double field) { column.reals[row] = field; }
+  static void store(Column& column, std::size_t /*row*/, const std::string& field) { append(column, field); }
   static void load(const Column& column, std::size_t row, std::int64_t& field) { field = column.integers[row]; }
   static void load(const Column& column, std::size_t row, double& field) { field = column.reals[row]; }
   static void load(const Column& column, std::size_t row, std::string& field) { field = column.text(row); }

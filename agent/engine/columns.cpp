@@ -1,43 +1,28 @@
 #include "agent/engine/columns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
 #include "agent/engine/batch_stream.hpp"
+#include "agent/engine/bulk_append.hpp"
 #include "agent/engine/vectors.hpp"
 
 namespace gridfold::engine {
 namespace {
 
-template <class T>
-std::vector<T> taken(const std::vector<T>& values, std::span<const std::uint32_t> rows) {
-  std::vector<T> out(values.empty() ? 0 : rows.size());
-  for (std::size_t i = 0; i < out.size(); ++i) out[i] = values[rows[i]];
-  return out;
-}
-
-Column taken(const Column& in, std::span<const std::uint32_t> rows) {
-  Column out{.type = in.type, .integers = taken(in.integers, rows), .reals = taken(in.reals, rows)};
-  if (in.type == Type::text) {
-    out.codes.reserve(rows.size());
-    for (const std::uint32_t row : rows) append(out, in.is_null(row) ? std::string_view() : in.text(row));
-  }
-  out.valid = taken(in.valid, rows);
-  return out;
-}
-
-template <class T>
-void extend(std::vector<T>& to, const std::vector<T>& from, std::size_t begin, std::size_t end) {
-  to.insert(to.end(), from.data() + begin, from.data() + end);
-}
-
-void extend(Column& to, const Column& from, std::size_t begin, std::size_t end) {
-  if (from.type == Type::text || !from.valid.empty() || !to.valid.empty()) {
-    for (std::size_t row = begin; row < end; ++row) append_cell(to, from, row);
-  } else {
-    from.type == Type::real ? extend(to.reals, from.reals, begin, end) : extend(to.integers, from.integers, begin, end);
-  }
+// `row_at` gives the rows of `from`.
+template <class RowAt>
+void append_picked(Column& to, const Column& from, std::size_t count, RowAt row_at) {
+  const auto is_null = [&](std::size_t i) { return from.valid[row_at(i)] == 0; };
+  append_stretches(to, count, !from.valid.empty(), is_null, [&](std::size_t first, std::size_t known) {
+    const auto of = [&](const auto& values) {
+      return [=, data = values.data()](std::size_t i) { return data[row_at(first + i)]; };
+    };
+    if (from.type == Type::text) return append_texts(to, from.dictionary, known, of(from.codes));
+    from.type == Type::real ? append_numbers(to, known, of(from.reals)) : append_numbers(to, known, of(from.integers));
+  });
 }
 
 }  // namespace
@@ -66,43 +51,52 @@ void append_cell(Column& to, const Column& from, std::size_t row) {
   from.type == Type::real ? append(to, from.reals[row]) : append(to, from.integers[row]);
 }
 
+void append_cells(Column& to, const Column& from, std::size_t begin, std::size_t end) {
+  append_picked(to, from, end - begin, [begin](std::size_t i) { return begin + i; });
+}
+
 void append_rows(Batch& to, const Batch& from, std::size_t begin, std::size_t end) {
   if (to.columns.empty()) to = empty_batch(types_of(from));
-  for (std::size_t i = 0; i < from.columns.size(); ++i) extend(to.columns[i], from.columns[i], begin, end);
+  for (std::size_t i = 0; i < from.columns.size(); ++i) append_cells(to.columns[i], from.columns[i], begin, end);
 }
 
 void append_values(Column& to, const Vector& from, RowNumbers ascending, Vector& scratch) {
   const Vector& in = from.type == Type::real ? as_floating(from, scratch) : from;
-  std::uint32_t at = 0;
-  for (const std::uint32_t row : ascending) {
-    if (!in.in_runs) at = row;
-    while (in.in_runs && in.ends[at] <= row) ++at;
-    if (in.is_null(at)) {
-      append_null(to);
-    } else if (in.type == Type::text) {
-      append(to, in.texts[at]);
-    } else {
-      in.floating ? append(to, in.reals[at]) : append(to, in.integers[at]);
-    }
+  std::array<std::uint32_t, kBlockRows> runs;
+  for (std::uint32_t i = 0, run = 0; in.in_runs && i < ascending.size(); ++i) {
+    while (in.ends[run] <= ascending[i]) ++run;
+    runs[i] = run;
   }
-}
-
-std::size_t row_bytes(const Batch& batch, std::size_t row) {
-  std::size_t bytes = batch.columns.size() * sizeof(double);
-  for (const Column& column : batch.columns) bytes += column.type == Type::text ? column.text(row).size() : 0;
-  return bytes;
+  const std::uint32_t* places = in.in_runs ? runs.data() : ascending.data();
+  const auto is_null = [&](std::size_t i) { return in.is_null(places[i]); };
+  append_stretches(to, ascending.size(), in.nullable, is_null, [&](std::size_t first, std::size_t count) {
+    const auto place = [=](std::size_t i) { return places[first + i]; };
+    if (in.type == Type::text) return append_texts(to, in.texts, count, place);
+    if (in.floating) return append_numbers(to, count, [&](std::size_t i) { return in.reals[place(i)]; });
+    append_numbers(to, count, [&](std::size_t i) { return in.integers[place(i)]; });
+  });
 }
 
 RowNumbers take_fitting(const Batch& batch, RowNumbers& rows, std::size_t bytes) {
+  std::vector<const Column*> texts;
+  for (const Column& column : batch.columns) {
+    if (column.type == Type::text) texts.push_back(&column);
+  }
   const std::size_t most = std::min<std::size_t>(rows.size(), kBatchRows);
   std::size_t count = 0;
-  for (std::size_t taken = 0; count < most && taken < bytes; ++count) taken += row_bytes(batch, rows[count]);
+  for (std::size_t taken = 0; count < most && taken < bytes; ++count) {
+    taken += batch.columns.size() * sizeof(double);
+    for (const Column* column : texts) taken += column->text(rows[count]).size();
+  }
   return std::exchange(rows, rows.subspan(count)).first(count);
 }
 
 Batch take_rows(const Batch& batch, std::size_t width, std::span<const std::uint32_t> rows) {
   Batch out;
-  for (const Column& column : std::span(batch.columns).first(width)) out.columns.push_back(taken(column, rows));
+  for (const Column& column : std::span(batch.columns).first(width)) {
+    append_picked(out.columns.emplace_back(Column{.type = column.type}), column, rows.size(),
+                  [numbers = rows.data()](std::size_t i) { return numbers[i]; });
+  }
   return out;
 }
 

@@ -22,13 +22,11 @@ using RowNumbers = std::span<const std::uint32_t>;
 
 // Each appends to columns of the same types. A batch without columns first takes those of `from`.
 void append_cell(Column& to, const Column& from, std::size_t row);
+void append_cells(Column& to, const Column& from, std::size_t begin, std::size_t end);
 void append_rows(Batch& to, const Batch& from, std::size_t begin, std::size_t end);
 void append_values(Column& to, const Vector& from, RowNumbers ascending, Vector& scratch);
 
-// What a row takes if it shares its text with no other.
-[[nodiscard]] std::size_t row_bytes(const Batch& batch, std::size_t row);
-
-// Takes from the front of `rows` as many as fit a batch of `bytes`, and at least one if there is one.
+// Takes from the front of `rows` as many as fit a batch of `bytes`, were no text shared, and at least one.
 [[nodiscard]] RowNumbers take_fitting(const Batch& batch, RowNumbers& rows, std::size_t bytes);
 
 template <class T>

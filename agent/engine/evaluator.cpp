@@ -77,7 +77,11 @@ Result<> Evaluator::compute(ExpressionId id) {
   if (slot.block == block_) return {};
   slot.block = block_;
   const Expression& expression = program_[id];
-  if (expression.kind == Expression::Kind::column) return source_->read(expression.column, first_row_, slot.vector);
+  if (expression.kind == Expression::Kind::column) {
+    GRIDFOLD_TRY(source_->read(expression.column, first_row_, slot.vector));
+    if (expression.type == ValueType::decimal) restore_digits(slot.vector);
+    return {};
+  }
   if (expression.kind == Expression::Kind::constant) {
     if (slot.vector.size == 0) set_constant(expression.constant, column_type(expression.type), rows_, slot.vector);
     *slot.vector.ends.write(1) = rows_;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/engine/columns.hpp"
-#include "agent/engine/hash_index.hpp"
+#include "agent/engine/group_finder.hpp"
 #include "agent/engine/segments.hpp"
 #include "schema/result.hpp"
 
@@ -17,12 +17,6 @@ inline constexpr std::uint32_t kMaxHeldRows = 1U << 30;
 inline constexpr std::uint32_t kMaxHeldTextBytes = 1U << 30;
 
 [[nodiscard]] Result<> check_held(std::size_t rows, std::size_t text_bytes);
-
-// Every key is one word: a number as as_words makes it, or the number of a text. NULL is 0.
-struct KeyWords {
-  std::vector<std::int64_t> of_group;
-  const std::int64_t* of_segment = nullptr;
-};
 
 class GroupTable {
  public:
@@ -37,7 +31,7 @@ class GroupTable {
   // Finds or adds the groups of a block's rows, of which `mask` names at least one. Lasts until the next call.
   [[nodiscard]] Result<Assignment> assign(std::span<const Vector* const> keys, std::uint32_t rows, Mask mask);
 
-  [[nodiscard]] std::uint32_t size() const { return index_.size(); }
+  [[nodiscard]] std::uint32_t size() const { return finder_.size(); }
 
   // Appends a column for each key.
   void append_keys(RowNumbers groups, Batch& out) const;
@@ -48,23 +42,27 @@ class GroupTable {
   [[nodiscard]] std::uint64_t memory_bytes() const;
 
  private:
-  struct Key : KeyWords {
+  struct Key {
     Type type = Type::integer;
     Lanes<std::int64_t> gathered;
     Vector converted;
     Texts texts;
     HashIndex text_index;
+    std::uint32_t greatest_text = 0;
+    bool texts_ascend = true;
   };
 
-  static std::int64_t intern(Key& key, std::string_view text);
+  static std::uint32_t intern(Key& key, std::string_view text);
   void gather(std::size_t index, const Vector& values, const Segments& segments, const std::int64_t* counts);
   [[nodiscard]] bool is_null(std::size_t key, std::uint32_t group) const;
-  void look_up(std::uint32_t segments, const std::int64_t* counts);
 
-  std::vector<Key> keys_;  // And last, a word with a bit for each key that is NULL.
-  bool any_null_ = false;  // Until one comes, that word is neither kept nor compared.
-  HashIndex index_;
-  std::uint32_t expected_ = 0;
+  std::vector<Key> keys_;
+  std::vector<KeyWords> key_words_;  // And last, a word with a bit for each key that is NULL.
+  bool any_null_ = false;            // Until one comes, that word is neither kept nor compared.
+  GroupFinder finder_;
+
+  // For the block at hand.
+  Lanes<std::int64_t> null_bits_;
   std::vector<const Vector*> words_;
   Lanes<std::uint32_t> ends_;
   Lanes<std::uint32_t> groups_;

@@ -35,6 +35,37 @@ GRIDFOLD_KERNEL Deviations deviations_from(double pivot, const double* values, M
   return total;
 }
 
+// The sum of the products of two columns' distances from their first values.
+GRIDFOLD_KERNEL double products_of(const double* xs, const double* ys, Mask mask, std::size_t count) {
+  Reals sums{};
+  std::size_t i = 0;
+  for (; i + kRealLanes <= count; i += kRealLanes) {
+    Reals x;
+    Reals y;
+    load_masked(xs + i, mask + i, xs[0], x);
+    load_masked(ys + i, mask + i, ys[0], y);
+    sums += x * y;
+  }
+  double total = 0;
+  for (; i < count; ++i) total += mask[i] != 0 ? (xs[i] - xs[0]) * (ys[i] - ys[0]) : 0;
+  for (std::size_t lane = 0; lane < kRealLanes; ++lane) total += sums[lane];
+  return total;
+}
+
+// A segment, from its first row that counts.
+struct CountedRows {
+  CountedRows(const Feed& feed, std::size_t segment) : first(feed.segments.begin(segment)), rows(feed.counts[segment]) {
+    while (mask_or_all(feed.mask)[first] == 0) ++first;
+    mask = mask_or_all(feed.mask) + first;
+    length = feed.segments.ends[segment] - first;
+  }
+
+  std::size_t first;
+  std::int64_t rows;
+  Mask mask = nullptr;
+  std::size_t length = 0;
+};
+
 struct Moments {
   std::int64_t rows = 0;
   double pivot = 0;  // One of the values. The mean is pivot + offset, which one double could not hold closely enough.
@@ -45,6 +76,13 @@ struct Moments {
 
   [[nodiscard]] double distance_to(const Moments& other) const {
     return (other.pivot - pivot) + (other.offset - offset);
+  }
+
+  [[nodiscard]] static Moments of(const double* column, const CountedRows& counted) {
+    const double* values = column + counted.first;
+    const Deviations total = deviations_from(values[0], values, counted.mask, counted.length);
+    const double offset = total.sum / static_cast<double>(counted.rows);
+    return {counted.rows, values[0], offset, total.squares - total.sum * offset};
   }
 
   // Chan, Golub and LeVeque's formula.
@@ -66,15 +104,8 @@ struct Moments {
     if (feed.segments.by_row()) {
       return for_each_row(states, feed, [&](Moments& state, std::size_t row) { state.merge({1, values[row]}); });
     }
-    const Mask mask = mask_or_all(feed.mask);
-    for_each_segment(states, feed, [&](Moments& state, std::size_t segment) {
-      std::uint32_t first = feed.segments.begin(segment);
-      while (mask[first] == 0) ++first;
-      const auto total =
-          deviations_from(values[first], values + first, mask + first, feed.segments.ends[segment] - first);
-      const double offset = total.sum / static_cast<double>(feed.counts[segment]);
-      state.merge({feed.counts[segment], values[first], offset, total.squares - total.sum * offset});
-    });
+    for_each_segment(states, feed,
+                     [&](Moments& state, std::size_t segment) { state.merge(of(values, {feed, segment})); });
   }
 };
 
@@ -114,7 +145,17 @@ struct Comoments {
     std::array<double, kBlockRows> ys;
     std::copy_n(as_floating(*feed.arguments[0], feed.scratch).reals.read(), feed.segments.rows, ys.data());
     const double* xs = as_floating(*feed.arguments[1], feed.scratch).reals.read();
-    for_each_row(states, feed, [&](Comoments& state, std::size_t row) { state.merge({{1, ys[row]}, {1, xs[row]}}); });
+    if (feed.segments.by_row()) {
+      return for_each_row(states, feed,
+                          [&](Comoments& state, std::size_t row) { state.merge({{1, ys[row]}, {1, xs[row]}}); });
+    }
+    for_each_segment(states, feed, [&](Comoments& state, std::size_t segment) {
+      const CountedRows counted(feed, segment);
+      Comoments part{Moments::of(ys.data(), counted), Moments::of(xs, counted)};
+      part.products = products_of(xs + counted.first, ys.data() + counted.first, counted.mask, counted.length) -
+                      part.x.offset * part.y.offset * part.count();
+      state.merge(part);
+    });
   }
 
   [[nodiscard]] double count() const { return static_cast<double>(x.rows); }

@@ -142,11 +142,7 @@ std::uint32_t Nesting::last_of_series(const Batch& rows, std::uint32_t first) co
   const auto is_same = [&](std::uint32_t row) {
     return row < rows.rows() && compare_rows(rows, first, rows, row, series_keys_) == 0;
   };
-  std::uint32_t last = first;
-  std::uint32_t step = 1;
-  for (; is_same(last + step); step *= 2) last += step;
-  while ((step /= 2) > 0) last += is_same(last + step) ? step : 0;
-  return last;
+  return last_of_stretch(first, is_same);
 }
 
 }  // namespace gridfold::engine

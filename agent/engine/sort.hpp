@@ -25,7 +25,16 @@ struct SortKey {
 [[nodiscard]] int compare_rows(const Batch& a, std::size_t a_row, const Batch& b, std::size_t b_row,
                                std::span<const SortKey> order);
 
-inline constexpr std::uint64_t kSortBytesPerRow = 28;  // What sorting takes beside the batch.
+// Of the rows from `first` on, `belongs` holds for some and then for none. Finds the last, in few steps.
+template <class Row, class Belongs>
+[[nodiscard]] Row last_of_stretch(Row first, const Belongs& belongs) {
+  Row step = 1;
+  for (; belongs(first + step); step *= 2) first += step;
+  while ((step /= 2) > 0) first += belongs(first + step) ? step : 0;
+  return first;
+}
+
+inline constexpr std::uint64_t kSortBytesPerRow = 32;  // What sorting takes beside the batch.
 
 // The numbers of the first `wanted` rows in that order. Text compares byte by byte.
 [[nodiscard]] std::vector<std::uint32_t> sorted_rows(const Batch& batch, std::span<const SortKey> order,

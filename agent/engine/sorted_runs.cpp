@@ -1,6 +1,7 @@
 #include "agent/engine/sorted_runs.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 
 #include "agent/columns/spill_codec.hpp"
@@ -13,6 +14,8 @@ constexpr std::size_t kRunBlockBytes = 48 << 10;
 
 }  // namespace
 
+// Each step takes from every run the rows up to some bar, and those of a batch are then sorted as a whole. That is far
+// quicker than comparing the runs row by row.
 class SortedRuns::Merge final : public BatchStream {
  public:
   Merge(std::span<const Run> runs, std::vector<SortKey> order, Ties ties, MemoryBudget& budget)
@@ -24,30 +27,25 @@ class SortedRuns::Merge final : public BatchStream {
   }
 
   Result<> start() {
-    for (Cursor& cursor : cursors_) {
-      heap_.push_back(&cursor);
-      GRIDFOLD_TRY(put_back());
-    }
+    for (Cursor& cursor : cursors_) GRIDFOLD_TRY(cursor.load());
     return {};
   }
 
   Result<Batch> next() override {
     Batch out;
-    for (std::size_t bytes = 0; !heap_.empty();) {
-      const Cursor& least = *heap_.front();
-      const bool full = out.rows() >= kBatchRows || bytes >= kBatchBytes;
-      if (full && (ties_ == Ties::anywhere || compare_rows(out, out.rows() - 1, least.block, least.row, order_) != 0)) {
-        break;
-      }
-      std::ranges::pop_heap(heap_, Later{order_});
-      Cursor& cursor = *heap_.back();
-      const std::size_t end = full ? cursor.row + 1 : end_of_lead(cursor, kBatchRows - out.rows());
-      append_rows(out, cursor.block, cursor.row, end);
-      bytes += (end - cursor.row) * cursor.bytes_per_row;
-      cursor.row = end;
-      GRIDFOLD_TRY(put_back());
+    Batch bar;
+    std::size_t most = kBatchRows;
+    while (!cursors_.empty()) {
+      for (const Cursor& cursor : cursors_) most = std::min(most, 1 + kBatchBytes / cursor.bytes_per_row);
+      if (2 * out.rows() >= most) break;
+      bar = plan_step(most - out.rows());
+      for (Cursor& cursor : cursors_) GRIDFOLD_TRY(cursor.move_rows(cursor.share, out));
+      std::erase_if(cursors_, std::mem_fn(&Cursor::is_over));
     }
-    return out;
+    if (ties_ == Ties::together) GRIDFOLD_TRY(take_ties(bar, out));
+    const std::vector<std::uint32_t> rows = sorted_rows(out, order_, out.rows());
+    if (std::ranges::is_sorted(rows)) return out;
+    return take_rows(out, out.columns.size(), rows);
   }
 
  private:
@@ -56,42 +54,60 @@ class SortedRuns::Merge final : public BatchStream {
     Batch block;
     std::size_t row = 0;
     std::size_t bytes_per_row = 0;
-  };
+    std::size_t share = 0;  // Its rows in the step at hand.
 
-  struct Later {
-    std::span<const SortKey> order;
-    bool operator()(const Cursor* a, const Cursor* b) const {
-      return compare_rows(a->block, a->row, b->block, b->row, order) > 0;
+    [[nodiscard]] bool is_over() const { return row == block.rows(); }
+    [[nodiscard]] std::size_t reach(std::size_t quota) const { return std::min(block.rows(), row + quota); }
+
+    Result<> load() {
+      GRIDFOLD_ASSIGN(block.columns, read_spilled(*rest.spool, rest.begin));
+      row = 0;
+      bytes_per_row = 1 + static_cast<std::size_t>(heap_bytes(block)) / block.rows();
+      return {};
+    }
+
+    Result<> move_rows(std::size_t count, Batch& out) {
+      if (count > 0) append_rows(out, block, row, row + count);
+      row += count;
+      return is_over() && rest.begin != rest.end ? load() : Result<>();
     }
   };
 
-  // Where the rows of `cursor`, which is out of the heap, stop being the least. Runs often lead for long stretches.
-  [[nodiscard]] std::size_t end_of_lead(const Cursor& cursor, std::size_t most) const {
-    const std::size_t limit = std::min(cursor.block.rows(), cursor.row + most);
-    if (heap_.size() == 1) return limit;
-    const Cursor& rival = *heap_.front();
-    std::size_t end = cursor.row + 1;
-    for (std::size_t step = 1; end + step <= limit; step *= 2) {
-      if (compare_rows(cursor.block, end + step - 1, rival.block, rival.row, order_) > 0) break;
-      end += step;
-    }
-    return end;
+  // The least of the rows that lie `quota` rows on in each run, or at the end of its block.
+  [[nodiscard]] Batch bar_at(std::size_t quota) const {
+    const Cursor& least = *std::ranges::min_element(cursors_, [&](const Cursor& a, const Cursor& b) {
+      return compare_rows(a.block, a.reach(quota) - 1, b.block, b.reach(quota) - 1, order_) < 0;
+    });
+    Batch bar;
+    append_rows(bar, least.block, least.reach(quota) - 1, least.reach(quota));
+    return bar;
   }
 
-  // Returns the last cursor of `heap_` to its place, unless its run is over.
-  Result<> put_back() {
-    Cursor& cursor = *heap_.back();
-    if (cursor.row == cursor.block.rows()) {
-      if (cursor.rest.begin == cursor.rest.end) {
-        cursor = {};
-        heap_.pop_back();
-        return {};
-      }
-      GRIDFOLD_ASSIGN(cursor.block.columns, read_spilled(*cursor.rest.spool, cursor.rest.begin));
-      cursor.row = 0;
-      cursor.bytes_per_row = static_cast<std::size_t>(heap_bytes(cursor.block)) / cursor.block.rows();
+  [[nodiscard]] std::size_t share_of(const Cursor& cursor, const Batch& bar, std::size_t quota) const {
+    const auto is_due = [&](std::size_t row) {
+      return row < cursor.reach(quota) && compare_rows(cursor.block, row, bar, 0, order_) <= 0;
+    };
+    return is_due(cursor.row) ? last_of_stretch(cursor.row, is_due) + 1 - cursor.row : 0;
+  }
+
+  // Sets the shares, so that together they fit `room` unless each is one row. Gives their bar.
+  Batch plan_step(std::size_t room) {
+    for (std::size_t quota = room;;) {
+      Batch bar = bar_at(quota);
+      std::size_t total = 0;
+      for (Cursor& cursor : cursors_) total += cursor.share = share_of(cursor, bar, quota);
+      if (total <= room || quota == 1) return bar;
+      quota = std::max<std::size_t>(1, std::ranges::max_element(cursors_, {}, &Cursor::share)->share * room / total);
     }
-    std::ranges::push_heap(heap_, Later{order_});
+  }
+
+  Result<> take_ties(const Batch& bar, Batch& out) {
+    for (Cursor& cursor : cursors_) {
+      while (!cursor.is_over() && compare_rows(cursor.block, cursor.row, bar, 0, order_) == 0) {
+        GRIDFOLD_TRY(cursor.move_rows(1, out));
+      }
+    }
+    std::erase_if(cursors_, std::mem_fn(&Cursor::is_over));
     return {};
   }
 
@@ -99,7 +115,6 @@ class SortedRuns::Merge final : public BatchStream {
   Ties ties_;
   MemoryCharge charge_;
   std::vector<Cursor> cursors_;
-  std::vector<Cursor*> heap_;
 };
 
 Result<> SortedRuns::add(const Batch& batch, RowNumbers rows) {

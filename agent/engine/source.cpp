@@ -14,14 +14,13 @@ constexpr std::uint64_t kMaxOpenTextBytes = 4 * std::uint64_t{kMaxInflatedBytes}
 
 void read_runs_of_text(const Column& column, std::uint32_t first_row, std::uint32_t rows, Vector& out) {
   out.reset({.type = Type::text, .in_runs = true, .nullable = !column.valid.empty()});
-  for (std::uint32_t i = 0; i < rows; ++i) {
-    const std::size_t row = first_row + i;
-    const bool null = column.is_null(row);
-    if (i == 0 || column.codes[row] != column.codes[row - 1] || null != column.is_null(row - 1)) {
-      out.valid.write()[out.size] = !null;
-      out.texts.write()[out.size++] = null ? std::string_view() : column.text(row);
-    }
-    out.ends.write()[out.size - 1] = i + 1;
+  const std::uint32_t* codes = column.codes.data() + first_row;
+  for (std::uint32_t begin = 0, end = 0; begin < rows; begin = end) {
+    const bool null = column.is_null(first_row + begin);
+    for (++end; end < rows && codes[end] == codes[begin] && column.is_null(first_row + end) == null;) ++end;
+    out.valid.write()[out.size] = !null;
+    out.texts.write()[out.size] = null ? std::string_view() : column.text(first_row + begin);
+    out.ends.write()[out.size++] = end;
   }
 }
 

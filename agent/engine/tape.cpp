@@ -23,6 +23,15 @@ void Tape::append(const Batch& rows) {
   }
 }
 
+void Tape::append_to(Column& out, std::uint32_t column, std::uint64_t begin, std::uint64_t end) {
+  while (begin < end) {
+    const Cell first = cell(begin, column);
+    const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(end - begin, kBlockRows - first.row));
+    append_cells(out, *first.column, first.row, first.row + count);
+    begin += count;
+  }
+}
+
 void Tape::forget_before(std::uint64_t row) {
   for (; first_block_ < row / kBlockRows; ++first_block_) {
     if (std::erase(resident_, &blocks_.front()) > 0) charge_.set(charge_.bytes() - blocks_.front().bytes);

@@ -43,6 +43,8 @@ class Tape {
     return {&rows_of(row / kBlockRows).columns[column], static_cast<std::size_t>(row % kBlockRows)};
   }
 
+  void append_to(Column& out, std::uint32_t column, std::uint64_t begin, std::uint64_t end);
+
  private:
   struct Block {
     std::unique_ptr<Batch> rows;  // Null while it is only on disk.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/columns/decimal.hpp"
+#include "agent/columns/packing.hpp"
 #include "agent/columns/simd.hpp"
 
 namespace gridfold::engine {
@@ -113,6 +114,15 @@ const Vector& as_floating(const Vector& in, Vector& scratch) {
   unscale(in.integers.read(), in.size, in.scale, scratch.reals.write());
   scratch.floating = true;
   return scratch;
+}
+
+void restore_digits(Vector& decimals) {
+  if (!decimals.floating) return;
+  const std::optional<int> scale = all_digits({decimals.reals.read(), decimals.size}, decimals.integers.write());
+  if (!scale) return;
+  decimals.floating = false;
+  decimals.scale = *scale;
+  decimals.bounds = measure(decimals.integers.read(), decimals.size);
 }
 
 const Vector* as_scale(const Vector& in, int scale, Vector& scratch) {

@@ -36,6 +36,9 @@ using Mask = const std::int64_t*;
 // Reals as doubles.
 [[nodiscard]] const Vector& as_floating(const Vector& in, Vector& scratch);
 
+// Turns doubles back into scaled integers if all are decimals, on which exact arithmetic is many times quicker.
+void restore_digits(Vector& decimals);
+
 // Scaled decimals with `scale` places, no fewer than they have; null where they would be too long.
 [[nodiscard]] const Vector* as_scale(const Vector& in, int scale, Vector& scratch);
 

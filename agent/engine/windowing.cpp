@@ -22,19 +22,24 @@ class WindowingStream final : public BatchStream {
     for (const WindowCall& call : windowing.calls) {
       RunningCall& running = calls_.emplace_back(RunningCall{call, columns_of(call.arguments)});
       if (call.function != nullptr) running.kernel = call.function->kernel;
+      running.is_shift = call.function != nullptr && call.function->reach == WindowFunction::Reach::distance;
+      reads_peers_ |= !running.is_shift;
       if (call.aggregate != nullptr) running.sliding.emplace(*call.aggregate, tape_, running.arguments);
     }
   }
 
   Result<Batch> next() override {
     Batch out = empty_batch(types_);
-    for (; out.rows() < kBlockRows; ++at_.row) {
+    while (out.rows() < kBlockRows) {
       if (at_.row == at_.partition.end) GRIDFOLD_TRY(find_partition());
       if (at_.row == at_.partition.end) break;
-      if (at_.row == at_.peers.end) find_peers();
-      Column* column = out.columns.data();
-      for (const std::uint32_t passed : passed_) tape_.cell(at_.row, passed).append_to(*column++);
-      for (RunningCall& call : calls_) GRIDFOLD_TRY(compute(call, *column++));
+      const std::uint64_t end = std::min(at_.partition.end, at_.row + kBlockRows - out.rows());
+      for (std::size_t i = 0; i < passed_.size(); ++i) tape_.append_to(out.columns[i], passed_[i], at_.row, end);
+      for (; at_.row < end; ++at_.row) {
+        if (reads_peers_ && at_.row == at_.peers.end) find_peers();
+        Column* column = out.columns.data() + passed_.size();
+        for (RunningCall& call : calls_) GRIDFOLD_TRY(compute(call, *column++));
+      }
     }
     GRIDFOLD_TRY(tape_.status());
     return out;
@@ -46,7 +51,8 @@ class WindowingStream final : public BatchStream {
     std::vector<std::uint32_t> arguments;
     WindowKernel kernel;
     std::optional<SlidingAggregate> sliding;
-    RowSpan edges;  // Where the last row's frame began and ended.
+    RowSpan edges;          // Where the last row's frame began and ended.
+    bool is_shift = false;  // It reads neither peers nor a frame.
   };
 
   [[nodiscard]] std::uint32_t column_of(ExpressionId id) const {
@@ -57,29 +63,34 @@ class WindowingStream final : public BatchStream {
     return ids;
   }
 
-  bool continues(std::uint64_t row, std::span<const std::uint32_t> keys) {
-    return std::ranges::all_of(keys,
-                               [&](auto key) { return tape_.cell(row, key).compare(tape_.cell(row - 1, key)) == 0; });
+  bool agree(std::uint64_t a, std::uint64_t b, std::span<const std::uint32_t> keys) {
+    return std::ranges::all_of(keys, [&](auto key) { return tape_.cell(a, key).compare(tape_.cell(b, key)) == 0; });
+  }
+
+  // Where the rows that agree with `first` end, at `limit` at the latest. Rows are sorted, so it can leap.
+  std::uint64_t end_of_ties(std::uint64_t first, std::uint64_t limit, std::span<const std::uint32_t> keys) {
+    const auto is_tie = [&](std::uint64_t row) { return row < limit && agree(first, row, keys); };
+    return last_of_stretch(first, is_tie) + 1;
   }
 
   Result<> find_partition() {
     tape_.forget_before(at_.row);
-    RowSpan& partition = at_.partition = {at_.row, at_.row};
-    for (;; ++partition.end) {
-      if (partition.end == tape_.size()) {
-        GRIDFOLD_ASSIGN(const Batch rows, input_.next());
-        tape_.append(rows);
-        GRIDFOLD_TRY(tape_.status());
-      }
-      if (partition.end == tape_.size() || (partition.size() > 0 && !continues(partition.end, partition_keys_))) break;
+    std::uint64_t end = at_.row;
+    while (true) {
+      if (end < tape_.size()) end = end_of_ties(end > at_.row ? end - 1 : end, tape_.size(), partition_keys_);
+      if (end < tape_.size()) break;
+      GRIDFOLD_ASSIGN(const Batch rows, input_.next());
+      if (rows.rows() == 0) break;
+      tape_.append(rows);
+      GRIDFOLD_TRY(tape_.status());
     }
+    at_.partition = {at_.row, end};
     at_.peer_group = 0;
     return {};
   }
 
   void find_peers() {
-    at_.peers = {at_.row, at_.row + 1};
-    while (at_.peers.end < at_.partition.end && continues(at_.peers.end, order_keys_)) ++at_.peers.end;
+    at_.peers = {at_.row, end_of_ties(at_.row, at_.partition.end, order_keys_)};
     ++at_.peer_group;
   }
 
@@ -103,9 +114,11 @@ class WindowingStream final : public BatchStream {
   }
 
   Result<> compute(RunningCall& running, Column& out) {
-    RowSpan& edges = running.edges;
-    edges = {find_edge(running.call.start, false, edges.begin), find_edge(running.call.end, true, edges.end)};
-    at_.frame = {edges.begin, std::max(edges.begin, edges.end)};
+    if (!running.is_shift) {
+      RowSpan& edges = running.edges;
+      edges = {find_edge(running.call.start, false, edges.begin), find_edge(running.call.end, true, edges.end)};
+      at_.frame = {edges.begin, std::max(edges.begin, edges.end)};
+    }
     if (running.sliding) return running.sliding->append_result(at_.frame, out);
     at_.columns = running.arguments;
     running.kernel(at_, out);
@@ -121,6 +134,7 @@ class WindowingStream final : public BatchStream {
   std::vector<std::uint32_t> partition_keys_;
   std::vector<std::uint32_t> order_keys_;
   std::vector<RunningCall> calls_;
+  bool reads_peers_ = false;
   WindowRow at_{tape_};
 };
 
