@@ -131,6 +131,7 @@ Result<> read(const Json& json, JobCall& call) {
   members.read("merge", request.merge);
   members.read("partial", request.partial);
   members.read("local", request.local);
+  members.read("no_cache", request.no_cache);
   members.read("timeout_s", request.timeout);
   members.read("wait_s", request.wait);
   members.read("threads", request.threads);
@@ -211,6 +212,8 @@ Result<> read(const Json& json, JobReport& report) {
             .rows_scanned = json.at("rows_scanned"),
             .result_rows = json.at("result_rows"),
             .tasks = json.at("tasks"),
+            .cached_tasks = json.at("cached_tasks"),
+            .cached_rows = json.at("cached_rows"),
             .retries = json.at("retries"),
             .backups = json.at("backups"),
             .locality = json.at("locality"),
@@ -367,17 +370,13 @@ Result<Json> parse_call(std::string_view text) {
 
 Result<std::string> to_json(const JobCall& call) try {
   const JobRequest& request = call.request;
-  Json json{{"kind", request.kind},
-            {"arguments", request.arguments},
-            {"format", call.format},
-            {"tz", request.zone},
-            {"policy", request.policy},
-            {"merge", request.merge},
-            {"partial", request.partial},
-            {"local", request.local},
-            {"timeout_s", to_seconds(request.timeout)},
-            {"threads", request.threads},
-            {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}};
+  Json json{
+      {"kind", request.kind},         {"arguments", request.arguments},
+      {"format", call.format},        {"tz", request.zone},
+      {"policy", request.policy},     {"merge", request.merge},
+      {"partial", request.partial},   {"local", request.local},
+      {"no_cache", request.no_cache}, {"timeout_s", to_seconds(request.timeout)},
+      {"threads", request.threads},   {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}};
   if (!request.options.empty()) json["options"] = request.options;
   if (request.wait > Duration()) json["wait_s"] = to_seconds(request.wait);
   return json.dump();
@@ -413,6 +412,8 @@ std::string to_json(const JobReport& report) {
                {"rows_scanned", report.rows_scanned},
                {"result_rows", report.result_rows},
                {"tasks", report.tasks},
+               {"cached_tasks", report.cached_tasks},
+               {"cached_rows", report.cached_rows},
                {"retries", report.retries},
                {"backups", report.backups},
                {"nodes", nodes},

@@ -26,6 +26,7 @@ struct JobRequest {
   std::string merge;                            // --merge; empty lets the cost model choose
   bool partial = false;                         // Answer from the nodes that are there.
   bool local = false;                           // Ask this node alone.
+  bool no_cache = false;                        // Neither use nor fill the caches of partials.
   Duration timeout = std::chrono::seconds(30);  // The longest silence of a needed node; a busy node is not silent.
   Duration wait{};                              // For so long, a missing node is waited for.
   std::uint32_t threads = 0;                    // At most this many on each node; 0 for each node's own setting.

@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "agent/columns/codec.hpp"
@@ -90,6 +92,10 @@ class Stage {
   [[nodiscard]] virtual const Scan& scan() const = 0;
   [[nodiscard]] virtual const std::vector<Field>& result_fields() const = 0;
   [[nodiscard]] virtual PartialShape partial_shape() const = 0;
+
+  // Lets nodes cache the partial of each split, for a stage where nothing decides that partial but the split, the bytes
+  // of the plan, and what this gives.
+  [[nodiscard]] virtual std::optional<std::string> cache_context() const { return std::nullopt; }
 
   // The fold charges what it holds to `budget`, which outlives it, and spills what does not fit.
   [[nodiscard]] virtual std::unique_ptr<Fold> make_fold(MemoryBudget& budget) const = 0;

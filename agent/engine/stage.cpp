@@ -143,6 +143,15 @@ class PlanStage final : public Stage {
     return {make_partial(plan_, zone_, unused)->state_types(),
             grouping != nullptr && !plan_.nested ? grouping->keys.size() : 0};
   }
+  // A plan only names its zone, whose rules an upgrade of tzdata may change under a running agent.
+  [[nodiscard]] std::optional<std::string> cache_context() const override {
+    std::string rules;
+    for (Zone::Period period = zone_.period_at(INT64_MIN);; period = zone_.period_at(period.end)) {
+      rules.append(reinterpret_cast<const char*>(&period), sizeof period);
+      if (period.end == INT64_MAX) return rules;
+    }
+  }
+
   [[nodiscard]] std::unique_ptr<Fold> make_fold(MemoryBudget& budget) const override {
     return std::make_unique<PlanFold>(plan_, zone_, budget);
   }

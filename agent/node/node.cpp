@@ -81,6 +81,7 @@ class Node final : public Service {
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
     JobRequest job = request;
     job.local = job.local || !membership_;
+    job.no_cache = job.no_cache || !collector_;  // Only an agent lives to see a job again.
     if (!job.local) GRIDFOLD_TRY(check_allowance());
     if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](const auto& done) { done(admit_job(*membership_, job)); }));
     Result<JobReport> report = drive_job(

@@ -69,6 +69,8 @@ void Attendance::credit(const wire::CoverageT& coverage) {
   if (!has_first_part(coverage.parts)) return;
   if (MergeShape{coverage.shape} != MergeShape::direct) totals_.merge = gridfold::name_of(MergeShape{coverage.shape});
   totals_.rows_scanned += coverage.rows;
+  totals_.cached_tasks += coverage.cached_tasks;
+  totals_.cached_rows += coverage.cached_rows;
   totals_.moved_bytes += coverage.moved_bytes;
   totals_.retries += coverage.retries;
   totals_.backups += coverage.backups;

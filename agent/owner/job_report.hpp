@@ -38,6 +38,8 @@ struct JobReport {
   std::uint64_t rows_scanned = 0;
   std::uint64_t result_rows = 0;
   std::uint64_t tasks = 0;
+  std::uint64_t cached_tasks = 0;  // Those of `tasks` that a cache of partials answered.
+  std::uint64_t cached_rows = 0;   // Their rows, which are not in `rows_scanned`.
   std::uint64_t retries = 0;
   std::uint64_t backups = 0;
   double locality = 1;               // The share of tasks that ran where their input was.

@@ -7,8 +7,9 @@ namespace gridfold {
 void Outflow::cover(NodeId holder, const wire::VerdictT& verdict, TaskSize size, Duration took) {
   const wire::Attempt& attempt = verdict.attempt;
   unflushed_.input_bytes += size.bytes;
-  unflushed_.busy_s += to_seconds(took);
-  unflushed_.rows += size.rows;
+  unflushed_.busy_s += size.cached ? 0 : to_seconds(took);
+  (size.cached ? unflushed_.cached_rows : unflushed_.rows) += size.rows;
+  unflushed_.cached_tasks += size.cached ? 1 : 0;
   unflushed_.backups += verdict.backups;
   unflushed_.moved_bytes += size.bytes * (verdict.moves_lost + (holder != self_ && size.kept_by == 0 ? 1U : 0U));
   const wire::TaskSpan span(attempt.snapshot(), raw(holder), attempt.task(), 1);

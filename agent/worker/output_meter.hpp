@@ -20,6 +20,9 @@ class OutputMeter {
     if (first_tasks_left_ > 0) --first_tasks_left_;
   }
 
+  // Growth that no input caused.
+  void add(std::uint64_t growth) { held_ += growth; }
+
   [[nodiscard]] std::uint64_t first_output() const { return first_output_; }
 
   void on_drained() { held_ = 0; }

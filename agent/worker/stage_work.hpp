@@ -29,7 +29,7 @@ class StageWork {
 
   [[nodiscard]] bool can_start_task() const;
 
-  // Gives the size of the task's input.
+  // Gives the size of the task's input, which is 0 for a cached one.
   std::uint64_t start_task(RunId run, Instant now);
 
   // Does whatever the calls above, or the time, have made due.

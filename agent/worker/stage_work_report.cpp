@@ -22,10 +22,12 @@ constexpr double kMaxOutputForecast = 1e18;  // Fits the report, and is beyond a
 void StageWork::describe_runs(wire::ReportT& report, Instant now) const {
   double slot_speed = speed_.bytes_per_second();
   for (const auto& [run, task] : running_) {
+    if (task.size.cached) continue;
     slot_speed = std::min(slot_speed, speed_.bytes_per_second(task.size.bytes, now - task.started));
   }
   report.speed = slot_speed * slots_;
   for (const auto& [run, task] : running_) {
+    if (task.size.cached) continue;
     const auto done =
         std::min(task.size.bytes, static_cast<std::uint64_t>(slot_speed * to_seconds(now - task.started)));
     if (task.holder != self_) {
@@ -44,7 +46,7 @@ void StageWork::report(Instant now) {
   wire::ReportT report{.term = raw(term_),
                        .last_order = last_order_,
                        .slots = slots_,
-                       .queued_tasks = ledger_->queued_tasks(),
+                       .queued_tasks = ledger_->queued_tasks() - ledger_->queued_cached_tasks(),
                        .queued_bytes = ledger_->queued_bytes(),
                        .loans = ledger_->loans()};
   report.keepers = ledger_->keepers_of_next_loan();

@@ -43,6 +43,7 @@ void StageWork::cancel(NodeId holder, const wire::Attempt& attempt, Instant now)
 
 // Until a task has finished, all the time so far.
 double StageWork::overdue_seconds(const Assignment& task, Instant now) const {
+  if (task.size.cached) return 0;
   const double speed = speed_.bytes_per_second();
   return to_seconds(now - task.started) - (speed > 0 ? static_cast<double>(task.size.bytes) / speed : 0);
 }
@@ -95,7 +96,9 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   if (ran.error && (ran.spoiled || (own && ledger_->is_last_chance(task.attempt.task()))))
     return on(event::Broke{*ran.error}, now);
   outflow_.set_crowded(ran.crowded);
-  if (!ran.error) {
+  if (task.size.cached) {
+    output_size_.add(ran.output_growth);
+  } else if (!ran.error) {
     if (speed_.bytes_per_second() == 0) report_by(now);
     speed_.observe(task.size.bytes, ran.took);
     output_size_.observe(task.size.bytes, ran.output_growth);
@@ -123,8 +126,9 @@ bool StageWork::can_start_task() const {
 std::uint64_t StageWork::start_task(RunId run, Instant now) {
   Assignment task;
   if (borrowed_.empty()) {
-    const bool apart = speculate_ && backup_gate_.admits(ledger_->queued_tasks(), ledger_->queued_bytes(), slots_,
-                                                         speed_.bytes_per_second());
+    const bool apart =
+        speculate_ && ledger_->queued_cached_tasks() == 0 &&
+        backup_gate_.admits(ledger_->queued_tasks(), ledger_->queued_bytes(), slots_, speed_.bytes_per_second());
     const wire::Attempt attempt = *ledger_->start_here(apart);
     task = {self_, attempt, ledger_->size_of(attempt.task()), apart};
   } else {

@@ -10,6 +10,7 @@ TaskLedger::TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const Task
     queue_.push_back(size());
     tasks_.push_back({.size = task});
     queued_bytes_ += task.bytes;
+    queued_cached_ += task.cached ? 1 : 0;
   }
   // Loans come from the back, so those that cost no bytes go first.
   std::ranges::stable_partition(queue_, [&](std::uint32_t task) { return tasks[task].kept_by == 0; });
@@ -42,6 +43,7 @@ std::optional<wire::Attempt> TaskLedger::start_here(bool apart) {
   const std::uint32_t task = queue_.front();
   queue_.pop_front();
   queued_bytes_ -= tasks_[task].size.bytes;
+  queued_cached_ -= tasks_[task].size.cached ? 1 : 0;
   return begin(task, self_, apart, std::nullopt);
 }
 
@@ -49,7 +51,7 @@ std::optional<wire::Attempt> TaskLedger::lend(NodeId taker, Instant now) {
   if (stays() || queue_.empty() || taker == self_ || failed_takers_.contains(taker)) return std::nullopt;
   if (lends_to(taker) && lent_.at(taker).size() >= kMaxLoansPerTaker) return std::nullopt;
   const std::uint32_t task = queue_.back();
-  if (tasks_[task].attempts - tasks_[task].backups + 1 >= kMaxAttempts) return std::nullopt;
+  if (tasks_[task].size.cached || tasks_[task].attempts - tasks_[task].backups + 1 >= kMaxAttempts) return std::nullopt;
   queue_.pop_back();
   queued_bytes_ -= tasks_[task].size.bytes;
   return begin(task, taker, true, now);
@@ -122,6 +124,7 @@ void TaskLedger::requeue(std::uint32_t task) {
   tasks_[task].winning_number = 0;
   queue_.push_front(task);
   queued_bytes_ += tasks_[task].size.bytes;
+  queued_cached_ += tasks_[task].size.cached ? 1 : 0;
   ++retries_;
 }
 

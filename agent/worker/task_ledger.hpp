@@ -17,6 +17,7 @@ struct TaskSize {
   std::uint64_t bytes = 0;
   std::uint64_t rows = 0;
   std::uint8_t kept_by = 0;  // A bit for each of Mobility::keepers that has all its input.
+  bool cached = false;  // Its output is ready on the holder. It has no bytes, never moves, and says nothing of speed.
 };
 
 // How a holder's tasks may move.
@@ -52,6 +53,7 @@ class TaskLedger {
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(tasks_.size()); }
   [[nodiscard]] TaskSize size_of(std::uint32_t task) const { return tasks_[task].size; }
   [[nodiscard]] std::uint32_t queued_tasks() const { return static_cast<std::uint32_t>(queue_.size()); }
+  [[nodiscard]] std::uint32_t queued_cached_tasks() const { return queued_cached_; }
   [[nodiscard]] std::uint64_t queued_bytes() const { return queued_bytes_; }
 
   [[nodiscard]] bool stays() const { return mobility_.stays; }
@@ -130,6 +132,7 @@ class TaskLedger {
   std::vector<Task> tasks_;
   std::deque<std::uint32_t> queue_;
   std::uint64_t queued_bytes_ = 0;
+  std::uint32_t queued_cached_ = 0;
   OpenAttempts open_;  // At most one for a task on each runner.
   std::uint64_t begun_ = 0;
   std::map<NodeId, std::set<std::uint32_t>> lent_;  // Unfinished tasks, by taker; a taker stays until it is spent.

@@ -30,7 +30,7 @@ void Worker::receive(NodeId from, JobMessage message, Instant now) {
 void Worker::handle(StageId stage, const WorkerEvent& event, Instant now) {
   if (const auto* ran = std::get_if<event::Ran>(&event)) {
     const auto run = runs_.extract(ran->run);
-    if (!ran->error) speeds_[run.mapped().kind].observe(run.mapped().bytes, ran->took);
+    if (!ran->error && run.mapped().bytes > 0) speeds_[run.mapped().kind].observe(run.mapped().bytes, ran->took);
   }
   if (const auto found = stages_.find(stage); found != stages_.end()) found->second.handle(event, now);
   tick(now);

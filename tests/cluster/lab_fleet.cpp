@@ -31,8 +31,8 @@ std::string LabFleet::output(std::string_view node, std::string_view script) con
 }
 
 std::string LabFleet::sql(std::string_view node, std::string_view query, std::string_view options) const {
-  return output(node,
-                fmt::format("gridfold sql --format csv --report report.json {} {}", options, shell_quoted(query)));
+  return output(node, fmt::format("gridfold sql --no-cache --format csv --report report.json {} {}", options,
+                                  shell_quoted(query)));
 }
 
 nlohmann::json LabFleet::report() const { return nlohmann::json::parse(read_file(scratch_.path() / "report.json")); }

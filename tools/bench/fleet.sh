@@ -75,7 +75,7 @@ done
 for query in 'SELECT ts, sum(kw) FROM readings GROUP BY ts' 'SELECT sum(kw) FROM readings'; do
   echo "  $query"
   for merge in direct auto; do
-    median_report 5 sql "$query" --merge "$merge" |
+    median_report 5 sql "$query" --no-cache --merge "$merge" |
       jq -r --arg asked "$merge" '"    \($asked): \(.makespan_s * 1000 | round) ms, \(.network_bytes) bytes, \(.merge)"'
   done
 done

@@ -12,10 +12,15 @@
 namespace gridfold::cli {
 
 std::string summary_line(const JobReport& report) {
-  std::string line = fmt::format("{} from {} on {} in {}; {:.0f}% local, {} sent", counted(report.result_rows, "row"),
-                                 format_count(report.rows_scanned), counted(report.nodes.size(), "node"),
-                                 format_duration(report.makespan), std::floor(report.locality * 100),
-                                 format_bytes(static_cast<double>(report.network_bytes)));
+  const std::uint64_t rows = report.rows_scanned + report.cached_rows;
+  std::string line =
+      fmt::format("{} from {} on {} in {}; {:.0f}% local, {} sent", counted(report.result_rows, "row"),
+                  format_count(rows), counted(report.nodes.size(), "node"), format_duration(report.makespan),
+                  std::floor(report.locality * 100), format_bytes(static_cast<double>(report.network_bytes)));
+  if (report.cached_rows > 0) {
+    line += fmt::format(", {:.0f}% cached",
+                        std::floor(100 * static_cast<double>(report.cached_rows) / static_cast<double>(rows)));
+  }
   return report.missing.empty() ? line : line + "; " + api::partial_notice(report.missing);
 }
 
@@ -38,7 +43,7 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
         &request.policy},
        {"--merge", "SHAPE", "How partial results meet: auto (the default), direct, tree or partitioned",
         &request.merge},
-       {"--no-cache", "", "Compute everything afresh, as every job does", &job.no_cache}});
+       {"--no-cache", "", "Scan every split, even one that the same query has scanned before", &request.no_cache}});
   return arguments;
 }
 

@@ -14,7 +14,6 @@ struct JobOptions {
   JobRequest request;
   std::string format = "table";
   std::string report_file;
-  bool no_cache = false;  // Nothing is cached, so there is nothing for it to change.
 };
 
 // The command's own `arguments`, then the job options.

@@ -44,6 +44,7 @@ std::string wall_clock_text(Instant instant) {
 // What either of two jobs lacks, an answer made of both does.
 void add_work(JobReport& report, const JobReport& other) {
   report.rows_scanned += other.rows_scanned;
+  report.cached_rows += other.cached_rows;
   report.moved_bytes += other.moved_bytes;
   report.retries += other.retries;
   for (const MissingNode& node : other.missing) {
@@ -284,12 +285,13 @@ class JobDriver {
 
   [[nodiscard]] Duration time_to_wait() const { return std::max(started_ + request_.wait - EventLoop::now(), {}); }
 
-  // Unless it `may_move`, the stage moves no task and uses no reducer.
+  // Unless it `may_move`, the stage moves no task, and uses no reducer and no cache.
   [[nodiscard]] Result<StageOrder> order_for(wire::BriefT brief, bool may_move) const {
     const auto timeout =
         std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(request_.timeout, 1ms, kMaxTimeout));
     if (request_.max_network) brief.max_network = std::max(*request_.max_network, sent_bytes_) - sent_bytes_;
     brief.threads = request_.threads;
+    brief.no_cache = request_.no_cache || !may_move;
     brief.timeout_ms = static_cast<std::uint32_t>(timeout.count());
     GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
     return StageOrder{.id = StageId{random_id()},

@@ -6,24 +6,45 @@
 namespace gridfold {
 namespace {
 
-// What a split costs to handle and to send however little is read of it. It also keeps every task's size above zero.
+// What a split costs to handle and to send however little is read of it. It also keeps the size of a scan above zero.
 constexpr std::uint64_t kSplitOverheadBytes = 64;
 
-void cut_into_tasks(PinnedStage& pinned) {
+void add_tasks(PinnedStage& pinned, std::span<const std::size_t> places, bool cached) {
   const std::span<const SplitSize> splits = pinned.snapshot->splits();
   std::uint64_t total = 0;
-  for (const SplitSize& split : splits) total += split.bytes + kSplitOverheadBytes;
+  for (const std::size_t place : places) total += splits[place].bytes + kSplitOverheadBytes;
   const std::uint64_t limit = task_bytes_for(total);
-  for (std::size_t index = 0; index < splits.size(); ++index) {
-    const std::uint64_t bytes = splits[index].bytes + kSplitOverheadBytes;
-    if (pinned.tasks.empty() || pinned.tasks.back().bytes + bytes > limit) {
-      pinned.tasks.emplace_back();
-      pinned.first_splits.push_back(index);
+  for (std::uint64_t filled = 0; const std::size_t place : places) {
+    const std::uint64_t bytes = splits[place].bytes + kSplitOverheadBytes;
+    if (filled == 0 || filled + bytes > limit) {
+      pinned.tasks.push_back({.cached = cached});
+      pinned.task_splits.emplace_back();
+      filled = 0;
     }
-    pinned.tasks.back().bytes += bytes;
-    pinned.tasks.back().rows += splits[index].rows;
+    filled += bytes;
+    pinned.task_splits.back().push_back(place);
+    pinned.tasks.back().bytes = cached ? 0 : filled;
+    pinned.tasks.back().rows += splits[place].rows;
   }
-  pinned.first_splits.push_back(splits.size());
+}
+
+void cut_into_tasks(PinnedStage& pinned) {
+  std::vector<std::size_t> cached;
+  std::vector<std::size_t> unread;
+  for (std::size_t place = 0; place < pinned.snapshot->splits().size(); ++place) {
+    (pinned.cache && pinned.cache->has(place) ? cached : unread).push_back(place);
+  }
+  add_tasks(pinned, cached, true);
+  add_tasks(pinned, unread, false);
+}
+
+// The rule on exports counts the rows that a fold has mapped, and a ranked scan skips most splits as it is.
+void open_cache(PinnedStage& pinned, PartialCache& cache, const wire::BriefT& brief) {
+  if (brief.no_cache || pinned.mobility.stays || !pinned.stage->scan().ranked.empty()) return;
+  const std::optional<std::string> context = pinned.stage->cache_context();
+  if (!context) return;
+  const PartialCache::PlanKey key = PartialCache::key_of(brief.kind, brief.plan, *context);
+  pinned.cache = std::make_shared<StageCache>(cache, key, pinned.stage, pinned.snapshot->splits());
 }
 
 void mark_kept_tasks(PinnedStage& pinned, const copies::TableProgress& progress) {
@@ -32,7 +53,7 @@ void mark_kept_tasks(PinnedStage& pinned, const copies::TableProgress& progress)
     if (keepers.size() == Mobility::kMaxKeepers) return;
     const auto is_kept = [&kept = *names](const SplitSize& split) { return kept.contains(split.name); };
     for (std::uint32_t task = 0; task < pinned.tasks.size(); ++task) {
-      if (!std::ranges::all_of(pinned.splits_of(task), is_kept)) continue;
+      if (pinned.tasks[task].cached || !std::ranges::all_of(pinned.splits_of(task), is_kept)) continue;
       pinned.tasks[task].kept_by |= static_cast<std::uint8_t>(1U << keepers.size());
     }
     keepers.push_back(keeper);
@@ -59,18 +80,49 @@ Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
 
 }  // namespace
 
+std::vector<TaskStep> mapping_steps(std::vector<Split> splits) {
+  std::vector<TaskStep> steps;
+  steps.reserve(splits.size());
+  for (Split& split : splits) {
+    steps.emplace_back([split = std::move(split)](ChargedFold& output) { return output.map(split); });
+  }
+  return steps;
+}
+
 Result<std::vector<Split>> PinnedStage::read(std::uint32_t task, const ChargedFold* reader) const {
   if (!snapshot) return std::vector<Split>(1);
   std::vector<Split> splits;
-  for (std::size_t index = first_splits[task]; index < first_splits[task + 1]; ++index) {
-    if (reader != nullptr && !reader->may_need(snapshot->bounds(index))) continue;
-    GRIDFOLD_ASSIGN(splits.emplace_back(), snapshot->read(index));
+  for (const std::size_t place : task_splits[task]) {
+    if (reader != nullptr && !reader->may_need(snapshot->bounds(place))) continue;
+    GRIDFOLD_ASSIGN(splits.emplace_back(), snapshot->read(place));
   }
   return splits;
 }
 
+std::vector<SplitSize> PinnedStage::splits_of(std::uint32_t task) const {
+  std::vector<SplitSize> splits;
+  for (const std::size_t place : task_splits[task]) splits.push_back(snapshot->splits()[place]);
+  return splits;
+}
+
+Result<std::vector<TaskStep>> PinnedStage::steps_of(std::uint32_t task, const ChargedFold& output) const {
+  if (!cache) return read(task, &output).map(mapping_steps);
+  std::vector<TaskStep> steps;
+  for (const std::size_t place : task_splits[task]) {
+    if (tasks[task].cached) {
+      steps.emplace_back([this, place](ChargedFold& into) { return cache->add_found(place, into); });
+    } else {
+      GRIDFOLD_ASSIGN(Split split, snapshot->read(place));
+      steps.emplace_back([this, place, split = std::move(split)](ChargedFold& into) {
+        return cache->map_and_keep(place, split, into);
+      });
+    }
+  }
+  return steps;
+}
+
 Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, const wire::BriefT& brief,
-                              std::shared_ptr<const Stage> loaded) {
+                              std::shared_ptr<const Stage> loaded, PartialCache* cache) {
   PinnedStage pinned{.stage = std::move(loaded)};
   const JobKind* kind = find_kind(brief.kind).value_or(nullptr);
   if (kind == nullptr) return fail(Errc::unsupported, "{} jobs need a newer gridfold on this node", brief.kind);
@@ -90,8 +142,9 @@ Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, const wire::
   GRIDFOLD_TRY(copies.check_whole(store, scan.table));
   GRIDFOLD_TRY(check_assumed_schema(store, brief.table_schema));
   GRIDFOLD_ASSIGN(pinned.snapshot, store.pin(scan));
-  cut_into_tasks(pinned);
   pinned.mobility.stays = copies.never_exports(scan.table) && pinned.snapshot->version().is_held();
+  if (cache != nullptr) open_cache(pinned, *cache, brief);
+  cut_into_tasks(pinned);
   mark_kept_tasks(pinned, copies.progress(scan.table));
   return pinned;
 }

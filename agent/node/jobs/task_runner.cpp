@@ -52,10 +52,10 @@ struct TaskRunner::TaskRun {
     if (give_back) give_back(absorbed.map([&] { return *std::exchange(combined, std::nullopt); }));
     GRIDFOLD_TRY(absorbed);
     spoiled = false;
-    GRIDFOLD_ASSIGN(const std::vector<Split> splits, read(output()));
+    GRIDFOLD_ASSIGN(const std::vector<TaskStep> steps, read(output()));
     spoiled = !apart;
-    for (const Split& split : splits) {
-      if (!*cancelled) GRIDFOLD_TRY(output().map(split));
+    for (const TaskStep& step : steps) {
+      if (!*cancelled) GRIDFOLD_TRY(step(output()));
     }
     return {};
   }
@@ -69,6 +69,7 @@ TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBoo
       copies_(copies),
       budget_(budget),
       events_(std::move(events)),
+      cache_(budget),
       census_(store),
       compute_(loop, options),
       reading_(loop, {.low_priority = options.low_priority}) {}
@@ -104,7 +105,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
   using Ready = std::pair<PinnedStage, event::Pinned>;
   auto prepare = [this, brief = std::move(pin.brief),
                   loaded = stage->inbox ? stage->inbox->stage() : nullptr]() -> Result<Ready> {
-    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, copies_, brief, loaded));
+    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, copies_, brief, loaded, &cache_));
     if (!loaded) GRIDFOLD_TRY(check_export_plan(pinned, budget_));  // An owner's own output stays on the node.
     event::Pinned event{random_id(), pinned.tasks, pinned.snapshot ? pinned.snapshot->version() : TableVersion{}};
     event.mobility = pinned.mobility;
@@ -146,7 +147,7 @@ void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunOwn& own) {
   run(id, stage, own.run, own.apart,
-      [pinned = stage->pinned, task = own.task](const ChargedFold& reader) { return pinned->read(task, &reader); });
+      [pinned = stage->pinned, task = own.task](const ChargedFold& reader) { return pinned->steps_of(task, reader); });
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed& borrowed) {
@@ -158,10 +159,13 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed&
     std::shared_ptr<KeptInput>& kept = stage->kept[*borrowed.copy_of];
     if (!kept) kept = std::make_shared<KeptInput>(copies_, *borrowed.copy_of, stage->pinned->stage->scan());
     return run(id, stage, borrowed.run, true,
-               [kept, named = std::move(borrowed.splits)](const ChargedFold& /*reader*/) { return kept->read(named); });
+               [kept, named = std::move(borrowed.splits)](const ChargedFold& /*reader*/) {
+                 return kept->read(named).map(mapping_steps);
+               });
   }
-  run(id, stage, borrowed.run, true,
-      [splits = from_wire(std::move(borrowed.splits))](const ChargedFold&) mutable { return std::move(splits); });
+  run(id, stage, borrowed.run, true, [splits = from_wire(std::move(borrowed.splits))](const ChargedFold&) mutable {
+    return mapping_steps(std::move(splits));
+  });
 }
 
 ChargedFold TaskRunner::take_fold(OpenStage& stage) {

@@ -63,7 +63,7 @@ class TaskRunner {
     std::vector<ChargedFold> for_inbox;   // The owner's own output, which is never encoded.
   };
   using StagePtr = std::shared_ptr<OpenStage>;
-  using ReadTask = std::function<Result<std::vector<Split>>(const ChargedFold& reader)>;
+  using ReadTask = std::function<Result<std::vector<TaskStep>>(const ChargedFold& reader)>;
   struct TaskRun;
 
   void perform(StageId id, const StagePtr& stage, effect::Pin& pin);
@@ -96,6 +96,7 @@ class TaskRunner {
   const CopyBook& copies_;
   MemoryBudget& budget_;
   TaskRunnerEvents events_;
+  PartialCache cache_;
   std::map<StageId, StagePtr> stages_;
   CensusTaker census_;
   TaskPool compute_;
