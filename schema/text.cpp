@@ -44,8 +44,11 @@ std::string format_duration(Duration span) {
   if (seconds < 0.9995) return with_unit(seconds * 1000, "ms");
   if (seconds < 120) return with_unit(seconds, "s");
   const auto whole = std::chrono::round<std::chrono::seconds>(span).count();
-  if (whole < 7200) return fmt::format("{} min {} s", whole / 60, whole % 60);
-  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+  const auto two_units = [](auto large, std::string_view large_unit, auto small, std::string_view small_unit) {
+    return fmt::format("{} {}", large, large_unit) + (small != 0 ? fmt::format(" {} {}", small, small_unit) : "");
+  };
+  return whole < 3600 ? two_units(whole / 60, "min", whole % 60, "s")
+                      : two_units(whole / 3600, "h", whole / 60 % 60, "min");
 }
 
 std::string format_count(std::uint64_t count) {

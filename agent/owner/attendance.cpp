@@ -105,20 +105,20 @@ std::set<NodeId> Attendance::left_out() const {
 
 Error Attendance::refusal() const {
   std::map<std::string, std::vector<std::string>> by_cause;
-  std::size_t count = 0;
+  std::size_t count = 0;  // Of those that are away.
   for (const auto& [node, member] : members_) {
     if (member.standing != Standing::missing) continue;
     by_cause[member.absence->how].push_back(name_of(node));
-    ++count;
+    count += member.absence->is_there ? 0U : 1U;
   }
   std::string causes;
   for (const auto& [how, names] : by_cause) {
     causes += fmt::format("{} {} {}, ", format_list(names), names.size() == 1 ? "is" : "are", how);
   }
-  const std::string pronoun = count == 1 ? "it" : "them";
-  return {
-      Errc::missing_node,
-      fmt::format("{}so the answer would be incomplete; bring {} back, or use --partial or --wait", causes, pronoun)};
+  const std::string cure = count == 0
+                               ? "use --wait 1h to wait for that, or --partial"
+                               : fmt::format("bring {} back, or use --partial or --wait", count == 1 ? "it" : "them");
+  return {Errc::missing_node, fmt::format("{}so the answer would be incomplete; {}", causes, cure)};
 }
 
 JobReport Attendance::report() const {
@@ -131,7 +131,8 @@ JobReport Attendance::report() const {
     borrowed += member.share.tasks_borrowed;
     if (member.standing == Standing::helping) continue;
     if (member.standing == Standing::missing) {
-      report.missing.push_back({node, name_of(node), member.absence->heard});
+      report.missing.push_back(
+          {.id = node, .name = name_of(node), .heard = member.absence->heard, .how = member.absence->how});
       continue;
     }
     report.versions[node] = member.holdings.version;

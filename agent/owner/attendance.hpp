@@ -20,6 +20,7 @@ inline constexpr std::uint32_t kSetbacksBeforePlain = 2;
 struct Absence {
   std::string how;  // Follows "n2 is".
   Instant heard{};
+  bool is_there = false;  // It has said so itself, and will answer in time.
 };
 
 class Attendance {

@@ -29,6 +29,7 @@ struct MissingNode {
   std::string since;   // The same for users, in ISO 8601.
   std::string keeper;  // Whose copy stands in for it, if any,
   std::string as_of;   // and when that was made.
+  std::string how;     // Follows "n2 is". Not in a report's JSON.
 };
 
 struct JobReport {

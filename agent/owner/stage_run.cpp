@@ -52,7 +52,7 @@ void StageRun::receive(NodeId from, JobMessage message, Instant now) {
   if (const auto* roster = std::get_if<wire::RosterT>(&body)) {
     if (from_coordinator) on_roster(*roster, now);
   } else if (const auto* away = std::get_if<wire::FailedT>(&body); away && away->code == raw(Errc::missing_node)) {
-    dismiss(from, {away->message, now});
+    dismiss(from, {away->message, now, true});
   } else if (const auto* failed = std::get_if<wire::FailedT>(&body); failed && (present || from_coordinator)) {
     context_.error = from_wire(*failed);
     std::string& text = context_.error->message;

@@ -13,6 +13,9 @@ TEST_CASE("sizes and times round up into the next unit") {
   CHECK(format_duration(420us) == "0.4 ms");
   CHECK(format_duration(999'900us) == "1.0 s");
   CHECK(format_duration(200s) == "3 min 20 s");
+  CHECK(format_duration(600s) == "10 min");
+  CHECK(format_duration(3600s) == "1 h");
+  CHECK(format_duration(5400s) == "1 h 30 min");
   CHECK(format_count(1'005'061) == "1,005,061");
 }
 

@@ -16,7 +16,7 @@ struct CheckOptions {
 
 Result<> check_store(const CheckOptions& options) {
   const Access access = options.request.discard || options.request.trust_clock ? Access::write : Access::read;
-  GRIDFOLD_ASSIGN(const Session session, open_session(options.data, access, kWriterPatience));
+  GRIDFOLD_ASSIGN(const Session session, open_session(options.data, access, kWriterPatience, Needs::store));
   GRIDFOLD_ASSIGN(const StoreReport report, session.service->check_store(options.request));
   for (const std::string& split : report.discarded) tell("given up: " + split);
   for (const std::string& fault : report.faults) tell(fault);

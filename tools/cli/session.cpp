@@ -18,12 +18,12 @@ Result<Session> reach_folder(const std::filesystem::path& folder, Access access,
   return session;
 }
 
-Result<Session> open_session(const std::string& data, Access access, Duration patience) {
+Result<Session> open_session(const std::string& data, Access access, Duration patience, Needs needs) {
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(data));
   GRIDFOLD_ASSIGN(Session session, reach_folder(folder, access, patience));
   if (session.service) return session;
 
-  if (is_enrolled(folder)) {
+  if (needs == Needs::cluster && is_enrolled(folder)) {
     return fail(Errc::io, "{0} belongs to a cluster, but its agent is not running; start it: gridfold agent --data {0}",
                 folder.native());
   }

@@ -17,8 +17,11 @@ struct Session {
 // Connects to the folder's agent, or else only locks the folder.
 [[nodiscard]] Result<Session> reach_folder(const std::filesystem::path& folder, Access access, Duration patience);
 
-// `data` is what was typed for --data. Fails where the folder belongs to a cluster and its agent is down.
+enum class Needs : std::uint8_t { cluster, store };
+
+// `data` is what was typed for --data. Where the folder belongs to a cluster and its agent is down, only the store is
+// to be had.
 [[nodiscard]] Result<Session> open_session(const std::string& data, Access access,
-                                           Duration patience = std::chrono::seconds(30));
+                                           Duration patience = std::chrono::seconds(30), Needs needs = Needs::cluster);
 
 }  // namespace gridfold::cli

@@ -1,5 +1,6 @@
 #include "agent/owner/coverage_book.hpp"
 
+#include "agent/owner/attendance.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold {
@@ -77,6 +78,14 @@ TEST_CASE("what there is no room to hold is merged, and its loss spoils the whol
   CHECK(enter(book, kHolder, 0, {{kSnapshot, 1, 0, 3}}).pieces.size() == 1);
   book.dismiss(kHolder);
   CHECK(book.take_news().spoiled);
+}
+
+TEST_CASE("a node that says why it cannot answer yet is not one to bring back") {
+  Attendance attendance({}, Instant{});
+  attendance.enrol(NodeId{1}, "n1", true);
+  attendance.drop(NodeId{1}, Absence{.how = "restoring from n2", .is_there = true}, Instant{});
+  CHECK(attendance.refusal().message ==
+        "n1 is restoring from n2, so the answer would be incomplete; use --wait 1h to wait for that, or --partial");
 }
 
 }  // namespace gridfold
