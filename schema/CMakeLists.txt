@@ -12,6 +12,7 @@ set(definitions
 
   # Copies
   copies
+  deletion
 
   # Links
   link
@@ -38,6 +39,6 @@ foreach(name IN LISTS definitions)
   list(APPEND headers ${header})
 endforeach()
 
-gridfold_library(schema SOURCES job_message.cpp partial_keys.cpp result.cpp text.cpp wire.cpp ${headers} PUBLIC PkgConfig::fmt)
+gridfold_library(schema SOURCES deletion.cpp job_message.cpp partial_keys.cpp result.cpp text.cpp wire.cpp ${headers} PUBLIC PkgConfig::fmt)
 target_include_directories(gridfold_schema PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(gridfold_schema SYSTEM PUBLIC ${generated})

@@ -5,9 +5,11 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "schema/deletion.hpp"
 #include "schema/result.hpp"
 #include "schema/split_name.hpp"
 #include "schema/units.hpp"
@@ -25,6 +27,11 @@ struct Edition {
 
   // A split as a parcel, which is opaque outside the store. Errc::corrupt where it is damaged.
   std::function<Result<Bytes>(const SplitName&)> read;
+};
+
+struct MergeTerms {
+  bool prevails = false;          // Where both have a value for a reading, the parcel's stays.
+  std::vector<Deletion> deleted;  // The parcel's rows that these take are left out.
 };
 
 // One thread uses it at a time. Every parcel is checked against its name. A call that fails changes no table.
@@ -54,12 +61,13 @@ class Shelf {
   [[nodiscard]] virtual Result<> publish(const std::string& table, ByteView schema, const SplitNames& splits,
                                          ByteView note) = 0;
 
-  // Adds a parcel's readings as any write does. Where both have a value, the parcel's stays only if it `prevails`.
+  // Adds a parcel's readings as any write does.
   [[nodiscard]] virtual Result<> merge(const std::string& table, ByteView schema, const SplitName& name,
-                                       ByteView parcel, bool prevails) = 0;
+                                       ByteView parcel, const MergeTerms& terms) = 0;
 
-  // Puts a sound split in the place of a damaged one.
-  [[nodiscard]] virtual Result<> repair(const std::string& table, const SplitName& name, ByteView parcel) = 0;
+  // Puts sound splits in the place of the damaged one that they make up: itself, or the batches that a log has lost.
+  [[nodiscard]] virtual Result<> repair(const std::string& table, const SplitName& name,
+                                        std::span<const Bytes> parcels) = 0;
 };
 
 }  // namespace gridfold

@@ -16,6 +16,7 @@ struct CopyPlace {
 };
 
 // Newest first, and pointing into `status`. Keepers tell of their copies, so those of a dead node are listed too.
+// A status marks the name of an origin that has left, so a later node of that name gets none of its copies.
 [[nodiscard]] inline std::vector<CopyPlace> copies_of(const FleetStatus& status, std::string_view node,
                                                       std::string_view table) {
   std::vector<CopyPlace> places;

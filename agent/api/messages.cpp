@@ -272,6 +272,7 @@ Vitals read_vitals(const Json& node) {
     vitals.holdings.push_back(
         {table.at("name"), table.at("rows"), table.at("bytes"), table.at("copies"), table.at("copying")});
   }
+  node.at("unused_settings").get_to(vitals.unused_settings);
   for (const Json& copy : node.at("keeps")) {
     vitals.kept.push_back({copy.at("node"), copy.at("table"), copy.at("rows"), copy.at("bytes"), copy.at("as_of_s")});
   }
@@ -343,6 +344,7 @@ void add_vitals(Json& node, const Vitals& vitals) {
                       {"copies", held.copies},
                       {"copying", held.copying}});
   }
+  node["unused_settings"] = vitals.unused_settings;
   Json& keeps = node["keeps"] = Json::array();
   for (const KeptCopy& copy : vitals.kept) {
     keeps.push_back({{"node", copy.origin},

@@ -15,9 +15,9 @@ std::vector<SplitName> split_names(ByteView joined) {
   return names;
 }
 
-std::uint64_t digest_of(const Edition& edition) {
+std::uint64_t digest_of(const Edition& edition, std::uint64_t last_deletion) {
   if (edition.schema.empty()) return 0;
-  std::uint64_t digest = XXH3_64bits(edition.schema.data(), edition.schema.size());
+  std::uint64_t digest = XXH3_64bits_withSeed(edition.schema.data(), edition.schema.size(), last_deletion);
   for (const SplitName& name : edition.splits) digest += XXH3_64bits(name.data(), name.size());
   return digest | 1U;
 }

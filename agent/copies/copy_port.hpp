@@ -3,10 +3,12 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "agent/copies/notary.hpp"
 #include "schema/copies_generated.h"
 #include "schema/shelf.hpp"
 
@@ -35,6 +37,8 @@ struct Surroundings {
   bool may_send = true;  // False while its link's own budget is spent.
   std::uint64_t free_bytes = 0;
   std::int64_t wall_seconds = 0;
+  std::shared_ptr<const Notary> notary;
+  bool informed = true;  // Its record is the coordinator's, so the notary knows of every deletion.
 };
 
 struct CopyEnvelope {
@@ -46,6 +50,7 @@ struct CopyEnvelope {
 struct CopyOutput {
   std::vector<CopyEnvelope> messages;
   std::vector<std::string> events;  // For the log.
+  std::vector<NodeId> vacated;      // Origins whose shelves are empty, and no longer in use.
 
   template <class Body>
   void send(NodeId to, const std::string& table, std::uint64_t exchange, Body body) {
@@ -63,7 +68,7 @@ template <class Names>
 
 [[nodiscard]] std::vector<SplitName> split_names(ByteView joined);
 
-// Equal for equal editions, and 0 only where there is no table.
-[[nodiscard]] std::uint64_t digest_of(const Edition& edition);
+// Equal for equal editions that have heard of the same deletions, and 0 only where there is no table.
+[[nodiscard]] std::uint64_t digest_of(const Edition& edition, std::uint64_t last_deletion);
 
 }  // namespace gridfold::copies

@@ -10,8 +10,9 @@ namespace {
 
 using Refusal = wire::CopyRefusal;
 
-constexpr std::size_t kMaxOrigins = 64;  // Each is an open SQLite file. Further ones are refused as if for room.
-constexpr std::size_t kMaxIntakes = 2;   // Each may have a whole split in memory. Further ones try again.
+constexpr std::size_t kMaxOrigins = 64;     // Each is an open SQLite file. Further ones are refused as if for room.
+constexpr std::size_t kMaxSealBytes = 512;  // Twice a real one. It rides on heartbeats, so a longer is refused.
+constexpr std::size_t kMaxIntakes = 2;      // Each may have a whole split in memory. Further ones try again.
 
 }  // namespace
 
@@ -67,6 +68,7 @@ void Keeper::tell_held(NodeId to, const std::string& table, std::uint64_t exchan
     Client& client = clients_.at(to);
     if (client.intake && client.intake->table == table) client.intake.reset();
     held.digest = copy->note.digest;
+    held.as_of = copy->note.as_of;
     held.damaged = !client.shelf->damaged(table).empty();
   }
   output_.send(to, table, exchange, held);
@@ -87,8 +89,8 @@ Refusal Keeper::judge(NodeId from, const std::string& table, const wire::CopyOff
   const bool too_many = client == clients_.end() ? clients_.size() >= kMaxOrigins
                                                  : copy == nullptr && client->second.copies.size() >= kMaxCopiedTables;
   const std::uint64_t growth = offer.bytes - std::min(offer.bytes, copy != nullptr ? copy->bytes : 0);
-  if (around_.metered || too_many || offer.bytes > max_bytes_ - std::min(max_bytes_, others) ||
-      around_.free_bytes < kReserveBytes + growth) {
+  if (around_.metered || too_many || offer.seal.size() > kMaxSealBytes + table.size() ||
+      offer.bytes > max_bytes_ - std::min(max_bytes_, others) || around_.free_bytes < kReserveBytes + growth) {
     return Refusal::no_room;
   }
   return intakes < kMaxIntakes ? Refusal::none : Refusal::not_now;
@@ -146,7 +148,7 @@ Result<> Keeper::take_parcel(NodeId from, const wire::CopyMessageT& message, Ins
   if (around_.free_bytes < kReserveBytes) return fail(Errc::limit, "the disk is needed for this node's own readings");
   const Bytes& parcel = message.body.AsCopyParcel()->content;
   if (client.shelf->damaged(intake.table).contains(intake.lacking.back())) {
-    GRIDFOLD_TRY(client.shelf->repair(intake.table, intake.lacking.back(), parcel));
+    GRIDFOLD_TRY(client.shelf->repair(intake.table, intake.lacking.back(), {&parcel, 1}));
   } else {
     GRIDFOLD_TRY(client.shelf->stage(intake.table, intake.lacking.back(), parcel));
   }
@@ -165,7 +167,12 @@ Result<> Keeper::continue_intake(NodeId from, Client& client) {
   }
   const Intake intake = *std::exchange(client.intake, std::nullopt);
   const wire::CopyOfferT& offer = intake.offer;
-  const wire::KeeperNoteT note{.digest = offer.digest, .as_of = offer.as_of, .rows = offer.rows};
+  const wire::KeeperNoteT note{.digest = offer.digest,
+                               .as_of = offer.as_of,
+                               .rows = offer.rows,
+                               .last_deletion = offer.last_deletion,
+                               .schema = offer.schema,
+                               .seal = offer.seal};
   const bool ends = offer.schema.empty();
   GRIDFOLD_TRY(client.shelf->publish(intake.table, offer.schema, intake.splits, ends ? Bytes() : pack(note)));
   if (ends) {
@@ -191,9 +198,9 @@ Result<> Keeper::give_back(NodeId from, const wire::CopyMessageT& message) {
   if (names.empty()) {
     output_.send(from, table, message.exchange,
                  wire::CopyListingT{.digest = copy->note.digest,
-                                    .as_of = copy->note.as_of,
-                                    .schema = edition.schema,
-                                    .splits = join_names(edition.splits)});
+                                    .schema = copy->note.schema,
+                                    .splits = join_names(edition.splits),
+                                    .seal = copy->note.seal});
     return {};
   }
   Result<Bytes> parcel = std::ranges::count(edition.splits, names[0]) > 0 ? edition.read(names[0]) : Bytes();
@@ -212,9 +219,24 @@ void Keeper::on_lost(NodeId peer) {
 void Keeper::tick(Instant now) {
   for (auto& [origin, client] : clients_) {
     if (client.intake && now > client.intake->heard + kTransferPatience) client.intake.reset();
-    if (!client.intake) remind(origin, client, now);
+    if (client.intake) continue;
+    erase_dropped(origin, client);
+    remind(origin, client, now);
   }
   if (around_.free_bytes < kReserveBytes / 2) evict_one();
+  std::erase_if(clients_, [this](const auto& client) {
+    if (client.second.copies.empty()) output_.vacated.push_back(client.first);
+    return client.second.copies.empty();
+  });
+}
+
+// The origin would say so itself, but it may be gone.
+void Keeper::erase_dropped(NodeId origin, Client& client) {
+  const auto dropped = std::ranges::find_if(client.copies, [this](const auto& copy) {
+    const wire::KeeperNoteT& note = copy.second.note;
+    return note.digest != 0 && is_dropped_after(note.last_deletion, around_.notary->deletions(copy.first));
+  });
+  if (dropped != client.copies.end()) give_up(origin, std::string(dropped->first), "the table has been dropped");
 }
 
 void Keeper::remind(NodeId origin, Client& client, Instant now) {
@@ -242,13 +264,16 @@ void Keeper::evict_one() {
   }
   if (!chosen) return;
   const auto& [is_heard, bytes, origin, table] = *chosen;
+  give_up(origin, table, "the disk is nearly full");
+}
+
+void Keeper::give_up(NodeId origin, const std::string& table, std::string_view why) {
   Client& client = clients_.at(origin);
   client.recalled.reset();
   if (!client.shelf->publish(table, {}, {}, {})) return;
   client.intake.reset();
   client.copies.erase(table);
-  output_.events.push_back(
-      fmt::format("gave up the copy of node {}'s table {}: the disk is nearly full", raw(origin), table));
+  output_.events.push_back(fmt::format("gave up the copy of node {}'s table {}: {}", raw(origin), table, why));
   output_.send(origin, table, 0, wire::CopyReminderT{});
 }
 
@@ -256,7 +281,8 @@ std::vector<KeptTable> Keeper::kept() const {
   std::vector<KeptTable> tables;
   for (const auto& [origin, client] : clients_) {
     for (const auto& [table, copy] : client.copies) {
-      if (copy.note.digest != 0) tables.push_back({origin, table, copy.note.rows, copy.bytes, copy.note.as_of});
+      if (copy.note.digest != 0)
+        tables.push_back({origin, table, copy.note.rows, copy.bytes, copy.note.as_of, copy.note.seal});
     }
   }
   return tables;

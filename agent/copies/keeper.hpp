@@ -15,7 +15,7 @@ namespace gridfold::copies {
 // The disk that stays free for the node's own readings. No copy is taken in below it, and below half of it copies go.
 inline constexpr std::uint64_t kReserveBytes = 256 * kMegabyte;
 
-// Gives an origin's shelf, which it makes where there is none. The shelf outlives the keeper.
+// Gives an origin's shelf, which it makes where there is none. It lasts until the output calls it vacated.
 using ShelfOf = std::function<Result<Shelf*>(NodeId origin)>;
 
 struct KeptTable {
@@ -24,6 +24,7 @@ struct KeptTable {
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
   std::int64_t as_of = 0;
+  Bytes seal;
 };
 
 class Keeper {
@@ -71,7 +72,9 @@ class Keeper {
   [[nodiscard]] Result<> give_back(NodeId from, const wire::CopyMessageT& message);
   void tell_held(NodeId to, const std::string& table, std::uint64_t exchange, wire::CopyRefusal refusal = {});
   void remind(NodeId origin, Client& client, Instant now);
+  void erase_dropped(NodeId origin, Client& client);
   void evict_one();
+  void give_up(NodeId origin, const std::string& table, std::string_view why);
   [[nodiscard]] const Copy* find(NodeId origin, const std::string& table) const;
 
   ShelfOf shelf_of_;

@@ -46,20 +46,22 @@ Result<> Origin::load(Instant now) {
     }
     const auto note = unpack<wire::OriginNoteT>(bytes, "a note").value_or(wire::OriginNoteT{});
     Table& table = tables_[name];
-    table.as_of = note.as_of;
+    table.as_of = table.noted_as_of = note.as_of;
+    table.has_offered = note.has_offered;
     for (const wire::CopyTie& tie : note.ties) {
       const bool foreign = tie.kept() == 0 && tie.offered() == 0;
       table.ties[NodeId{tie.keeper()}] = {
           .kept = tie.kept(), .offered = tie.offered(), .unsure_since = now, .foreign = foreign};
     }
   }
+  hear_witness(now);
   return {};
 }
 
 // It comes between pinning an edition and offering it, and so stops one that lacks readings which were lost unasked.
 Result<> Origin::save(const std::string& name, Instant now) {
   Table& table = tables_.at(name);
-  wire::OriginNoteT note{.as_of = table.as_of};
+  wire::OriginNoteT note{.as_of = table.as_of, .has_offered = table.has_offered};
   for (const auto& [peer, tie] : table.ties) {
     if (tie.foreign) {
       note.ties.emplace_back(0, 0, raw(peer));  // So that half a table does not pass for whole after a restart.
@@ -68,6 +70,7 @@ Result<> Origin::save(const std::string& name, Instant now) {
     }
   }
   Result<> saved = shelf_.save_note(name, pack(note));
+  if (saved) table.noted_as_of = table.as_of;
   if (saved || saved.error().code != Errc::conflict) return saved;
   for (auto& [peer, tie] : table.ties) {
     // A table that has been dropped since stays dropped.
@@ -95,7 +98,7 @@ void Origin::receive(NodeId from, const wire::CopyMessageT& message, Instant now
     const std::vector<SplitName> names = split_names(wanted->name);
     transfer_->awaited = {names.begin(), names.end()};
     settle(name, serve(now), now);
-  } else if (const auto* listing = body.AsCopyListing(); listing != nullptr && transfer_->purpose == Purpose::restore) {
+  } else if (const auto* listing = body.AsCopyListing(); listing != nullptr && !sending && transfer_->awaited.empty()) {
     settle(name, take_listing(*listing), now);
   } else if (const auto* back = body.AsCopyReturned(); back != nullptr && !sending && !transfer_->awaited.empty()) {
     settle(name, take_returned(back->content), now);
@@ -125,6 +128,8 @@ void Origin::on_held(NodeId from, const wire::CopyMessageT& message, Instant now
   tie.heard = now;
   tie.asking = {};
   tie.damaged = held.damaged;
+  tie.as_of = held.as_of;
+  if (std::exchange(tie.obsolete, false)) tie.kept = held.digest;
   tie.foreign = held.digest != 0 && (tie.foreign || (held.digest != tie.kept && held.digest != tie.offered));
   if (tie.foreign || held.digest != tie.kept) tie.splits.reset();
   if (!tie.foreign) tie.kept = held.digest;
@@ -169,7 +174,8 @@ void Origin::tick(Instant now) {
   for (auto& [name, table] : tables_) {
     const auto revision = revisions.find(name);
     table.wanted = revision != revisions.end() && settings_.keepers.contains(name) ? settings_.keepers.at(name) : 0;
-    table.changed = table.wanted > 0 && table.revision != revision->second;
+    table.changed = table.wanted > 0 &&
+                    (table.revision != revision->second || table.last_deletion != around_.notary->last_deletion(name));
     if (now > started_ + kKeeperGrace) table.needs_census = false;
     watch_note(name, revision != revisions.end() ? revision->second : 0, now);
     choose_keepers(table, now);
@@ -183,6 +189,7 @@ void Origin::tick(Instant now) {
   for (const std::string& name : turns) {
     if (!transfer_) settle(name, start_sending(name, tables_.at(name), now), now);
   }
+  update_witness(revisions);
 }
 
 void Origin::choose_keepers(Table& table, Instant now) {
@@ -239,6 +246,8 @@ std::string Origin::name_of(NodeId peer) const {
 std::string Origin::outstanding(const Table& table) const {
   const std::string problem = table.problem.empty() ? "" : ": " + table.problem;
   for (const auto& [peer, tie] : table.ties) {
+    if (tie.foreign && tie.unsure_since)
+      return fmt::format("waiting for {}, to restore from its copy{}", name_of(peer), problem);
     if (tie.foreign) return fmt::format("restoring from {}{}", name_of(peer), problem);
     if (tie.awaited) return fmt::format("waiting to hear whether {} keeps a copy", name_of(peer));
   }

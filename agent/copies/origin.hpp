@@ -1,7 +1,8 @@
 // A node as the origin of its own tables' copies: it chooses keepers, brings them up to date, and fetches from them.
 //
 // A copy is replaced only if it is an edition that this very store once offered or merged in, which the store's notes
-// say. Any other is foreign: it may hold readings that the store has lost, so it is fetched and merged first.
+// say. Any other is foreign: it may hold readings that the store has lost, so it is fetched and merged first, but
+// only if it bears the signature of this node or of one that it has replaced.
 #pragma once
 
 #include <deque>
@@ -27,11 +28,21 @@ inline constexpr double kOverdraftBytes = 8e6;
 inline constexpr Duration kRoundGap = std::chrono::minutes(5);
 inline constexpr int kRoundBurst = 16;
 
+// What an origin remembers of a table outside its store. A store that is older than this has been lost or put back.
+struct Testimony {
+  std::int64_t as_of = 0;  // Of the table's note.
+  std::set<NodeId> keepers;
+  bool dropped = false;  // They have yet to be told.
+  bool operator==(const Testimony&) const = default;
+};
+using Witness = std::map<std::string, Testimony>;
+
 struct OriginSettings {
   NodeId self{};
   std::map<std::string, std::uint32_t> keepers;  // How many each table should have; none unless listed.
   std::uint64_t bytes_per_day = 0;
   std::set<std::string> lacking;  // Tables that may have lost readings since the node last ran.
+  Witness witness;                // As last stored.
 };
 
 // What the fleet's status says of this node's copies.
@@ -63,7 +74,8 @@ class Origin {
   [[nodiscard]] bool needs_census() const;
   void take_census(const CopyCensus& census, Instant now);
 
-  [[nodiscard]] std::map<std::string, TableProgress> progress() const;  // Also before `load`.
+  [[nodiscard]] const Witness& witness() const { return settings_.witness; }  // To be stored before the output is sent.
+  [[nodiscard]] std::map<std::string, TableProgress> progress() const;        // Also before `load`.
 
  private:
   // What is known of one peer's copy of one table.
@@ -81,7 +93,9 @@ class Origin {
     bool reminded = false;
     bool awaited = false;  // The table may lack readings, and its answer will tell.
     bool foreign = false;
-    SplitNames merged;  // Of the foreign copy, so far.
+    bool obsolete = false;   // Whatever it holds is of a table that has been dropped.
+    std::int64_t as_of = 0;  // Of what it holds, by its own word.
+    SplitNames merged;       // Of the foreign copy, so far.
     bool damaged = false;
     bool unrepaired = false;  // It lacks a split that is damaged here, so no offer to it can complete.
     std::optional<Instant> refused;
@@ -94,13 +108,16 @@ class Origin {
   struct Table {
     std::uint32_t wanted = 0;
     std::int64_t as_of = 0;
+    std::int64_t noted_as_of = 0;  // As on disk.
+    bool has_offered = false;
     std::map<NodeId, Tie> ties;
     std::set<NodeId> keepers;  // Among `ties`. The others are let go once these have a copy.
     std::set<NodeId> passed_over;
     Retry search;
     std::optional<std::uint64_t> revision;
-    std::uint64_t digest = 0;  // At `revision`.
-    bool changed = false;      // Since `revision`.
+    std::uint64_t last_deletion = 0;
+    std::uint64_t digest = 0;  // At `revision` and `last_deletion`.
+    bool changed = false;      // Since then.
     bool needs_census = false;
     bool voided = false;                          // Its note is void, and the next tick acts on that.
     std::optional<std::uint64_t> note_read_at{};  // The revision; 0 for no table.
@@ -108,6 +125,12 @@ class Origin {
     Bucket rounds{kRoundBurst, kRoundBurst * kRoundGap, Instant{}};
   };
   enum class Purpose : std::uint8_t { send, restore, repair };
+  struct Repair {
+    SplitName name{};
+    std::size_t parts = 0;
+    std::vector<Bytes> parcels;
+    std::size_t bytes = 0;
+  };
   struct Transfer {
     Purpose purpose{};
     std::string table;
@@ -117,7 +140,8 @@ class Origin {
     Edition edition;                // Being sent; or only the schema of the one being restored.
     std::deque<SplitName> awaited;  // What the keeper waits for, or what is still to be fetched.
     std::uint64_t digest = 0;
-    std::int64_t as_of = 0;
+    Seal seal;                   // Of the one being restored.
+    std::deque<Repair> repairs;  // What `awaited` is for, in its order.
   };
 
   // origin.cpp
@@ -133,6 +157,8 @@ class Origin {
   [[nodiscard]] std::string name_of(NodeId peer) const;
 
   // origin_loss.cpp
+  void hear_witness(Instant now);
+  void update_witness(const std::map<std::string, std::uint64_t>& revisions);
   [[nodiscard]] bool renew_note(const std::string& name, Instant now);
   void watch_note(const std::string& name, std::uint64_t revision, Instant now);
 
@@ -144,9 +170,14 @@ class Origin {
   [[nodiscard]] Result<> end_sending(const wire::CopyHeldT& held, Instant now);
 
   // origin_fetch.cpp
+  [[nodiscard]] static std::optional<NodeId> next_to_merge(const Table& table, Instant now);
   void start_fetching(const std::string& name, Table& table, Instant now);
   [[nodiscard]] Result<> take_listing(const wire::CopyListingT& listing);
-  [[nodiscard]] Result<> take_returned(ByteView parcel);
+  [[nodiscard]] Result<> plan_repairs(std::span<const SplitName> listed);
+  [[nodiscard]] Result<> plan_merges(std::span<const SplitName> listed);
+  [[nodiscard]] Result<> take_returned(const Bytes& parcel);
+  [[nodiscard]] Result<> mend(const Bytes& parcel);
+  [[nodiscard]] Result<> merge(const Bytes& parcel);
   [[nodiscard]] Result<> fetch_next();
 
   OriginSettings settings_;

@@ -6,6 +6,35 @@
 
 namespace gridfold::copies {
 
+void Origin::hear_witness(Instant now) {
+  for (const auto& [name, testimony] : settings_.witness) {
+    Table& table = tables_[name];
+    if (testimony.as_of <= table.as_of) continue;
+    const bool stays_dropped = testimony.dropped && !shelf_.revisions().contains(name);
+    for (const NodeId keeper : testimony.keepers) {
+      table.ties[keeper] = {
+          .unsure_since = now, .reminded = true, .foreign = !stays_dropped, .obsolete = stays_dropped};
+    }
+  }
+}
+
+// A testimony stands until the store has caught up with it.
+void Origin::update_witness(const std::map<std::string, std::uint64_t>& revisions) {
+  for (const auto& [name, table] : tables_) {
+    if (std::ranges::any_of(table.ties, [](const auto& tie) { return tie.second.foreign || tie.second.obsolete; }))
+      continue;
+    Testimony testimony{.as_of = table.noted_as_of, .dropped = !revisions.contains(name)};
+    for (const auto& [peer, tie] : table.ties) {
+      if (tie.kept != 0 || tie.offered != 0) testimony.keepers.insert(peer);
+    }
+    if (testimony.keepers.empty()) {
+      settings_.witness.erase(name);
+    } else {
+      settings_.witness[name] = std::move(testimony);
+    }
+  }
+}
+
 // A save that meets a void note only erases it.
 bool Origin::renew_note(const std::string& name, Instant now) {
   if (save(name, now)) return true;

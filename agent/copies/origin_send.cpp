@@ -58,7 +58,8 @@ Result<> Origin::start_sending(const std::string& name, Table& table, Instant no
   if (!edition) return Failure(edition.error());
   table.revision = revision;
   table.changed = false;
-  table.digest = digest_of(*edition);
+  table.last_deletion = around_.notary->last_deletion(name);
+  table.digest = digest_of(*edition, table.last_deletion);
   if (tie.kept == table.digest && !tie.damaged) {
     tie.splits = names_in(*edition);
     return {};
@@ -73,12 +74,16 @@ Result<> Origin::offer(const std::string& name, NodeId keeper, Edition edition, 
   const bool releases = edition.schema.empty();
   wire::CopyOfferT offer = changes(edition, releases ? nullptr : tie.splits.get());
   Transfer& transfer = begin(Purpose::send, name, keeper, now);
-  transfer.digest = offer.digest = digest_of(edition);
+  transfer.digest = offer.digest = digest_of(edition, table.last_deletion);
   transfer.edition = std::move(edition);
   offer.base = tie.kept;
   if (!releases) {
     offer.as_of = table.as_of = std::max(table.as_of + 1, around_.wall_seconds);
+    offer.last_deletion = table.last_deletion;
+    offer.seal = around_.notary->sign({settings_.self, keeper, name, offer.as_of, offer.last_deletion,
+                                       contents_of(offer.schema, *names_in(transfer.edition))});
     tie.offered = offer.digest;
+    table.has_offered = true;
   }
   GRIDFOLD_TRY(save(name, now));
   bytes_.spend(static_cast<double>(offer.schema.size() + offer.added.size() + offer.removed.size()), now);

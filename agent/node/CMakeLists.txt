@@ -24,8 +24,9 @@ target_link_libraries(gridfold_node PRIVATE PkgConfig::modbus PkgConfig::mosquit
 
 target_sources(gridfold_node PRIVATE
   copies/copy_book.cpp copies/copy_desk.cpp copies/copy_host.cpp copies/export_rule.cpp copies/kept_input.cpp
-  copies/stand_ins.cpp)
-target_link_libraries(gridfold_node PRIVATE gridfold_copies)
+  copies/stand_ins.cpp copies/witness_file.cpp
+  deletion_orders.cpp jobs/deletion_job.cpp jobs/task_runner_deletion.cpp)
+target_link_libraries(gridfold_node PRIVATE gridfold_copies gridfold_sql)
 
 # Apart, so that what drives them without sockets or disks need not link those.
 gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)

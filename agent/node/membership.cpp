@@ -7,6 +7,7 @@
 
 #include "agent/node/admission.hpp"
 #include "agent/node/audit_log.hpp"
+#include "agent/node/deletion_orders.hpp"
 #include "agent/node/log.hpp"
 #include "agent/node/member_files.hpp"
 #include "agent/node/monitor.hpp"
@@ -71,6 +72,7 @@ class LiveMembership final : public Membership, private Seat {
   [[nodiscard]] Network& network() override { return *network_; }
   [[nodiscard]] const Record& record() const override { return election_.record(); }
   [[nodiscard]] std::optional<Allowance> allowance() const override { return monitor_->allowance(); }
+  [[nodiscard]] bool is_current() const override { return election_.is_current(); }
   [[nodiscard]] const Trust& trust() const override { return trust_; }
   void audit(NodeId who, std::string_view what) override { audit_.write(record().name_of(who), what); }
   void refresh() override { monitor_->poll(); }
@@ -92,6 +94,13 @@ class LiveMembership final : public Membership, private Seat {
       if (!reply) return done(Failure(reply.error()));
       done(reply->defined ? std::optional(reply->definition) : std::nullopt);
     });
+  }
+
+  void deletions(std::string table, std::function<void(Result<Deletions>)> done) override {
+    ask_for_deletions(*this, std::move(table), std::move(done));
+  }
+  void record_deletion(const Deletion& deletion, std::function<void(Result<>)> done) override {
+    order_deletion(*this, deletion, std::move(done));
   }
 
   void invite(const InviteRequest& request, OrderDone done) override { order_invitation(*this, request, done); }

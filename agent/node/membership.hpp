@@ -14,6 +14,7 @@
 #include "agent/node/config.hpp"
 #include "coordinator/election/record.hpp"
 #include "coordinator/fleet/fleet_view.hpp"
+#include "schema/deletion.hpp"
 
 namespace gridfold {
 
@@ -44,6 +45,7 @@ class Membership {
   [[nodiscard]] virtual std::vector<NamedNode> members() const = 0;
 
   [[nodiscard]] virtual const Record& record() const = 0;  // It may lag likewise.
+  [[nodiscard]] virtual bool is_current() const = 0;       // It has a coordinator, and did not lag at its last beat.
   [[nodiscard]] virtual const Trust& trust() const = 0;
   virtual void audit(NodeId who, std::string_view what) = 0;  // Adds a line to the audit log.
 
@@ -64,6 +66,8 @@ class Membership {
   // recorded first; of several proposals at once, one wins and all hear of it.
   virtual void table_definition(std::string name, std::optional<Bytes> proposal,
                                 std::function<void(Result<std::optional<Bytes>>)> done) = 0;
+  virtual void deletions(std::string table, std::function<void(Result<Deletions>)> done) = 0;
+  virtual void record_deletion(const Deletion& deletion, std::function<void(Result<>)> done) = 0;
   virtual void invite(const InviteRequest& request, std::function<void(Result<std::string>)> done) = 0;
   virtual void change_cluster(const ClusterOrder& order, std::function<void(Result<std::string>)> done) = 0;
   virtual void status(std::function<void(FleetStatus)> done) = 0;  // Falls back on this node's own knowledge.

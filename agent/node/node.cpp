@@ -84,8 +84,9 @@ class Node final : public Service {
     job.no_cache = job.no_cache || !collector_;  // Only an agent lives to see a job again.
     if (!job.local) GRIDFOLD_TRY(check_allowance());
     if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](const auto& done) { done(admit_job(*membership_, job)); }));
-    Result<JobReport> report = drive_job(
-        {loop_, *host_, *store_, budget_, catalog_, duplicates_, [this] { return status(); }}, job, sink, abandoned);
+    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, catalog_, duplicates_,
+                                          [this] { return status(); }, copy_book_, record_calls()},
+                                         job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
     if (!job.local && !report && report.error().code == Errc::missing_node) report.error().message += capped_nodes();
     return report;
@@ -126,6 +127,10 @@ class Node final : public Service {
   }
 
   Result<std::uint64_t> drop(const std::string& table) override {
+    if (const Result<> whole = copy_book_.check_whole(*store_, lower_case(table)); !whole) {
+      return fail(whole.error().code, "{} is {}, and the rows would come back; drop it once that is over", config_.name,
+                  whole.error().message);
+    }
     const std::scoped_lock turn(importing_);
     Result<std::uint64_t> rows = store_->drop(lower_case(table));
     after_write();
@@ -146,6 +151,7 @@ class Node final : public Service {
     for (NodeStatus& node : status.nodes) {
       if (sources_ && node.vitals && node.name == status.self) node.vitals->sources = sources_->states();
     }
+    copy_book_.name_origins(status);
     return status;
   }
 
@@ -238,6 +244,9 @@ class Node final : public Service {
     vitals.disk = caretaker_.state();
     if (sources_) vitals.sources = sources_->recent_states(EventLoop::now());
     if (copies_) copies_->describe(vitals);
+    for (const auto& [table, settings] : config_.tables) {
+      if (std::ranges::count(vitals.holdings, table, &Holding::table) == 0) vitals.unused_settings.push_back(table);
+    }
     return vitals;
   }
 
@@ -264,6 +273,25 @@ class Node final : public Service {
     GRIDFOLD_ASSIGN(const std::optional<Bytes> recorded, on_loop<Result<std::optional<Bytes>>>(ask));
     if (!recorded) return std::nullopt;
     return decode_schema(*recorded);
+  }
+
+  RecordCalls record_calls() {
+    const auto list_tables = [this](const auto& done) {
+      std::vector<TableSchema> tables;
+      for (const auto& [name, definition] : membership_->record().tables) {
+        if (Result<TableSchema> table = decode_schema(definition)) tables.push_back(std::move(*table));
+      }
+      done(std::move(tables));
+    };
+    return {.tables = [=, this] { return on_loop<std::vector<TableSchema>>(list_tables); },
+            .deletions =
+                [this](const std::string& table) {
+                  return on_loop<Result<Deletions>>([&](const auto& done) { membership_->deletions(table, done); });
+                },
+            .record =
+                [this](const Deletion& deletion) {
+                  return on_loop<Result<>>([&](const auto& done) { membership_->record_deletion(deletion, done); });
+                }};
   }
 
   Result<> agree_on(const TableSchema& table) {

@@ -4,6 +4,7 @@
 
 #include "agent/node/admission.hpp"
 #include "agent/node/self_report.hpp"
+#include "coordinator/trust/deletion_log.hpp"
 #include "coordinator/trust/vetting.hpp"
 #include "schema/limits.hpp"
 #include "schema/text.hpp"
@@ -48,7 +49,7 @@ Result<Ruling> forget_table(const wire::RequestT& request, const Hearing& hearin
     if (holds) holders.push_back(member.name);
   }
   if (holders.empty()) return Ruling{Change{.forgotten_tables = {request.name}}};
-  return fail(Errc::conflict, "{0} is still on {1}; run gridfold drop {0} there first", request.name,
+  return fail(Errc::conflict, "{0} is still on {1}; run gridfold drop {0} there first, or DROP TABLE {0}", request.name,
               format_list(holders));
 }
 
@@ -120,7 +121,10 @@ Result<Ruling> rule_on(const wire::RequestT& request, const Hearing& hearing) {
   switch (request.kind) {
     case wire::RequestKind::status:
     case wire::RequestKind::read_table:
+    case wire::RequestKind::read_deletions:
       return Ruling{};
+    case wire::RequestKind::record_deletion:
+      return log_deletion(request.order, hearing.trust).map([](auto change) { return Ruling{std::move(change)}; });
     case wire::RequestKind::define_table:
       return define_table(request, hearing.trust.record());
     case wire::RequestKind::forget_table:
@@ -148,6 +152,13 @@ wire::ReplyT reply_to(const wire::RequestT& request, NodeId from, const Record& 
     reply.expires = record.invitations.at(*election::decode_key(request.guest)).expires.time_since_epoch().count();
   } else if (request.kind == wire::RequestKind::reincarnate) {
     reply.incarnation = record.members.at(from).incarnation;
+  } else if (request.kind == wire::RequestKind::read_deletions) {
+    reply.next_deletion = next_deletion(record);
+    for (const auto& [number, order] : record.deletions) {
+      const Result<Deletion> deletion = read_deletion(order);
+      if (deletion && deletion->table == request.name)
+        reply.deletions.push_back({{}, number, encode_deletion(*deletion)});
+    }
   } else if (const auto table = record.tables.find(request.name); table != record.tables.end()) {
     reply.defined = true;
     reply.definition = table->second;

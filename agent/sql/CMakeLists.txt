@@ -1,5 +1,5 @@
 gridfold_library(sql
-  SOURCES aggregates.cpp binder.cpp calls.cpp from.cpp interval.cpp lowering.cpp names.cpp parse_tree.cpp
+  SOURCES aggregates.cpp binder.cpp calls.cpp deletion.cpp from.cpp interval.cpp lowering.cpp names.cpp parse_tree.cpp
           parser_thread.cpp planner.cpp query_text.cpp relation.cpp select.cpp series.cpp step_builder.cpp subqueries.cpp
           terms.cpp times.cpp windows.cpp
   PUBLIC gridfold_engine

@@ -83,7 +83,6 @@ Result<ParseTree> ParseTree::parse(const QueryText& query) {
   if (tree.is_explained() && statements[0]->stmt->explain_stmt->n_options > 0) {
     return query.unsupported(query.find({"analyze", "analyse", "verbose", "("}, 0), "an option of EXPLAIN");
   }
-  if (tree.statement().node_case != PG_QUERY__NODE__NODE_SELECT_STMT) return query.unsupported(0);
   return tree;
 }
 

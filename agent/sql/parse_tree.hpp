@@ -17,7 +17,7 @@ using Nodes = std::span<Node* const>;
 
 class ParseTree {
  public:
-  // Fails unless `query` is exactly one SELECT, perhaps after EXPLAIN.
+  // Fails unless `query` is exactly one statement, perhaps after EXPLAIN.
   [[nodiscard]] static Result<ParseTree> parse(const QueryText& query);
   [[nodiscard]] bool is_explained() const {
     return root_->stmts[0]->stmt->node_case == PG_QUERY__NODE__NODE_EXPLAIN_STMT;

@@ -48,6 +48,7 @@ Result<PlannedQuery> plan_query(std::string text, const Setting& setting) {
     return PlannedQuery{.listing = list_columns(*table)};
   }
   GRIDFOLD_ASSIGN(const ParseTree tree, ParseTree::parse(query));
+  if (tree.statement().node_case != PG_QUERY__NODE__NODE_SELECT_STMT) return query.unsupported(0);
   QueryContext context{query, setting};
   GRIDFOLD_ASSIGN(const Relation relation, bind_select(tree.statement(), 0, context));
   GRIDFOLD_ASSIGN(engine::QueryPlan plan, lower(relation, context.terms));

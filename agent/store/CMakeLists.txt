@@ -4,5 +4,6 @@ gridfold_library(store
           table_entry.cpp
           tail_log.cpp vault.cpp whole_split.cpp writer.cpp
           backup_file.cpp collector.cpp salvage.cpp upkeep.cpp
+          eraser.cpp sieve.cpp sifted_snapshot.cpp store_shelf_edition.cpp
   PUBLIC gridfold_columns
-  PRIVATE PkgConfig::sqlite PkgConfig::xxhash)
+  PRIVATE PkgConfig::sodium PkgConfig::sqlite PkgConfig::xxhash)

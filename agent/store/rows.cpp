@@ -69,6 +69,14 @@ std::vector<Field> stored_key(const TableSchema& schema) {
   return key;
 }
 
+void gather_column(Column& to, const Column& from, std::span<const std::uint32_t> order) {
+  if (from.type == Type::text)
+    append_texts(to, from, order.size(), [order](std::size_t place) { return order[place]; });
+  gather_values(to.integers, from.integers, order);
+  gather_values(to.reals, from.reals, order);
+  gather_values(to.valid, from.valid, order);
+}
+
 Rows::Rows(std::span<const Field> values)
     : columns{{.type = Type::text}, {.type = Type::integer}, {.type = Type::integer}} {
   for (const Field& field : values) columns.push_back({.type = field.type});
@@ -118,15 +126,7 @@ std::size_t Rows::fill(const Rows& from, std::size_t begin, std::size_t end, Cap
 
 void Rows::gather(const Rows& from, std::span<const std::uint32_t> order) {
   clear();
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const Column& source = from.columns[i];
-    if (source.type == Type::text) {
-      append_texts(columns[i], source, order.size(), [order](std::size_t place) { return order[place]; });
-    }
-    gather_values(columns[i].integers, source.integers, order);
-    gather_values(columns[i].reals, source.reals, order);
-    gather_values(columns[i].valid, source.valid, order);
-  }
+  for (std::size_t i = 0; i < columns.size(); ++i) gather_column(columns[i], from.columns[i], order);
 }
 
 void Rows::reserve(std::size_t rows) {

@@ -28,6 +28,9 @@ inline void append_id(std::string& series, std::string_view id) {
 // The key columns that a series spells out: all but `node`.
 [[nodiscard]] std::vector<Field> stored_key(const TableSchema& schema);
 
+// `to`, which is empty, becomes the rows of `from` that `order` lists.
+void gather_column(Column& to, const Column& from, std::span<const std::uint32_t> order);
+
 // Where to cut a long sequence of rows. The row that passes `text_bytes` is the last.
 struct Capacity {
   std::size_t rows;

@@ -71,10 +71,7 @@ class TableSalvage {
  private:
   Result<> keep(const EncodedSplit& split, bool sealed) {
     listed_rows_ += split.rows;
-    return to_.commit(StoreFile::Durability::lazy, [&]() -> Result<> {
-      GRIDFOLD_ASSIGN(change_.added.emplace_back(), to_.stage(split, sealed));
-      return {};
-    });
+    return stage_for(change_, to_, split, sealed);
   }
 
   Result<> keep_damaged(const SplitEntry& entry) {

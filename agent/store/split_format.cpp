@@ -1,5 +1,6 @@
 #include "agent/store/split_format.hpp"
 
+#include <sodium.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -14,6 +15,17 @@
 
 namespace gridfold {
 namespace {
+
+template <class Parts>
+SplitName blake2b(const Parts& parts) {
+  [[maybe_unused]] static const int kReady = sodium_init();  // Chooses the code that is fastest on this processor.
+  SplitName hash{};
+  crypto_generichash_state state;
+  crypto_generichash_init(&state, nullptr, 0, hash.size());
+  for (const auto& part : parts) crypto_generichash_update(&state, part.data(), part.size());
+  crypto_generichash_final(&state, hash.data(), hash.size());
+  return hash;
+}
 
 // The column has a row that is not NULL.
 template <class ValueAt>
@@ -100,11 +112,7 @@ bool overlaps(const ColumnRange& range, Value low, Value high) {
 
 }  // namespace
 
-SplitName name_of(ByteView manifest) {
-  XXH128_canonical_t hash;
-  XXH128_canonicalFromHash(&hash, XXH3_128bits(manifest.data(), manifest.size()));
-  return std::to_array(hash.digest);
-}
+SplitName name_of(ByteView manifest) { return blake2b(std::array{manifest}); }
 
 Extent extent_of(const Rows& sorted) {
   Extent extent{std::string(sorted.series(0)), std::string(sorted.series(sorted.size() - 1))};
@@ -152,6 +160,11 @@ std::vector<BlobRef> Manifest::blobs() const {
   }
   refs.push_back(runs());
   return refs;
+}
+
+bool Manifest::vouches_for(std::span<const Bytes> blobs) const {
+  const auto* hash = manifest_->blobs_hash();
+  return hash != nullptr && std::ranges::equal(ByteView(hash->data(), hash->size()), blake2b(blobs));
 }
 
 Extent Manifest::extent() const {
@@ -219,6 +232,8 @@ EncodedSplit encode_split(const Rows& rows, const TableSchema& schema) {
   manifest.last_series = split.extent.last_series;
   manifest.first_time = split.extent.first_time;
   manifest.last_time = split.extent.last_time;
+  const SplitName blobs_hash = blake2b(split.blobs);
+  manifest.blobs_hash.assign(blobs_hash.begin(), blobs_hash.end());
   split.manifest = pack(manifest);
   split.name = name_of(split.manifest);
   return split;

@@ -65,7 +65,8 @@ class Manifest {
   [[nodiscard]] std::uint32_t rows() const;
   [[nodiscard]] BlobRef blob(std::string_view column) const;
   [[nodiscard]] BlobRef runs() const;
-  [[nodiscard]] std::vector<BlobRef> blobs() const;  // All of them.
+  [[nodiscard]] std::vector<BlobRef> blobs() const;                    // All of them.
+  [[nodiscard]] bool vouches_for(std::span<const Bytes> blobs) const;  // Against forgery, which checksums do not show.
   [[nodiscard]] Extent extent() const;
   [[nodiscard]] ColumnRange bounds(const std::string& column) const;  // Of its values that are not NULL, where known.
   [[nodiscard]] bool may_hold(const ColumnRange& range) const;
@@ -85,7 +86,10 @@ class Manifest {
 // A split's rows with their origin Rows::kStored, and with the value columns of `schema`.
 [[nodiscard]] Result<Rows> rows_of(const EncodedSplit& split, const TableSchema& schema);
 
-// In one piece. Unpacking checks every byte against the split's name.
+// From the stored key columns, as text.
+[[nodiscard]] Column series_from(std::span<const Column> key, std::size_t rows);
+
+// In one piece. Unpacking checks every byte against the split's name and checksums.
 [[nodiscard]] Bytes pack_split(const EncodedSplit& split);
 [[nodiscard]] Result<EncodedSplit> unpack_split(ByteView packed);
 

@@ -17,6 +17,7 @@ Store::Store(std::unique_ptr<Vault> vault) : vault_(std::move(vault)) {}
 Store::~Store() = default;
 
 const std::filesystem::path& Store::folder() const { return vault_->folder(); }
+const std::string& Store::node_name() const { return vault_->node_name(); }
 
 std::vector<StoredTable> Store::tables() const { return vault_->tables(); }
 

@@ -88,6 +88,7 @@ class Store {
   ~Store();
 
   [[nodiscard]] const std::filesystem::path& folder() const;
+  [[nodiscard]] const std::string& node_name() const;
 
   // From memory, so the event loop may call them.
   [[nodiscard]] std::vector<StoredTable> tables() const;
@@ -103,6 +104,7 @@ class Store {
   [[nodiscard]] Result<std::uint64_t> drop(std::string_view name);
 
  private:
+  friend class Eraser;
   friend class StoreShelf;
   friend class Upkeep;
   friend class Writer;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/store/sieve.hpp"
 #include "agent/store/upkeep.hpp"
 #include "agent/store/vault.hpp"
 #include "agent/store/writer.hpp"
@@ -30,10 +31,32 @@ Result<> set_copy_note(StoreFile& file, const std::string& table, ByteView note)
   return file.set_note(key, note);
 }
 
+// The splits that together have the name `name`.
+Result<std::vector<EncodedSplit>> open_parcels(SplitName name, std::span<const ByteView> parcels) {
+  std::vector<EncodedSplit> splits;
+  for (const ByteView parcel : parcels) {
+    GRIDFOLD_ASSIGN(EncodedSplit split, unpack_split(parcel));
+    GRIDFOLD_ASSIGN(const Manifest manifest, Manifest::open(split.manifest, split.name));
+    if (!manifest.vouches_for(split.blobs)) return fail(Errc::corrupt, "a split's columns are not those of its name");
+    mix_into(name, split.name);
+    splits.push_back(std::move(split));
+  }
+  if (splits.empty() || name != SplitName{}) return fail(Errc::corrupt, "another split arrived than was asked for");
+  return splits;
+}
+
 Result<EncodedSplit> open_parcel(const SplitName& name, ByteView parcel) {
-  GRIDFOLD_ASSIGN(EncodedSplit split, unpack_split(parcel));
-  if (split.name != name) return fail(Errc::corrupt, "another split arrived than was asked for");
-  return split;
+  return open_parcels(name, {&parcel, 1}).map([](auto splits) { return std::move(splits.front()); });
+}
+
+// A mix of names is no cryptographic hash, so several splits must also add up to the one that they stand for.
+Result<> check_parts(std::span<const EncodedSplit> parts, SplitEntry whole) {
+  for (const EncodedSplit& part : parts) {
+    whole.rows -= part.rows;
+    whole.bytes -= part.bytes;
+  }
+  if (parts.size() == 1 || (whole.rows == 0 && whole.bytes == 0)) return {};
+  return fail(Errc::corrupt, "the splits that arrived are not those that were lost");
 }
 
 Result<TableSchema> schema_named(const std::string& table, ByteView encoded) {
@@ -66,55 +89,6 @@ Result<std::vector<SplitEntry>> published_splits(StoreFile& file, const std::opt
   return entry ? file.splits_of(entry->id) : std::vector<SplitEntry>();
 }
 
-class PinnedTable {
- public:
-  explicit PinnedTable(Vault& vault) : vault_(vault), generation_(vault.pin()) {}
-  ~PinnedTable() { vault_.unpin(generation_); }
-  PinnedTable(const PinnedTable&) = delete;
-  PinnedTable& operator=(const PinnedTable&) = delete;
-
-  // It fails rather than leave out a split, which the keeper would then erase too.
-  Result<> list(StoreFile& file, const TableEntry& entry, Edition& edition) {
-    schema_ = entry.table.schema;
-    edition = {.schema = encode_schema(schema_), .rows = entry.table.rows, .bytes = entry.table.bytes};
-    GRIDFOLD_ASSIGN(std::vector<SplitEntry> splits, file.splits_of(entry.id));
-    GRIDFOLD_ASSIGN(TailLog log, file.logged(entry));
-    if (log.lost) return vault_.blame(schema_, *log.lost, {Errc::corrupt});
-    std::ranges::sort(splits, {}, &SplitEntry::id);
-    std::uint64_t rows = 0;
-    for (const SplitEntry& split : splits) {
-      rows += split.rows;
-      ids_[edition.splits.emplace_back(split.name)] = split.id;
-    }
-    for (EncodedSplit& batch : log.batches) {
-      rows += batch.rows;
-      logged_[edition.splits.emplace_back(batch.name)] = std::move(batch);
-    }
-    return rows == edition.rows ? Result<>()
-                                : fail(Errc::corrupt, "the list of its splits is damaged; run gridfold check");
-  }
-
-  [[nodiscard]] Result<Bytes> read(const SplitName& name) const {
-    if (logged_.contains(name)) return pack_split(logged_.at(name));
-    Bytes parcel;
-    GRIDFOLD_TRY(vault_.read([&](StoreFile& file) -> Result<> {
-      GRIDFOLD_ASSIGN(const SplitEntry split, file.split(ids_.at(name)));
-      const Result<EncodedSplit> whole = file.read_whole(split);
-      if (!whole) return vault_.blame(schema_, split, whole.error());
-      parcel = pack_split(*whole);
-      return {};
-    }));
-    return parcel;
-  }
-
- private:
-  Vault& vault_;
-  const Vault::Generation generation_;
-  TableSchema schema_;
-  std::map<SplitName, SplitId> ids_;
-  std::map<SplitName, EncodedSplit> logged_;
-};
-
 }  // namespace
 
 Result<> void_copy_note(StoreFile& file, const std::string& table) {
@@ -137,18 +111,6 @@ SplitNames StoreShelf::damaged(const std::string& table) const {
     if (damage.table == table) names.insert(damage.name);
   }
   return names;
-}
-
-Result<Edition> StoreShelf::pin(const std::string& table) {
-  const auto pinned = std::make_shared<PinnedTable>(vault_);
-  Edition edition;
-  if (const std::optional<TableEntry> entry = vault_.table(table)) {
-    GRIDFOLD_TRY(vault_.read([&](StoreFile& file) {
-      return file.at_one_commit(entry->id, [&](const TableEntry& now) { return pinned->list(file, now, edition); });
-    }));
-  }
-  edition.read = [pinned](const SplitName& name) { return pinned->read(name); };
-  return edition;
 }
 
 Result<std::map<std::string, Bytes>> StoreShelf::notes() {
@@ -254,27 +216,45 @@ Result<> StoreShelf::publish(const std::string& table, ByteView schema, const Sp
 }
 
 Result<> StoreShelf::merge(const std::string& table, ByteView schema, const SplitName& name, ByteView parcel,
-                           bool prevails) {
+                           const MergeTerms& terms) {
   GRIDFOLD_ASSIGN(const TableSchema shape, schema_named(table, schema));
   GRIDFOLD_ASSIGN(Rows rows,
                   open_parcel(name, parcel).and_then([&](const auto& split) { return rows_of(split, shape); }));
   if (!ids_fit(rows, stored_key(shape))) return fail(Errc::corrupt, "a split's ids do not fit its table");
+  if (const Sieve sieve(terms.deleted, shape, vault_.node_name()); !sieve.is_idle()) {
+    rows = rows_at(rows, sieve.survivors(rows), shape.values);
+  }
+  if (rows.size() == 0) return {};
   std::ranges::fill(rows.columns[Rows::kOrigin].integers, Rows::kStored + 1);
   Writer writer(store_);
   GRIDFOLD_TRY(writer.add(std::exchange(rows, Rows())));
-  GRIDFOLD_TRY(writer.commit(shape, {.merge_bytes = kCopyMergeBytes, .earlier_stays = !prevails}));
+  GRIDFOLD_TRY(writer.commit(shape, {.merge_bytes = kCopyMergeBytes, .earlier_stays = !terms.prevails}));
   return {};
 }
 
-Result<> StoreShelf::repair(const std::string& table, const SplitName& name, ByteView parcel) {
-  GRIDFOLD_ASSIGN(const EncodedSplit split, open_parcel(name, parcel));
+Result<> StoreShelf::repair(const std::string& table, const SplitName& name, std::span<const Bytes> parcels) {
+  GRIDFOLD_ASSIGN(const auto parts, open_parcels(name, std::vector<ByteView>(parcels.begin(), parcels.end())));
   return change_store(vault_, [&](StoreFile& file) -> Result<> {
-    const std::optional<TableEntry> entry = vault_.table(table);
-    GRIDFOLD_ASSIGN(const std::vector<SplitEntry> published, published_splits(file, entry));
-    const auto damaged = std::ranges::find(published, name, &SplitEntry::name);
-    if (!entry || damaged == published.end()) return {};
-    const Swap::Place place = damaged->sealed ? Swap::Place::sealed : Swap::Place::tail;
-    return vault_.swap(file, *entry, {.retired = {*damaged}, .last = split, .last_place = place});
+    std::optional<TableEntry> entry = vault_.table(table);
+    if (!entry) return {};
+    GRIDFOLD_ASSIGN(const std::vector<SplitEntry> published, file.splits_of(entry->id));
+    GRIDFOLD_ASSIGN(const TailLog log, file.logged(*entry));
+    const auto listed = std::ranges::find(published, name, &SplitEntry::name);
+    const bool is_logged = log.lost && log.lost->name == name;
+    if (!is_logged && listed == published.end()) return {};
+    const SplitEntry& damaged = is_logged ? *log.lost : *listed;
+    GRIDFOLD_TRY(check_parts(parts, damaged));
+
+    Swap change{.empties_log = is_logged};
+    for (const EncodedSplit& part : parts)
+      GRIDFOLD_TRY(stage_for(change, file, part, damaged.sealed && parts.size() == 1));
+    if (is_logged) {
+      for (const EncodedSplit& batch : log.batches) GRIDFOLD_TRY(stage_for(change, file, batch, false));
+      entry->log.row = 0;  // A damaged one may not take writes.
+    } else {
+      change.retired = {damaged};
+    }
+    return vault_.swap(file, *entry, std::move(change));
   });
 }
 

@@ -30,8 +30,9 @@ class StoreShelf final : public Shelf {
   [[nodiscard]] Result<> publish(const std::string& table, ByteView schema, const SplitNames& splits,
                                  ByteView note) override;
   [[nodiscard]] Result<> merge(const std::string& table, ByteView schema, const SplitName& name, ByteView parcel,
-                               bool prevails) override;
-  [[nodiscard]] Result<> repair(const std::string& table, const SplitName& name, ByteView parcel) override;
+                               const MergeTerms& terms) override;
+  [[nodiscard]] Result<> repair(const std::string& table, const SplitName& name,
+                                std::span<const Bytes> parcels) override;
 
   // Reads one more split, going round all the tables, so that `damaged` also has those that nobody has asked for.
   void check_next();

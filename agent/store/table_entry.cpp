@@ -39,6 +39,7 @@ Bytes encode_entry(const TableEntry& entry) {
   const LogEntry& log = entry.log;
   record.log =
       std::make_unique<wire::LogUse>(log.row, log.end, log.batches, log.rows, log.bytes, log.first_time, log.last_time);
+  record.log_name.assign(log.name.begin(), log.name.end());
   Bytes bytes = pack(record);
   const auto seal = seal_of(bytes);
   bytes.insert(bytes.end(), seal.begin(), seal.end());
@@ -53,13 +54,15 @@ Result<TableEntry> decode_entry(ByteView bytes) {
   GRIDFOLD_ASSIGN(const auto record, unpack<wire::TableRecordT>(packed, "a table's record"));
   GRIDFOLD_ASSIGN(TableSchema schema, decode_schema(record.schema));
   const wire::LogUse log = record.log ? *record.log : wire::LogUse();
-  return TableEntry{
-      .id = TableId{record.id},
-      .table = {std::move(schema), record.rows, record.bytes, record.written_at},
-      .revision = record.revision,
-      .deletions = record.deletions,
-      .digest = record.digest,
-      .log = {log.row(), log.end(), log.batches(), log.rows(), log.bytes(), log.first_time(), log.last_time()}};
+  SplitName log_name{};
+  if (record.log_name.size() == log_name.size()) std::ranges::copy(record.log_name, log_name.begin());
+  return TableEntry{.id = TableId{record.id},
+                    .table = {std::move(schema), record.rows, record.bytes, record.written_at},
+                    .revision = record.revision,
+                    .deletions = record.deletions,
+                    .digest = record.digest,
+                    .log = {log.row(), log.end(), log.batches(), log.rows(), log.bytes(), log.first_time(),
+                            log.last_time(), log_name}};
 }
 
 }  // namespace gridfold

@@ -18,6 +18,7 @@ struct LogEntry {
   std::uint64_t bytes = 0;  // As SplitEntry::bytes.
   std::int64_t first_time = 0;
   std::int64_t last_time = 0;
+  SplitName name{};  // Of its batches together. It tells which are lost, so that a copy can supply them.
 };
 
 struct TableEntry {

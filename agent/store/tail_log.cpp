@@ -17,7 +17,8 @@ constexpr std::uint32_t kMaxBatchBytes = kLogBytes / 8;  // A larger write pays 
 
 TailLog decode_log(const LogEntry& log, ByteView used) {
   TailLog decoded;
-  SplitEntry lost{.rows = log.rows, .bytes = log.bytes, .extent = any_series(log.first_time, log.last_time)};
+  SplitEntry lost{
+      .name = log.name, .rows = log.rows, .bytes = log.bytes, .extent = any_series(log.first_time, log.last_time)};
   while (used.size() >= sizeof(BatchLength)) {
     BatchLength length = 0;
     std::memcpy(&length, used.data(), sizeof length);
@@ -26,6 +27,7 @@ TailLog decode_log(const LogEntry& log, ByteView used) {
     used = used.subspan(packed.size());
     Result<EncodedSplit> batch = unpack_split(Bytes(packed.begin(), packed.end()));  // A copy is aligned.
     if (!batch || batch->rows > lost.rows) continue;
+    mix_into(lost.name, batch->name);
     lost.rows -= batch->rows;
     lost.bytes -= batch->bytes;
     decoded.batches.push_back(std::move(*batch));
@@ -52,6 +54,7 @@ Bytes append_batch(LogEntry& log, const EncodedSplit& batch) {
   log.first_time = log.batches == 0 ? extent.first_time : std::min(log.first_time, extent.first_time);
   log.last_time = log.batches == 0 ? extent.last_time : std::max(log.last_time, extent.last_time);
   log.end += static_cast<std::uint32_t>(bytes.size());
+  mix_into(log.name, batch.name);
   log.batches += 1;
   log.rows += batch.rows;
   log.bytes += batch.bytes;

@@ -14,7 +14,7 @@ inline constexpr std::uint32_t kLogBytes = 256U << 10;  // Part of the format. E
 
 struct TailLog {
   std::vector<EncodedSplit> batches;
-  std::optional<SplitEntry> lost;  // Stands for the batches that fail their checks. It has no id and no name.
+  std::optional<SplitEntry> lost;  // Stands for the batches that fail their checks. It has no id.
 };
 
 // `used` is the start of the blob, up to `log.end`; empty where that cannot be read.

@@ -55,6 +55,13 @@ Result<> erase_splits(StoreFile& file, std::span<const SplitId> splits) {
 
 }  // namespace
 
+Result<> stage_for(Swap& change, StoreFile& file, const EncodedSplit& split, bool sealed) {
+  return file.commit(StoreFile::Durability::lazy, [&]() -> Result<> {
+    GRIDFOLD_ASSIGN(change.added.emplace_back(), file.stage(split, sealed));
+    return {};
+  });
+}
+
 Vault::Vault(std::filesystem::path folder, std::string node_name, Access access, Quota quota)
     : folder_(std::move(folder)), node_name_(std::move(node_name)), access_(access), room_(folder_, std::move(quota)) {}
 

@@ -33,6 +33,9 @@ struct Swap {
   std::function<Result<>()> also;  // More work for the commit.
 };
 
+// Stages a split, in a commit of its own, for `change` to add.
+[[nodiscard]] Result<> stage_for(Swap& change, StoreFile& file, const EncodedSplit& split, bool sealed);
+
 class Vault {
  public:
   Vault(std::filesystem::path folder, std::string node_name, Access access, Quota quota);

@@ -10,7 +10,15 @@
 namespace gridfold {
 namespace {
 
-// From the stored key columns, as text.
+bool are_ids(const Column& column) {
+  for (std::size_t i = 0; i < column.dictionary.size(); ++i) {
+    if (column.dictionary[i].size() > kMaxIdBytes) return false;
+  }
+  return column.valid.empty();
+}
+
+}  // namespace
+
 Column series_from(std::span<const Column> key, std::size_t rows) {
   Column series{.type = Type::text};
   series.codes.reserve(rows);
@@ -26,15 +34,6 @@ Column series_from(std::span<const Column> key, std::size_t rows) {
   }
   return series;
 }
-
-bool are_ids(const Column& column) {
-  for (std::size_t i = 0; i < column.dictionary.size(); ++i) {
-    if (column.dictionary[i].size() > kMaxIdBytes) return false;
-  }
-  return column.valid.empty();
-}
-
-}  // namespace
 
 void EncodedSplit::take_totals(const Manifest& own) {
   extent = own.extent();

@@ -97,6 +97,7 @@ std::unique_ptr<wire::RecordT> to_wire(const Record& record) {
                                 .extras = to_wire(invitation.extras)});
   }
   for (const auto& [name, definition] : record.tables) out->tables.push_back({{}, name, definition});
+  for (const auto& [number, order] : record.deletions) out->deletions.push_back({{}, number, order});
   out->recovery_key.assign(record.recovery_key.begin(), record.recovery_key.end());
   out->recovery = record.recovery;
   out->extras = to_wire(record.extras);
@@ -124,6 +125,7 @@ Result<Record> from_wire(const wire::RecordT* in) {
                                  from_wire(invitation.extras)};
   }
   for (const wire::TableDefinitionT& table : in->tables) record.tables[table.name] = table.definition;
+  for (const wire::RecordedDeletionT& entry : in->deletions) record.deletions[entry.number] = entry.order;
   return record;
 }
 
@@ -159,6 +161,7 @@ struct BodyWriter {
       wire::ChangeT& written = out.changes.emplace_back();
       written.put = to_wire(change.put);
       written.forgotten_tables = change.forgotten_tables;
+      written.forgotten_deletions = change.forgotten_deletions;
       written.pins = change.pins;
       for (const RecordKey& guest : change.forgotten_invitations) {
         written.forgotten_invitations.push_back({{}, {guest.begin(), guest.end()}});
@@ -174,6 +177,7 @@ Result<Body> read_update(const wire::ElectionMessageT& in) {
     Change& change = update.changes.emplace_back();
     GRIDFOLD_ASSIGN(change.put, from_wire(written.put.get()));
     change.forgotten_tables = written.forgotten_tables;
+    change.forgotten_deletions = written.forgotten_deletions;
     change.pins = written.pins;
     for (const wire::InvitationT& invitation : written.forgotten_invitations) {
       GRIDFOLD_ASSIGN(change.forgotten_invitations.emplace_back(), decode_key(invitation.guest));

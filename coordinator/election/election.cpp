@@ -126,6 +126,7 @@ void Election::handle(NodeId from, const Message& message, const Beat& beat) {
     campaign_.reset();
     leader_ = from;
     leader_heard_ = now_;
+    leader_held_ = message.held;
     patience_ = std::clamp(beat.patience, kVoterPatience, kMaxPatience);
     seeks_ = 0;
     overslept_ = false;

@@ -64,6 +64,7 @@ class Election {
   [[nodiscard]] const Vote& vote() const { return vote_; }
   [[nodiscard]] const Record& record() const { return replica_.record(); }  // Its latest changes may yet be undone.
   [[nodiscard]] std::optional<NodeId> leader() const { return leader_; }
+  [[nodiscard]] bool is_current() const { return leader_ && leader_held_ <= record().stamp; }  // As of the last beat.
   [[nodiscard]] bool leads() const { return office_.has_value(); }
   [[nodiscard]] RecordStamp committed() const { return committed_; }  // The last that this node committed as leader.
 
@@ -121,6 +122,7 @@ class Election {
 
   std::optional<NodeId> leader_;
   Instant leader_heard_{};
+  RecordStamp leader_held_;
   Duration patience_ = kVoterPatience;
   Instant campaign_due_{};
   bool overslept_ = false;

@@ -43,6 +43,8 @@ void apply_change(Record& record, const Change& change) {
   record.stamp = put.stamp;
   for (const RecordKey& guest : change.forgotten_invitations) record.invitations.erase(guest);
   for (const std::string& table : change.forgotten_tables) record.tables.erase(table);
+  for (const std::uint64_t number : change.forgotten_deletions) record.deletions.erase(number);
+  overwrite(record.deletions, put.deletions);
   overwrite(record.members, put.members);
   overwrite(record.invitations, put.invitations);
   overwrite(record.tables, put.tables);

@@ -100,6 +100,7 @@ struct Record {
   std::set<NodeId> pinned;                      // The voters that an operator wants, if any.
   RecordKey recovery_key{};                     // Signed for the founder, and may sign as any operator.
   Bytes recovery;                               // The signed order of the last recovery from a lost majority.
+  std::map<std::uint64_t, Bytes> deletions;     // Signed orders, by number; see coordinator/trust/deletion_log.hpp.
   RecordExtras extras;
 
   [[nodiscard]] bool is_majority(std::size_t voter_count) const { return voter_count > voters.size() / 2; }
@@ -130,6 +131,7 @@ struct Change {
   std::vector<RecordKey> forgotten_invitations;
   std::vector<std::string> forgotten_tables;
   bool pins = false;  // `put.pinned` replaces the record's.
+  std::vector<std::uint64_t> forgotten_deletions;
   bool operator==(const Change&) const = default;
 };
 

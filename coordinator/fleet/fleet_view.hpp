@@ -47,11 +47,13 @@ struct DiskState {
 
 // One snapshot of another node's table.
 struct KeptCopy {
-  std::string origin;
+  std::string origin;  // Only in a status, whose asker fills it in from `seat`.
   std::string table;
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
   std::int64_t as_of = 0;  // Seconds since 1970, by the origin's clock.
+  NodeId seat{};
+  Bytes seal;  // agent/copies/notary.hpp describes these two.
   bool operator==(const KeptCopy&) const = default;
 };
 
@@ -67,6 +69,7 @@ struct Vitals {
   std::int64_t clock_origin = 0;  // The second since 1970 at which its monotonic clock read zero, by its wall clock.
   std::vector<SourceState> sources;
   std::vector<KeptCopy> kept;
+  std::vector<std::string> unused_settings;  // The tables that its settings name, and that it lacks.
   bool operator==(const Vitals&) const = default;
 };
 

@@ -34,6 +34,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.site = vitals.site;
   out.slots = vitals.slots;
   out.clock_origin = vitals.clock_origin;
+  out.unused_settings = vitals.unused_settings;
   out.disk_free = vitals.disk.free_bytes;
   out.disk_used = vitals.disk.used_bytes;
   out.disk_quota = vitals.disk.quota_bytes;
@@ -44,7 +45,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
     out.holdings.push_back({{}, held.table, held.rows, held.bytes, held.copies, held.copying});
   }
   for (const KeptCopy& copy : vitals.kept) {
-    out.kept.push_back({{}, copy.origin, copy.table, copy.rows, copy.bytes, copy.as_of});
+    out.kept.push_back({{}, raw(copy.seat), copy.table, copy.rows, copy.bytes, copy.as_of, copy.seal});
   }
   for (const SourceState& s : vitals.sources) {
     out.sources.push_back(
@@ -60,6 +61,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
 Vitals from_wire(const wire::VitalsT& in) {
   Vitals vitals{in.site, std::clamp(in.slots, 1U, kMaxSlots), sane_rate(in.calibrated)};
   vitals.clock_origin = in.clock_origin;
+  vitals.unused_settings = in.unused_settings;
   vitals.disk = {in.disk_free, in.disk_used, in.disk_quota, in.disk_faults};
   for (const wire::KindSpeedT& speed : in.speeds) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
@@ -68,8 +70,8 @@ Vitals from_wire(const wire::VitalsT& in) {
     vitals.holdings.push_back({held.table_name, held.rows, held.bytes, held.copies, held.copying});
   }
   for (const wire::KeptCopyT& copy : in.kept) {
-    vitals.kept.push_back(
-        {copy.origin, copy.table_name, copy.rows, copy.bytes, std::clamp<std::int64_t>(copy.as_of, 0, kMaxSeconds)});
+    vitals.kept.push_back({"", copy.table_name, copy.rows, copy.bytes,
+                           std::clamp<std::int64_t>(copy.as_of, 0, kMaxSeconds), NodeId{copy.seat}, copy.seal});
   }
   for (const wire::SourceStateT& s : in.sources) {
     const double per_second = s.per_second >= 0 ? std::min(s.per_second, kMaxRate) : 0;

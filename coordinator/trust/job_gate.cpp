@@ -44,7 +44,8 @@ JobPassage JobGate::receive(NodeId from, JobMessage message) {
 JobPassage JobGate::on_lost(NodeId peer) {
   JobPassage passage;
   for (auto& [stage, known] : known_) {
-    if (known.owner != peer || !std::exchange(known.asked, false) || !stages_.is_open(stage)) continue;
+    if (known.owner != peer || !std::exchange(known.asked, false)) continue;
+    if (!stages_.is_open(stage) && !known.awaits_start()) continue;
     if (auto question = ask_owner(stage)) passage.send.push_back(std::move(*question));
   }
   return passage;
@@ -112,7 +113,9 @@ void JobGate::take_brief(JobArrival arrival, JobPassage& passage) {
   if (!stages_.is_open(stage) || known.owner == NodeId{}) known = {.owner = owner};
   if (known.owner != owner) return;
   known.vouched |= is_own || arrival.from == owner;
-  passage.deliver.push_back(std::move(arrival));
+  if (known.vouched || brief.deletion.empty()) return passage.deliver.push_back(std::move(arrival));
+  known.held = {std::move(arrival)};
+  if (auto question = ask_owner(stage)) passage.send.push_back(std::move(*question));
 }
 
 void JobGate::take_vouch(const JobArrival& arrival, JobPassage& passage) {
@@ -145,7 +148,7 @@ std::optional<JobEnvelope> JobGate::ask_owner(StageId stage) {
 
 void JobGate::forget_oldest() {
   for (auto& [stage, known] : known_) {
-    if (!known.held.empty() && !stages_.is_open(stage)) known.held.clear();
+    if (!known.awaits_start() && !stages_.is_open(stage)) known.held.clear();
   }
   if (known_.size() < kMaxKnownStages) return;
   const auto ended = std::ranges::find_if_not(ages_, stages_.is_open);

@@ -2,7 +2,7 @@
 //
 // A stage's brief travels inside its owner's signature. Anyone may replay that, but a stage's output goes only to its
 // owner until a Lend or a Route says otherwise. Those wait until the owner itself vouches that the stage is running,
-// so no clock is trusted and nothing need be remembered across a restart.
+// so no clock is trusted and nothing need be remembered across a restart. A deletion does not even start before.
 #pragma once
 
 #include <deque>
@@ -49,6 +49,8 @@ class JobGate {
     bool asked = false;
     bool vouched = false;
     std::vector<JobArrival> held;
+
+    [[nodiscard]] bool awaits_start() const { return !held.empty() && held.front().message.is<wire::StartT>(); }
   };
 
   void seal(StageId stage, wire::BriefT& brief);

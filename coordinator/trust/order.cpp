@@ -94,7 +94,7 @@ Result<Order> read_order(ByteView signed_order) {
 
 Result<Order> genuine_order(ByteView signed_order, Order::Kind kind, const Record& record) {
   GRIDFOLD_ASSIGN(Order order, read_order(signed_order));
-  if (kind != Order::Kind::job && signed_order.size() > kMaxKeptOrderBytes) {
+  if (kind != Order::Kind::job && kind != Order::Kind::deletion && signed_order.size() > kMaxKeptOrderBytes) {
     return fail(Errc::limit, "an operator's order is too long");
   }
   const RecordKey* key = &record.recovery_key;
@@ -104,12 +104,15 @@ Result<Order> genuine_order(ByteView signed_order, Order::Kind kind, const Recor
     if (!issuer->operates()) return fail(Errc::bad_input, "this is signed by {}, which is no operator", issuer->name);
     key = &issuer->signer;
   }
-  const ByteView text = signed_order.first(signed_order.size() - crypto_sign_BYTES);
-  if (order.kind != kind || order.cluster != record.cluster ||
-      !is_signature(signed_order.last(crypto_sign_BYTES), labelled(kOrderLabel, text), *key)) {
+  if (order.kind != kind || order.cluster != record.cluster || !is_signed_by(*key, signed_order)) {
     return fail(Errc::bad_input, "the signature is not that of an operator of this cluster");
   }
   return order;
+}
+
+bool is_signed_by(const RecordKey& key, ByteView signed_order) {
+  const ByteView text = signed_order.first(signed_order.size() - crypto_sign_BYTES);
+  return is_signature(signed_order.last(crypto_sign_BYTES), labelled(kOrderLabel, text), key);
 }
 
 bool is_claimed_by(const RecordKey& guest, const Member& member) {

@@ -15,10 +15,12 @@ inline constexpr NodeId kRecoveryIssuer{0};  // Stands for the recovery key.
 struct Order {
   // These numbers cross the network: add at the end.
   enum class Kind : std::uint8_t {
-    invite,   // Whoever can sign as `subject` may enrol one node with `role`.
-    remove,   // The node with the key `subject` is out, and so is any that it invited with an id above `number`.
-    recover,  // The epoch `number` begins.
-    job,      // The stage `number` may run `brief`.
+    invite,    // Whoever can sign as `subject` may enrol one node with `role`.
+    remove,    // The node with the key `subject` is out, and so is any that it invited with an id above `number`.
+    recover,   // The epoch `number` begins.
+    job,       // The stage `number` may run `brief`.
+    deletion,  // The record lists the deletion `brief` under `number`.
+    copy,      // Of any member: a snapshot with the hash `subject` is its own, on the terms `brief`.
   };
 
   Kind kind{};
@@ -58,6 +60,7 @@ class Signer {
 // Errc::unknown_name where the record has no such issuer.
 [[nodiscard]] Result<Order> genuine_order(ByteView signed_order, Order::Kind kind, const Record& record);
 
+[[nodiscard]] bool is_signed_by(const RecordKey& key, ByteView signed_order);  // One that `read_order` has read.
 [[nodiscard]] bool is_claimed_by(const RecordKey& guest, const Member& member);
 
 // At once where `member` says the same as `vetted`, an earlier entry that has passed.

@@ -18,6 +18,11 @@ struct ConfiguredFleet : LabFleet {
     import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:00,b,2\n2024-01-01 00:15,b,4\n");
   }
 
+  void kill_n4() const {
+    output("n1", "gridfold lab kill lab n4");
+    await_status("n1", [](const nlohmann::json& seen) { return seen["nodes"][3]["up"] == false; });
+  }
+
   void start_n4() const {
     output("n1", "gridfold lab start lab n4");
     await_status("n4", [](const nlohmann::json& seen) { return !seen["coordinator"].is_null(); });
@@ -40,18 +45,22 @@ struct ConfiguredFleet : LabFleet {
 };
 
 TEST_CASE("a copy never counts beside its origin, stands in for it when asked, and restores it") {
-  const ConfiguredFleet fleet("copies = 2");
+  const ConfiguredFleet fleet("copies = 2\n[table.tt]");
+  fleet.import_csv("n4", "only_there", "ts,meter,kw\n2024-01-01 00:00,b,2\n");
   fleet.await_copy(2);
+  CHECK_CONTAINS(fleet.run("n2", "gridfold doctor --quick").out, "n4: its gridfold.toml has [table.tt], but");
   CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,2,6\n");
   CHECK_CONTAINS(fleet.output("n2", "gridfold status"), "kept by");
 
-  fleet.await_status("n4", [](const nlohmann::json& seen) { return seen["nodes"][3]["recorded_rows"].contains("t"); });
-  fleet.output("n1", "gridfold lab kill lab n4; rm lab/n4/store.sqlite*");
-  fleet.await_status("n1", [](const nlohmann::json& seen) { return seen["nodes"][3]["up"] == false; });
+  fleet.kill_n4();
+  CHECK_CONTAINS(fleet.output("n4", "gridfold check 2>&1; rm lab/n4/store.sqlite*"), "the store is sound: 3 rows");
   CHECK(fleet.run("n2", "gridfold sql 'SELECT count(*) FROM t'").status == 3);
   CHECK(fleet.sql("n2", kByNode, "--partial") == "node,n,kw\nn1,1,1\nn4,2,6\n");
   CHECK(fleet.report()["stand_ins"].contains("n4"));
   CHECK_CONTAINS(fleet.run("n2", "gridfold sql --partial 'SELECT count(*) FROM t' 2>&1").out, "stands in, as of 20");
+
+  CHECK(fleet.sql("n1", "SELECT count(*) AS n FROM only_there", "--partial") == "n\n0\n");
+  CHECK(fleet.report()["missing"] == nlohmann::json::array({"n4"}));
 
   fleet.import_csv("n2", "t", "ts,meter,kw\n2024-01-01 00:15,b,4\n");
   const Finished doubled = fleet.run("n2", "gridfold sql --partial 'SELECT count(*) FROM t'");
@@ -64,6 +73,31 @@ TEST_CASE("a copy never counts beside its origin, stands in for it when asked, a
   fleet.import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:30,b,8\n");
   fleet.await_copy(3);
   CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,3,14\n");
+}
+
+TEST_CASE("DELETE and DROP TABLE reach every node and its copies, and say what they could not do") {
+  const ConfiguredFleet fleet("copies = 2");
+  fleet.import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:00,c,8\n2024-01-01 00:15,c,16\n");
+  CHECK(fleet.sql("n2", "DELETE FROM t WHERE meter = 'c' AND ts >= '2024-01-01 00:15'") == "rows_deleted\n1\n");
+  CHECK_CONTAINS(fleet.output("n4", "cat lab/n4/audit.log"), "n2: delete from t");
+  CHECK(fleet.run("n2", "gridfold sql --local 'DROP TABLE t'").status == 2);
+  fleet.await_copy(3);
+
+  fleet.kill_n4();
+  CHECK(fleet.sql("n2", "DELETE FROM t WHERE node = 'n3'") == "rows_deleted\n0\n");
+  const Finished halted = fleet.run("n2", "gridfold sql \"DELETE FROM t WHERE meter IN ('a', 'c')\"");
+  CHECK(halted.status == 3);
+  CHECK_CONTAINS(halted.err, "1 row of t deleted; done on n1, n2 and n3\nnot done on n4, which is ");
+  CHECK(fleet.sql("n3", kByNode, "--partial") == "node,n,kw\nn4,2,6\n");
+  fleet.output("n1", "rm lab/n4/store.sqlite*");
+  fleet.start_n4();
+  CHECK(fleet.sql("n2", kByNode, "--wait 60s") == "node,n,kw\nn4,2,6\n");
+
+  CHECK(fleet.sql("n2", "DROP TABLE t", "--wait 60s") == "rows_deleted\n2\n");
+  CHECK(fleet.sql("n2", "DROP TABLE IF EXISTS t") == "rows_deleted\n0\n");
+  fleet.import_csv("n4", "t", "ts,feeder,kw\n2024-01-01 00:00,f,32\n");
+  CHECK(fleet.sql("n3", "SELECT feeder, kw FROM t") == "feeder,kw\nf,32\n");
+  fleet.await_copy(1);
 }
 
 TEST_CASE("a table that is never exported gives aggregates, and its rows only on its own node") {

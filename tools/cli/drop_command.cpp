@@ -24,7 +24,8 @@ Result<> drop(const DropOptions& options) {
   GRIDFOLD_ASSIGN(const std::uint64_t rows, session.service->drop(options.table));
   tell(fmt::format("{} of {} removed from this node", counted(rows, "row"), options.table));
   if (is_enrolled(folder)) {
-    tell(fmt::format("  the cluster keeps its key and zone until an operator runs gridfold forget {}", options.table));
+    tell(fmt::format("  the cluster keeps its key and zone until an operator runs DROP TABLE or gridfold forget {}",
+                     options.table));
   }
   return {};
 }

@@ -4,6 +4,7 @@
 
 #include "agent/api/messages.hpp"
 #include "agent/api/result_writer.hpp"
+#include "agent/node/jobs/deletion_job.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/output_file.hpp"
@@ -51,7 +52,8 @@ Result<> run_job(const JobOptions& job) {
   GRIDFOLD_ASSIGN(const api::ResultFormat* format, api::find_format(job.format));
   const bool reporting = !job.report_file.empty();
   if (reporting) GRIDFOLD_TRY(check_output_file(job.report_file, "the report"));
-  GRIDFOLD_ASSIGN(const Session session, open_session(job.data, Access::read, job.request.timeout));
+  const Access access = is_deletion(job.request) ? Access::write : Access::read;
+  GRIDFOLD_ASSIGN(const Session session, open_session(job.data, access, job.request.timeout));
 
   const auto writer = format->open([reporting](std::string_view text) {
     // A closed pipe ends the job, unless its report is still wanted.

@@ -114,6 +114,20 @@ void check_copies(const FleetStatus& status, Findings& found) {
   }
 }
 
+// A slip in a heading would otherwise leave a table without its copies, its retention or its export rule, unseen.
+void check_settings(const FleetStatus& status, Findings& found) {
+  for (const NodeStatus& node : status.nodes) {
+    if (!node.vitals) continue;
+    std::vector<std::string> tables;
+    for (const Holding& held : node.vitals->holdings) tables.push_back(held.table);
+    for (const std::string& table : node.vitals->unused_settings) {
+      found.push_back({advice, "settings", node.name,
+                       fmt::format("its gridfold.toml has [table.{}], but it has no such table; {}", table,
+                                   suggest(table, tables, "tables"))});
+    }
+  }
+}
+
 void check_majority(const FleetStatus& status, Findings& found) {
   std::vector<std::string> up;
   std::map<std::string_view, std::size_t> up_by_site;
@@ -152,7 +166,8 @@ void check_majority(const FleetStatus& status, Findings& found) {
 
 Findings check_fleet(const FleetStatus& status) {
   Findings found;
-  for (const auto check : {check_links, check_clocks, check_disks, check_sources, check_copies, check_majority})
+  for (const auto check :
+       {check_links, check_clocks, check_disks, check_sources, check_copies, check_settings, check_majority})
     check(status, found);
   return found;
 }

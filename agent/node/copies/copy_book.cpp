@@ -2,31 +2,17 @@
 
 #include <charconv>
 
+#include "agent/store/sifted_snapshot.hpp"
 #include "agent/store/store_shelf.hpp"
 
 namespace gridfold {
-
-Seats::Seats(const Record& record) {
-  for (const auto& [id, member] : record.former) names_[id] = member.name;
-  for (const auto& [id, member] : record.members) {
-    NodeId seat = id;
-    for (const Member* line = &member; line != nullptr && line->replaces != NodeId{} && line->replaces < seat;) {
-      seat = line->replaces;
-      line = record.find(seat);
-    }
-    seats_[id] = seat;
-    members_[seat] = id;
-    names_[seat] = member.name;
-  }
-}
-
-std::string Seats::name_of(NodeId seat) const { return names_.contains(seat) ? names_.at(seat) : std::string(); }
 
 copies::TableProgress CopyBook::progress(const std::string& table) const {
   const std::scoped_lock lock(mutex_);
   if (!progress_.contains(table)) return {};
   copies::TableProgress progress = progress_.at(table);
-  for (auto& [seat, splits] : std::exchange(progress.kept, {})) progress.kept[seats_->member_in(seat)] = splits;
+  for (auto& [seat, splits] : std::exchange(progress.kept, {}))
+    progress.kept[notary_->seats().member_in(seat)] = splits;
   return progress;
 }
 
@@ -43,23 +29,44 @@ Result<> CopyBook::check_whole(Store& own, const std::string& table) const {
   return now.restoring ? fail(Errc::missing_node, "{} (table {})", now.outstanding, table) : Result<>();
 }
 
-Result<std::shared_ptr<const Snapshot>> CopyBook::pin(NodeId origin, const Scan& scan) const {
-  std::unique_lock lock(mutex_);
-  const auto found = stores_.find(seats_->seat_of(origin));
-  Store* const store = found != stores_.end() ? found->second.get() : nullptr;
-  lock.unlock();
-  if (store != nullptr) {
-    Result<std::shared_ptr<const Snapshot>> snapshot = store->pin(scan);
-    if (!snapshot || (*snapshot)->version().is_held()) return snapshot;
+Result<std::shared_ptr<const Snapshot>> CopyBook::pin(NodeId origin, const Scan& scan,
+                                                      std::vector<Deletion> deleted) const {
+  struct Held {
+    std::shared_ptr<Store> store;
+    std::shared_ptr<const Snapshot> snapshot;
+  };
+  const auto held = std::make_shared<Held>();
+  if (const std::scoped_lock lock(mutex_); notary_ && stores_.contains(notary_->seats().seat_of(origin))) {
+    held->store = stores_.at(notary_->seats().seat_of(origin));
+  }
+  if (held->store) {
+    GRIDFOLD_ASSIGN(held->snapshot, pin_sifted(*held->store, scan, std::move(deleted)));
+    if (held->snapshot->version().is_held()) return std::shared_ptr<const Snapshot>(held, held->snapshot.get());
   }
   return fail(Errc::unknown_name, "there is no such copy of table {} here", scan.table);
+}
+
+std::shared_ptr<const copies::Notary> CopyBook::notary() const {
+  const std::scoped_lock lock(mutex_);
+  return notary_;
+}
+
+void CopyBook::name_origins(FleetStatus& status) const {
+  const std::shared_ptr<const copies::Notary> known = notary();
+  for (NodeStatus& node : status.nodes) {
+    if (!known || !node.vitals) continue;
+    for (KeptCopy& copy : node.vitals->kept) {
+      copy.origin = known->seats().name_of(copy.seat);
+      if (known->seats().member_in(copy.seat) == NodeId{}) copy.origin += " (former)";
+    }
+  }
 }
 
 std::vector<TableSchema> CopyBook::kept_schemas() const {
   const std::scoped_lock lock(mutex_);
   std::vector<TableSchema> schemas;
   for (const auto& [seat, store] : stores_) {
-    if (seats_->member_in(seat) == NodeId{}) continue;
+    if (notary_->seats().member_in(seat) == NodeId{}) continue;
     for (StoredTable& table : store->tables()) schemas.push_back(std::move(table.schema));
   }
   return schemas;
@@ -82,14 +89,25 @@ Result<Store*> CopyBook::open(NodeId seat) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return fail(Errc::io, "{}: {}", folder.string(), error.message());
-  GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(folder, seats_->name_of(seat)));
+  GRIDFOLD_ASSIGN(std::unique_ptr<Store> store, Store::open(folder, notary()->seats().name_of(seat)));
   const std::scoped_lock lock(mutex_);
   return stores_.try_emplace(seat, std::move(store)).first->second.get();
 }
 
-void CopyBook::update(std::shared_ptr<const Seats> seats) {
+bool CopyBook::remove(NodeId seat) {
+  std::unique_lock lock(mutex_);
+  if (stores_.at(seat).use_count() > 1) return false;
+  std::shared_ptr<Store> store = std::move(stores_.extract(seat).mapped());
+  lock.unlock();
+  store.reset();
+  std::error_code ignored;  // An empty store that stays is removed after the next start.
+  std::filesystem::remove_all(folder_ / std::to_string(raw(seat)), ignored);
+  return true;
+}
+
+void CopyBook::update(std::shared_ptr<const copies::Notary> notary) {
   const std::scoped_lock lock(mutex_);
-  seats_ = std::move(seats);
+  notary_ = std::move(notary);
 }
 
 void CopyBook::update(std::map<std::string, copies::TableProgress> progress) {

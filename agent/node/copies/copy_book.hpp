@@ -8,38 +8,16 @@
 #include <string>
 #include <vector>
 
+#include "agent/api/service.hpp"
 #include "agent/copies/origin.hpp"
 #include "agent/node/config.hpp"
 #include "agent/store/store.hpp"
-#include "coordinator/election/record.hpp"
 
 namespace gridfold {
 
-// A replacement has a new id, and inherits the copies of the node that it replaces. So copying knows each member by
-// its seat: the id of the first node in that line.
-class Seats {
- public:
-  Seats() = default;
-  explicit Seats(const Record& record);
-
-  // Zero for a node that is no member, and for a seat that is empty.
-  [[nodiscard]] NodeId seat_of(NodeId member) const { return find(seats_, member); }
-  [[nodiscard]] NodeId member_in(NodeId seat) const { return find(members_, seat); }
-  [[nodiscard]] std::string name_of(NodeId seat) const;  // Also of an empty one.
-
- private:
-  static NodeId find(const std::map<NodeId, NodeId>& ids, NodeId id) {
-    return ids.contains(id) ? ids.at(id) : NodeId{};
-  }
-
-  std::map<NodeId, NodeId> seats_;
-  std::map<NodeId, NodeId> members_;
-  std::map<NodeId, std::string> names_;
-};
-
 [[nodiscard]] inline bool wants_copies(const TableSettings& table) { return table.copies > 1 && !table.never_export; }
 
-// Safe to use from any thread. It outlives every snapshot of its stores.
+// Safe to use from any thread.
 class CopyBook {
  public:
   // `config` outlives it.
@@ -54,22 +32,27 @@ class CopyBook {
 
   [[nodiscard]] std::vector<TableSchema> kept_schemas() const;  // Of members' tables.
 
-  // Errc::unknown_name where this node has no copy of that member's table.
-  [[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin(NodeId origin, const Scan& scan) const;
+  // Errc::unknown_name where this node has no copy of that member's table. The rows of `deleted` are left out.
+  [[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin(NodeId origin, const Scan& scan,
+                                                            std::vector<Deletion> deleted = {}) const;
 
-  // The rest is for the one thread that copies.
+  [[nodiscard]] std::shared_ptr<const copies::Notary> notary() const;  // Null outside a cluster.
+  void name_origins(FleetStatus& status) const;
+
+  // The rest is for those who copy.
   [[nodiscard]] std::vector<NodeId> seats_on_disk() const;
   [[nodiscard]] Result<Store*> open(NodeId seat);
-  void update(std::shared_ptr<const Seats> seats);
+  [[nodiscard]] bool remove(NodeId seat);  // With its folder. False while a job still reads it.
+  void update(std::shared_ptr<const copies::Notary> notary);
   void update(std::map<std::string, copies::TableProgress> progress);
 
  private:
   const std::filesystem::path folder_;
   const Config& config_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const Seats> seats_ = std::make_shared<const Seats>();
+  std::shared_ptr<const copies::Notary> notary_;
   std::map<std::string, copies::TableProgress> progress_;
-  std::map<NodeId, std::unique_ptr<Store>> stores_;
+  std::map<NodeId, std::shared_ptr<Store>> stores_;
 };
 
 }  // namespace gridfold

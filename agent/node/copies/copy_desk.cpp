@@ -1,5 +1,7 @@
 #include "agent/node/copies/copy_desk.hpp"
 
+#include "agent/node/copies/witness_file.hpp"
+#include "agent/node/token.hpp"
 #include "schema/limits.hpp"
 #include "schema/random.hpp"
 #include "schema/wire.hpp"
@@ -7,12 +9,12 @@
 namespace gridfold {
 namespace {
 
-// One split of each copy is read so often, so that damage shows while the origin can still repair it.
-constexpr Duration kSplitCheckGap = std::chrono::minutes(1);
-
-copies::OriginSettings origin_settings(NodeId seat, std::set<std::string> lacking, const Config& config) {
-  copies::OriginSettings settings{
-      .self = seat, .bytes_per_day = config.copy_mb_per_day * kMegabyte, .lacking = std::move(lacking)};
+copies::OriginSettings origin_settings(NodeId seat, std::set<std::string> lacking, copies::Witness witness,
+                                       const Config& config) {
+  copies::OriginSettings settings{.self = seat,
+                                  .bytes_per_day = config.copy_mb_per_day * kMegabyte,
+                                  .lacking = std::move(lacking),
+                                  .witness = std::move(witness)};
   for (const auto& [name, table] : config.tables) {
     if (wants_copies(table)) settings.keepers[name] = table.copies - 1;
   }
@@ -21,13 +23,15 @@ copies::OriginSettings origin_settings(NodeId seat, std::set<std::string> lackin
 
 }  // namespace
 
-CopyDesk::CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& config, Store& store, CopyBook& book)
+CopyDesk::CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& config, Store& store, CopyBook& book,
+                   Instant now)
     : store_(store),
       book_(book),
       own_(store),
-      origin_(origin_settings(seat, std::move(lacking), config), own_, around_, output_,
-              std::chrono::steady_clock::now(), random_id()),
+      witness_(load_witness(store.folder())),
+      origin_(origin_settings(seat, std::move(lacking), witness_, config), own_, around_, output_, now, random_id()),
       keeper_([this](NodeId origin) { return shelf_of(origin); }, config.copies_mb * kMegabyte, around_, output_) {
+  load_own(now);
   book_.update(origin_.progress());  // Before any job can ask.
 }
 
@@ -39,11 +43,14 @@ Result<Shelf*> CopyDesk::shelf_of(NodeId seat) {
   return &shelves_.at(seat);
 }
 
-void CopyDesk::load(Instant now) {
+void CopyDesk::load_own(Instant now) {
   loading_.tried(now);
   const Result<> own = origin_.load(now);
   if (!own) return output_.events.push_back("copying cannot start: " + own.error().message);
   loaded_ = true;
+}
+
+void CopyDesk::load_kept() {
   for (const NodeId seat : book_.seats_on_disk()) {
     if (const Result<> kept = keeper_.load(seat); !kept) {
       output_.events.push_back(
@@ -52,17 +59,24 @@ void CopyDesk::load(Instant now) {
   }
 }
 
+// Copying goes on without it: only a loss of the store would then show later.
+void CopyDesk::store_witness() {
+  if (witness_ == origin_.witness()) return;
+  witness_ = origin_.witness();
+  if (const Result<> saved = save_witness(store_.folder(), witness_); !saved)
+    output_.events.push_back(saved.error().message);
+}
+
 CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
   news.around.peers = news.peers ? std::move(*news.peers) : std::move(around_.peers);
   around_ = std::move(news.around);
   std::error_code error;
   const std::uint64_t free_bytes = std::filesystem::space(store_.folder(), error).available;
   around_.free_bytes = error ? copies::kReserveBytes / 2 : free_bytes;  // In doubt, nothing comes and nothing goes.
-  around_.wall_seconds =
-      std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch()).count();
-  book_.update(news.seats);
-  if (!loaded_ && loading_.is_due(now)) load(now);
+  around_.wall_seconds = wall_time().time_since_epoch().count();
+  if (!loaded_ && loading_.is_due(now)) load_own(now);
   if (!loaded_) return {.output = std::exchange(output_, {})};
+  if (!std::exchange(kept_loaded_, true)) load_kept();
 
   for (auto& [peer, bytes] : news.messages) {
     if (bytes.empty()) {
@@ -80,11 +94,15 @@ CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
     for (auto& [seat, shelf] : shelves_) shelf.check_next();
   }
   origin_.tick(now);
+  store_witness();
   keeper_.tick(now);
+  for (const NodeId seat : output_.vacated) {
+    if (book_.remove(seat)) shelves_.erase(seat);
+  }
 
   Outcome outcome{.output = std::exchange(output_, {}), .needs_census = origin_.needs_census()};
   for (const copies::KeptTable& kept : keeper_.kept()) {
-    outcome.kept.push_back({news.seats->name_of(kept.origin), kept.table, kept.rows, kept.bytes, kept.as_of});
+    outcome.kept.push_back({"", kept.table, kept.rows, kept.bytes, kept.as_of, kept.origin, kept.seal});
   }
   auto progress = origin_.progress();
   for (const auto& [name, table] : progress) outcome.tables.push_back(name);

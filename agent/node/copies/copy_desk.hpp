@@ -12,11 +12,13 @@
 
 namespace gridfold {
 
+// One split of each copy is read so often, so that damage shows while the origin can still repair it.
+inline constexpr Duration kSplitCheckGap = std::chrono::minutes(1);
+
 class CopyDesk {
  public:
   // What has happened since the last step. Peers are named by their seats.
   struct News {
-    std::shared_ptr<const Seats> seats;
     copies::Surroundings around;                     // Without peers, free bytes and time.
     std::optional<decltype(around.peers)> peers;     // Where they may have changed.
     std::vector<std::pair<NodeId, Bytes>> messages;  // An empty one says that messages were lost.
@@ -31,13 +33,15 @@ class CopyDesk {
   };
 
   // `lacking` is as in OriginSettings.
-  CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& config, Store& store, CopyBook& book);
+  CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& config, Store& store, CopyBook& book, Instant now);
 
   [[nodiscard]] Outcome step(News news, Instant now);
 
  private:
   [[nodiscard]] Result<Shelf*> shelf_of(NodeId seat);
-  void load(Instant now);
+  void load_own(Instant now);
+  void load_kept();
+  void store_witness();
 
   Store& store_;
   CopyBook& book_;
@@ -45,11 +49,13 @@ class CopyDesk {
   std::map<NodeId, StoreShelf> shelves_;
   copies::Surroundings around_;
   copies::CopyOutput output_;
+  copies::Witness witness_;  // As on disk.
   copies::Origin origin_;
   copies::Keeper keeper_;
   copies::Retry loading_;
   Instant check_due_{};
   bool loaded_ = false;
+  bool kept_loaded_ = false;
 };
 
 }  // namespace gridfold

@@ -4,6 +4,7 @@
 
 #include "agent/node/log.hpp"
 #include "agent/node/member_files.hpp"
+#include "coordinator/trust/trust.hpp"
 #include "schema/limits.hpp"
 #include "schema/wire.hpp"
 
@@ -17,7 +18,12 @@ constexpr Duration kLinkRefresh = std::chrono::minutes(1);
 constexpr std::uint64_t kMaxCopyMessageBytes = 4 * std::uint64_t{kMaxSplitBytes};
 constexpr std::uint64_t kCopyMessageOverhead = 256;
 
-// The tables that may have lost readings while the node was away. None at an ordinary start.
+std::shared_ptr<const copies::Notary> notary_of(const Membership& membership, const copies::Notary* earlier) {
+  return std::make_shared<const copies::Notary>(membership.record(), membership.self(), membership.trust().signer(),
+                                                earlier);
+}
+
+// The tables that a new folder may lack readings of. In an old one, the origin's witness tells.
 std::set<std::string> lacking_tables(const Membership& membership, const Config& config, const Store& store) {
   const Member& self = *membership.record().find(membership.self());
   const bool is_new_replacement = self.replaces != NodeId{} && self.incarnation == 0;
@@ -25,10 +31,7 @@ std::set<std::string> lacking_tables(const Membership& membership, const Config&
   const bool is_restored = state && state->standing.restored_from != WallTime{};
   std::set<std::string> tables;
   for (const auto& [name, table] : config.tables) {
-    const std::uint64_t recorded = self.rows.contains(name) ? self.rows.at(name) : 0;
-    const std::uint64_t held = store.table(name).value_or(StoredTable()).rows;
-    const bool has_shrunk = held < recorded / 2 || (held == 0 && recorded > 0);  // The record is that rough.
-    if (wants_copies(table) && (is_new_replacement || is_restored || has_shrunk)) tables.insert(name);
+    if (wants_copies(table) && (is_new_replacement || is_restored)) tables.insert(name);
   }
   if (is_new_replacement) {  // The record of the old gateway's rows may lag, and has only its largest tables.
     for (const auto& [name, definition] : membership.record().tables) tables.insert(name);
@@ -36,7 +39,8 @@ std::set<std::string> lacking_tables(const Membership& membership, const Config&
   return tables;
 }
 
-copies::CopyCensus census_from(const FleetStatus& status, const std::map<NodeId, copies::CopyPeer>& peers) {
+copies::CopyCensus census_from(const FleetStatus& status, NodeId own_seat,
+                               const std::map<NodeId, copies::CopyPeer>& peers) {
   copies::CopyCensus census;
   for (const auto& [seat, peer] : peers) {
     const auto node = std::ranges::find(status.nodes, peer.name, &NodeStatus::name);
@@ -45,7 +49,7 @@ copies::CopyCensus census_from(const FleetStatus& status, const std::map<NodeId,
       continue;
     }
     for (const KeptCopy& copy : node->vitals->kept) {
-      if (copy.origin == status.self) census.keepers[copy.table].insert(seat);
+      if (copy.seat == own_seat) census.keepers[copy.table].insert(seat);
     }
   }
   return census;
@@ -59,10 +63,12 @@ CopyHost::CopyHost(EventLoop& loop, Membership& membership, const Config& config
       config_(config),
       book_(book),
       messages_(budget),
-      seats_(std::make_shared<const Seats>(membership.record())),
-      desk_(seats_->seat_of(membership.self()), lacking_tables(membership, config, store), config, store, book),
+      notary_(notary_of(membership, nullptr)),
+      desk_(seats().seat_of(membership.self()), lacking_tables(membership, config, store), config, store, book,
+            EventLoop::now()),
       alarm_(loop, [this] { step(); }),
       thread_(loop, {.low_priority = true}) {
+  book_.update(notary_);
   alarm_.set(EventLoop::now());
 }
 
@@ -73,7 +79,7 @@ bool CopyHost::admit(std::uint64_t bytes) {
 }
 
 void CopyHost::on_message(NodeId from, Bytes message) {
-  const NodeId seat = seats_->seat_of(from);
+  const NodeId seat = seats().seat_of(from);
   if (seat == NodeId{} || message.empty()) return;
   if (!admit(message.size() + kCopyMessageOverhead)) return on_lost(from);
   inbox_.emplace_back(seat, std::move(message));
@@ -81,7 +87,7 @@ void CopyHost::on_message(NodeId from, Bytes message) {
 }
 
 void CopyHost::on_lost(NodeId peer) {
-  const std::pair<NodeId, Bytes> loss(seats_->seat_of(peer), {});
+  const std::pair<NodeId, Bytes> loss(seats().seat_of(peer), {});
   if (!in_use_ || (!inbox_.empty() && inbox_.back() == loss)) return;
   inbox_.push_back(loss);
   step();
@@ -89,7 +95,8 @@ void CopyHost::on_lost(NodeId peer) {
 
 void CopyHost::on_fleet_change() {
   if (std::exchange(seen_, membership_.record().stamp) == membership_.record().stamp) return;
-  seats_ = std::make_shared<const Seats>(membership_.record());
+  notary_ = notary_of(membership_, notary_.get());
+  book_.update(notary_);
   peers_due_ = {};
   if (in_use_) step();
 }
@@ -99,10 +106,10 @@ std::map<NodeId, copies::CopyPeer> CopyHost::peers() const {
   for (const auto& [id, member] : membership_.record().members) {
     if (id == membership_.self() || !member.stores()) continue;
     const std::uint64_t incarnation = std::uint64_t{raw(id)} << 32U | member.incarnation;
-    peers[seats_->seat_of(id)] = {member.name, member.site, incarnation, member.metered};
+    peers[seats().seat_of(id)] = {member.name, member.site, incarnation, member.metered};
   }
   for (const LinkMeasurement& link : membership_.network().measurements()) {
-    const auto peer = peers.find(seats_->seat_of(link.peer));
+    const auto peer = peers.find(seats().seat_of(link.peer));
     if (peer != peers.end() && link.rate) peer->second.rate = *link.rate;
   }
   return peers;
@@ -116,16 +123,16 @@ copies::Surroundings CopyHost::surroundings() const {
           .reborn = self.replaces != NodeId{} || self.incarnation > 1,
           .busy = messages_.budget().used() > messages_.bytes(),
           .metered = self.metered || !self.stores(),
-          .may_send = !month || month->optional_bytes > 0};
+          .may_send = !month || month->optional_bytes > 0,
+          .notary = notary_,
+          .informed = membership_.is_current()};
 }
 
 void CopyHost::step() {
   if (std::exchange(stepping_, true)) return;
   in_use_ = true;
-  CopyDesk::News news{.seats = seats_,
-                      .around = surroundings(),
-                      .messages = std::exchange(inbox_, {}),
-                      .census = std::exchange(census_, std::nullopt)};
+  CopyDesk::News news{
+      .around = surroundings(), .messages = std::exchange(inbox_, {}), .census = std::exchange(census_, std::nullopt)};
   if (EventLoop::now() >= peers_due_) {
     news.peers = peers();
     peers_due_ = EventLoop::now() + kLinkRefresh;
@@ -143,7 +150,7 @@ void CopyHost::step() {
 void CopyHost::ask_for_census() {
   if (!membership_.coordinator() || std::exchange(census_asked_, true)) return;
   membership_.status([this](const FleetStatus& status) {
-    census_ = census_from(status, peers());
+    census_ = census_from(status, seats().seat_of(membership_.self()), peers());
     step();
   });
 }
@@ -151,7 +158,7 @@ void CopyHost::ask_for_census() {
 void CopyHost::carry_out(CopyDesk::Outcome outcome) {
   for (const std::string& event : outcome.output.events) log_event("{}", event);
   for (const copies::CopyEnvelope& envelope : outcome.output.messages) {
-    const NodeId to = seats_->member_in(envelope.to);
+    const NodeId to = seats().member_in(envelope.to);
     if (to == NodeId{}) continue;
     Bytes message = pack(envelope.message);
     const std::uint64_t bytes = message.size() + kCopyMessageOverhead;

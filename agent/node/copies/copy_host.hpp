@@ -21,6 +21,7 @@ class CopyHost {
   void describe(Vitals& vitals) const;
 
  private:
+  [[nodiscard]] const copies::Seats& seats() const { return notary_->seats(); }
   void step();
   void carry_out(CopyDesk::Outcome outcome);
   void ask_for_census();
@@ -32,7 +33,7 @@ class CopyHost {
   const Config& config_;
   CopyBook& book_;
   MemoryCharge messages_;  // Those that wait for the desk or for the network.
-  std::shared_ptr<const Seats> seats_;
+  std::shared_ptr<const copies::Notary> notary_;
   RecordStamp seen_;
   Instant peers_due_{};
   std::vector<std::pair<NodeId, Bytes>> inbox_;

@@ -6,25 +6,35 @@
 
 namespace gridfold {
 
-void StandIns::choose(const FleetStatus& fleet, const std::string& table, const JobReport& report) {
-  std::map<NodeId, Choice>& chosen = chosen_[table] = {};
+std::map<NodeId, StandIn> choose_stand_ins(const FleetStatus& fleet, const std::string& table, const JobReport& report,
+                                           const copies::Notary& notary, const Deletions& deletions) {
+  std::map<NodeId, StandIn> chosen;
+  const copies::Seats& seats = notary.seats();
   for (const MissingNode& node : report.missing) {
     for (const CopyPlace& place : copies_of(fleet, node.name, table)) {
       const auto keeper = std::ranges::find(report.nodes, place.keeper->name, &NodeShare::name);
-      if (keeper != report.nodes.end())
-        chosen.try_emplace(node.id, Choice{keeper->id, keeper->name, as_of_text(*place.copy)});
+      const std::optional<copies::Seal> seal = notary.open(place.copy->seal, seats.seat_of(node.id), table);
+      if (keeper == report.nodes.end() || !seal || seal->keeper != seats.seat_of(keeper->id) ||
+          seal->as_of != place.copy->as_of || copies::is_dropped_after(seal->last_deletion, deletions)) {
+        continue;
+      }
+      chosen.try_emplace(node.id, StandIn{keeper->id, keeper->name, as_of_text(*place.copy),
+                                          copies::deletions_after(seal->last_deletion, deletions)});
     }
   }
+  return chosen;
 }
 
 Result<> StandIns::add(const std::string& table, const StageOrder& order, const RunOn& run_on, ChargedFold& fold,
                        JobReport& report) {
-  std::map<NodeId, Choice>& chosen = chosen_[table];
+  std::map<NodeId, StandIn>& chosen = chosen_[table];
   for (const MissingNode& node : report.missing) {
     if (!chosen.contains(node.id) || (!order.only.empty() && !order.only.contains(node.id))) continue;
-    Choice& choice = chosen.at(node.id);
+    StandIn& choice = chosen.at(node.id);
     wire::BriefT brief = order.brief;
     brief.stand_in = raw(node.id);
+    for (const Deletion& deletion : choice.deleted)
+      brief.deleted_since.push_back({.deletion = encode_deletion(deletion)});
     brief.census_of.clear();  // That would be of the keeper's own table. With none, the readings are searched.
     std::shared_ptr<ChargedFold> apart;
     const Result<JobReport> side = run_on(std::move(brief), choice.keeper, apart);

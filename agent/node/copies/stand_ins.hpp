@@ -7,10 +7,24 @@
 #include <memory>
 
 #include "agent/api/service.hpp"
+#include "agent/copies/notary.hpp"
 #include "agent/node/jobs/charged_fold.hpp"
 #include "agent/owner/stage_order.hpp"
 
 namespace gridfold {
+
+struct StandIn {
+  NodeId keeper{};
+  std::string keeper_name;
+  std::string as_of;
+  std::vector<Deletion> deleted;  // Since then.
+  bool used = false;
+};
+
+// For each node that `report` misses, the newest copy that it signed for a node that answered.
+[[nodiscard]] std::map<NodeId, StandIn> choose_stand_ins(const FleetStatus& fleet, const std::string& table,
+                                                         const JobReport& report, const copies::Notary& notary,
+                                                         const Deletions& deletions);
 
 // For one job, so that its search for duplicates reads the same copies as its answer did.
 class StandIns {
@@ -18,8 +32,7 @@ class StandIns {
   // Runs a brief on one node, into a new fold.
   using RunOn = std::function<Result<JobReport>(wire::BriefT brief, NodeId keeper, std::shared_ptr<ChargedFold>& fold)>;
 
-  // For each node that `report` misses, the newest copy on a node that answered.
-  void choose(const FleetStatus& fleet, const std::string& table, const JobReport& report);
+  void use(const std::string& table, std::map<NodeId, StandIn> chosen) { chosen_[table] = std::move(chosen); }
 
   // Adds to the outcome of `order`. A copy that cannot be read whole is left out whole.
   [[nodiscard]] Result<> add(const std::string& table, const StageOrder& order, const RunOn& run_on, ChargedFold& fold,
@@ -29,13 +42,7 @@ class StandIns {
   void describe(std::vector<MissingNode>& missing) const;
 
  private:
-  struct Choice {
-    NodeId keeper{};
-    std::string keeper_name;
-    std::string as_of;
-    bool used = false;
-  };
-  std::map<std::string, std::map<NodeId, Choice>> chosen_;  // By table and missing node.
+  std::map<std::string, std::map<NodeId, StandIn>> chosen_;  // By table and missing node.
 };
 
 }  // namespace gridfold

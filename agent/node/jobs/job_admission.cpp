@@ -1,6 +1,7 @@
 #include "agent/node/jobs/job_admission.hpp"
 
 #include "agent/columns/table.hpp"
+#include "agent/node/jobs/deletion_job.hpp"
 #include "coordinator/trust/trust.hpp"
 
 namespace gridfold {
@@ -22,6 +23,15 @@ Result<> check_for_clones(const Membership& membership, bool partial) {
 }  // namespace
 
 Result<> admit_job(Membership& membership, const JobRequest& request) {
+  if (is_deletion(request)) {
+    GRIDFOLD_TRY(membership.trust().check_operates("delete rows or drop a table for the fleet"));
+    if (request.local) {
+      return fail(Errc::usage,
+                  "in a cluster this must reach the copies too, so it takes no --local; write WHERE node = '{}', or "
+                  "use gridfold drop",
+                  membership.record().name_of(membership.self()));
+    }
+  }
   if (!request.local) {
     if (const Result<> allowed = membership.trust().check_operates("query the fleet"); !allowed) {
       return fail(allowed.error().code, "{}; or ask this node alone, with --local", allowed.error().message);
@@ -38,6 +48,9 @@ Result<> admit_job(Membership& membership, const JobRequest& request) {
 }
 
 void audit_stage(Membership& membership, const wire::BriefT& brief) {
+  if (const Result<Deletion> deletion = decode_deletion(brief.deletion)) {
+    return membership.audit(NodeId{brief.owner}, (deletion->drops ? "drop table " : "delete from ") + deletion->table);
+  }
   const Result<TableSchema> table = decode_schema(brief.table_schema);
   const std::string what = brief.kind.empty() ? "listed the tables" : brief.kind;
   membership.audit(NodeId{brief.owner}, table ? fmt::format("{} on {}", what, table->name) : what);

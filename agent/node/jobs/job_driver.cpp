@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "agent/columns/append.hpp"
 #include "agent/columns/calendar.hpp"
 #include "agent/kinds/kind.hpp"
 #include "agent/node/copies/stand_ins.hpp"
+#include "agent/node/jobs/deletion_job.hpp"
 #include "agent/node/jobs/explanation.hpp"
 #include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
@@ -59,7 +61,7 @@ class JobDriver {
       : context_(context), request_(request), kind_(kind), policy_(policy), abandoned_(abandoned) {}
 
   Result<JobReport> run(ResultSink& sink) {
-    GRIDFOLD_ASSIGN(Answer answer, compute_with_fresh_tables());
+    GRIDFOLD_ASSIGN(Answer answer, is_deletion(request_) ? delete_rows() : compute_with_fresh_tables());
     JobReport& report = answer.report;
     for (const JobReport& other : beside_) add_work(report, other);
     report.network_bytes = sent_bytes_;
@@ -102,6 +104,38 @@ class JobDriver {
     return tables;
   }
 
+  // A table that no node has told of may still be on one that is missing, or that is restoring it.
+  [[nodiscard]] std::vector<TableSchema> with_recorded(std::vector<TableSchema> tables) const {
+    if (request_.local) return tables;
+    for (const TableSchema& table : context_.record.tables()) {
+      if (std::ranges::count(tables, table.name, &TableSchema::name) == 0) add_table(tables, table);
+    }
+    return tables;
+  }
+
+  Result<Answer> delete_rows() {
+    if (const auto asked = survey(true); !asked)
+      return fail(asked.error().code, "nothing was deleted: {}", asked.error().message);
+    const auto run = [this](wire::BriefT brief, std::set<NodeId> nodes, bool waits,
+                            const DeletionMeans::TakePiece& take) {
+      return order_for(std::move(brief), false).and_then([&](StageOrder order) {
+        order.only = std::move(nodes);
+        order.partial = true;
+        order.missing.clear();
+        if (!waits) order.wait = {};
+        return run_stage(order, nullptr, {.reset = [] {}, .merge = take});
+      });
+    };
+    GRIDFOLD_ASSIGN(JobReport report, run_deletion(request_, with_recorded(known_tables()),
+                                                   {run, context_.copies.notary(), context_.record}));
+    Batch count{{{.type = Type::integer}}};
+    append(count.columns[0], static_cast<std::int64_t>(report.rows_scanned));
+    return Answer{{{"rows_deleted", Type::integer}},
+                  "UTC",
+                  [count](const BatchSink& sink) { return sink(count); },
+                  std::move(report)};
+  }
+
   // Plans from what is known, which is nearly always enough, and asks the fleet only when that fails.
   Result<Answer> compute_with_fresh_tables() {
     std::vector<TableSchema> tables = known_tables();
@@ -118,11 +152,15 @@ class JobDriver {
       }
       if (std::vector<TableSchema> fresh = known_tables(); fresh != tables) {
         tables = std::move(fresh);
-      } else if (missing.empty()) {
-        return answer;
-      } else {
-        return fail(answer.error().code, "{}\n{} could not be asked", answer.error().message, format_list(missing));
+        continue;
       }
+      if (const std::vector<TableSchema> all = with_recorded(tables); all != tables) {
+        Result<Answer> second = compute(all);
+        if (second || second.error().code != Errc::unknown_name) return second;
+        if (!missing.empty()) answer = std::move(second);
+      }
+      if (missing.empty()) return answer;
+      return fail(answer.error().code, "{}\n{} could not be asked", answer.error().message, format_list(missing));
     }
   }
 
@@ -255,7 +293,10 @@ class JobDriver {
     const std::string& table = stage->scan().table;
     if (order.only.empty()) {
       GRIDFOLD_ASSIGN(const FleetStatus fleet, context_.status());
-      stand_ins_.choose(fleet, table, report);
+      const auto choose = [&](const Deletions& deletions) {
+        return choose_stand_ins(fleet, table, report, *context_.copies.notary(), deletions);
+      };
+      stand_ins_.use(table, context_.record.deletions(table).map(choose).value_or(std::map<NodeId, StandIn>()));
     }
     return stand_ins_.add(table, order, run_on, fold, report);
   }

@@ -7,6 +7,7 @@
 #include "agent/node/jobs/catalog.hpp"
 #include "agent/node/jobs/duplicate_check.hpp"
 #include "agent/node/jobs/job_host.hpp"
+#include "agent/node/jobs/record_calls.hpp"
 
 namespace gridfold {
 
@@ -18,6 +19,8 @@ struct JobContext {
   Catalog& catalog;
   DuplicateCheck& duplicates;
   std::function<Result<FleetStatus>()> status;
+  const CopyBook& copies;
+  RecordCalls record;
 };
 
 // As Service::run.

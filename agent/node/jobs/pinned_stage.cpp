@@ -135,7 +135,11 @@ Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, const wire::
   }
   const Scan& scan = pinned.stage->scan();
   if (brief.stand_in != 0) {
-    GRIDFOLD_ASSIGN(pinned.snapshot, copies.pin(NodeId{brief.stand_in}, scan));
+    std::vector<Deletion> deleted;
+    for (const wire::EncodedDeletionT& entry : brief.deleted_since) {
+      GRIDFOLD_ASSIGN(deleted.emplace_back(), decode_deletion(entry.deletion));
+    }
+    GRIDFOLD_ASSIGN(pinned.snapshot, copies.pin(NodeId{brief.stand_in}, scan, std::move(deleted)));
     cut_into_tasks(pinned);
     return pinned;
   }

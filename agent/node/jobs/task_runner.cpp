@@ -93,6 +93,7 @@ void TaskRunner::answer(StageId id, const StagePtr& stage, const WorkerEvent& ev
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
+  if (!pin.brief.deletion.empty()) return start_deletion(id, stage, pin.brief.deletion);
   if (pin.brief.kind.empty() && !pin.brief.census_of.empty()) return take_census(id, stage, std::move(pin.brief));
   if (pin.brief.kind.empty()) {
     for (const StoredTable& table : store_.tables()) stage->drained[kOwnOutput].push_back(encode_schema(table.schema));

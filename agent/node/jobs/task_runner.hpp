@@ -17,6 +17,8 @@
 
 namespace gridfold {
 
+class Eraser;
+
 // None is called from within `perform`.
 struct TaskRunnerEvents {
   std::function<void(StageId stage, const WorkerEvent& event)> answer;
@@ -79,6 +81,8 @@ class TaskRunner {
   static void perform(StageId id, const StagePtr& stage, effect::Cancel& cancel);
 
   void take_census(StageId id, const StagePtr& stage, wire::BriefT brief);
+  void start_deletion(StageId id, const StagePtr& stage, ByteView encoded);
+  void erase_some(StageId id, const StagePtr& stage, const std::shared_ptr<Eraser>& eraser);
   void try_stage(StageId id, const StagePtr& stage, wire::BriefT brief);
   void run(StageId id, const StagePtr& stage, RunId run, bool apart, ReadTask read);
   void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "coordinator/trust/deletion_log.hpp"
 #include "schema/wire.hpp"
+#include "tests/coordinator/trust/signed_cluster.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -25,6 +27,13 @@ ModelReadings readings_of(ByteView parcel) {
   };
   ModelReadings readings;
   for (std::size_t i = 0; i < word(0); ++i) readings[word(1 + 2 * i)] = word(2 + 2 * i);
+  return readings;
+}
+
+ModelReadings without(ModelReadings readings, const Deletion& deletion) {
+  std::erase_if(readings, [&](const auto& reading) {
+    return reading.first >= deletion.first_time && reading.first <= deletion.last_time;
+  });
   return readings;
 }
 
@@ -80,6 +89,14 @@ ModelReadings ModelShelf::erase_oldest() {
   ModelReadings erased = splits_.at(order_.front());
   change({order_.begin() + 1, order_.end()});
   return erased;
+}
+
+void ModelShelf::erase(const Deletion& deletion) {
+  std::vector<SplitName> order;
+  for (const SplitName& name : order_) {
+    if (const ModelReadings rest = without(splits_.at(name), deletion); !rest.empty()) order.push_back(add(rest));
+  }
+  change(std::move(order), exists_ && !deletion.drops);
 }
 
 void ModelShelf::discard_oldest() {
@@ -150,26 +167,51 @@ Result<> ModelShelf::publish(const std::string& table, ByteView schema, const Sp
 }
 
 Result<> ModelShelf::merge(const std::string& /*table*/, ByteView /*schema*/, const SplitName& /*name*/,
-                           ByteView parcel, bool prevails) {
+                           ByteView parcel, const MergeTerms& terms) {
   GRIDFOLD_TRY(try_disk());
-  write(readings_of(parcel), prevails);
+  ModelReadings readings = readings_of(parcel);
+  for (const Deletion& deletion : terms.deleted) readings = without(std::move(readings), deletion);
+  if (!readings.empty()) write(readings, terms.prevails);
   return {};
 }
 
-Result<> ModelShelf::repair(const std::string& /*table*/, const SplitName& name, ByteView parcel) {
+Result<> ModelShelf::repair(const std::string& /*table*/, const SplitName& name, std::span<const Bytes> parcels) {
   GRIDFOLD_TRY(try_disk());
-  REQUIRE(model_name(readings_of(parcel)) == name);
+  REQUIRE(model_name(readings_of(parcels[0])) == name);
   broken.erase(name);
   return {};
 }
 
-CopyFleet::CopyFleet(const std::vector<std::string>& sites, std::uint32_t keepers) {
+CopyFleet::CopyFleet(const std::vector<std::string>& sites, std::uint32_t keepers)
+    : record{.cluster = ClusterId{7}, .recovery_key = SignedCluster::signer(kRecoveryIssuer).key()} {
   for (std::uint32_t id = 1; id <= sites.size(); ++id) {
     nodes[NodeId{id}].settings = {.self = NodeId{id}, .bytes_per_day = 1000 * kMegabyte};
     nodes[NodeId{id}].around.site = sites[id - 1];
+    enrol(nodes[NodeId{id}]);
   }
+  spread_record();
   (*this)[1].settings.keepers["t"] = keepers;
   for (const auto& [id, node] : nodes) start(raw(id));
+}
+
+void CopyFleet::enrol(CopyNode& node) {
+  const NodeId id{raw(record.last_id()) + 1};
+  const NodeId former = std::exchange(node.id, id);
+  if (former != NodeId{}) record.former.insert(record.members.extract(former));
+  record.members[id] = {.replaces = former, .signer = SignedCluster::signer(id).key()};
+}
+
+void CopyFleet::spread_record() {
+  for (auto& [seat, node] : nodes) {
+    node.around.notary =
+        std::make_shared<copies::Notary>(record, node.id, SignedCluster::signer(node.id), node.around.notary.get());
+  }
+}
+
+void CopyFleet::record_deletion(const Deletion& deletion) {
+  const Order order{.kind = Order::Kind::deletion, .number = next_deletion(record), .brief = encode_deletion(deletion)};
+  record.deletions[order.number] = SignedCluster::sign(kRecoveryIssuer, order);
+  spread_record();
 }
 
 void CopyFleet::start(std::uint32_t id) {
@@ -199,6 +241,9 @@ void CopyFleet::replace(std::uint32_t id, ModelShelf store) {
   CopyNode& node = (*this)[id];
   node.own = std::move(store);
   node.shelves.clear();
+  node.settings.witness.clear();
+  enrol(node);
+  spread_record();
   node.around.reborn = true;
   ++node.incarnation;
   start(id);
@@ -215,6 +260,7 @@ void CopyFleet::break_link(NodeId a, NodeId b) {
 
 void CopyFleet::collect() {
   for (auto& [id, node] : nodes) {
+    if (node.origin) node.settings.witness = node.origin->witness();
     for (const copies::CopyEnvelope& envelope : std::exchange(node.output.messages, {})) {
       ++messages;
       parcels += envelope.message.body.AsCopyParcel() != nullptr ? 1U : 0U;

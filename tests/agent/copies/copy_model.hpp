@@ -20,7 +20,8 @@ class ModelShelf final : public Shelf {
   void write(const ModelReadings& readings, bool prevails = true);  // Rewrites the splits that it touches.
   void seal();                                                      // Makes one of the newest two splits.
   ModelReadings erase_oldest();
-  void discard_oldest();  // As damaged, and so unasked.
+  void erase(const Deletion& deletion);  // What identifies a reading counts as its time.
+  void discard_oldest();                 // As damaged, and so unasked.
   void drop() { change({}, false); }
 
   [[nodiscard]] ModelReadings readings() const;  // Fails the test if one is there twice.
@@ -36,8 +37,8 @@ class ModelShelf final : public Shelf {
   Result<std::uint64_t> bytes(const std::string& /*table*/) override { return splits_.size() * kModelSplitBytes; }
   Result<> publish(const std::string& table, ByteView schema, const SplitNames& splits, ByteView note) override;
   Result<> merge(const std::string& table, ByteView schema, const SplitName& name, ByteView parcel,
-                 bool prevails) override;
-  Result<> repair(const std::string& table, const SplitName& name, ByteView parcel) override;
+                 const MergeTerms& terms) override;
+  Result<> repair(const std::string& table, const SplitName& name, std::span<const Bytes> parcels) override;
 
   SplitNames broken;
   int failing_writes = 0;
@@ -59,6 +60,7 @@ struct CopyNode {
   std::uint64_t max_bytes = 1000 * kMegabyte;
   copies::Surroundings around{.free_bytes = 10'000 * kMegabyte};
   std::uint64_t incarnation = 0;
+  NodeId id{};  // A replacement has a new one, and a new key.
   ModelShelf own;
   std::map<NodeId, ModelShelf> shelves;
   copies::CopyOutput output;
@@ -74,7 +76,9 @@ class CopyFleet {
   CopyNode& operator[](std::uint32_t id) { return nodes.at(NodeId{id}); }
   void start(std::uint32_t id);
   void stop(std::uint32_t id);
-  void replace(std::uint32_t id, ModelShelf store = {});  // It comes up as a new incarnation, keeping nothing.
+  void replace(std::uint32_t id, ModelShelf store = {});  // It comes up as a new node, keeping nothing.
+  void record_deletion(const Deletion& deletion);
+  void spread_record();
   void break_link(NodeId a, NodeId b);
 
   void tick(Duration step);
@@ -86,12 +90,14 @@ class CopyFleet {
   [[nodiscard]] copies::TableProgress progress() { return (*this)[1].origin->progress()["t"]; }
 
   std::map<NodeId, CopyNode> nodes;
+  Record record;
   Instant now{std::chrono::hours(1000)};
   std::uint64_t parcels = 0;
   std::uint64_t messages = 0;
 
  private:
   void collect();
+  void enrol(CopyNode& node);
 
   std::map<std::pair<NodeId, NodeId>, std::deque<Bytes>> links_;
   std::uint64_t starts_ = 0;

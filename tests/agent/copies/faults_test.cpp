@@ -1,4 +1,5 @@
-// Copies under random writes, crashes, lost messages, full disks, damage, replacements and restores from old backups.
+// Copies under random writes, deletions, crashes, lost messages, full disks, damage, replacements and restores from old
+// backups.
 #include <cstdlib>
 
 #include "tests/agent/copies/copy_model.hpp"
@@ -33,9 +34,9 @@ class CopyTrial {
 
   void act() {
     const std::uint32_t node = 1 + pick(5);
-    switch (pick(15)) {
+    switch (pick(17)) {
       case 0:
-        return own().write({{pick(next_key_), pick(1000)}});
+        return correct(pick(next_key_));
       case 1:
         return own().seal();
       case 2:
@@ -58,9 +59,31 @@ class CopyTrial {
       case 10:
         own().discard_oldest();
         return accept_losses();
+      case 11:
+        return delete_reading(pick(next_key_));
+      case 12:
+        own() = backup_;  // By hand.
+        fleet_.start(1);
+        return accept_losses();
       default:
         return own().write({{next_key_++, pick(1000)}});
     }
+  }
+
+  void correct(std::uint32_t key) {
+    own().write({{key, pick(1000)}});
+    banned_.erase(key);
+  }
+
+  // A backup would bring the reading back, as is documented; here only copies may try.
+  void delete_reading(std::uint32_t key) {
+    if (!fleet_[1].origin || fleet_.progress().restoring) return;
+    const Deletion deletion{.table = "t", .first_time = key, .last_time = key};
+    own().erase(deletion);
+    backup_.erase(deletion);
+    fleet_.record_deletion(deletion);
+    deleted_.insert(key);
+    banned_.insert(key);
   }
 
   void forget(const ModelReadings& readings) {
@@ -87,7 +110,14 @@ class CopyTrial {
     return keys;
   }
 
+  void check_none_is_back() {
+    for (const auto& [key, value] : own().readings()) {
+      if (banned_.contains(key)) FAIL("a deleted reading came back");
+    }
+  }
+
   void check_safety() {
+    check_none_is_back();
     for (const std::uint32_t keeper : fleet_.keepers()) {
       if (keeper == 2) FAIL("a copy is at the origin's own site");
       if (!editions_.contains(fleet_.copy_on(keeper).names())) FAIL("a copy is no snapshot of the table");
@@ -105,6 +135,7 @@ class CopyTrial {
       if (!fleet_[node].origin) fleet_.start(node);
     }
     fleet_.run(30h, 15min);
+    check_none_is_back();
     const ModelReadings readings = own().readings();
     for (const std::uint32_t key : protected_) {
       if (!readings.contains(key) && !deleted_.contains(key)) FAIL("a reading was not restored");
@@ -121,6 +152,7 @@ class CopyTrial {
   std::set<SplitNames> editions_;
   std::set<std::uint32_t> protected_;
   std::set<std::uint32_t> deleted_;
+  std::set<std::uint32_t> banned_;  // By a DELETE, and not written since.
 };
 
 TEST_CASE("a copy is always one whole snapshot, is never wiped unfetched, and ends up current") {

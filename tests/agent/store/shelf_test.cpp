@@ -1,5 +1,8 @@
 // Whole splits going from one real store to another.
+#include "agent/store/split_format.hpp"
 #include "agent/store/store_shelf.hpp"
+#include "schema/manifest_generated.h"
+#include "schema/wire.hpp"
 #include "tests/agent/store/series.hpp"
 
 namespace gridfold::test {
@@ -76,10 +79,25 @@ TEST_CASE("a merge counts a shared reading once, with the value of the side that
     ShelvedStore own;
     must(write_series(*own.store, "a", 3, 2, 10));
     for (int repeat = 0; repeat < 2; ++repeat) {
-      must(own.shelf->merge("t", edition.schema, edition.splits[0], must(edition.read(edition.splits[0])), prevails));
+      must(own.shelf->merge("t", edition.schema, edition.splits[0], must(edition.read(edition.splits[0])), {prevails}));
     }
     CHECK(sum_of(*pin_kw(*own.store)) == (prevails ? 14 : 23));
   }
+}
+
+TEST_CASE("columns that pass their checksums are refused unless they have the hash that the split's name covers") {
+  ShelvedStore origin;
+  must(write_series(*origin.store, "a", 0, 5, 1));
+  const Edition edition = must(origin.shelf->pin("t"));
+  EncodedSplit split = must(unpack_split(must(edition.read(edition.splits[0]))));
+  auto manifest = must(unpack<wire::ManifestT>(split.manifest, "a manifest"));
+  manifest.blobs_hash[0] ^= 1U;
+  split.manifest = pack(manifest);
+  split.name = name_of(split.manifest);
+  const Bytes parcel = pack_split(split);
+  must(unpack_split(parcel));
+  CHECK(must_fail(origin.shelf->merge("t", edition.schema, split.name, parcel, {})).code == Errc::corrupt);
+  CHECK(must_fail(origin.shelf->repair("t", split.name, {&parcel, 1})).code == Errc::corrupt);
 }
 
 }  // namespace

@@ -125,5 +125,18 @@ TEST_CASE_FIXTURE(Gates, "the job of an operator that has just joined waits for 
   CHECK(worker.on_record_change().deliver.size() == 1);
 }
 
+TEST_CASE_FIXTURE(Gates, "a deletion starts only once its owner vouches for it, so a replayed one deletes nothing") {
+  JobMessage start{kStage, start_message({.owner = raw(kOperator), .deletion = {1}}, Term{1}, 0)};
+  std::ignore = owner.prepare(start);
+  const JobPassage held = worker.receive(kThief, start);
+  CHECK(held.deliver.empty());
+  CHECK(worker.receive(kThief, {kStage, wire::VouchT{.running = true}}).deliver.empty());
+  SUBCASE("while it runs") {}
+  SUBCASE("after its end") { is_running = false; }
+  const JobPassage answered = ask_owner(held);
+  REQUIRE(answered.deliver.size() == 1);
+  CHECK(answered.deliver[0].message.is<wire::StartT>() == is_running);
+}
+
 }  // namespace
 }  // namespace gridfold::test

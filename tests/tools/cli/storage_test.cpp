@@ -79,7 +79,15 @@ TEST_CASE_FIXTURE(FilledMachine, "an agent deletes by keep_days, and not by a cl
   CHECK(output_of(leapt) == "n,kw\n2,109\nn,kw\n1,9\n");
 }
 
-// The file was made by the first release, and must never be made again. It has a split, a log and a table of text.
+TEST_CASE_FIXTURE(FilledMachine, "DELETE and DROP TABLE work on a folder with no agent") {
+  CHECK(output_of("gridfold sql --format csv \"DELETE FROM readings WHERE meter = 'm2'\"") == "rows_deleted\n1\n");
+  CHECK(output_of(kSum) == "n,kw\n2,3.5\n");
+  refuses("gridfold sql 'DROP TABLE reading'", 1, "there is no table reading; did you mean readings?");
+  CHECK(output_of("gridfold sql --format csv 'drop table Readings'") == "rows_deleted\n2\n");
+  refuses(kSum, 1, "there is no table readings");
+}
+
+// Once a format is released, its file must never be made again. It has a split, a log and a table of text.
 TEST_CASE_FIXTURE(Machine, "a backup in format 1 restores, answers and takes writes") {
   output_of("gzip -dc " + shell_quoted(FORMAT_1_BACKUP) + " >old; gridfold restore old && gridfold check");
   CHECK(output_of("gridfold sql --format csv 'SELECT * FROM readings ORDER BY ts, meter'") ==

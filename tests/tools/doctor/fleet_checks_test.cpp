@@ -37,6 +37,8 @@ const DoctorCase kDoctorCases[] = {
      {"problem  disk        n3: a\\nb", "advice   disk        n3: its tables take 95 MB of a quota of 100 MB"}},
     {[](FleetStatus& s) { s.nodes[0].vitals->holdings.push_back({"u", 1200, 1}); },
      {"advice   copies      n1: the rows of u (1,200) have no copy"}},
+    {[](FleetStatus& s) { s.nodes[0].vitals->unused_settings = {"tt"}; },
+     {"advice   settings    n1: its gridfold.toml has [table.tt], but it has no such table; did you mean t?"}},
     {[](FleetStatus& s) { s.nodes[2].up = false; },
      {"problem  copies      n2: table t should have a copy", "problem  links       n3: it is down",
       "problem  majority    the fleet has no coordinator if it loses any of n1 and n2"}},

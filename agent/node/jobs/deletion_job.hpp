@@ -1,0 +1,32 @@
+// A DELETE or DROP TABLE at its owner: every node that is there carries it out, and then the cluster records it, for
+// the copies that are older.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <span>
+
+#include "agent/api/service.hpp"
+#include "agent/copies/notary.hpp"
+#include "agent/node/jobs/record_calls.hpp"
+#include "schema/jobs_generated.h"
+
+namespace gridfold {
+
+[[nodiscard]] bool is_deletion(const JobRequest& request);
+
+struct DeletionMeans {
+  // Runs the brief on these nodes, or on all where there are none, and leaves out those that are missing. Only if it
+  // `waits` does --wait hold.
+  using TakePiece = std::function<Result<>(ByteView piece)>;
+  std::function<Result<JobReport>(wire::BriefT brief, std::set<NodeId> nodes, bool waits, const TakePiece& take)> run;
+
+  std::shared_ptr<const copies::Notary> notary;  // Null outside a cluster.
+  const RecordCalls& record;
+};
+
+// The report's `rows_scanned` are the rows deleted. An error says what was done all the same.
+[[nodiscard]] Result<JobReport> run_deletion(const JobRequest& request, std::span<const TableSchema> tables,
+                                             const DeletionMeans& means);
+
+}  // namespace gridfold
