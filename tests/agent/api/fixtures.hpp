@@ -58,7 +58,11 @@ inline bool eventually(const std::function<bool()>& condition) {
 struct ScriptedService final : Service {
   using Abandoned = std::function<bool()>;
 
+  // Orders the test's thread and the server's where another process, which the memory model cannot see, is the caller.
+  void meet() { ended += 0; }
+
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const Abandoned& abandoned) override {
+    meet();
     last_job = request;
     ++started;
     Result<JobReport> outcome = on_run(sink, abandoned);
@@ -67,6 +71,7 @@ struct ScriptedService final : Service {
   }
 
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
+    meet();
     last_import = request;
     ++started;
     Result<ImportSummary> outcome = on_import(source);

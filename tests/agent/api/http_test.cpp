@@ -8,10 +8,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Finished curl(const Served& served, std::string_view target, std::string_view options) {
-  return run_shell(fmt::format("curl -sS --noproxy '*' --max-time 20 --unix-socket {} {} {}",
+Finished curl(Served& served, std::string_view target, std::string_view options) {
+  served.service.meet();
+  Finished finished = run_shell(fmt::format("curl -sS --noproxy '*' --max-time 20 --unix-socket {} {} {}",
                                shell_quoted((served.scratch.path() / api::kSocketName).native()),
                                shell_quoted(fmt::format("http://localhost{}", target)), options));
+  served.service.meet();
+  return finished;
 }
 
 // All that the server says before it closes the connection.
