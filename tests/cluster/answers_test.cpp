@@ -93,7 +93,8 @@ TEST_CASE("a slow node's tasks run elsewhere, and the answer stays the same") {
     CHECK((policy == "local" ? run == held : run < held / 2));
     CHECK(report["locality"] == doctest::Approx(1.0 * run / held));
     CHECK((report["moved_mb"] > 0) == (policy != "local"));
-    CHECK(report["network_bytes"] > report["moved_mb"].get<double>() * 1e6);
+    // A loser's input counts whole, though its transfer may have been cut short.
+    if (report["backups"] == 0) CHECK(report["network_bytes"] > report["moved_bytes"]);
   }
 }
 
