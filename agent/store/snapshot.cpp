@@ -140,7 +140,11 @@ class PinnedSplits final : public Snapshot {
     };
     if (!std::ranges::all_of(ranges, allows)) return false;
     SplitSize size{.rows = manifest.rows(), .name = manifest.name()};
-    for (const Field& column : columns_) size.bytes += refs_.emplace_back(manifest.blob(column.name)).bytes;
+    for (const Field& column : columns_) {
+      size.bytes += refs_.emplace_back(manifest.blob(column.name)).bytes;
+      // A taker declines an input that is larger than its task's size.
+      if (column.name == kNodeColumn) size.bytes += encode_constant(vault_.node_name(), size.rows).size();
+    }
     for (const std::string& column : ranked_) bounds_.push_back(manifest.bounds(column));
     runs_.push_back(manifest.runs());
     marks_.push_back(runs_.back().checksum + manifest.blob(kTimeColumn).checksum);
