@@ -24,6 +24,7 @@ set(definitions
   census
   empty
   jobs
+  programs
   trial
   word_count
 )

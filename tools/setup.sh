@@ -4,7 +4,7 @@
 set -euo pipefail
 
 packages=(g++ cmake ninja-build ccache pkgconf tzdata flatbuffers-compiler libflatbuffers-dev
-  cppzmq-dev doctest-dev libcli11-dev libexpected-dev nlohmann-json3-dev)
+  cppzmq-dev doctest-dev libcli11-dev libexpected-dev nlohmann-json3-dev bubblewrap)
 # A cross build needs these for its own architecture too.
 libraries=(libfmt-dev libhowardhinnant-date-dev libmodbus-dev libmosquitto-dev libpg-query-dev libprotobuf-c-dev
   libsodium-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzmq3-dev libzstd-dev zlib1g-dev)
@@ -31,10 +31,10 @@ if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then packages+=(libboos
 for extra in "$@"; do
   case $extra in
     test)
-      packages+=(curl iproute2 nftables)
-      packages+=(influxdb-client mosquitto mosquitto-clients openssl python3-pymodbus python3-serial-asyncio)
+      packages+=(curl iproute2 nftables procps)
+      packages+=(influxdb-client mosquitto mosquitto-clients openssl python3 python3-pymodbus python3-serial-asyncio)
       ;;
-    lint) packages+=(clang-format-22 clang-tidy-22 git jq pyflakes3 shellcheck) ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 git jq mypy pyflakes3 shellcheck) ;;
     asan | tsan) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;
     arm64 | armhf)
       packages+=(qemu-user "${libraries[@]/%/:$extra}")

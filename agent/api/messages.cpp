@@ -6,6 +6,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "agent/api/base64.hpp"
 #include "agent/columns/calendar.hpp"
 #include "schema/text.hpp"
 
@@ -96,6 +97,16 @@ class Members {
     }
     return nullptr;
   }
+  static const char* convert(const Json& json, std::map<std::string, std::string>& files) {
+    const char* wanted = "an object that gives each file's contents in base64";
+    if (!json.is_object()) return wanted;
+    for (const auto& [name, text] : json.get_ref<const Json::object_t&>()) {
+      std::optional<std::string> contents = text.is_string() ? from_base64(text.get<std::string>()) : std::nullopt;
+      if (!contents) return wanted;
+      files[name] = std::move(*contents);
+    }
+    return nullptr;
+  }
   static const char* convert(const Json& json, std::uint32_t& value) {
     const bool fits =
         json.is_number_unsigned() && json.get<std::uint64_t>() <= std::numeric_limits<std::uint32_t>::max();
@@ -125,6 +136,7 @@ Result<> read(const Json& json, JobCall& call) {
   members.read("kind", request.kind);
   members.read("arguments", request.arguments);
   members.read("options", request.options);
+  members.read("files", request.files);
   members.read("format", call.format);
   members.read("tz", request.zone);
   members.read("policy", request.policy);
@@ -219,6 +231,7 @@ Result<> read(const Json& json, JobReport& report) {
             .locality = json.at("locality"),
             .moved_bytes = json.at("moved_bytes"),
             .network_bytes = json.at("network_bytes")};
+  json.at("counters").get_to(report.counters);
   for (const Json& entry : json.at("missing")) {
     const std::string name = entry;
     report.missing.push_back({.name = name, .since = json.at("missing_since").at(name)});
@@ -380,6 +393,7 @@ Result<std::string> to_json(const JobCall& call) try {
       {"no_cache", request.no_cache}, {"timeout_s", to_seconds(request.timeout)},
       {"threads", request.threads},   {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}};
   if (!request.options.empty()) json["options"] = request.options;
+  for (const auto& [name, contents] : request.files) json["files"][name] = to_base64(contents);
   if (request.wait > Duration()) json["wait_s"] = to_seconds(request.wait);
   return json.dump();
 } catch (const Json::type_error&) {
@@ -418,6 +432,7 @@ std::string to_json(const JobReport& report) {
                {"cached_rows", report.cached_rows},
                {"retries", report.retries},
                {"backups", report.backups},
+               {"counters", report.counters},
                {"nodes", nodes},
                {"missing", missing},
                {"missing_since", missing_since},

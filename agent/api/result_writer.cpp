@@ -1,24 +1,13 @@
 #include "agent/api/result_writer.hpp"
 
-#include <fmt/compile.h>
-
-#include <array>
-#include <cmath>
-
 #include "agent/api/printable.hpp"
+#include "agent/columns/value_text.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
 namespace {
 
 constexpr std::size_t kFlushBytes = 64 << 10;  // What a pipe holds.
-
-template <class Number>
-void append_number(std::string& out, Number number) {
-  std::array<char, 32> digits;
-  const char* end = fmt::format_to(digits.data(), FMT_COMPILE("{}"), number);
-  out.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
-}
 
 }  // namespace
 
@@ -50,16 +39,7 @@ Result<> ResultWriter::flush() {
 }
 
 void ResultWriter::append_value(std::string& out, const Column& column, std::size_t row) {
-  if (column.type == Type::real) {
-    const double value = column.reals[row];
-    append_number(out, std::isnan(value) ? std::fabs(value) : value);  // A NaN's sign differs between processors.
-  } else if (column.type == Type::timestamp) {
-    append_timestamp(out, column.integers[row], zone_);
-  } else if (column.type == Type::boolean) {
-    out += column.integers[row] != 0 ? "true" : "false";
-  } else {
-    append_number(out, column.integers[row]);
-  }
+  append_value_text(out, column, row, zone_);
 }
 
 std::string partial_notice(const std::vector<MissingNode>& missing) {
@@ -75,8 +55,8 @@ std::string partial_notice(const std::vector<MissingNode>& missing) {
 
 Result<const ResultFormat*> find_format(std::string_view name) {
   std::vector<std::string> names;
-  for (const ResultFormat* format :
-       {&kTableFormat, &kCsvFormat, &kSpreadsheetFormat, &kJsonFormat, &kJsonLinesFormat, &kLineProtocolFormat}) {
+  for (const ResultFormat* format : {&kTableFormat, &kCsvFormat, &kSpreadsheetFormat, &kJsonFormat, &kJsonLinesFormat,
+                                     &kLineProtocolFormat, &kTextFormat}) {
     if (format->name == name) return format;
     names.emplace_back(format->name);
   }

@@ -23,7 +23,7 @@ class ResultWriter : public ResultSink {
   [[nodiscard]] Result<> finish();  // Only after the job has succeeded.
 
  protected:
-  // For a value that is neither NULL nor text. A double gets the fewest digits that read back as itself.
+  // For a value that is neither NULL nor text.
   void append_value(std::string& out, const Column& column, std::size_t row);
 
  private:
@@ -60,5 +60,6 @@ extern const ResultFormat kSpreadsheetFormat;
 extern const ResultFormat kJsonFormat;
 extern const ResultFormat kJsonLinesFormat;
 extern const ResultFormat kLineProtocolFormat;
+extern const ResultFormat kTextFormat;
 
 }  // namespace gridfold::api

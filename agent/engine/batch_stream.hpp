@@ -11,6 +11,12 @@ namespace gridfold::engine {
 inline constexpr std::uint32_t kBatchRows = 8192;
 inline constexpr std::size_t kBatchBytes = 512 << 10;
 
+[[nodiscard]] inline bool is_full(const Batch& batch) {
+  std::size_t text_bytes = 0;
+  for (const Column& column : batch.columns) text_bytes += column.dictionary.bytes.size();
+  return batch.rows() >= kBatchRows || text_bytes >= kBatchBytes;
+}
+
 class BatchStream {
  public:
   virtual ~BatchStream() = default;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,7 @@ class MemoryBudget;
 using PieceSink = std::function<Result<>(Bytes piece)>;
 using BatchSink = std::function<Result<>(const Batch& rows)>;
 using Checkpoint = std::function<Result<>()>;
+using Counters = std::map<std::string, std::int64_t>;
 using RowSource = std::function<Result<>(const BatchSink& sink)>;
 
 [[nodiscard]] inline PieceSink append_to(std::vector<Bytes>& pieces) {
@@ -36,6 +38,9 @@ class Fold {
 
   // `split` may come from a peer, and is checked as it is decoded.
   [[nodiscard]] virtual Result<> map(const Split& split) = 0;
+
+  // After the last split of each task. A fold that maps whole tasks works here, and calls `go_on` as `finish` does.
+  [[nodiscard]] virtual Result<> end_task(const Checkpoint& /*go_on*/) { return {}; }
 
   // False where a split with these bounds, one for each of Scan::ranked, cannot change the result, and need not be
   // read.
@@ -62,11 +67,14 @@ class Fold {
     return fail(Errc::corrupt, "this kind of job takes no other's answer");
   }
 
-  // `finish` can work for long between two rows. It then calls `go_on` now and again, and ends with its error.
+  // `finish` and `drain` can work for long. They then call `go_on` now and again, and end with its error.
   virtual void watch(const Checkpoint& /*go_on*/) {}
 
   // Gives the job's rows, in order. The fold is spent afterwards.
   [[nodiscard]] virtual Result<> finish(const BatchSink& sink) = 0;
+
+  // After `finish`: what a user's programs have counted.
+  [[nodiscard]] virtual Counters counters() const { return {}; }
 
   // What the contents take in memory, or would if none were spilled. Constant time.
   [[nodiscard]] virtual std::uint64_t bytes() const = 0;
@@ -85,6 +93,12 @@ struct PartialShape {
   std::size_t key_columns = 0;
 };
 
+// A stage's own bounds on the size of its tasks. One split may pass them.
+struct TaskGrain {
+  std::uint64_t least_bytes = 0;
+  std::uint64_t most_rows = UINT64_MAX;
+};
+
 // A checked plan, ready to run. Immutable, so threads share it. It outlives its folds.
 class Stage {
  public:
@@ -92,6 +106,10 @@ class Stage {
   [[nodiscard]] virtual const Scan& scan() const = 0;
   [[nodiscard]] virtual const std::vector<Field>& result_fields() const = 0;
   [[nodiscard]] virtual PartialShape partial_shape() const = 0;
+  [[nodiscard]] virtual TaskGrain grain() const { return {}; }
+
+  // Why this node cannot run tasks of the stage. The job fails if it has any, and otherwise it is lent none.
+  [[nodiscard]] virtual Result<> check_can_map() const { return {}; }
 
   // Lets nodes cache the partial of each split, for a stage where nothing decides that partial but the split, the bytes
   // of the plan, and what this gives.

@@ -3,16 +3,21 @@
 namespace gridfold::engine {
 
 Result<Batch> Projection::next() {
-  std::optional<Mask> mask;
-  while (!mask) {
+  while (true) {
     if (next_row_ >= batch_.rows()) {
       GRIDFOLD_ASSIGN(batch_, input_->next());
       next_row_ = 0;
       if (batch_.rows() == 0) return Batch();
     }
-    evaluator_.start_block(source_, std::exchange(next_row_, next_row_ + kBlockRows));
-    GRIDFOLD_ASSIGN(mask, evaluator_.filter(step_.filters, nullptr, mask_));
+    Result<Batch> rows = projector_.project(source_, std::exchange(next_row_, next_row_ + kBlockRows));
+    if (!rows || rows->rows() > 0) return rows;
   }
+}
+
+Result<Batch> BlockProjector::project(const Source& source, std::uint32_t first_row) {
+  evaluator_.start_block(source, first_row);
+  GRIDFOLD_ASSIGN(const std::optional<Mask> mask, evaluator_.filter(step_.filters, nullptr, mask_));
+  if (!mask) return Batch();
   std::array<std::uint32_t, kBlockRows> room;
   const RowNumbers rows = rows_of(*mask, evaluator_.rows(), room);
   Batch out;

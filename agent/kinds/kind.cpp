@@ -7,9 +7,7 @@ namespace gridfold {
 
 std::span<const JobKind* const> all_kinds() {
   static const std::vector<const JobKind*> kinds{
-      &kSqlKind,
-      &kWordCountKind,
-      &kEmptyKind,
+      &kSqlKind, &kWordCountKind, &kStreamKind, &kNativeKind, &kEmptyKind,
   };
   return kinds;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,6 +17,7 @@
 
 namespace gridfold {
 
+class ProgramHost;
 struct Planned;
 
 struct PlanRequest {
@@ -28,6 +30,11 @@ struct PlanRequest {
   std::function<Result<>(const Planned& job, const BatchSink& rows)> ask;
 
   GivenOptions options;  // Only such as the kind has declared.
+
+  // For a kind that runs a user's programs.
+  std::map<std::string, std::string> files;  // The contents of those that the job ships, by name.
+  ProgramHost* programs = nullptr;
+  Checkpoint go_on;
 };
 
 struct Planned {
@@ -61,7 +68,16 @@ struct JobKind {
 
   std::string_view summary;  // One line, for `gridfold run --help`.
   std::span<const KindOption> options;
+  std::string_view format = "table";  // In which `gridfold run` prints by default.
+
+  // In place of `load`, for a kind that runs a user's programs. `programs` outlives the stage.
+  Result<std::unique_ptr<const Stage>> (*load_with_programs)(ByteView plan, ProgramHost& programs) = nullptr;
 };
+
+[[nodiscard]] inline Result<std::unique_ptr<const Stage>> load_plan(const JobKind& kind, ByteView plan,
+                                                                    ProgramHost& programs) {
+  return kind.load != nullptr ? kind.load(plan) : kind.load_with_programs(plan, programs);
+}
 
 [[nodiscard]] std::span<const JobKind* const> all_kinds();
 
@@ -73,7 +89,9 @@ struct JobKind {
 
 // The kinds, one a file.
 extern const JobKind kEmptyKind;
+extern const JobKind kNativeKind;
 extern const JobKind kSqlKind;
+extern const JobKind kStreamKind;
 extern const JobKind kWordCountKind;
 
 }  // namespace gridfold

@@ -21,6 +21,9 @@ struct KindOption {
   bool repeats = false;
 };
 
+// The command line sends the contents of the files that this option names along with the job.
+inline constexpr std::string_view kFileOptionName = "file";
+
 // What was given, as it was typed. A flag has the value "true" or "false". Errors are Errc::usage and name the option.
 class GivenOptions {
  public:

@@ -91,10 +91,7 @@ class WordCountFold final : public Fold {
     std::ranges::sort(entries, {}, &WordCount::word);
     for (auto entry = entries.begin(); entry != entries.end();) {
       Batch batch = engine::empty_batch(kTypes);
-      while (entry != entries.end() && batch.rows() < engine::kBatchRows &&
-             batch.columns[0].dictionary.bytes.size() < engine::kBatchBytes) {
-        append_count(batch, *entry++);
-      }
+      while (entry != entries.end() && !engine::is_full(batch)) append_count(batch, *entry++);
       GRIDFOLD_TRY(sink(batch));
     }
     charge_.set(0);

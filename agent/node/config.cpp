@@ -16,6 +16,7 @@ constexpr std::int64_t kMaxMemoryMb = 1'000'000;    // More is probably a count 
 constexpr std::int64_t kMinDiskMb = 16;             // Room for a few splits of the largest size.
 constexpr std::int64_t kMaxDiskMb = 100'000'000;    // More is probably a count of bytes.
 constexpr std::int64_t kMaxMonthlyMb = 10'000'000;  // Likewise.
+constexpr std::int64_t kMaxRunSeconds = 604'800;    // A week.
 constexpr std::int64_t kShortestMonthDays = 28;
 
 struct TextSetting {
@@ -61,6 +62,20 @@ void read_link(const TomlReader& network, Config& config) {
       static_cast<std::uint32_t>(network.integer("month_starts_on", 1, kShortestMonthDays).value_or(1));
 }
 
+void read_programs(const TomlReader& table, ProgramSettings& programs) {
+  programs.accept_shipped = table.flag("accept_shipped").value_or(false);
+  programs.max_run_s =
+      static_cast<std::uint32_t>(table.integer("max_run_s", 1, kMaxRunSeconds).value_or(programs.max_run_s));
+  programs.output_mb =
+      static_cast<std::uint32_t>(table.integer("output_mb", 1, kMaxDiskMb).value_or(programs.output_mb));
+}
+
+std::string programs_section(const ProgramSettings& programs) {
+  if (programs == ProgramSettings()) return "";
+  return fmt::format("\n[programs]\naccept_shipped = {}\nmax_run_s = {}\noutput_mb = {}\n", programs.accept_shipped,
+                     programs.max_run_s, programs.output_mb);
+}
+
 std::string link_lines(const Config& config) {
   return (config.dial_out_only ? "dial_out_only = true\n" : "") +
          (config.monthly_mb == 0
@@ -81,8 +96,8 @@ std::string to_toml(const Config& config) {
   return fmt::format(
       "# This node's settings, read when its agent starts.\n{}\n[network]\n{}\n[limits]\n"
       "threads = {}  # 0 is one for each core.\nmemory_mb = {}\ncopies_mb = {}\ncopy_mb_per_day = {}\n{}{}{}",
-      text_lines(config, false), text_lines(config, true) + link_lines(config), config.threads, config.memory_mb,
-      config.copies_mb, config.copy_mb_per_day,
+      text_lines(config, false), text_lines(config, true) + link_lines(config) + programs_section(config.programs),
+      config.threads, config.memory_mb, config.copies_mb, config.copy_mb_per_day,
       config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
       config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "",
       table_settings_toml(config.tables) + config.sources.toml);
@@ -104,6 +119,7 @@ Result<Config> load_config(const fs::path& folder) {
   }
   read_link(network, config);
   read_limits(top.table("limits"), config);
+  read_programs(top.table("programs"), config.programs);
   config.tables = read_table_settings(top.table("table"), config.disk_mb.has_value());
   config.sources = read_sources(top);
   GRIDFOLD_TRY(top.finish());

@@ -9,6 +9,7 @@
 
 #include "agent/node/sources/source_settings.hpp"
 #include "agent/node/table_settings.hpp"
+#include "agent/programs/settings.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -39,8 +40,9 @@ struct Config {
   std::uint64_t copies_mb = 1000;        // The most that it keeps for other nodes.
   std::uint64_t copy_mb_per_day = 500;   // The most that it sends to its keepers.
 
-  TableSettingsMap tables;  // [table.NAME]
-  SourceList sources;       // [source.NAME]
+  ProgramSettings programs;  // [programs]
+  TableSettingsMap tables;   // [table.NAME]
+  SourceList sources;        // [source.NAME]
 
   // The defaults for a table without a heading.
   [[nodiscard]] TableSettings table(std::string_view table_name) const {

@@ -48,9 +48,11 @@ class Node final : public Service {
         store_(std::move(store)),
         caretaker_(*store_, config_),
         budget_(config_.memory_mb * kMegabyte, store_->folder()),
+        programs_(store_->folder(), config_.programs, budget_, config_.cpu_share),
         trim_(loop_, [] { malloc_trim(0); }) {}
 
   ~Node() override {
+    programs_.stopping = true;
     if (sources_) sources_->stop();
     loop_.stop();
     if (thread_.joinable()) thread_.join();
@@ -71,7 +73,7 @@ class Node final : public Service {
       copies_.emplace(loop_, *membership_, config_, *store_, copy_book_, budget_);
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
-    host_.emplace(loop_, *store_, copy_book_, budget_, membership_.get(), self, pool_);
+    host_.emplace(loop_, *store_, copy_book_, budget_, programs_, membership_.get(), self, pool_);
     if (membership_) loop_.post([this] { on_fleet_change(); });
     thread_ = std::thread([this] { loop_.run(); });
     if (sources_) sources_->start();
@@ -84,7 +86,7 @@ class Node final : public Service {
     job.no_cache = job.no_cache || !collector_;  // Only an agent lives to see a job again.
     if (!job.local) GRIDFOLD_TRY(check_allowance());
     if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](const auto& done) { done(admit_job(*membership_, job)); }));
-    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, catalog_, duplicates_,
+    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, programs_, catalog_, duplicates_,
                                           [this] { return status(); }, copy_book_, record_calls()},
                                          job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
@@ -309,6 +311,7 @@ class Node final : public Service {
   std::optional<Sources> sources_;
   CopyBook copy_book_{store_->folder(), config_};
   MemoryBudget budget_;
+  ProgramHost programs_;
   Catalog catalog_;
   DuplicateCheck duplicates_;
   std::mutex importing_;

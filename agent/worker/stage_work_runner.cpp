@@ -15,6 +15,8 @@ std::uint64_t blob_bytes(const wire::InputT& input) {
   return bytes;
 }
 
+bool would_recur(const Error& error) { return error.code == Errc::bad_input || error.code == Errc::limit; }
+
 }  // namespace
 
 bool StageWork::Assignment::is(NodeId of, const wire::Attempt& other) const {
@@ -93,7 +95,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   Assignment& task = entry.mapped();
   task.took = ran.took;
   const bool own = task.holder == self_;
-  if (ran.error && (ran.spoiled || (own && ledger_->is_last_chance(task.attempt.task()))))
+  if (ran.error && (ran.spoiled || (own && (would_recur(*ran.error) || ledger_->is_last_chance(task.attempt.task())))))
     return on(event::Broke{*ran.error}, now);
   outflow_.set_crowded(ran.crowded);
   if (task.size.cached) {

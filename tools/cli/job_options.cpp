@@ -30,8 +30,8 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
   arguments.insert(
       arguments.end(),
       {data_option(job.data),
-       {"--format", "FORMAT", fmt::format("table, csv, spreadsheet, json, jsonl or line; by default {}", job.format),
-        &job.format},
+       {"--format", "FORMAT",
+        fmt::format("table, csv, spreadsheet, json, jsonl, line or text; by default {}", job.format), &job.format},
        {"--tz", "ZONE", "The zone of days, hours and printed times; by default the table's", &request.zone},
        {"--partial", "", "Answer from the nodes that are there, and name those that are not", &request.partial},
        {"--timeout", "SPAN", "How long a needed node may be silent; by default 30s", &request.timeout},
@@ -62,6 +62,7 @@ Result<> run_job(const JobOptions& job) {
   });
   GRIDFOLD_ASSIGN(const JobReport report, session.service->run(job.request, *writer, [] { return false; }));
   GRIDFOLD_TRY(writer->finish());
+  for (const auto& [name, amount] : report.counters) tell(fmt::format("counter {}: {}", name, amount));
   tell(summary_line(report));
   return reporting ? write_output_file(job.report_file, "the report", api::to_json(report)) : Result<>();
 }

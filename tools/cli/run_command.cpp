@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "agent/kinds/kind.hpp"
+#include "agent/node/files.hpp"
+#include "agent/programs/program_job.hpp"
 #include "tools/cli/job_options.hpp"
 
 namespace gridfold::cli {
@@ -27,7 +29,8 @@ void add_kind_options(const JobKind& kind, RunState& state, std::vector<Option>&
     const std::string name(own.name);
     const std::string help = fmt::format("{}: {}", kind.name, own.help);
     if (const auto shared = std::ranges::find(options, "--" + name, &Option::name); shared != options.end()) {
-      shared->help += '\n' + help;
+      shared->help = shared->help.ends_with(own.help) ? fmt::format("{}, {}", kind.name, shared->help)
+                                                      : shared->help + '\n' + help;
     } else if (own.value_name.empty()) {
       options.push_back({"--" + name, "", help, &state.flags[name]});
     } else {
@@ -36,8 +39,28 @@ void add_kind_options(const JobKind& kind, RunState& state, std::vector<Option>&
   }
 }
 
+// Each file is then known by its name alone.
+Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request) {
+  std::uint64_t bytes = 0;
+  for (std::string& path : paths) {
+    std::error_code error;
+    bytes += std::filesystem::file_size(path, error);
+    if (error) return fail(Errc::bad_input, "cannot ship {}: {}", path, error.message());
+    GRIDFOLD_TRY(programs::check_shipped_bytes(bytes));
+    GRIDFOLD_ASSIGN(std::string contents, read_small_file(path));
+    path = std::filesystem::path(path).filename();
+    if (!request.files.emplace(path, std::move(contents)).second) {
+      return fail(Errc::usage, "two shipped files have the name {}", path);
+    }
+  }
+  return {};
+}
+
 Result<> run_kind(RunState& state) {
   JobRequest& request = state.job.request;
+  GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
+  if (state.job.format.empty()) state.job.format = kind->format;
+  GRIDFOLD_TRY(read_shipped_files(state.values[std::string(kFileOptionName)], request));
   request.options = state.values;
   std::erase_if(request.options, [](const auto& option) { return option.second.empty(); });
   for (const auto& [name, given] : state.flags) {
@@ -55,10 +78,12 @@ Command run_command() {
       with_job_options({{"KIND", "", list_of_kinds(), &request.kind, true},
                         {"TABLE", "", "The table, then whatever else the kind takes", &request.arguments, true}},
                        state->job);
+  state->job.format.clear();  // Unless it is given, it is the kind's.
   for (const JobKind* kind : all_kinds()) add_kind_options(*kind, *state, options);
   return {.name = "run",
           .summary = "Run a job, such as wordcount, over a table",
           .examples = {"gridfold run wordcount books --format csv",
+                       "gridfold run stream books --mapper map.py --reducer reduce.py --file map.py --file reduce.py",
                        "gridfold run wordcount books --policy hadoop --report hadoop.json"},
           .options = std::move(options),
           .run = [state] { return run_kind(*state); }};

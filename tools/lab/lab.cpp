@@ -131,7 +131,8 @@ class Builder {
             .dial_from = host,
             .dial_out_only = node.dial_out_only,
             .threads = node.threads,
-            .cpu_share = node.cpu_share};
+            .cpu_share = node.cpu_share,
+            .programs = {.accept_shipped = true}};
   }
 
   Result<> enrol_all() const {

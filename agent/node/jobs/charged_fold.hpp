@@ -22,6 +22,7 @@ class ChargedFold {
   ~ChargedFold() = default;
 
   [[nodiscard]] Result<> map(const Split& split) { return fold_->map(split); }
+  [[nodiscard]] Result<> end_task(const Checkpoint& go_on) { return fold_->end_task(go_on); }
   [[nodiscard]] Result<> merge(ByteView piece) { return fold_->merge(piece); }
 
   // The larger of the two is kept and the smaller added to it.
@@ -41,6 +42,7 @@ class ChargedFold {
   [[nodiscard]] Result<> take_input(const RowSource& input) { return fold_->take_input(input); }
   void watch(const Checkpoint& go_on) { fold_->watch(go_on); }
   [[nodiscard]] Result<> finish(const BatchSink& sink) { return fold_->finish(sink); }
+  [[nodiscard]] Counters counters() const { return fold_->counters(); }
   [[nodiscard]] bool is_summary() const { return fold_->is_summary(); }
   [[nodiscard]] std::uint64_t bytes() const { return fold_->bytes(); }
 

@@ -80,6 +80,7 @@ class JobDriver {
       report.result_rows += rows.rows();
       return sink.rows(rows);
     }));
+    if (answer.fold) report.counters = answer.fold->counters();
     report.retries += reruns_;
     report.makespan = EventLoop::now() - started_;
     return std::move(report);
@@ -96,6 +97,7 @@ class JobDriver {
     JobReport report;
     std::optional<TableSchema> table;  // The one whose rows it is made of.
     wire::BriefT brief;
+    std::shared_ptr<const ChargedFold> fold;  // That gives the rows, if one does.
   };
 
   [[nodiscard]] std::vector<TableSchema> known_tables() const {
@@ -187,8 +189,8 @@ class JobDriver {
   Result<Planned> plan(const std::vector<TableSchema>& tables) {
     const auto ask = [&](const Planned& job, const BatchSink& rows) { return run_beside(job, tables, rows); };
     beside_.clear();
-    return kind_.plan(
-        {request_.arguments, request_.zone, tables, wall_clock_now(), ask, GivenOptions(request_.options)});
+    return kind_.plan({request_.arguments, request_.zone, tables, wall_clock_now(), ask, GivenOptions(request_.options),
+                       request_.files, &context_.programs, [this] { return go_on(); }});
   }
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {
@@ -248,7 +250,7 @@ class JobDriver {
 
   Result<Answer> run_plan(const JobKind& kind, const Planned& planned, std::span<const TableSchema> tables,
                           const Aside& aside = {}) {
-    GRIDFOLD_ASSIGN(const std::shared_ptr<const Stage> stage, kind.load(planned.plan));
+    GRIDFOLD_ASSIGN(const std::shared_ptr<const Stage> stage, load_plan(kind, planned.plan, context_.programs));
 
     wire::BriefT brief{.kind = std::string(kind.name), .plan = planned.plan};
     const auto found = std::ranges::find(tables, stage->scan().table, &TableSchema::name);
@@ -269,9 +271,13 @@ class JobDriver {
     for (const Planned& input : planned.inputs) {
       GRIDFOLD_TRY(fold->take_input([&](const BatchSink& rows) { return run_beside(input, tables, rows); }));
     }
-    return Answer{
-        stage->result_fields(), planned.zone,     [fold](const BatchSink& sink) { return fold->finish(sink); },
-        std::move(report),      std::move(table), std::move(order.brief)};
+    return Answer{stage->result_fields(),
+                  planned.zone,
+                  [fold](const BatchSink& sink) { return fold->finish(sink); },
+                  std::move(report),
+                  std::move(table),
+                  std::move(order.brief),
+                  fold};
   }
 
   Result<JobReport> fold_stage(const StageOrder& order, const std::shared_ptr<const Stage>& stage,

@@ -16,6 +16,7 @@ struct JobContext {
   JobHost& host;  // Reached only through `loop`.
   const Store& store;
   MemoryBudget& budget;
+  ProgramHost& programs;
   Catalog& catalog;
   DuplicateCheck& duplicates;
   std::function<Result<FleetStatus>()> status;

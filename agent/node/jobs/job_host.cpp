@@ -6,8 +6,8 @@
 
 namespace gridfold {
 
-JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget, Membership* membership,
-                 const NamedNode& self, TaskPoolOptions pool)
+JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget, ProgramHost& programs,
+                 Membership* membership, const NamedNode& self, TaskPoolOptions pool)
     : loop_(loop),
       waiting_(budget),
       held_back_(budget),
@@ -15,7 +15,7 @@ JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBu
       self_(self.id),
       roles_(self, pool.threads),
       alarm_(loop, [this] { tick(); }),
-      runner_(self.id, loop, store, copies, budget, pool,
+      runner_(self.id, loop, store, copies, budget, programs, pool,
               {.answer =
                    [this](StageId stage, const WorkerEvent& event) {
                      roles_.worker().handle(stage, event, EventLoop::now());

@@ -15,8 +15,8 @@ namespace gridfold {
 class JobHost {
  public:
   // `membership` is null for a node that is its own fleet; every stage must then be local.
-  JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget, Membership* membership,
-          const NamedNode& self, TaskPoolOptions pool);
+  JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget, ProgramHost& programs,
+          Membership* membership, const NamedNode& self, TaskPoolOptions pool);
 
   // `inbox` gets the stage's partials and then one ending.
   void submit(const StageOrder& order, std::shared_ptr<Inbox> inbox);

@@ -13,10 +13,11 @@ void add_tasks(PinnedStage& pinned, std::span<const std::size_t> places, bool ca
   const std::span<const SplitSize> splits = pinned.snapshot->splits();
   std::uint64_t total = 0;
   for (const std::size_t place : places) total += splits[place].bytes + kSplitOverheadBytes;
-  const std::uint64_t limit = task_bytes_for(total);
+  const TaskGrain grain = pinned.stage->grain();
+  const std::uint64_t limit = std::max(task_bytes_for(total), grain.least_bytes);
   for (std::uint64_t filled = 0; const std::size_t place : places) {
     const std::uint64_t bytes = splits[place].bytes + kSplitOverheadBytes;
-    if (filled == 0 || filled + bytes > limit) {
+    if (filled == 0 || filled + bytes > limit || pinned.tasks.back().rows + splits[place].rows > grain.most_rows) {
       pinned.tasks.push_back({.cached = cached});
       pinned.task_splits.emplace_back();
       filled = 0;
@@ -121,13 +122,13 @@ Result<std::vector<TaskStep>> PinnedStage::steps_of(std::uint32_t task, const Ch
   return steps;
 }
 
-Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, const wire::BriefT& brief,
+Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, ProgramHost& programs, const wire::BriefT& brief,
                               std::shared_ptr<const Stage> loaded, PartialCache* cache) {
   PinnedStage pinned{.stage = std::move(loaded)};
   const JobKind* kind = find_kind(brief.kind).value_or(nullptr);
   if (kind == nullptr) return fail(Errc::unsupported, "{} jobs need a newer gridfold on this node", brief.kind);
   if (!pinned.stage) {
-    GRIDFOLD_ASSIGN(pinned.stage, kind->load(brief.plan));
+    GRIDFOLD_ASSIGN(pinned.stage, load_plan(*kind, brief.plan, programs));
   }
   if (kind->tasks_without_input != nullptr) {
     pinned.tasks.assign(kind->tasks_without_input(*pinned.stage), {.bytes = kSplitOverheadBytes});

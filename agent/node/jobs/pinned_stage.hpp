@@ -9,6 +9,7 @@
 #include "agent/node/copies/copy_book.hpp"
 #include "agent/node/jobs/charged_fold.hpp"
 #include "agent/node/jobs/stage_cache.hpp"
+#include "agent/programs/program_host.hpp"
 #include "agent/store/store.hpp"
 #include "agent/worker/task_ledger.hpp"
 
@@ -38,7 +39,8 @@ struct PinnedStage {
 // `loaded` is the brief's plan where this node has loaded it already, else null. Errc::unknown_name means that the
 // table has columns here that the plan did not know of, and Errc::missing_node that it is being restored. `cache` may
 // be null. The tasks that it answers come first.
-[[nodiscard]] Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, const wire::BriefT& brief,
-                                            std::shared_ptr<const Stage> loaded, PartialCache* cache = nullptr);
+[[nodiscard]] Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, ProgramHost& programs,
+                                            const wire::BriefT& brief, std::shared_ptr<const Stage> loaded,
+                                            PartialCache* cache = nullptr);
 
 }  // namespace gridfold

@@ -52,13 +52,10 @@ void TaskPool::serve() {
     const Instant started = EventLoop::now();
     const Duration cpu_before = thread_cpu_time();
     std::exchange(item.work, nullptr)();
-    const double cpu_seconds = to_seconds(thread_cpu_time() - cpu_before);
+    const Instant rest_until = account_ != nullptr ? account_->pay(started, thread_cpu_time() - cpu_before) : started;
     lock.lock();
 
-    if (options_.cpu_share) {
-      paid_until_ = std::max(paid_until_, started) + from_seconds(cpu_seconds / *options_.cpu_share);
-      stopped_.wait_until(lock, Instant(paid_until_), [this] { return stopping_; });
-    }
+    if (rest_until > started) stopped_.wait_until(lock, rest_until, [this] { return stopping_; });
     --unfinished_;
     loop_.post([then = std::move(item.then), took = EventLoop::now() - started] { then(took); });
   }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "agent/net/event_loop.hpp"
+#include "agent/programs/cpu_account.hpp"
 
 namespace gridfold {
 
@@ -31,7 +32,9 @@ struct TaskPoolOptions {
 
 class TaskPool {
  public:
-  TaskPool(EventLoop& loop, TaskPoolOptions options) : loop_(loop), options_(options) {}
+  // `account`, where given, holds it to `options.cpu_share`, and outlives it.
+  TaskPool(EventLoop& loop, TaskPoolOptions options, CpuAccount* account = nullptr)
+      : loop_(loop), options_(options), account_(account) {}
 
   // Waits for work that has begun, and drops the rest.
   ~TaskPool();
@@ -66,12 +69,12 @@ class TaskPool {
 
   EventLoop& loop_;
   TaskPoolOptions options_;
+  CpuAccount* account_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable stopped_;
   std::deque<Item> queue_;
   std::size_t unfinished_ = 0;
-  Instant paid_until_{};  // When the CPU used so far will have been earned at the capped rate.
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

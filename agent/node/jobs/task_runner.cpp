@@ -57,21 +57,22 @@ struct TaskRunner::TaskRun {
     for (const TaskStep& step : steps) {
       if (!*cancelled) GRIDFOLD_TRY(step(output()));
     }
-    return {};
+    return *cancelled ? Result<>() : output().end_task(unless_cancelled(cancelled));
   }
 };
 
 TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget,
-                       TaskPoolOptions options, TaskRunnerEvents events)
+                       ProgramHost& programs, TaskPoolOptions options, TaskRunnerEvents events)
     : self_(self),
       loop_(loop),
       store_(store),
       copies_(copies),
       budget_(budget),
+      programs_(programs),
       events_(std::move(events)),
       cache_(budget),
       census_(store),
-      compute_(loop, options),
+      compute_(loop, options, &programs.cpu()),
       reading_(loop, {.low_priority = options.low_priority}) {}
 
 void TaskRunner::perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox) {
@@ -106,8 +107,12 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
   using Ready = std::pair<PinnedStage, event::Pinned>;
   auto prepare = [this, brief = std::move(pin.brief),
                   loaded = stage->inbox ? stage->inbox->stage() : nullptr]() -> Result<Ready> {
-    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, copies_, brief, loaded, &cache_));
+    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, copies_, programs_, brief, loaded, &cache_));
     if (!loaded) GRIDFOLD_TRY(check_export_plan(pinned, budget_));  // An owner's own output stays on the node.
+    if (const Result<> able = pinned.stage->check_can_map(); !able) {
+      if (!pinned.tasks.empty()) return Failure(able.error());
+      pinned.mobility.stays = true;
+    }
     event::Pinned event{random_id(), pinned.tasks, pinned.snapshot ? pinned.snapshot->version() : TableVersion{}};
     event.mobility = pinned.mobility;
     if (!brief.census_of.empty()) event.census = census_.take(brief, event.version);
@@ -134,7 +139,7 @@ void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief
   TaskPoolOptions pool = compute_.options();
   if (brief.threads != 0) pool.threads = std::min(pool.threads, brief.threads);
   auto trial = [this, pool, brief = std::move(brief)] {
-    return pin_stage(store_, copies_, brief, nullptr).and_then([&](const auto& pinned) {
+    return pin_stage(store_, copies_, programs_, brief, nullptr).and_then([&](const auto& pinned) {
       return run_trial(pinned, budget_, pool);
     });
   };
@@ -273,6 +278,7 @@ void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Unship& 
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Release& /*release*/) {
+  *stage->released = true;
   for (const auto& [run, cancelled] : stage->cancelled) *cancelled = true;
   for (const auto& [key, ticket] : stage->shipping) {
     if (ticket) events_.cancel(key.first, *ticket);

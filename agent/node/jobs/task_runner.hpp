@@ -33,7 +33,7 @@ struct TaskRunnerEvents {
 class TaskRunner {
  public:
   TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget,
-             TaskPoolOptions options, TaskRunnerEvents events);
+             ProgramHost& programs, TaskPoolOptions options, TaskRunnerEvents events);
 
   // `inbox` is the stage's where this node owns it, else null.
   void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
@@ -56,6 +56,7 @@ class TaskRunner {
     std::vector<ChargedFold> accepted;
     std::shared_ptr<Gathering> gathering = std::make_shared<Gathering>();
 
+    std::shared_ptr<std::atomic<bool>> released = std::make_shared<std::atomic<bool>>(false);
     std::map<RunId, std::shared_ptr<std::atomic<bool>>> cancelled;               // A flag for each run under way.
     std::map<std::pair<NodeId, std::uint64_t>, std::optional<Ticket>> shipping;  // By taker and attempt; once read.
     std::map<RunId, ChargedFold> unsettled;
@@ -88,6 +89,9 @@ class TaskRunner {
   void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
   void take_back(StageId id, const StagePtr& stage, Gathering& gathering, Result<ChargedFold> combined);
   void drain_folds(StageId id, const StagePtr& stage, const effect::Drain& drain, std::vector<ChargedFold> folds);
+  [[nodiscard]] static Checkpoint unless_cancelled(const std::shared_ptr<std::atomic<bool>>& flag) {
+    return [flag] { return *flag ? fail(Errc::cancelled, "the work was cancelled") : Result<>(); };
+  }
   [[nodiscard]] ChargedFold take_fold(OpenStage& stage);
   [[nodiscard]] TaskPool& pool_for_output(const OpenStage& stage);
   [[nodiscard]] bool is_crowded(const OpenStage& stage) const;
@@ -99,6 +103,7 @@ class TaskRunner {
   Store& store_;
   const CopyBook& copies_;
   MemoryBudget& budget_;
+  ProgramHost& programs_;
   TaskRunnerEvents events_;
   PartialCache cache_;
   std::map<StageId, StagePtr> stages_;

@@ -70,6 +70,7 @@ void TaskRunner::drain_folds(StageId id, const StagePtr& stage, const effect::Dr
   if (stage->inbox) stage->for_inbox = std::exchange(folds, {});
   if (folds.empty()) return loop_.post([=, this] { answer(id, stage, event::Drained{drain.wave}); });
 
+  for (ChargedFold& fold : folds) fold.watch(unless_cancelled(stage->released));
   auto encode = [folds = std::move(folds), drain, pinned = stage->pinned]() mutable {
     return drain_all(std::move(folds), drain, *pinned);
   };

@@ -1,6 +1,7 @@
 // The source `influx`: takes line protocol over HTTP, as InfluxDB 1 and 2 do, and answers once the rows are durable.
 #include <sodium.h>
 
+#include "agent/api/base64.hpp"
 #include "agent/api/http.hpp"
 #include "agent/api/import_url.hpp"
 #include "agent/api/printable.hpp"
@@ -46,12 +47,7 @@ ByteSource within_write_limit(ByteSource source) {
 std::string secret_of(std::string_view authorization) {
   const std::string_view given = authorization.substr(authorization.find(' ') + 1);
   if (!authorization.starts_with("Basic ")) return std::string(given);
-  std::string decoded(given.size(), '\0');
-  std::size_t size = 0;
-  if (sodium_base642bin(reinterpret_cast<unsigned char*>(decoded.data()), decoded.size(), given.data(), given.size(),
-                        nullptr, &size, nullptr, sodium_base64_VARIANT_ORIGINAL) != 0)
-    return "";
-  decoded.resize(size);
+  const std::string decoded = api::from_base64(given).value_or("");
   return decoded.substr(decoded.find(':') + 1);
 }
 

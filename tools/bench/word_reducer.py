@@ -1,0 +1,13 @@
+#!/usr/bin/env python3
+"""The reducer of streaming.sh: the sum for each key."""
+import itertools
+import sys
+
+
+def main() -> None:
+    pairs = (line.split("\t") for line in sys.stdin)
+    for word, group in itertools.groupby(pairs, key=lambda pair: pair[0]):
+        print(f"{word}\t{sum(int(count) for _, count in group)}")
+
+
+main()
