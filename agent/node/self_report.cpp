@@ -59,7 +59,7 @@ Result<Member> with_report(Member member, const Member& about) {
   member.dial_out_only = about.dial_out_only;
   member.metered = about.metered;
   member.rows = about.rows;
-  member.attestation = about.attestation;
+  if (about.extras.contains(kAttestation)) member.extras[kAttestation] = about.extras.at(kAttestation);
   if (!is_attested(member)) return fail(Errc::bad_input, "a node's description lacks its signature");
   return member;
 }

@@ -61,7 +61,6 @@ struct Member {
   std::uint32_t incarnation = 0;  // 1 once it has first run, and higher after each restore.
   RestoreGap gap;
   std::map<std::string, std::uint64_t> rows;  // Of its largest tables, within a factor of two.
-  Bytes attestation;                          // Its own signature of its address and incarnation.
 
   bool cloned = false;  // Two machines run as this node.
 

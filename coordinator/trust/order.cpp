@@ -41,6 +41,11 @@ Bytes attestation_text(const Member& member) {
   return {text.begin(), text.end()};
 }
 
+ByteView attestation_of(const Member& member) {
+  const auto found = member.extras.find(kAttestation);
+  return found != member.extras.end() ? ByteView(found->second) : ByteView();
+}
+
 bool is_signature(ByteView signature, ByteView text, const RecordKey& key) {
   return signature.size() == crypto_sign_BYTES &&
          crypto_sign_verify_detached(signature.data(), text.data(), text.size(), key.data()) == 0;
@@ -73,7 +78,7 @@ Bytes Signer::claim_for(const Member& member, bool replaces) const {
 }
 
 Member Signer::attested(Member self) const {
-  self.attestation = signature_of(attestation_text(self));
+  self.extras[kAttestation] = signature_of(attestation_text(self));
   return self;
 }
 
@@ -122,8 +127,8 @@ bool is_claimed_by(const RecordKey& guest, const Member& member) {
 bool is_attested(const Member& member, const Member* vetted) {
   const Bytes text = attestation_text(member);
   const bool is_known = vetted != nullptr && vetted->signer == member.signer && attestation_text(*vetted) == text &&
-                        vetted->attestation == member.attestation;
-  return is_known || is_signature(member.attestation, text, member.signer);
+                        std::ranges::equal(attestation_of(*vetted), attestation_of(member));
+  return is_known || is_signature(attestation_of(member), text, member.signer);
 }
 
 }  // namespace gridfold

@@ -10,7 +10,8 @@
 
 namespace gridfold {
 
-inline constexpr NodeId kRecoveryIssuer{0};  // Stands for the recovery key.
+inline constexpr NodeId kRecoveryIssuer{0};       // Stands for the recovery key.
+inline constexpr std::uint32_t kAttestation = 1;  // Among a member's extras; see `Signer::attested`.
 
 struct Order {
   // These numbers cross the network: add at the end.
