@@ -42,15 +42,24 @@ void append_timestamp(std::string& out, std::int64_t utc, const Zone& zone) {
   const date::year_month_day civil(midnight);
   const std::int64_t second = (local - midnight).count();
 
-  const auto append_two = [&out](char before, std::int64_t value) {
-    out.append({before, static_cast<char>('0' + value / 10), static_cast<char>('0' + value % 10)});
+  const auto put_two = [](char* at, std::int64_t value) {
+    at[0] = static_cast<char>('0' + value / 10);
+    at[1] = static_cast<char>('0' + value % 10);
   };
-  out += std::to_string(static_cast<int>(civil.year()));
-  append_two('-', static_cast<unsigned>(civil.month()));
-  append_two('-', static_cast<unsigned>(civil.day()));
-  append_two('T', second / 3600);
-  append_two(':', second / 60 % 60);
-  append_two(':', second % 60);
+  const auto append_two = [&](char before, std::int64_t value) {
+    out.append(3, before);
+    put_two(&out[out.size() - 2], value);
+  };
+  constexpr std::string_view kPattern = "YYYY-MM-DDThh:mm:ss";
+  out += kPattern;
+  char* text = &out[out.size() - kPattern.size()];
+  put_two(text, static_cast<int>(civil.year()) / 100);
+  put_two(text + 2, static_cast<int>(civil.year()) % 100);
+  put_two(text + 5, static_cast<unsigned>(civil.month()));
+  put_two(text + 8, static_cast<unsigned>(civil.day()));
+  put_two(text + 11, second / 3600);
+  put_two(text + 14, second / 60 % 60);
+  put_two(text + 17, second % 60);
   if (fraction != 0) {
     fmt::format_to(std::back_inserter(out), ".{:09}", fraction);
     while (out.ends_with("000")) out.resize(out.size() - 3);

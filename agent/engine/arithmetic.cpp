@@ -119,6 +119,15 @@ void on_decimals(Call& call) {
   apply_all<Op>(a.integers.read(), b.integers.read(), call.size, call.out.integers.write());
 }
 
+void decimal_remainder(Call& call) {
+  const auto [a, b] = call.alike(0, 1);
+  if (a.floating) return on_each_decimal<Remainder>(call);
+  std::int64_t* out = call.out.integers.write();
+  for (std::size_t i = 0; i < call.size; ++i) Remainder::overflows(a.integers[i], b.integers[i], out + i);
+  call.out.scale = a.scale;
+  call.out.bounds = measure(out, call.size);
+}
+
 // As in DuckDB, an exact remainder by zero is NULL.
 template <void (*kCompute)(Call&)>
 void null_by_zero(Call& call) {
@@ -145,7 +154,7 @@ std::vector<Function> arithmetic_functions() {
       {{"*", {real, real}, real}, on_reals<Multiply>},
       {{"/", {real, real}, real}, on_reals<Divide>},
       {{"%", {integer, integer}, integer}, null_by_zero<checked_integers<Remainder>>},
-      {{"%", {decimal, decimal}, decimal}, null_by_zero<on_each_decimal<Remainder>>},
+      {{"%", {decimal, decimal}, decimal}, null_by_zero<decimal_remainder>},
       {{"%", {real, real}, real}, on_reals<Remainder>},
   };
 }

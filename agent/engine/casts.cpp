@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <tuple>
 
 #include "agent/columns/decimal.hpp"
 #include "agent/engine/function.hpp"
@@ -17,14 +18,11 @@ template <class From, class Convert>
 void convert_all(Call& call, const Lanes<From>& in, const char* reason, const Convert& convert) {
   using To = typename decltype(convert(in[0]))::value_type;
   constexpr bool kFloating = std::is_same_v<To, double>;
+  To* out = std::get<Lanes<To>&>(std::tie(call.out.integers, call.out.reals)).write();
   for (std::size_t i = 0; i < call.size; ++i) {
     const std::optional<To> value = convert(in[i]);
     if (!value) call.set_fault(i, reason);
-    if constexpr (kFloating) {
-      call.out.reals.write()[i] = value.value_or(0);
-    } else {
-      call.out.integers.write()[i] = value.value_or(0);
-    }
+    out[i] = value.value_or(0);
   }
   call.out.floating = kFloating;
   if (!kFloating) call.out.bounds = measure(call.out.integers.read(), call.size);

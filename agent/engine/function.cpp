@@ -48,13 +48,13 @@ void Call::set_fault(std::size_t index, const char* reason) {
 
 void Call::give_texts(const std::function<std::string(std::size_t index)>& make) {
   texts_ = {};
-  for (std::size_t i = 0; i < size; ++i) {
+  for (std::size_t i = 0; i < out.size; ++i) {
     const std::string text = out.is_null(i) || texts_.bytes.size() > kMaxMadeTextBytes ? std::string() : make(i);
     texts_.push_back(text);
     if (texts_.bytes.size() > kMaxMadeTextBytes)
       set_fault(i, "a function makes too much text: over 4 MB of 1,024 rows");
   }
-  for (std::size_t i = 0; i < size; ++i) out.texts.write()[i] = texts_[i];
+  for (std::size_t i = 0; i < out.size; ++i) out.texts.write()[i] = texts_[i];
 }
 
 std::span<const Function> functions() {

@@ -20,10 +20,12 @@ class BlockSearch {
     constexpr std::uint32_t kStretch = 16;
     constexpr std::uint32_t kTrusted = 4;  // Right guesses in a row, which chance seldom gives.
     constexpr std::size_t kFewSearches = 8;
+    constexpr std::size_t kSegmentsPerSearch = 16;  // Below it, wrong branches cost more than hashing every key.
     std::uint32_t expected = finder_.expected_;
     std::uint32_t streak = kTrusted;
     std::size_t segment = 0;
-    for (std::size_t searches = 0; segment < counts_.size() && searches < kFewSearches + segment / 4;) {
+    for (std::size_t searches = 0;
+         segment < counts_.size() && searches < kFewSearches + segment / kSegmentsPerSearch;) {
       if (streak >= kTrusted && segment + kStretch <= counts_.size() && expected + kStretch <= index_.size() &&
           matches(segment, expected, kStretch)) {
         for (std::uint32_t i = 0; i < kStretch; ++i) groups[segment + i] = expected + i;
@@ -36,8 +38,9 @@ class BlockSearch {
         ++streak;
       } else {
         if (expected == 0 || !matches(segment, expected - 1)) {
+          const std::uint32_t known = index_.size();
           expected = find_or_add(segment) + 1;
-          searches += expected < index_.size() ? 1 : 0;
+          searches += expected <= known ? 1 : 0;
         }
         groups[segment++] = expected - 1;
         streak = 0;

@@ -1,6 +1,7 @@
 #include "agent/engine/group_table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "agent/engine/bulk_append.hpp"
@@ -54,6 +55,22 @@ std::uint32_t GroupTable::intern(Key& key, std::string_view text) {
   return next;
 }
 
+// Text that is not in runs mostly comes from CASE, whose rows view the same few constants.
+void GroupTable::intern_rows(Key& key, const Vector& values, const std::int64_t* counts, std::int64_t* words) {
+  struct Recent {
+    std::string_view text;
+    std::int64_t word = -1;
+  };
+  std::array<Recent, 61> recents;  // A prime, since addresses are round numbers.
+  for (std::uint32_t row = 0; row < values.size; ++row) {
+    const std::string_view text = values.texts[row];
+    Recent& recent = recents[reinterpret_cast<std::uintptr_t>(text.data()) % recents.size()];
+    const bool known = recent.word >= 0 && recent.text.data() == text.data() && recent.text.size() == text.size();
+    if (!known && counts[row] != 0) recent = {text, intern(key, text)};
+    words[row] = recent.word;
+  }
+}
+
 void GroupTable::gather(std::size_t index, const Vector& values, const Segments& segments, const std::int64_t* counts) {
   Key& key = keys_[index];
   if (key.type != Type::text && !values.nullable && values.size == segments.count) {
@@ -62,6 +79,7 @@ void GroupTable::gather(std::size_t index, const Vector& values, const Segments&
   }
   std::int64_t* words = key.gathered.write();
   key_words_[index].of_segment = words;
+  if (key.type == Type::text && !values.in_runs && !values.nullable) return intern_rows(key, values, counts, words);
   // The segments from `first` to `end` share one value.
   for (std::uint32_t first = 0, end = 0, run = 0; first < segments.count; first = end, ++run) {
     end = values.in_runs && segments.by_row() ? values.ends[run] : first + 1;

@@ -53,6 +53,7 @@ class GroupTable {
   };
 
   static std::uint32_t intern(Key& key, std::string_view text);
+  static void intern_rows(Key& key, const Vector& values, const std::int64_t* counts, std::int64_t* words);
   void gather(std::size_t index, const Vector& values, const Segments& segments, const std::int64_t* counts);
   [[nodiscard]] bool is_null(std::size_t key, std::uint32_t group) const;
 

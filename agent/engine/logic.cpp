@@ -98,9 +98,13 @@ GRIDFOLD_KERNEL void blend(const Vector& condition, const T* a, const T* b, std:
   const std::int64_t* chosen = condition.integers.read();
   const Mask known = mask_or_all(validity(condition));
   for (std::size_t i = 0; i < size; ++i) {
-    const T if_true = a[i];
-    const T if_false = b[i];
-    out[i] = (chosen[i] & known[i]) != 0 ? if_true : if_false;
+    if constexpr (std::is_arithmetic_v<T>) {
+      const T if_true = a[i];
+      const T if_false = b[i];
+      out[i] = (chosen[i] & known[i]) != 0 ? if_true : if_false;
+    } else {
+      out[i] = std::array{b, a}[(chosen[i] & known[i]) != 0 ? 1 : 0][i];  // Choosing an address takes no branch.
+    }
   }
 }
 

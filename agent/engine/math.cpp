@@ -1,5 +1,7 @@
 // Rounding, and the functions of the C library.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 
 #include "agent/columns/decimal.hpp"
@@ -122,12 +124,22 @@ bool is_infinite(double value) { return std::isinf(value); }
 bool is_finite(double value) { return std::isfinite(value); }
 
 // Four significant digits: within 0.05% of the value, and only 9,000 values for each power of ten.
-double coarsened(double value) {
-  if (!std::isnormal(value)) return value;
-  const double places = 3 - std::floor(std::log10(std::abs(value)));
-  const double power = std::pow(10.0, std::abs(places));
-  const double rounded = places < 0 ? std::round(value / power) * power : std::round(value * power) / power;
-  return std::isfinite(rounded) ? rounded : value;
+void coarsen(Call& call) {
+  constexpr int kFarthest = 312;  // Beyond any double's decade, and three more places.
+  static const auto table = [] {
+    std::array<double, 2 * kFarthest + 1> all{};
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = std::pow(10.0, static_cast<double>(i) - kFarthest);
+    return all;
+  }();
+  map_reals(call, [powers = &table[kFarthest]](double value) {
+    if (!std::isnormal(value)) return value;
+    const int twos = static_cast<int>(std::bit_cast<std::uint64_t>(std::abs(value)) >> 52) - 1023;
+    const int about = (twos * 78'913) >> 18;  // twos * log10(2), which is the decade or one less.
+    const int places = 3 - about - (std::abs(value) >= powers[about + 1] ? 1 : 0);
+    const double power = powers[std::abs(places)];
+    const double rounded = places < 0 ? round_half_away(value / power) * power : round_half_away(value * power) / power;
+    return std::isfinite(rounded) ? rounded : value;
+  });
 }
 
 // The values that a function does not take.
@@ -173,6 +185,14 @@ void binary(Call& call) {
   call.out.floating = true;
 }
 
+// A square is by far the commonest, and the C library takes as long over it as over any other.
+void power_of(Call& call) {
+  const bool squares = call.shape(1).size == 1 && call.floating(1).reals[0] == 2;
+  if (!squares) return binary<std::pow>(call);
+  call.out.floating = true;
+  map_all(call.floating(0).reals.read(), call.size, [](double value) { return value * value; }, call.out.reals.write());
+}
+
 }  // namespace
 
 std::vector<Function> math_functions() {
@@ -195,14 +215,14 @@ std::vector<Function> math_functions() {
       {{"isnan", {real}, boolean}, test_reals<is_nan>},
       {{"isinf", {real}, boolean}, test_reals<is_infinite>},
       {{"isfinite", {real}, boolean}, test_reals<is_finite>},
-      {{"$coarsened", {real}, real}, unary<coarsened>},
+      {{"$coarsened", {real}, real}, coarsen},
       {{"sqrt", {real}, real}, unary<std::sqrt, Negative>},
       {{"cbrt", {real}, real}, unary<std::cbrt>},
       {{"exp", {real}, real}, unary<std::exp>},
       {{"ln", {real}, real}, unary<std::log, NotPositive>},
       {{"log2", {real}, real}, unary<std::log2, NotPositive>},
       {{"log10", {real}, real}, unary<std::log10, NotPositive>},
-      {{"pow", {real, real}, real}, binary<std::pow>},
+      {{"pow", {real, real}, real}, power_of},
       {{"sin", {real}, real}, unary<std::sin, Infinite>},
       {{"cos", {real}, real}, unary<std::cos, Infinite>},
       {{"tan", {real}, real}, unary<std::tan, Infinite>},

@@ -106,7 +106,7 @@ struct DecimalSum {
   static void update(DecimalSum* states, const Feed& feed) {
     const Vector& in = *feed.arguments[0];
     if (!in.floating) return add_integers(states, feed, power_of_ten(kMaxScale - in.scale));
-    if (!may_hold_decimals(in)) return add_doubles(states, feed);
+    if (in.size > 1 && !may_hold_decimals(in)) return add_doubles(states, feed);
     for_each_row(states, feed, [&](DecimalSum& state, std::size_t row) { state.add(in.reals[row]); });
   }
   void add(double value) {

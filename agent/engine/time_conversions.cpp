@@ -1,4 +1,5 @@
 // Timestamps to and from numbers, and to text.
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -69,8 +70,38 @@ std::string formatted_time(std::int64_t stamp, std::string_view format, const Zo
   return text;
 }
 
-void format_time(Call& call) {
+// The longest span of the clock within which the format always gives one text.
+std::int64_t grain_of(std::string_view format) {
+  const auto shows = [&](std::string_view letters) {
+    return std::ranges::any_of(
+        letters, [&](char letter) { return format.find(std::string{'%', letter}) != std::string_view::npos; });
+  };
+  return kNanosPerSecond * (shows("S") ? 1 : shows("M") ? 60 : shows("HIp") ? 3600 : 86'400);
+}
+
+// Makes the result one run for each stretch of stamps in one grain, and gives a stamp of each.
+std::vector<std::int64_t> cut_into_grains(Call& call, std::int64_t grain) {
   const std::int64_t* stamps = call[0].integers.read();
+  std::uint32_t* ends = call.out.ends.write();
+  std::vector<std::int64_t> firsts;
+  for (std::uint32_t row = 0; row < call.size; ends[firsts.size() - 1] = row) {
+    const std::int64_t stamp = firsts.emplace_back(stamps[row++]);
+    if (!in_range(stamp)) continue;
+    const Zone::Period period = call.zone.period_at(stamp);
+    const std::int64_t start = stamp - ((stamp + period.offset) % grain + grain) % grain;
+    const std::int64_t begin = std::max({start, period.begin, 1 - kLastMoment});
+    const std::int64_t end = std::min({start + grain, period.end, kLastMoment});
+    while (row < call.size && stamps[row] >= begin && stamps[row] < end) ++row;
+  }
+  call.out.in_runs = true;
+  call.out.size = static_cast<std::uint32_t>(firsts.size());
+  return firsts;
+}
+
+void format_time(Call& call) {
+  const bool in_grains = call.shape(1).size == 1 && !call.out.in_runs && !call.out.nullable;
+  const auto firsts = in_grains ? cut_into_grains(call, grain_of(call[1].texts[0])) : std::vector<std::int64_t>();
+  const std::int64_t* stamps = in_grains ? firsts.data() : call[0].integers.read();
   const std::string_view* formats = call[1].texts.read();
   call.give_texts([&](std::size_t i) {
     if (!is_shared_format(formats[i])) {

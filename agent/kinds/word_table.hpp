@@ -4,9 +4,12 @@
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "agent/engine/hash_index.hpp"
 
 namespace gridfold {
 
@@ -33,21 +36,23 @@ class WordTable {
   // `bytes` can be read for sizeof(ShortWord), whatever `size` is.
   static ShortWord short_word(const char* bytes, std::size_t size);
 
-  struct Hash {
+  static std::uint32_t hash_of(const ShortWord& word);
+  void add_short(const ShortWord& word, std::uint64_t count);
+  void add_shorts(std::span<const ShortWord> words);
+
+  struct ShortCount {
+    ShortWord word;
+    std::uint64_t count;
+
+    [[nodiscard]] bool is(const ShortWord& other) const { return ((word[0] ^ other[0]) | (word[1] ^ other[1])) == 0; }
+  };
+  struct Hash : std::hash<std::string_view> {
     using is_avalanching = void;
     using is_transparent = void;
-    std::size_t operator()(const ShortWord& word) const {
-      std::uint64_t mixed = word[0] * 0x9E3779B97F4A7C15U + word[1];
-      mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93U;
-      return static_cast<std::size_t>(mixed ^ mixed >> 32);
-    }
-    std::size_t operator()(std::string_view word) const { return std::hash<std::string_view>()(word); }
-  };
-  struct SameWord {
-    bool operator()(const ShortWord& a, const ShortWord& b) const { return ((a[0] ^ b[0]) | (a[1] ^ b[1])) == 0; }
   };
 
-  boost::unordered_flat_map<ShortWord, std::uint64_t, Hash, SameWord> short_;
+  engine::HashIndex short_index_;
+  std::vector<ShortCount> short_;  // As they first came, which keeps the frequent ones together in the cache.
   boost::unordered_flat_map<std::string, std::uint64_t, Hash, std::equal_to<>> long_;
   std::uint64_t long_bytes_ = 0;
 };
