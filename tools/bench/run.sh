@@ -5,7 +5,7 @@
 #   --shared DIR  the public data, with meters/lcl_2013 and text/moby_dick.txt; by default ../shared/data
 #   --days N      the length of a new table of readings; 70 days are 20.1 M rows. All tables need 4 GB of disk
 #   --runs N      timed runs of each query, after one that warms the page cache; 5 by default
-#   PART          by default all: ten others fresh many_meters phasors london threads words size memory
+#   PART          by default all: ten others fresh many_meters phasors london threads words size agent
 #                 SUITE:QUERY, such as ten:total, is one query of the first six
 # The variable GRIDFOLD names a binary to use in place of building one.
 # shellcheck source=tools/bench/common.sh
@@ -31,6 +31,12 @@ timed() {
 }
 
 median() { printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"; }
+
+median_time() {
+  local run times=()
+  for ((run = 0; run < runs; ++run)); do times+=("$(timed "$@")"); done
+  median "${times[@]}"
+}
 
 heading() { printf '\n%-18s %12s %12s %7s\n' "$1" "${2-gridfold}" "${3-DuckDB}" ratio; }
 
@@ -92,7 +98,7 @@ race() {
   local run ours=() theirs=()
   for ((run = 0; run <= runs; ++run)); do
     ours+=("$(time_gridfold "$2" "${@:4}")")
-    theirs+=("$(timed theirs.csv duckdb -no-init -csv -readonly table.duckdb "SET threads = $2; $3")")
+    theirs+=("$(timed theirs.csv duckdb -no-init -csv -nullvalue '' -readonly table.duckdb "SET threads = $2; $3")")
   done
   awk -v theirs=theirs.csv -f "$here/agree.awk" <ours.csv || die "the answers to $1 differ"
   row "$1" "$(median "${ours[@]:1}")" "$(median "${theirs[@]:1}")" 1000 ms
@@ -108,21 +114,29 @@ bench_suite() {
   awk '{ logs += log($1) } END { printf "%-44s %7.2f\n", "geometric mean", exp(logs / NR) }' ratios
 }
 
+# Prints the median times of the query $1 on two threads and on one.
+time_on_two_and_one() {
+  local run two=() one=()
+  for ((run = 0; run <= runs; ++run)); do
+    two+=("$(time_gridfold 2 sql "$1")")
+    one+=("$(time_gridfold 1 sql "$1")")
+  done
+  echo "$(median "${two[@]:1}") $(median "${one[@]:1}")"
+}
+
 bench_threads() {
-  local name run one two sum_one=0 sum_two=0
+  local name two one sum_two=0 sum_one=0
   enter_table readings
   heading threads two one
   for name in $(names_in ten); do
-    one=() two=()
-    for ((run = 0; run <= runs; ++run)); do
-      one+=("$(time_gridfold 1 sql "$(query_in ten "$name")")")
-      two+=("$(time_gridfold 2 sql "$(query_in ten "$name")")")
-    done
-    one=("$(median "${one[@]:1}")") two=("$(median "${two[@]:1}")")
-    row "$name" "${two[0]}" "${one[0]}" 1000 ms
-    ((sum_one += one[0], sum_two += two[0]))
+    read -r two one < <(time_on_two_and_one "$(query_in ten "$name")")
+    row "$name" "$two" "$one" 1000 ms
+    ((sum_two += two, sum_one += one))
   done
   row 'all ten' "$sum_two" "$sum_one" 1000 ms
+  read -r two one < <(time_on_two_and_one "SELECT count(*) FROM readings WHERE ts < '2000-01-01'")
+  row 'reading no row' "$two" "$one" 1000 ms
+  row 'all ten, less that' $((sum_two - 10 * two)) $((sum_one - 10 * one)) 1000 ms
 }
 
 bench_words() {
@@ -143,9 +157,9 @@ bench_size() {
   done
 }
 
-# Of an agent that is the coordinator of a cluster of one.
-bench_memory() {
-  local tries=0
+# The memory and the cache of an agent that is the coordinator of a cluster of one.
+bench_agent() {
+  local tries=0 name query cached fresh first
   enter_table readings
   cp -r node "$work/member"
   cd "$work"
@@ -161,6 +175,17 @@ bench_memory() {
   awk '{ mb[$1] = $2 * 1024 / 1e6 } END {
     printf "\nAn agent after one-meter-week: %.1f MB anonymous, %.1f MB resident\n", mb["RssAnon:"], mb["VmRSS:"] }' \
     "/proc/$agent/status"
+
+  printf '\n%-18s %12s %12s %12s %7s\n' 'one thread' --no-cache first repeated cached
+  for name in $(names_in ten); do
+    query=("$gridfold" sql --data member --threads 1 --format csv "$(query_in ten "$name")")
+    fresh=$(median_time fresh.csv "${query[@]}" --no-cache)
+    first=$(timed ours.csv "${query[@]}")
+    cached=$(median_time ours.csv "${query[@]}")
+    awk -v theirs=fresh.csv -f "$here/agree.awk" <ours.csv || die "the cached answer to $name differs"
+    printf '%-18s %9d ms %9d ms %9d ms %7s\n' "$name" $((fresh / 1000)) $((first / 1000)) $((cached / 1000)) \
+      "$(sed -n 's/.* \([0-9]*%\) cached.*/\1/p' errors)"
+  done
   stop_agent
 }
 
@@ -176,7 +201,7 @@ while (($# > 0)); do
     --days) days=${2-} && shift ;;
     --runs) runs=${2-} && shift ;;
     -h | --help) show_help ;;
-    threads | words | size | memory) parts+=("$1") ;;
+    threads | words | size | agent) parts+=("$1") ;;
     *)
       [[ -f $(suite_file "${1%:*}") ]] || die "there is no part $1; see --help"
       [[ $1 != *:* ]] || query_in "${1%:*}" "${1#*:}" >/dev/null || die "${1%:*} has no query ${1#*:}"
@@ -186,7 +211,7 @@ while (($# > 0)); do
   shift || true
 done
 [[ $days =~ ^[1-9][0-9]*$ && $runs =~ ^[1-9][0-9]*$ ]] || die "--days and --runs each take a count"
-((${#parts[@]} > 0)) || parts=(ten others fresh many_meters phasors london threads words size memory)
+((${#parts[@]} > 0)) || parts=(ten others fresh many_meters phasors london threads words size agent)
 command -v duckdb >/dev/null || die "DuckDB's command line must be on PATH; conda-forge has it as duckdb-cli"
 
 start_work gridfold
@@ -201,7 +226,7 @@ for part in "${parts[@]}"; do
   fi
   # shellcheck disable=SC2046 # Names have no spaces.
   case $part in
-    threads | words | size | memory) "bench_$part" ;;
+    threads | words | size | agent) "bench_$part" ;;
     *:*) bench_suite "${part%:*}" "${part#*:}" ;;
     *) bench_suite "$part" $(names_in "$part") ;;
   esac
