@@ -55,7 +55,8 @@ const std::map<char, Rule> kGrammar{
       "substring(@s, greatest(@j, -1), abs(@j))|substr(@s, @j)|left(@s, @j)|right(@s, @j)|trim(@s, 'mÄn')|ltrim(' ' \\ "
       "@s)|rtrim(@s, "
       "@s)|"
-      "replace(@s, @p, @s)|lpad(@s, @j, 'äb')|rpad(@s, @j, '-')|split_part(@s, @p, @j)|strftime(@t, '%Y-%m-%d %H:%M %a "
+      "replace(@s, @p, @s)|lpad(@s, @j, 'äb')|rpad(@s, @j, '-')|split_part(@s, @p, @j)|strftime(ts, '%j')|strftime(ts, "
+      "'%d %H')|strftime(@t, '%Y-%m-%d %H:%M %a "
       "%j')|"
       "dayname(@t)"}},
     {'j', {"1|2|0|5|(-1)|(-3)|(n % 4)::INT"}},
