@@ -38,6 +38,15 @@ class CachingAgent {
     must(node_->import({.table = "t", .file_name = "t.csv", .key = {"meter"}, .on_conflict = "replace"}, source));
   }
 
+  void erase(int meter, std::int64_t first, int minutes) {
+    const auto at = [](std::int64_t minute) { return timestamp_text((kFirstMinute + minute) * 60 * kNanosPerSecond); };
+    ask(fmt::format("DELETE FROM t WHERE meter = 'm{}' AND ts >= '{}' AND ts < '{}'", meter, at(first),
+                    at(first + minutes)));
+    std::erase_if(readings_[meter],
+                  [&](const auto& reading) { return reading.first >= first && reading.first < first + minutes; });
+    if (readings_[meter].empty()) readings_.erase(meter);
+  }
+
   void drop() {
     must(node_->drop("t"));
     readings_.clear();
@@ -125,9 +134,10 @@ TEST_CASE("cached answers are never stale") {
     for (int round = 0; round < 14; ++round) {
       const int change = round == 0 ? 0 : below(8);
       if (change == 3) agent.drop();
-      // Whole files, new or over old ones; else a few readings that come late or correct others.
+      // Whole files, new or over old ones; a deletion; or a few readings that come late or correct others.
       if (change <= 3) agent.write(below(3), below(3) * kMinutesInAFile, kMinutesInAFile, random);
-      if (change > 3) agent.write(below(3), below(3 * kMinutesInAFile), 1 + below(3), random);
+      if (change == 4) agent.erase(below(3), below(3 * kMinutesInAFile), 1 + below(100));
+      if (change > 4) agent.write(below(3), below(3 * kMinutesInAFile), 1 + below(3), random);
 
       const CachingAgent::Answer totals = agent.ask(agent.kTotals);
       CHECK(totals.csv == agent.totals());
