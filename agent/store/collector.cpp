@@ -1,6 +1,7 @@
 #include "agent/store/collector.hpp"
 
 #include <cassert>
+#include <exception>
 #include <future>
 #include <map>
 #include <utility>
@@ -12,14 +13,16 @@ constexpr std::size_t kMaxWaitingBytes = 2 * kMaxDeliveryBytes;  // Then they ar
 constexpr std::uint64_t kLiveMergeBytes = 4 * kMegabyte;
 constexpr int kOriginBits = 40;  // In a shared commit, the bits above say whose row it is.
 
-Result<WriteCounts> store_alone(Store& store, const Delivery& delivery) {
+Result<WriteCounts> store_alone(Store& store, const Delivery& delivery) try {
   Writer writer(store);
   GRIDFOLD_TRY(writer.add(delivery.rows));
   return writer.commit(delivery.schema, {.merge_bytes = kLiveMergeBytes, .refuse = delivery.refuse});
+} catch (const std::exception& error) {  // Such as for want of memory, which must not end the agent.
+  return fail(Errc::io, "{}", error.what());
 }
 
 // All have one schema. Gives each one's counts.
-Result<std::vector<WriteCounts>> store_together(Store& store, std::span<const Delivery> group) {
+Result<std::vector<WriteCounts>> store_together(Store& store, std::span<const Delivery> group) try {
   Rows all(group.front().schema.values);
   std::vector<WriteCounts> counts;
   for (const Delivery& delivery : group) {
@@ -41,6 +44,8 @@ Result<std::vector<WriteCounts>> store_together(Store& store, std::span<const De
   GRIDFOLD_TRY(writer.add(all));
   GRIDFOLD_TRY(writer.commit(group.front().schema, {.merge_bytes = kLiveMergeBytes, .on_overlap = on_overlap}));
   return counts;
+} catch (const std::exception& error) {
+  return fail(Errc::io, "{}", error.what());
 }
 
 // Where a shared commit fails, each is tried alone, so that the refusal reaches only those whom it concerns.

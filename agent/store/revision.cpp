@@ -26,8 +26,16 @@ Revision::Revision(Vault& vault, StoreFile& file, TableEntry table, const TableS
 Result<> Revision::choose_inputs(const Sorter& sorter, std::uint64_t new_rows, const WriteOptions& options) {
   GRIDFOLD_ASSIGN(TailLog log, file_.logged(entry_));
   OverlapFinder finder(vault_, file_, entry_, log);
-  GRIDFOLD_TRY(sorter.for_each_piece([&finder](const Rows& keys) { return finder.find_rows(keys); }));
-  if (options.dropped_series) GRIDFOLD_TRY(finder.find_series(*options.dropped_series));
+  GRIDFOLD_TRY(sorter.for_each_piece([&](const Rows& keys) {
+    const auto [first, last] = std::ranges::minmax(keys.columns[Rows::kTime].integers);
+    times_ =
+        times_ ? std::pair(std::min(times_->first, first), std::max(times_->second, last)) : std::pair(first, last);
+    return finder.find_rows(keys);
+  }));
+  if (options.dropped_series) {
+    times_.reset();
+    GRIDFOLD_TRY(finder.find_series(*options.dropped_series));
+  }
 
   // A write that fills splits by itself leaves the tail alone: old rows would only widen its splits' extents.
   const std::size_t split_rows = split_capacity(row_schema_).rows;
@@ -76,21 +84,32 @@ Result<Rows> Revision::read_input(const SplitEntry& split) {
   return rows;
 }
 
-Result<WriteCounts> Revision::merge(Sorter& sorter, const WriteOptions& options) {
+bool Revision::can_pass(const Revision& paused) const {
+  if (row_schema_.name != paused.row_schema_.name) return true;
+  const bool apart =
+      times_ && paused.times_ && (times_->first > paused.times_->second || times_->second < paused.times_->first);
+  return apart && !paused.change_.empties_log &&
+         std::ranges::none_of(inputs_, [&paused](const auto& input) { return paused.inputs_.contains(input.first); });
+}
+
+Result<WriteCounts> Revision::merge(Sorter& sorter, const WriteOptions& options, const std::function<void()>& pause) {
   only_deletes_ = options.dropped_before.has_value();
   for (const auto& [id, split] : inputs_) {
     GRIDFOLD_ASSIGN(const Rows rows, read_input(split));
     GRIDFOLD_TRY(sorter.add(rows));
     input_names_[split.name] = id;
+    pause();
   }
   for (const EncodedSplit& batch : logged_) {
     GRIDFOLD_ASSIGN(const Rows rows, rows_of(batch, row_schema_));
     GRIDFOLD_TRY(sorter.add(rows));
   }
   Packer packer(row_schema_, options, [this](const Rows& readings) { return add_split(readings); });
-  GRIDFOLD_TRY(sorter.merge(
-      row_schema_.values, options.merge_bytes,
-      [&packer](const Rows& rows, std::size_t begin, std::size_t end) { return packer.add(rows, begin, end); }));
+  GRIDFOLD_TRY(
+      sorter.merge(row_schema_.values, options.merge_bytes, [&](const Rows& rows, std::size_t begin, std::size_t end) {
+        pause();
+        return packer.add(rows, begin, end);
+      }));
   GRIDFOLD_ASSIGN(const WriteCounts counts, packer.finish());
   change_.deletes = counts.dropped > 0;
   return counts;

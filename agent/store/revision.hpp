@@ -19,7 +19,13 @@ class Revision {
   void take(const SplitEntry& split);
   void take(TailLog log);
 
-  [[nodiscard]] Result<WriteCounts> merge(Sorter& sorter, const WriteOptions& options);
+  // Whether it may be published while `paused` is being merged: the two share no reading and no input.
+  [[nodiscard]] bool can_pass(const Revision& paused) const;
+
+  // It calls `pause` often, outside any transaction. After revisions have passed it there, it needs `rebase`.
+  [[nodiscard]] Result<WriteCounts> merge(
+      Sorter& sorter, const WriteOptions& options, const std::function<void()>& pause = [] {});
+  void rebase(TableEntry table) { entry_ = std::move(table); }
   [[nodiscard]] Result<> publish();
 
  private:
@@ -32,11 +38,12 @@ class Revision {
 
   Vault& vault_;
   StoreFile& file_;
-  const TableEntry entry_;
+  TableEntry entry_;
   const TableSchema row_schema_;
   std::map<SplitId, SplitEntry> inputs_;  // Stored splits that are merged in, and so retired.
   std::map<SplitName, SplitId> input_names_;
-  std::vector<EncodedSplit> logged_;  // Merged in too.
+  std::vector<EncodedSplit> logged_;                            // Merged in too.
+  std::optional<std::pair<std::int64_t, std::int64_t>> times_;  // It changes no reading outside them.
   bool may_log_ = false;
   bool only_deletes_ = false;
   Swap change_;

@@ -9,8 +9,8 @@
 namespace gridfold {
 namespace {
 
-// A merge holds one block of each sequence, so small blocks let one pass merge a hundred million rows or so.
-constexpr std::size_t kBlockCells = 16384;
+// A merge holds one block of each sequence, so small blocks let one pass merge some forty million rows.
+constexpr std::size_t kBlockCells = 8192;
 constexpr std::size_t kBlockTextBytes = 65536;
 constexpr Capacity kPiece{.rows = 1U << 18, .text_bytes = 2U << 20};
 

@@ -7,8 +7,10 @@
 #include <cassert>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "agent/columns/codec.hpp"
+#include "agent/columns/simd.hpp"
 #include "schema/limits.hpp"
 #include "schema/manifest_generated.h"
 #include "schema/wire.hpp"
@@ -43,6 +45,24 @@ auto bounds_of(const Column& column, ValueAt value_at) {
   return std::pair(low, high);
 }
 
+// Of a column with no NULL and at least kRealLanes rows, several rows at a time.
+GRIDFOLD_KERNEL void set_full_real_bounds(std::span<const double> values, wire::ManifestColumnT& entry) {
+  Reals low;
+  std::memcpy(&low, values.data(), sizeof low);
+  Reals high = low;
+  auto unordered = low < high;
+  for (std::size_t row = 0; row < values.size(); row += kRealLanes) {
+    Reals some;
+    std::memcpy(&some, values.data() + std::min(row, values.size() - kRealLanes), sizeof some);
+    low = some < low ? some : low;
+    high = some > high ? some : high;
+    unordered |= ~(some >= low);
+  }
+  entry.bounded = (unordered[0] | unordered[1] | unordered[2] | unordered[3]) == 0;
+  entry.low_real = std::min({low[0], low[1], low[2], low[3]});
+  entry.high_real = std::max({high[0], high[1], high[2], high[3]});
+}
+
 void set_text_bounds(const Column& column, wire::ManifestColumnT& entry) {
   std::vector<std::uint8_t> used(column.dictionary.size());
   for (std::size_t row = 0; row < column.codes.size(); ++row) {
@@ -57,6 +77,8 @@ void set_text_bounds(const Column& column, wire::ManifestColumnT& entry) {
 void set_bounds(const Column& column, wire::ManifestColumnT& entry) {
   if (column.type == Type::text) {
     set_text_bounds(column, entry);
+  } else if (column.type == Type::real && column.valid.empty() && column.size() >= kRealLanes) {
+    set_full_real_bounds(column.reals, entry);
   } else if (column.type == Type::real) {
     entry.bounded = std::ranges::none_of(column.reals, [](double value) { return std::isnan(value); });
     std::tie(entry.low_real, entry.high_real) = bounds_of(column, [&](std::size_t row) { return column.reals[row]; });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <utility>
 
 #include "agent/store/damage.hpp"
 #include "agent/store/retention_clock.hpp"
@@ -173,10 +174,15 @@ void Vault::unpin(Generation generation) {
 Result<StoreFile> Vault::open_for_writing() {
   assert(access_ == Access::write);
   room_.spend_reserve_if_short();
+  if (std::optional<StoreFile> idle = std::exchange(idle_writer_, std::nullopt)) return std::move(*idle);
   GRIDFOLD_ASSIGN(StoreFile writer, StoreFile::open(path(), sqlite::Mode::create));
   // With a reader open, closing the writer does not copy the log into the file after every small write.
   GRIDFOLD_TRY(read([](StoreFile&) { return Result<>(); }));
   return writer;
+}
+
+void Vault::keep_open(StoreFile writer) {
+  if (writer.connection().script("PRAGMA shrink_memory")) idle_writer_ = std::move(writer);
 }
 
 Result<> Vault::swap(StoreFile& file, TableEntry entry, Swap change) {

@@ -13,6 +13,7 @@
 #include "agent/store/room.hpp"
 #include "agent/store/store.hpp"
 #include "agent/store/store_file.hpp"
+#include "agent/store/write_turns.hpp"
 #include "schema/random.hpp"
 
 namespace gridfold {
@@ -69,8 +70,10 @@ class Vault {
   void unpin(Generation generation);
 
   // Only the holder of the write lock makes the calls below it.
-  [[nodiscard]] std::unique_lock<std::mutex> lock_for_writing() { return std::unique_lock(write_mutex_); }
+  [[nodiscard]] std::unique_lock<std::mutex> lock_for_writing() { return turns_.take(); }
+  [[nodiscard]] WriteTurns& turns() { return turns_; }
   [[nodiscard]] Result<StoreFile> open_for_writing();
+  void keep_open(StoreFile writer);  // For the next write. A new connection's first commit waits for the disk twice.
 
   // Each is one durable commit. A table that is new has no id yet.
   [[nodiscard]] Result<> swap(StoreFile& file, TableEntry entry, Swap change);
@@ -92,7 +95,8 @@ class Vault {
   const Room room_;
   const std::uint64_t opening_ = random_id();
   sqlite::Mode read_mode_ = sqlite::Mode::existing;
-  std::mutex write_mutex_;
+  WriteTurns turns_;
+  std::optional<StoreFile> idle_writer_;  // Under the write lock.
 
   mutable std::mutex mutex_;  // Guards the rest, and is never held while the disk is waited for.
   std::map<std::string, TableEntry, std::less<>> tables_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@
 #include "agent/store/store.hpp"
 
 namespace gridfold {
+
+class StoreFile;
 
 // Two values for one column of one reading.
 struct Clash {
@@ -76,6 +79,10 @@ class Writer {
   [[nodiscard]] Result<WriteCounts> commit(const TableSchema& schema, const WriteOptions& options);
 
  private:
+  [[nodiscard]] bool is_brief() const;
+  [[nodiscard]] Result<WriteCounts> revise(StoreFile& file, std::unique_lock<std::mutex>& turn,
+                                           const TableSchema& schema, const WriteOptions& options);
+
   Vault& vault_;
   Sorter sorter_;
   std::uint64_t rows_ = 0;

@@ -90,6 +90,41 @@ TEST_CASE_FIXTURE(Collecting, "rows from several threads all arrive while a quer
   CHECK(sum_of(*scanning) == 10);
 }
 
+TEST_CASE_FIXTURE(Collecting, "a long import lets a live row pass, and one that may be among its own waits") {
+  constexpr std::int64_t kSeries = 9000;
+  constexpr std::int64_t kTimes = 15;
+  must(write_series(*store, "old", 100, 1, 1));
+  Delivery import = empty_delivery();
+  for (std::int64_t series = 0; series < kSeries; ++series) {
+    const std::string meter = fmt::format("m{}", series);
+    for (std::int64_t time = 0; time <= kTimes; ++time) add_reading(import.rows, meter, time % kTimes, 1);
+  }
+  Writer writer(*store);
+  must(writer.add(import.rows));
+
+  // At each series' repeated row, the import dawdles until the first live row is in.
+  std::jthread source;
+  const auto on_overlap = [&](std::int64_t, RowOutcome) -> Result<> {
+    if (!source.joinable()) {
+      source = std::jthread([this] {
+        answers.push_back(write_series(*store, "m1", 200, 1, 1000));
+        answers.push_back(write_series(*store, "m1", 1, 1, 501));
+      });
+    }
+    if (store->table("t")->rows == 1) std::this_thread::sleep_for(10ms);
+    return {};
+  };
+  const auto approve = [&](const TableSchema&) -> Result<> {
+    CHECK(store->table("t")->rows == 2);
+    return {};
+  };
+  must(writer.commit(import.schema, {.on_overlap = on_overlap, .approve = approve}));
+  source.join();
+  CHECK(must(answers.at(1)).replaced == 1);
+  CHECK(store->table("t")->rows == kSeries * kTimes + 2);
+  CHECK(sum_of(*pin_kw(*store)) == kSeries * kTimes + 1501);
+}
+
 TEST_CASE("ten seconds of 100 series cost the card under 32 kB a flush, sealing included") {
   constexpr std::int64_t kFlushes = 160;  // The log is sealed twice.
   const FaultyDisk disk;
