@@ -2,6 +2,7 @@
 //
 // `csv` is for programs and changes no byte of a text. A spreadsheet would run a text such as =1+1 as a formula however
 // it is quoted, so `spreadsheet` puts an apostrophe before it, and starts with the mark that makes Excel read UTF-8.
+// `quoted` has all text in quotes, by which an import tells "007" from a number.
 #include <algorithm>
 
 #include "agent/api/result_writer.hpp"
@@ -13,7 +14,8 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool needs_quotes(std::string_view text) {
   const auto special = [](char letter) { return letter == ',' || letter == '"' || letter == '\n' || letter == '\r'; };
-  return text.empty() || std::ranges::any_of(text, special);
+  const auto is_padding = [](char letter) { return letter == ' ' || letter == '\t'; };
+  return text.empty() || is_padding(text.front()) || is_padding(text.back()) || std::ranges::any_of(text, special);
 }
 
 bool starts_like_formula(std::string_view text) {
@@ -23,15 +25,18 @@ bool starts_like_formula(std::string_view text) {
 
 class CsvWriter final : public ResultWriter {
  public:
-  enum class Reader : bool { program, spreadsheet };
-  CsvWriter(Output output, Reader reader) : ResultWriter(std::move(output)), guarded_(reader == Reader::spreadsheet) {}
+  enum class Reader : std::uint8_t { program, importer, spreadsheet };
+  CsvWriter(Output output, Reader reader)
+      : ResultWriter(std::move(output)),
+        guarded_(reader == Reader::spreadsheet),
+        quotes_all_(reader != Reader::program) {}
 
  private:
   void append_head(std::string& out, const ResultHeader& header) override {
     if (guarded_) out += kByteOrderMark;
     for (const Field& field : header.fields) {
       if (&field != header.fields.data()) out += ',';
-      append_text(out, field.name);
+      append_text(out, field.name, guarded_);
     }
     out += '\n';
   }
@@ -39,7 +44,7 @@ class CsvWriter final : public ResultWriter {
   void append_row(std::string& out, const Batch& batch, std::size_t row) override {
     for (const Column& column : batch.columns) {
       if (!column.is_null(row)) {
-        column.type == Type::text ? append_text(out, column.text(row)) : append_value(out, column, row);
+        column.type == Type::text ? append_text(out, column.text(row), quotes_all_) : append_value(out, column, row);
       }
       out += ',';
     }
@@ -47,8 +52,8 @@ class CsvWriter final : public ResultWriter {
   }
 
   // A spreadsheet gets all text quoted, since it may also split cells at semicolons and tabs.
-  void append_text(std::string& out, std::string_view text) const {
-    if (!guarded_ && !needs_quotes(text)) {
+  void append_text(std::string& out, std::string_view text, bool quoted) const {
+    if (!quoted && !needs_quotes(text)) {
       out += text;
       return;
     }
@@ -58,6 +63,7 @@ class CsvWriter final : public ResultWriter {
   }
 
   bool guarded_;
+  bool quotes_all_;
 };
 
 template <CsvWriter::Reader kReader>
@@ -68,6 +74,7 @@ std::unique_ptr<ResultWriter> open_csv(Output output) {
 }  // namespace
 
 const ResultFormat kCsvFormat{"csv", "text/csv; charset=utf-8", open_csv<CsvWriter::Reader::program>};
+const ResultFormat kQuotedFormat{"quoted", "text/csv; charset=utf-8", open_csv<CsvWriter::Reader::importer>};
 const ResultFormat kSpreadsheetFormat{"spreadsheet", "text/csv; charset=utf-8",
                                       open_csv<CsvWriter::Reader::spreadsheet>};
 

@@ -16,7 +16,7 @@ struct Parameter {
   Value ImportRequest::* member;
 };
 
-constexpr std::array<Parameter<std::string>, 11> kSingle{{{"table", &ImportRequest::table},
+constexpr std::array<Parameter<std::string>, 12> kSingle{{{"table", &ImportRequest::table},
                                                           {"file", &ImportRequest::file_name},
                                                           {"tz", &ImportRequest::zone},
                                                           {"date-order", &ImportRequest::date_order},
@@ -26,11 +26,14 @@ constexpr std::array<Parameter<std::string>, 11> kSingle{{{"table", &ImportReque
                                                           {"encoding", &ImportRequest::encoding},
                                                           {"stamps", &ImportRequest::stamps},
                                                           {"measurement", &ImportRequest::measurement},
-                                                          {"precision", &ImportRequest::precision}}};
-constexpr std::array<Parameter<std::vector<std::string>>, 4> kRepeated{{{"key", &ImportRequest::key},
+                                                          {"precision", &ImportRequest::precision},
+                                                          {"period", &ImportRequest::period}}};
+constexpr std::array<Parameter<std::vector<std::string>>, 6> kRepeated{{{"key", &ImportRequest::key},
                                                                         {"tag", &ImportRequest::tags},
                                                                         {"rename", &ImportRequest::renames},
-                                                                        {"skip", &ImportRequest::skipped}}};
+                                                                        {"skip", &ImportRequest::skipped},
+                                                                        {"type", &ImportRequest::types},
+                                                                        {"missing", &ImportRequest::missing}}};
 constexpr std::array<Parameter<bool>, 2> kFlags{{{"text", &ImportRequest::text}, {"dry-run", &ImportRequest::dry_run}}};
 constexpr std::array<Parameter<std::uint32_t>, 2> kCounts{
     {{"threads", &ImportRequest::threads}, {"interval", &ImportRequest::interval_minutes}}};

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "agent/api/result_writer.hpp"
+#include "agent/ingest/line_protocol.hpp"
 
 namespace gridfold::api {
 namespace {
@@ -50,10 +51,7 @@ class LineWriter final : public ResultWriter {
       const Column& column = batch.columns[field.column];
       return !column.is_null(row) && (column.type != Type::real || std::isfinite(column.reals[row]));
     };
-    if (std::ranges::none_of(fields_, has_value)) {
-      out += "# a row with no values\n";
-      return;
-    }
+    if (std::ranges::none_of(fields_, has_value)) out += kGapComment;
     out += measurement_;
     for (const Part& tag : tags_) append_tag(out, tag, batch.columns[tag.column], row);
     char separator = ' ';

@@ -55,8 +55,8 @@ std::string partial_notice(const std::vector<MissingNode>& missing) {
 
 Result<const ResultFormat*> find_format(std::string_view name) {
   std::vector<std::string> names;
-  for (const ResultFormat* format : {&kTableFormat, &kCsvFormat, &kSpreadsheetFormat, &kJsonFormat, &kJsonLinesFormat,
-                                     &kLineProtocolFormat, &kTextFormat}) {
+  for (const ResultFormat* format : {&kTableFormat, &kCsvFormat, &kQuotedFormat, &kSpreadsheetFormat, &kJsonFormat,
+                                     &kJsonLinesFormat, &kLineProtocolFormat, &kTextFormat}) {
     if (format->name == name) return format;
     names.emplace_back(format->name);
   }

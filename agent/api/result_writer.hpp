@@ -56,6 +56,7 @@ template <class Writer>
 
 extern const ResultFormat kTableFormat;
 extern const ResultFormat kCsvFormat;
+extern const ResultFormat kQuotedFormat;
 extern const ResultFormat kSpreadsheetFormat;
 extern const ResultFormat kJsonFormat;
 extern const ResultFormat kJsonLinesFormat;

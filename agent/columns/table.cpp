@@ -74,6 +74,8 @@ Result<TableSchema> united(const TableSchema& known, const TableSchema& other) {
   TableSchema both = known;
   both.zone_assumed = known.zone_assumed || other.zone_assumed;
   both.zone_unstated = known.zone_unstated && other.zone_unstated;
+  both.stamps_mark_ends = known.stamps_mark_ends || other.stamps_mark_ends;
+  both.units.insert(other.units.begin(), other.units.end());
   for (std::size_t i = 0; i < both.key.size(); ++i) {
     if (both.key[i].type != other.key[i].type) both.key[i].type = Type::text;
   }
@@ -101,6 +103,8 @@ Bytes encode_schema(const TableSchema& schema) {
   object.zone_assumed = schema.zone_assumed;
   object.values = to_wire(schema.values);
   object.zone_unstated = schema.zone_unstated;
+  object.stamps_mark_ends = schema.stamps_mark_ends;
+  for (const auto& [column, unit] : schema.units) object.units.push_back(fmt::format("{}={}", column, unit));
   return pack(object);
 }
 
@@ -112,7 +116,10 @@ Result<TableSchema> decode_schema(ByteView bytes) {
                      .zone = std::move(object.zone),
                      .zone_assumed = object.zone_assumed,
                      .values = from_wire(object.values),
-                     .zone_unstated = object.zone_unstated};
+                     .zone_unstated = object.zone_unstated,
+                     .stamps_mark_ends = object.stamps_mark_ends};
+  for (const std::string& unit : object.units)
+    schema.units[unit.substr(0, unit.find('='))] = unit.substr(unit.find('=') + 1);
   if (!is_well_formed(schema)) return fail(Errc::corrupt, "a table's schema is damaged");
   return schema;
 }

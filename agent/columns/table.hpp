@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,10 @@ struct TableSchema {
   bool zone_assumed = false;   // Nobody stated the zone, and stamps without one were read as UTC.
   std::vector<Field> values;   // These may differ between nodes.
   bool zone_unstated = false;  // Nobody stated the zone, and none was needed: every stamp had its own.
+
+  // What its files were like, so that a later one that differs is refused.
+  bool stamps_mark_ends = false;
+  std::map<std::string, std::string> units;  // By column, where a file stated one.
 
   // Every column, as SELECT * lists them: `ts`, the key, the values, and `node` where the key lacks it.
   [[nodiscard]] std::vector<Field> fields() const;

@@ -72,6 +72,7 @@ class ConfigParser {
       analog.ratio = number(10) / number(11);
       if (!std::isnormal(analog.ratio)) refuse("the channel has secondary values, but no ratio to the primary ones");
     }
+    analog.largest = parse_number(fields_[9], DecimalMark::point).value_or(0);
     config_.analogs.push_back(std::move(analog));
   }
 
@@ -159,6 +160,7 @@ Result<ComtradeConfig> parse_comtrade_config(std::string_view text) { return Con
 std::vector<std::string_view> comtrade_fields(std::string_view line) {
   constexpr std::string_view kPadding = " \t\r\x1A";  // DOS ended files with the last.
   std::vector<std::string_view> fields;
+  fields.reserve(static_cast<std::size_t>(std::ranges::count(line, ',')) + 1);
   for (std::size_t at = 0; at <= line.size();) {
     std::string_view field = line.substr(at, line.find(',', at) - at);
     at += field.size() + 1;

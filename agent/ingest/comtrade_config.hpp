@@ -18,6 +18,7 @@ struct ComtradeConfig {
     double gain = 1;  // A primary value is (gain * sample + offset) * ratio.
     double offset = 0;
     double ratio = 1;
+    double largest = 0;  // Of its samples, as declared.
   };
   struct Rate {
     double per_second;  // 0 where the samples' own stamps give the times.

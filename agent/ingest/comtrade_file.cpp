@@ -1,6 +1,8 @@
 // A COMTRADE record in its single-file form as a sheet: a row for each sample, and a column for each channel.
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -64,6 +66,11 @@ double take_binary_value(std::string_view& bytes) {
   return number == std::numeric_limits<Number>::min() ? NAN : static_cast<double>(number);
 }
 
+std::string to_15_digits(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 15).ptr};
+}
+
 class SampleRows final : public SheetRows {
  public:
   SampleRows(Input& input, ComtradeConfig config) : input_(input), config_(std::move(config)) { input_.rewind(); }
@@ -99,7 +106,10 @@ class SampleRows final : public SheetRows {
     for (const std::string_view field : std::span(fields).subspan(1)) {
       const std::optional<double> number = field.empty() ? NAN : parse_number(field, DecimalMark::point);
       if (!number) return refuse(fmt::format("has {}, which is not a number", shown(field)));
-      values_.push_back(*number == missing && !values_.empty() ? NAN : *number);
+      const std::size_t channel = values_.size();  // From 1. A range beyond the mark makes it a value like any other.
+      const bool is_value =
+          channel == 0 || (channel <= config_.analogs.size() && config_.analogs[channel - 1].largest > missing);
+      values_.push_back(*number == missing && !is_value ? NAN : *number);
     }
     return true;
   }
@@ -151,7 +161,7 @@ class SampleRows final : public SheetRows {
     for (std::size_t i = 0; i < config_.analogs.size(); ++i) {
       const ComtradeConfig::Analog& analog = config_.analogs[i];
       const double primary = (analog.gain * values_[1 + i] + analog.offset) * analog.ratio;
-      texts_.push_back(std::isfinite(primary) ? fmt::format("{:.15g}", primary) : "");
+      texts_.push_back(std::isfinite(primary) ? to_15_digits(primary) : "");
     }
     for (const double state : std::span(values_).last(config_.digitals.size()))
       texts_.emplace_back(std::isnan(state) ? "" : state != 0 ? "true" : "false");

@@ -29,6 +29,10 @@ class CsvRows final : public SheetRows {
     }
   }
 
+  [[nodiscard]] std::optional<std::string_view> quoted(std::size_t column) const override {
+    return reader_.quoted(column);
+  }
+
  private:
   // A separator at the end of the header, or of a row, adds only empty cells.
   Result<> fit_to_header() {
@@ -73,6 +77,7 @@ Result<Sheet> read_csv(Input& input, const ImportOptions& options) {
               .header_line = header.line,
               .header_is_made_up = !has_header,
               .between_commas = head.separator == ',',
+              .quotes_mark_text = head.is_export,
               .notes = head.notes};
   if (!has_header) {
     sheet.notes.emplace_back("The file has no header, so its columns are numbered; --rename column2=NAME names one.");
@@ -80,6 +85,7 @@ Result<Sheet> read_csv(Input& input, const ImportOptions& options) {
     GRIDFOLD_ASSIGN(Sheet narrow, narrowed(std::move(sheet)));
     return with_names(std::move(narrow), input, options);
   }
+  sheet.units = head.units;
   GRIDFOLD_TRY(name_columns(sheet, head.rows, options));
   return sheet;
 }

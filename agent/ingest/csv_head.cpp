@@ -42,6 +42,14 @@ std::size_t used_width(const KeptRow& record) {
   return width;
 }
 
+// A header of bare names from `ts` on, and then a bare stamp with its offset.
+bool starts_like_export(std::string_view start) {
+  const std::size_t end = start.find_first_of("\"\n");
+  if (!start.starts_with("ts,") || end == start.npos || start[end] != '\n') return false;
+  const std::optional<Stamp> stamp = parse_iso_stamp(start.substr(end + 1, start.find(',', end) - end - 1));
+  return stamp && stamp->offset;
+}
+
 Result<> check_is_csv(std::string_view start) {
   GRIDFOLD_TRY(check_is_plain_text(start));
   if (start.find('\0') != start.npos)
@@ -97,6 +105,14 @@ const KeptRow* header_among(Records above, const KeptRow& reading) {
   return header;
 }
 
+// As those of joined files do, when a column was added.
+bool share_names(const KeptRow& one, const KeptRow& other) {
+  const auto is_shared = [&other](const std::string& name) {
+    return !name.empty() && std::ranges::count(other.cells, name) > 0;
+  };
+  return one.cells[0] == other.cells[0] && std::ranges::count_if(one.cells, is_shared) > 1;
+}
+
 // The first stamps may be in a few lines about the export. The table below then has a header and a width of its own.
 Records without_preamble(Records records) {
   const auto first = std::ranges::find_if(records, has_stamp);
@@ -107,7 +123,8 @@ Records without_preamble(Records records) {
   const KeptRow* lower = header_among({words, reading}, *reading);
   if (lower == nullptr || used_width(*lower) < used_width(*reading)) return records;
   const bool upper_will_do =
-      upper != nullptr && (used_width(*upper) == used_width(*lower) || used_width(*upper) == used_width(*reading));
+      upper != nullptr && (used_width(*upper) == used_width(*lower) || used_width(*upper) == used_width(*reading) ||
+                           share_names(*upper, *lower));
   return upper_will_do ? records : Records(words, records.end());
 }
 
@@ -133,8 +150,9 @@ bool starts_with_units(Records rows) {
 
 Result<CsvHead> find_head(Input& input) {
   GRIDFOLD_TRY(input.extend(1));
-  GRIDFOLD_TRY(check_is_csv(input.text()));
-  GRIDFOLD_ASSIGN(const Attempt attempt, choose_separator(input));
+  const bool is_export = starts_like_export(input.text());
+  if (!is_export) GRIDFOLD_TRY(check_is_csv(input.text()));
+  GRIDFOLD_ASSIGN(const Attempt attempt, is_export ? try_separator(input, ',') : choose_separator(input));
   const Records records = attempt.records;
   if (attempt.stopped_by && std::ranges::none_of(records, has_stamp)) return Failure(*attempt.stopped_by);
   if (records.empty()) return fail(Errc::bad_input, "the file is empty");
@@ -146,12 +164,13 @@ Result<CsvHead> find_head(Input& input) {
       head.notes.push_back(fmt::format("Skipped what is above the first reading in line {}.", head.rows[0].line));
     return head;
   }
-  CsvHead head{attempt.separator, *header};
+  CsvHead head{.separator = attempt.separator, .header = *header, .is_export = is_export};
   if (header != records.data())
     head.notes.push_back(fmt::format("Skipped what is above the header in line {}.", header->line));
   Records rows = records.subspan(static_cast<std::size_t>(header - records.data()) + 1);
   if (starts_with_units(rows)) {
     head.notes.push_back(fmt::format("Skipped line {}, which has only words, as a row of units.", rows[0].line));
+    head.units = rows[0].cells;
     rows = rows.subspan(1);
   }
   if (rows.empty() && header->cells.size() == 1)

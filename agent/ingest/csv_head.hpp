@@ -14,6 +14,8 @@ struct CsvHead {
   KeptRow header;             // Without cells where the file has none.
   std::vector<KeptRow> rows;  // The first of those below it; none where the file has only a header.
   std::vector<std::string> notes;
+  std::vector<std::string> units;  // The row below the header, where it has only those.
+  bool is_export = false;          // It starts as `gridfold export` writes.
 };
 
 // Refuses a file that is empty or is not CSV.

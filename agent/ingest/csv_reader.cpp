@@ -30,7 +30,8 @@ inline const char* find_stop(const char* from, char separator) {
 
 }  // namespace
 
-CsvReader::CsvReader(Input& input, char separator) : input_(input), separator_(separator), cells_(kMaxColumns) {
+CsvReader::CsvReader(Input& input, char separator)
+    : input_(input), separator_(separator), cells_(kMaxColumns), quoted_(kMaxColumns) {
   input_.rewind();
 }
 
@@ -48,9 +49,10 @@ Result<bool> CsvReader::next() {
   return false;
 }
 
-inline void CsvReader::add_cell(const char* begin, const char* end) {
-  while (end > begin && is_padding(end[-1])) --end;
-  cells_[width_++] = {begin, end};
+inline std::string_view CsvReader::trimmed(std::string_view text) const {
+  while (!text.empty() && is_padding(text.back())) text.remove_suffix(1);
+  while (!text.empty() && is_padding(text.front())) text.remove_prefix(1);
+  return text;
 }
 
 CsvReader::Scan CsvReader::scan_record() {
@@ -60,6 +62,7 @@ CsvReader::Scan CsvReader::scan_record() {
   if (text.starts_with(kByteOrderMark)) at += kByteOrderMark.size();  // On any line, since files get joined.
   cells_with_quotes_.clear();
   inner_line_ends_ = 0;
+  ++scans_;
   // In locals, which a store to a cell cannot change.
   const char separator = separator_;
   std::string_view* const cells = cells_.data();
@@ -95,7 +98,7 @@ const char* CsvReader::scan_padded(const char* at, const char* end) {
   while (is_padding(*at)) ++at;
   if (*at == '"') return scan_quoted(at, end);
   const char* const stop = find_stop(at, separator_);
-  add_cell(at, stop);
+  cells_[width_] = trimmed({at, stop});
   return stop;
 }
 
@@ -107,25 +110,25 @@ const char* CsvReader::scan_quoted(const char* quote, const char* end) {
   const char* stop = close + 1;
   while (is_padding(*stop)) ++stop;
   if (stop != find_stop(stop, separator_)) {  // Text follows the quotes, so they are part of it.
-    add_cell(quote, find_stop(quote, separator_));
+    cells_[width_] = trimmed({quote, find_stop(quote, separator_)});
     return find_stop(quote, separator_);
   }
   if (close != first_quote) cells_with_quotes_.push_back(width_);
   inner_line_ends_ += std::count(quote, close, '\n');
-  const char* begin = quote + 1;
-  while (is_padding(*begin)) ++begin;
-  add_cell(begin, close);
+  quoted_[width_] = {{quote + 1, close}, scans_};
+  cells_[width_] = trimmed({quote + 1, close});
   return stop;
 }
 
 void CsvReader::undouble_quotes() {
   const std::span<char> window = input_.window();
   for (const std::size_t index : cells_with_quotes_) {
-    const std::string_view cell = cells_[index];
+    const std::string_view cell = quoted_[index].text;
     char* const out = window.data() + (cell.data() - window.data());
     std::size_t size = 0;
     for (std::size_t i = 0; i < cell.size(); i += out[size++] == '"' ? 2 : 1) out[size] = cell[i];
-    cells_[index] = cell.substr(0, size);
+    quoted_[index].text = cell.substr(0, size);
+    cells_[index] = trimmed(quoted_[index].text);
   }
 }
 

@@ -16,6 +16,7 @@ struct Datum {
   std::string name;        // As written.
   Type type = Type::real;  // Or boolean or text.
   bool is_tag = false;     // Text that names the series.
+  bool is_null = false;    // JSON's null.
   std::string text;        // Of a number too, where it was written out.
   double number = 0;       // 0 or 1 for a boolean.
 };
@@ -39,7 +40,7 @@ class Datapoint {
     Datum& datum = data_[size_++];
     datum.name = name;
     datum.type = type;
-    datum.is_tag = false;
+    datum.is_tag = datum.is_null = false;
     datum.text = text;
     datum.number = number;
     return datum;
@@ -48,6 +49,14 @@ class Datapoint {
   void add_number(std::string_view name, double number) { add(name, Type::real, {}, number); }
   void add_boolean(std::string_view name, bool truth) {
     add(name, Type::boolean, truth ? "true" : "false", truth ? 1 : 0);
+  }
+
+  // Measurements that share a table must not share the column `value`.
+  void move_to_table(const std::string& other) {
+    for (Datum& datum : data()) {
+      if (!datum.is_tag && datum.name == "value" && table != other) datum.name = table;
+    }
+    table = other;
   }
 
  private:

@@ -7,6 +7,7 @@
 
 #include "agent/columns/table.hpp"
 #include "agent/ingest/import_request.hpp"
+#include "agent/ingest/series_limit.hpp"
 #include "agent/store/collector.hpp"
 
 namespace gridfold {
@@ -22,6 +23,8 @@ struct ImportContext {
 
   // Where there is one, a small file that leaves its table's schema as it is goes this way, and shares a commit.
   std::function<Result<WriteCounts>(Delivery)> deliver;
+
+  std::uint32_t most_series = kMaxSeries;
 };
 
 // Errors start with the file's name, unless they are about the options alone.

@@ -33,6 +33,9 @@ struct ImportRequest {
   std::uint32_t interval_minutes = 0;  // --interval; 0 to go by the stamps
   std::string measurement;             // --measurement
   std::string precision;               // --precision s|ms|us|ns
+  std::vector<std::string> types;      // --type COL=TYPE,...
+  std::vector<std::string> missing;    // --missing
+  std::string period;                  // --period
   bool dry_run = false;                // --dry-run
   std::uint32_t threads = 0;           // --threads; 0 is the node's own setting
 };

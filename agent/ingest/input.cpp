@@ -13,7 +13,7 @@ constexpr std::size_t kWindowBytes = 128U << 10;  // Stays in the processor's ca
 }  // namespace
 
 Input::Input(const ByteSource& source, const std::filesystem::path& spool_folder)
-    : source_(source), recorded_(spool_folder), buffer_(kWindowBytes + kPadding, '\n') {}
+    : source_(source), spool_folder_(spool_folder), recorded_(spool_folder), buffer_(kWindowBytes + kPadding, '\n') {}
 
 Result<> Input::extend(std::int64_t line) {
   std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);

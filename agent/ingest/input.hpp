@@ -33,6 +33,7 @@ class Input {
   [[nodiscard]] bool holds_the_end() const { return holds_the_end_; }
   [[nodiscard]] bool is_at_end() const { return holds_the_end_ && begin_ == end_; }
   [[nodiscard]] bool source_failed() const { return source_failed_; }
+  [[nodiscard]] const std::filesystem::path& spool_folder() const { return spool_folder_; }
   void consume(std::size_t bytes) { begin_ += bytes; }
 
   // Lengthens the window, which moves. Fails, naming `line`, where it already holds kMaxLineBytes.
@@ -49,6 +50,7 @@ class Input {
   [[nodiscard]] Result<std::size_t> read(std::span<char> into);
 
   const ByteSource& source_;
+  const std::filesystem::path spool_folder_;
   bool source_ended_ = false;
   bool source_failed_ = false;  // Or the recording did: either way bytes are lost.
   Spool recorded_;

@@ -1,5 +1,6 @@
 #include "agent/ingest/json_object.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "agent/ingest/numbers.hpp"
@@ -18,7 +19,11 @@ class JsonFlattener {
 
   Result<> outcome;
 
-  bool null() { return begin_value(); }
+  bool null() {
+    if (!add(Type::text, "", 0)) return false;
+    point_.data().back().is_null = true;
+    return true;
+  }
   bool boolean(bool truth) { return add(Type::boolean, truth ? "true" : "false", truth ? 1 : 0); }
   bool number_integer(std::int64_t number) { return add_whole(std::to_string(number)); }
   bool number_unsigned(std::uint64_t number) { return add_whole(std::to_string(number)); }
@@ -91,9 +96,83 @@ class JsonFlattener {
   std::string path_;
 };
 
+// Reads the commonest object several times as fast as the library: a flat one, in ASCII, with no escape and no
+// exponent. It gives up on any other, and words no error.
+class FlatJsonReader {
+ public:
+  FlatJsonReader(std::string_view json, Datapoint& point) : at_(json.data()), end_(at_ + json.size()), point_(point) {}
+
+  bool read() {
+    if (!skip('{')) return false;
+    do {
+      const std::optional<std::string_view> name = skip('"') ? take_string() : std::nullopt;
+      if (!name || name->size() > kMaxNameBytes || point_.data().size() == kMaxColumns) return false;
+      if (!skip(':') || !take_value(*name)) return false;
+    } while (skip(','));
+    if (!skip('}')) return false;
+    skip('\r');
+    return at_ == end_;
+  }
+
+ private:
+  // Takes the spaces before it in any case.
+  bool skip(char mark) {
+    while (at_ < end_ && *at_ == ' ') ++at_;
+    if (at_ == end_ || *at_ != mark) return false;
+    ++at_;
+    return true;
+  }
+
+  std::string_view take_while(auto belongs) {
+    const char* const begin = at_;
+    at_ = std::find_if_not(begin, end_, belongs);
+    return {begin, at_};
+  }
+
+  std::optional<std::string_view> take_string() {
+    const std::string_view text = take_while([](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+    return at_ < end_ && *at_++ == '"' ? std::optional(text) : std::nullopt;
+  }
+
+  bool take_value(std::string_view name) {
+    if (skip('"')) {
+      const std::optional<std::string_view> text = take_string();
+      if (text) point_.add(name, Type::text, *text);
+      return text.has_value();
+    }
+    const std::string_view word = take_while([](char c) { return c != ',' && c != '}' && c != ' '; });
+    if (word == "null") {
+      point_.add(name, Type::text).is_null = true;
+    } else if (word == "true" || word == "false") {
+      point_.add_boolean(name, word == "true");
+    } else if (const std::optional<double> number = is_decimal(word) ? parse_machine_number(word) : std::nullopt) {
+      point_.add(name, Type::real, word, *number);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // Beyond what any number is, JSON wants a digit at each end, and no leading zero.
+  static bool is_decimal(std::string_view word) {
+    const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+    word.remove_prefix(word.starts_with('-') ? 1 : 0);
+    return !word.empty() && is_digit(word.front()) && is_digit(word.back()) &&
+           (word[0] != '0' || word.size() == 1 || word[1] == '.') &&
+           std::ranges::all_of(word, [&](char c) { return is_digit(c) || c == '.'; });
+  }
+
+  const char* at_;
+  const char* const end_;
+  Datapoint& point_;
+};
+
 }  // namespace
 
-Result<> add_json_members(std::string_view json, Datapoint& point) {
+Result<> read_json_object(std::string_view json, Datapoint& point) {
+  point.clear();
+  if (FlatJsonReader(json, point).read()) return {};
+  point.clear();
   JsonFlattener flattener(point);
   nlohmann::json::sax_parse(json, &flattener);
   return std::move(flattener.outcome);

@@ -8,8 +8,8 @@
 
 namespace gridfold {
 
-// Adds every member that is not null to `point`. Nested ones are named by their path: {"a": {"b": [7]}} has a_b_1.
+// Makes the members the data of `point`. Nested ones are named by their path: {"a": {"b": [7]}} has a_b_1.
 // A whole number that a double would round is text.
-[[nodiscard]] Result<> add_json_members(std::string_view json, Datapoint& point);
+[[nodiscard]] Result<> read_json_object(std::string_view json, Datapoint& point);
 
 }  // namespace gridfold

@@ -20,7 +20,7 @@ class LineParser {
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
-  Result<> parse(std::int64_t stamp_unit) {
+  Result<> parse(std::int64_t stamp_unit, LineKind kind) {
     point_.clear();
     point_.table = take_name(false);
     if (point_.table.empty()) return expected("a measurement");
@@ -30,11 +30,7 @@ class LineParser {
       tag->text = take_name(false);
       if (tag->text.empty()) return expected("a tag's value");
     }
-    if (!skip_spaces()) return expected("a space and then fields");
-    do {
-      GRIDFOLD_ASSIGN(Datum * field, take_key());
-      GRIDFOLD_TRY(skip('"') ? take_quoted(*field) : take_value(*field));
-    } while (skip(','));
+    if (kind == LineKind::reading) GRIDFOLD_TRY(take_fields());
     if (skip_spaces() && !at_line_end()) GRIDFOLD_TRY(take_stamp(stamp_unit));
     skip_spaces();
     if (!at_line_end()) return expected("the end of the line");
@@ -84,6 +80,15 @@ class LineParser {
                         [](char c) { return ends_word(c) || c == '='; });
   }
 
+  Result<> take_fields() {
+    if (!skip_spaces()) return expected("a space and then fields");
+    do {
+      GRIDFOLD_ASSIGN(Datum * field, take_key());
+      GRIDFOLD_TRY(skip('"') ? take_quoted(*field) : take_value(*field));
+    } while (skip(','));
+    return {};
+  }
+
   Result<Datum*> take_key() {
     if (point_.data().size() == kMaxColumns)
       return fail(Errc::limit, "there are more than {} tags and fields", kMaxColumns);
@@ -105,7 +110,7 @@ class LineParser {
     const bool is_whole = word.ends_with('i') || word.ends_with('u');
     const std::string_view digits = word.substr(0, word.size() - (is_whole ? 1 : 0));
     field.text = digits;
-    if (const std::optional<double> number = parse_number(digits, DecimalMark::point)) {
+    if (const std::optional<double> number = parse_machine_number(digits)) {
       field.type = Type::real;
       field.number = *number;
     } else if (is_among(word, "t T true True TRUE f F false False FALSE")) {
@@ -153,13 +158,17 @@ ParsedLine parse_line(std::string_view text, std::int64_t stamp_unit, Datapoint&
   if (start == text.npos) return {LineKind::other, text.size(), true};
   const auto end_of_line = [text](std::size_t from) { return std::min(text.find('\n', from), text.size() - 1) + 1; };
   const auto ends_there = [text](std::size_t end) { return end == text.size(); };
-  if (text[start] == '\n' || text[start] == '#')
+  const std::string_view line = text.substr(start);
+  const LineKind kind = line.starts_with(kGapComment) ? LineKind::gap : LineKind::reading;
+  // InfluxDB's own export starts with the statement.
+  if (kind != LineKind::gap && (line[0] == '\n' || line[0] == '#' || line.starts_with("CREATE DATABASE ")))
     return {LineKind::other, end_of_line(start), ends_there(end_of_line(start))};
 
-  LineParser parser(text.substr(start), point);
-  Result<> parsed = parser.parse(stamp_unit);
+  LineParser parser(line.substr(kind == LineKind::gap ? kGapComment.size() : 0), point);
+  Result<> parsed = parser.parse(stamp_unit, kind);
   const std::size_t stop = text.size() - parser.rest().size();
-  if (parsed) return {LineKind::reading, stop, ends_there(stop)};
+  if (parsed) return {kind, stop, ends_there(stop)};
+  if (kind == LineKind::gap) return {LineKind::other, end_of_line(start), ends_there(end_of_line(stop))};
   return {Failure(std::move(parsed).error()), end_of_line(start), ends_there(end_of_line(stop))};
 }
 
@@ -176,6 +185,17 @@ std::optional<std::int64_t> stamp_unit_of(std::string_view precision) {
     if (is_among(precision, names)) return unit;
   }
   return std::nullopt;
+}
+
+Result<> check_is_in_nanoseconds(const Datapoint& point) {
+  constexpr std::int64_t kYear2010 = 1'262'304'000;
+  constexpr std::int64_t kYear2100 = 4'102'444'800;
+  for (const std::int64_t per_second : {1, 1000, 1'000'000}) {
+    if (point.time < kYear2010 * per_second || point.time >= kYear2100 * per_second) continue;
+    return fail(Errc::bad_input, "as nanoseconds, {} is in 1970; name the precision: s, ms, us or ns",
+                point.time.value_or(0));
+  }
+  return {};
 }
 
 Result<LineKind> take_datapoint(std::string_view& text, std::int64_t stamp_unit, Datapoint& point) {

@@ -13,7 +13,13 @@ namespace gridfold {
 // Nanoseconds in one unit of a precision, as either version of InfluxDB spells it.
 [[nodiscard]] std::optional<std::int64_t> stamp_unit_of(std::string_view precision);
 
-enum class LineKind : std::uint8_t { reading, other };  // A comment or an empty line.
+// The protocol has no line without a field. So an export writes a row of NULLs as a comment, which files read back.
+inline constexpr std::string_view kGapComment = "# no values: ";
+
+enum class LineKind : std::uint8_t { reading, gap, other };  // The last is a comment or an empty line.
+
+// For a sender that names no precision. Fails where the stamp would be a time of these decades in another unit.
+[[nodiscard]] Result<> check_is_in_nanoseconds(const Datapoint& point);
 
 // Takes one line off `text`. After a failure it has taken all up to the first line feed.
 // A whole number that a double would round is text.

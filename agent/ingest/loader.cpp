@@ -12,10 +12,22 @@ constexpr std::size_t kRecentSeries = 1U << 17;
 constexpr std::uint64_t kLeastMemory = 4 * kMegabyte;   // Less is raised to it.
 constexpr std::uint64_t kMostMemory = 256 * kMegabyte;  // More would not be faster.
 
-// Two chunks are alive at once, and sorting one takes half as much again.
-Capacity chunk_capacity(std::uint64_t memory_bytes, std::size_t columns) {
-  const auto bytes = static_cast<std::size_t>(memory_bytes / 5);
+// Sorting a chunk takes half as much again. On a second thread, two are alive at once.
+Capacity chunk_capacity(std::uint64_t memory_bytes, bool sorts_aside, std::size_t columns) {
+  const auto bytes = static_cast<std::size_t>(memory_bytes / (sorts_aside ? 5 : 4));
   return {.rows = bytes / (columns * sizeof(double)), .text_bytes = bytes / 4};
+}
+
+// Ids are short, so this is quicker than spelling the series out to compare it.
+bool is_series_of(std::string_view series, std::span<const std::string_view> ids) {
+  const char* at = series.data();
+  for (const std::string_view id : ids) {
+    if (static_cast<unsigned char>(*at++) != id.size()) return false;
+    for (const char letter : id) {
+      if (*at++ != letter) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -23,29 +35,32 @@ Capacity chunk_capacity(std::uint64_t memory_bytes, std::size_t columns) {
 Loader::Loader(const ImportJob& job, std::span<const Field> values)
     : job_(job),
       memory_bytes_(std::clamp(job.context.memory_bytes, kLeastMemory, kMostMemory)),
+      sorts_aside_((job.request.threads != 0 ? job.request.threads : std::thread::hardware_concurrency()) > 1),
       writer_(job.store),
       chunk_(values),
       handed_over_(values),
-      capacity_(chunk_capacity(memory_bytes_, chunk_.columns.size())),
+      capacity_(chunk_capacity(memory_bytes_, sorts_aside_, chunk_.columns.size())),
       recent_series_(kRecentSeries),
       has_text_values_(std::ranges::count(values, Type::text, &Field::type) > 0) {
   chunk_.reserve(capacity_.rows);
 }
 
-bool Loader::set_series(std::string_view series) {
+bool Loader::set_series(std::span<const std::string_view> ids) {
   Column& column = chunk_.columns[Rows::kSeries];
   // A file mostly lists its series in the same order for each time, or else one series after another.
   const std::uint32_t last = column.codes.empty() ? 0 : column.codes.back();
   for (const std::uint32_t guess : {last + 1, last}) {
-    if (guess >= column.dictionary.size() || column.dictionary[guess] != series) continue;
+    if (guess >= column.dictionary.size() || !is_series_of(column.dictionary[guess], ids)) continue;
     column.codes.push_back(guess);
     return false;
   }
-  std::uint32_t& code = recent_series_[std::hash<std::string_view>()(series) % kRecentSeries];
-  const bool is_new = code >= column.dictionary.size() || column.dictionary[code] != series;
+  series_.clear();
+  for (const std::string_view id : ids) append_id(series_, id);
+  std::uint32_t& code = recent_series_[std::hash<std::string>()(series_) % kRecentSeries];
+  const bool is_new = code >= column.dictionary.size() || column.dictionary[code] != series_;
   if (is_new) {
     code = static_cast<std::uint32_t>(column.dictionary.size());
-    column.dictionary.push_back(series);
+    column.dictionary.push_back(series_);
     text_grew_ = true;
   }
   column.codes.push_back(code);
@@ -58,8 +73,7 @@ Result<> Loader::hand_over() {
   GRIDFOLD_TRY(wait_for_sorting());
   rows_ += chunk_.size();
   if (job_.request.dry_run) preview_.add(chunk_);
-  const std::uint32_t threads = job_.request.threads != 0 ? job_.request.threads : std::thread::hardware_concurrency();
-  if (threads > 1) {
+  if (sorts_aside_) {
     std::swap(chunk_, handed_over_);
     chunk_.reserve(capacity_.rows);
     sorting_ = std::async([this] { return writer_.add(handed_over_); });
@@ -86,7 +100,7 @@ Result<WriteCounts> Loader::write(const TableSchema& schema, WriteOptions option
   GRIDFOLD_TRY(writer_.add(chunk_));
   chunk_ = Rows();
   handed_over_ = Rows();
-  options.merge_bytes = memory_bytes_ / 4;
+  options.merge_bytes = memory_bytes_ / 3;
   if (!job_.request.dry_run) options.approve = job_.context.approve;
   return writer_.commit(schema, options);
 }

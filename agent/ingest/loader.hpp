@@ -30,7 +30,8 @@ class Loader {
 
   // A row is `set_series`, one value pushed to each of `values`, and `end_row`.
   // False where the chunk is known to have the series, so that the reader need not check its ids again.
-  bool set_series(std::string_view series);
+  bool set_series(std::span<const std::string_view> ids);
+  [[nodiscard]] std::string_view series() const { return chunk_.series(chunk_.size()); }  // Of the row under way.
   [[nodiscard]] std::span<Column> values() { return std::span(chunk_.columns).subspan(Rows::kFirstValue); }
   [[nodiscard]] Result<> end_row(std::int64_t time, std::int64_t line) {
     chunk_.columns[Rows::kTime].integers.push_back(time);
@@ -51,11 +52,13 @@ class Loader {
 
   const ImportJob& job_;
   const std::uint64_t memory_bytes_;
+  const bool sorts_aside_;  // On a second thread.
   Writer writer_;
   Rows chunk_;
   Rows handed_over_;
   const Capacity capacity_;
   std::vector<std::uint32_t> recent_series_;  // Codes by hash. A miss only repeats an entry of the dictionary.
+  std::string series_;
   const bool has_text_values_;
   bool text_grew_ = true;
   std::uint64_t rows_ = 0;

@@ -12,8 +12,12 @@ using Kind = Zone::Moments::Kind;
 constexpr std::size_t kMaxPassages = 200'000;  // Each takes about 100 bytes, which cannot be spilled.
 
 Result<std::int64_t> interval_of(const ImportJob& job, const SheetSurvey& survey) {
+  if (job.known && job.known->stamps_mark_ends && job.request.stamps.empty()) {
+    return fail(Errc::conflict, "table {} has had files with --stamps end; say --stamps end or --stamps start",
+                job.known->name);
+  }
   if (!job.options.end_stamps) return 0;
-  if (job.request.interval_minutes != 0) return std::int64_t{job.request.interval_minutes} * 60 * kNanosPerSecond;
+  if (job.options.interval != 0) return job.options.interval;
   if (survey.usual_step > 0 && survey.usual_step <= kNanosPerDay) return survey.usual_step;
   return fail(Errc::bad_input,
               "the stamps show no interval of a day or less; say how long it is with --interval MINUTES");
@@ -132,6 +136,7 @@ void LocalClock::conclude(TableSchema& schema, std::vector<std::string>& notes) 
   schema.zone = job_.known ? job_.known->zone : zone_.name();
   schema.zone_assumed = !stated && (job_.known ? job_.known->zone_assumed : saw_local_);
   schema.zone_unstated = job_.known ? job_.known->zone_unstated : !stated && !saw_local_;
+  schema.stamps_mark_ends = interval_ > 0;
   if (saw_local_ && (!job_.local || schema.zone != zone_.name())) {
     notes.push_back(
         schema.zone_assumed

@@ -32,22 +32,13 @@ constexpr std::string_view kLabels =
     "comments remark remarks description tariff currency code postcode zip version firmware phone";
 constexpr std::string_view kMoney = "cost price amount charge fee";
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> words;
-  while (!text.empty()) {
-    words.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(text.size(), words.back().size() + 1));
-  }
-  return words;
-}
-
 bool has_word(std::string_view name, std::string_view list) {
-  return std::ranges::any_of(split(name, '_'), [list](std::string_view word) { return is_among(word, list); });
+  return std::ranges::any_of(split_at(name, '_'), [list](std::string_view word) { return is_among(word, list); });
 }
 
 // "meter" from "meter_no" or "meterid". All of `name` where it has no such ending.
 std::string_view without_id_ending(std::string_view name) {
-  for (const std::string_view ending : split(kIdEndings, ' ')) {
+  for (const std::string_view ending : split_at(kIdEndings, ' ')) {
     if (!name.ends_with(ending)) continue;
     const std::string_view stem = name.substr(0, name.size() - ending.size());
     if (stem.ends_with('_')) return stem.substr(0, stem.size() - 1);
@@ -57,12 +48,29 @@ std::string_view without_id_ending(std::string_view name) {
   return name;
 }
 
+// "plus" or "minus" where the sign that starts `rest` tells a direction of flow, as in "A+", "-R" or "Energy- (kWh)".
+// It does not in "Wind+Solar" or "Ein- und Ausgang". `name` is what stands before it.
+std::string_view direction_at(std::string_view name, bool after_gap, std::string_view rest) {
+  if (rest[0] != '+' && rest[0] != '-') return {};
+  const std::string_view word = rest[0] == '+' ? "plus" : "minus";
+  const unsigned char next = rest.size() > 1 ? static_cast<unsigned char>(rest[1]) : ' ';
+  if (name.empty()) return std::isalpha(next) != 0 ? word : "";
+  if (after_gap || std::isalnum(next) != 0 || next >= 0x80 || next == '-' || next == '+') return {};
+  const bool is_symbol = name.size() - (name.rfind('_') + 1) <= 2;
+  return is_symbol || rest.find_first_not_of(' ', 1) == rest.find_first_of("([") ? word : "";
+}
+
 }  // namespace
 
 std::string normal_name(std::string_view header) {
   std::string name;
   bool gap = false;
+  const std::size_t size = header.size();
   while (!header.empty()) {
+    if (!name.empty() || header.size() == size) {
+      const std::string_view direction = direction_at(name, gap, header);
+      if (!direction.empty()) name.append(name.empty() ? "" : "_").append(direction);
+    }
     const std::int32_t character = take_character(header);
     const char category = character < 0 ? 'C' : utf8proc_category_string(character)[0];
     if (category != 'L' && category != 'M' && category != 'N') {
@@ -74,6 +82,15 @@ std::string normal_name(std::string_view header) {
     name.append(bytes.data(), bytes.data() + utf8proc_encode_char(utf8proc_tolower(character), bytes.data()));
   }
   return name;
+}
+
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> words;
+  while (!text.empty()) {
+    words.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(text.size(), words.back().size() + 1));
+  }
+  return words;
 }
 
 bool is_among(std::string_view word, std::string_view list) {
@@ -89,6 +106,8 @@ bool names_a_time(std::string_view name) {
   return has_word(name, kTimes) || name.ends_with("time") || name.ends_with("stamp") || name.ends_with("date") ||
          name.ends_with("_at");
 }
+
+bool names_utc(std::string_view name) { return has_word(name, "utc") && name.find_first_of("123456789") == name.npos; }
 
 bool names_a_clock(std::string_view name) { return is_among(name, kClocks); }
 

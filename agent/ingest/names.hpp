@@ -4,17 +4,21 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gridfold {
 
 // Lower case, with each inner run of punctuation or spaces as one `_`: "energy(kWh/hh)" is "energy_kwh_hh".
+// A sign that tells a direction is spelled out, so that "A+" and "A-" stay two columns.
 [[nodiscard]] std::string normal_name(std::string_view header);
 
+[[nodiscard]] std::vector<std::string_view> split_at(std::string_view text, char separator);
 [[nodiscard]] bool is_among(std::string_view word, std::string_view list);  // `list` has a space between words.
 
 // The functions below take a normal name.
 [[nodiscard]] bool names_a_time(std::string_view name);
 [[nodiscard]] bool names_a_clock(std::string_view name);  // The time of day of a reading.
+[[nodiscard]] bool names_utc(std::string_view name);      // And no offset from it.
 [[nodiscard]] bool names_an_end(std::string_view name);
 [[nodiscard]] bool names_a_secondary_time(std::string_view name);  // An interval's end, or when a row was recorded.
 

@@ -59,6 +59,11 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
   return negative && value != 0 ? -value : value;
 }
 
+std::optional<double> parse_machine_number(std::string_view text) {
+  if (double value = 0; parse_plain_number(text, DecimalMark::point, value)) return value;
+  return text.find_first_not_of("0123456789.eE+-") == text.npos ? parse_number(text, DecimalMark::point) : std::nullopt;
+}
+
 double as_decimal(float number) {
   std::array<char, 32> digits{};
   double value = 0;

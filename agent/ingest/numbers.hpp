@@ -16,15 +16,21 @@ enum class DecimalMark : char { point = '.', comma = ',' };
 // Any spelling: a sign, thousands marks, an exponent. nullopt also for a whole number that a double would round.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text, DecimalMark mark);
 
-// The commonest case: 1 to 8 bytes of digits with perhaps one mark, all at once in a word.
-[[nodiscard]] inline bool parse_short_number(std::string_view text, DecimalMark mark, double& value) {
+// As programs write it: with a decimal point, and no thousands marks.
+[[nodiscard]] std::optional<double> parse_machine_number(std::string_view text);
+
+struct DigitWord {
+  std::int64_t digits = -1;   // Negative where the bytes are something else.
+  std::size_t from_mark = 0;  // The bytes from the mark to the end; 0 with no mark.
+};
+
+// 1 to 8 bytes of digits with perhaps one mark, all at once.
+[[nodiscard, gnu::always_inline]] inline DigitWord read_digit_word(const char* text, std::size_t size,
+                                                                   DecimalMark mark) {
   static_assert(std::endian::native == std::endian::little, "the first byte is taken for the lowest");
-  static constexpr std::array kPowers{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
   constexpr std::uint64_t kOnes = 0x0101010101010101;
-  const std::size_t size = text.size();
-  if (size == 0 || size > 8) return false;
   const auto placed = [text](std::size_t at, auto bytes) {
-    std::memcpy(&bytes, text.data() + at, sizeof bytes);
+    std::memcpy(&bytes, text + at, sizeof bytes);
     return std::uint64_t{bytes} << 8 * at;
   };
   std::uint64_t word =
@@ -32,39 +38,36 @@ enum class DecimalMark : char { point = '.', comma = ',' };
                 : placed(0, std::uint8_t{}) | placed(size / 2, std::uint8_t{}) | placed(size - 1, std::uint8_t{});
   word = (word ^ kOnes * '0') << 8 * (8 - size);  // Eight digits, with leading zeros.
 
-  std::size_t decimals = 0;
+  std::size_t from_mark = 0;
   if (const std::uint64_t others = (word | (word + kOnes * (0x7F - 9))) & kOnes << 7; others != 0) {
     const int shift = std::countr_zero(others) - 7;
-    decimals = static_cast<std::size_t>(7 - shift / 8);
-    if ((others & (others - 1)) != 0 || decimals == 0 || text[size - 1 - decimals] != static_cast<char>(mark))
-      return false;
-    word = (word & ((std::uint64_t{1} << shift) - 1)) << 8 | word >> (shift + 8) << (shift + 8);
+    from_mark = static_cast<std::size_t>(8 - shift / 8);
+    if ((others & (others - 1)) != 0 || text[size - from_mark] != static_cast<char>(mark)) return {};
+    word = (word & ((others >> 7) - 1)) << 8 | (word & ~((others << 1) - 1));
   }
   word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
   word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-  value = static_cast<std::int32_t>((word * 10'000 + (word >> 32)) & 0xFFFF'FFFF) / kPowers[decimals];
-  return true;
+  return {static_cast<std::int64_t>((word * 10'000 + (word >> 32)) & 0xFFFF'FFFF), from_mark};
 }
 
-// Still quickly: a sign and up to 15 digits, so that one exact division gives the nearest double.
-[[nodiscard]] inline bool parse_plain_number(std::string_view text, DecimalMark mark, double& value) {
-  static constexpr std::array kPowers{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+// The commonest case, quickly: a sign and up to 15 bytes, so that one exact division gives the nearest double.
+[[nodiscard, gnu::always_inline]] inline bool parse_plain_number(std::string_view text, DecimalMark mark,
+                                                                 double& value) {
+  static constexpr std::array kDivisors{1e0, 1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,
+                                        1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
-  if (text.empty() || text.size() > kPowers.size()) return false;
-  std::int64_t digits = 0;
-  std::size_t decimals = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto digit = static_cast<unsigned char>(text[i] - '0');
-    if (digit <= 9) {
-      digits = digits * 10 + digit;
-    } else if (text[i] == static_cast<char>(mark) && decimals == 0 && i + 1 < text.size()) {
-      decimals = text.size() - 1 - i;
-    } else {
-      return false;
-    }
+  if (text.empty() || text.size() >= kDivisors.size()) return false;
+  const std::size_t head_size = text.size() > 8 ? text.size() - 8 : 0;
+  DigitWord all = read_digit_word(text.data() + head_size, text.size() - head_size, mark);
+  if (all.digits < 0 || (text.size() == 1 && all.from_mark > 0)) return false;
+  if (head_size > 0) {
+    const DigitWord head = read_digit_word(text.data(), head_size, mark);
+    if (head.digits < 0 || (head.from_mark > 0 && all.from_mark > 0)) return false;
+    all.digits += head.digits * (all.from_mark > 0 ? 10'000'000 : 100'000'000);
+    if (head.from_mark > 0) all.from_mark = head.from_mark + 8;
   }
-  value = static_cast<double>(negative ? -digits : digits) / kPowers[decimals];
+  value = static_cast<double>(negative ? -all.digits : all.digits) / kDivisors[all.from_mark];
   return true;
 }
 

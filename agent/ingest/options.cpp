@@ -45,6 +45,19 @@ Result<> check_tags(const ImportRequest& request, ImportOptions& options) {
   return {};
 }
 
+Result<> check_types(std::string_view list, ImportOptions& options) {
+  for (const std::string_view item : split_at(list, ',')) {
+    const std::size_t equals = item.rfind('=');
+    const std::string word = equals == item.npos ? "" : lower_case(item.substr(equals + 1));
+    if (!is_among(word, "double boolean text varchar"))
+      return fail(Errc::usage, "--type takes COL=double, COL=boolean or COL=text, not {}", shown(item));
+    GRIDFOLD_ASSIGN(const std::string name, name_in("--type", item.substr(0, equals)));
+    if (options.type_of(name)) return fail(Errc::usage, "--type lists {} twice", name);
+    options.types.push_back({name, word == "double" ? Type::real : word == "boolean" ? Type::boolean : Type::text});
+  }
+  return {};
+}
+
 Result<> check_columns(const ImportRequest& request, ImportOptions& options) {
   for (const std::string& column : request.key) {
     GRIDFOLD_ASSIGN(const std::string name, name_in("--key", column));
@@ -57,6 +70,7 @@ Result<> check_columns(const ImportRequest& request, ImportOptions& options) {
     GRIDFOLD_ASSIGN(const std::string name, name_in("--rename", rename.substr(equals + 1)));
     options.renames.push_back({rename.substr(0, equals), name});
   }
+  for (const std::string& list : request.types) GRIDFOLD_TRY(check_types(list, options));
   return check_tags(request, options);
 }
 
@@ -64,8 +78,12 @@ Result<> check_stamps(const ImportRequest& request, ImportOptions& options) {
   constexpr std::uint32_t kMinutesPerDay = 1440;
   GRIDFOLD_ASSIGN(const auto ends, choice("--stamps", request.stamps, "start", "end"));
   options.end_stamps = ends.value_or(false);
-  if (request.interval_minutes > (options.end_stamps ? kMinutesPerDay : 0))
-    return fail(Errc::usage, "--interval goes with --stamps end, and takes up to {} minutes", kMinutesPerDay);
+  if (request.interval_minutes > (options.end_stamps || !request.period.empty() ? kMinutesPerDay : 0))
+    return fail(Errc::usage, "--interval goes with --stamps end or --period, and takes up to {} minutes",
+                kMinutesPerDay);
+  if (!request.period.empty() && (request.interval_minutes == 0 || options.end_stamps))
+    return fail(Errc::usage, "--period needs --interval MINUTES, and no --stamps end");
+  options.interval = std::int64_t{request.interval_minutes} * 60 * kNanosPerSecond;
   if (request.precision.empty()) return {};
   options.stamp_unit = stamp_unit_of(request.precision);
   if (options.stamp_unit) return {};
@@ -76,6 +94,7 @@ Result<> check_suits_text(const ImportRequest& request, const ImportOptions& opt
   const bool tags_file = options.tags.size() == 1 && options.tags[0].name == kFileColumn;
   if (request.zone.empty() && request.key.empty() && request.renames.empty() && request.date_order.empty() &&
       request.decimal_mark.empty() && request.format.empty() && request.skipped.empty() && request.stamps.empty() &&
+      request.types.empty() && request.missing.empty() && request.period.empty() &&
       (options.tags.empty() || tags_file)) {
     return {};
   }
@@ -85,8 +104,21 @@ Result<> check_suits_text(const ImportRequest& request, const ImportOptions& opt
 
 }  // namespace
 
+bool ImportOptions::is_missing(std::string_view cell) const {
+  return is_missing_mark(cell) || std::ranges::find(missing, cell) != missing.end();
+}
+
+std::optional<Type> ImportOptions::type_of(std::string_view name) const {
+  const auto stated = std::ranges::find(types, name, &Field::name);
+  return stated == types.end() ? std::nullopt : std::optional(stated->type);
+}
+
 Result<ImportOptions> check_options(const ImportRequest& request) {
-  ImportOptions options{.skipped = request.skipped, .measurement = request.measurement, .encoding = request.encoding};
+  ImportOptions options{.skipped = request.skipped,
+                        .measurement = request.measurement,
+                        .encoding = request.encoding,
+                        .missing = request.missing,
+                        .period = request.period};
   GRIDFOLD_ASSIGN(options.table, name_in("the table", request.table));
   if (options.table != lower_case(request.table)) {
     return fail(Errc::usage, "{} cannot name a table: use letters, digits and _, as in {}", shown(request.table),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/columns/calendar.hpp"
+#include "agent/columns/column.hpp"
 #include "agent/ingest/import_request.hpp"
 #include "agent/ingest/numbers.hpp"
 #include "agent/ingest/stamps.hpp"
@@ -31,6 +32,13 @@ struct ImportOptions {
   std::string measurement;
   std::optional<std::int64_t> stamp_unit;  // Of line protocol, in nanoseconds.
   std::string encoding;
+  std::vector<Field> types;  // Normal names.
+  std::vector<std::string> missing;
+  std::string period;         // A header as typed.
+  std::int64_t interval = 0;  // In nanoseconds; 0 where it is not stated.
+
+  [[nodiscard]] bool is_missing(std::string_view cell) const;
+  [[nodiscard]] std::optional<Type> type_of(std::string_view name) const;
 };
 
 [[nodiscard]] Result<ImportOptions> check_options(const ImportRequest& request);

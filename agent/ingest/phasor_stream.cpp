@@ -63,20 +63,28 @@ std::size_t PhasorStream::take_frames(std::string_view bytes) {
   std::size_t at = 0;
   for (std::size_t wasted = 0; bytes.size() - at >= kSizedHeaderBytes;) {
     const std::optional<std::size_t> size = frame_size(bytes.substr(at), id_);
-    if (size > bytes.size() - at) break;
+    const bool is_whole = size <= bytes.size() - at;
+    if (!is_whole && !is_too_long_for_data(bytes.substr(at), size.value_or(0))) break;
+    wants_config_ = wants_config_ || !is_whole;
     // The checksum of a whole frame, its own included, is 0.
-    if (size && frame_checksum(bytes.substr(at, *size)) == 0) {
+    if (size && is_whole && frame_checksum(bytes.substr(at, *size)) == 0) {
       in_garbage_ = false;
       if (const Result<> read = read_frame(bytes.substr(at, *size)); !read) events_.reject(read.error().message);
       at += *size;
       continue;
     }
     note_garbage();
-    wasted += size.value_or(0);
+    wasted += is_whole ? size.value_or(0) : 0;
     if (wasted > kMaxWastedBytes) return bytes.size();
     ++at;
   }
   return at;
+}
+
+// Its size is damaged, or the configuration has changed. To wait for its end would hold up the frames behind it.
+bool PhasorStream::is_too_long_for_data(std::string_view start, std::size_t size) const {
+  return config_ && static_cast<unsigned char>(start[1]) >> 4 == kDataFrame &&
+         size > kFrameHeaderBytes + config_->data_bytes + kChecksumBytes;
 }
 
 void PhasorStream::note_garbage() {

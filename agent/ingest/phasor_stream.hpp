@@ -33,6 +33,7 @@ class PhasorStream {
 
  private:
   [[nodiscard]] std::size_t take_frames(std::string_view bytes);
+  [[nodiscard]] bool is_too_long_for_data(std::string_view start, std::size_t size) const;
   void note_garbage();
   [[nodiscard]] Result<> read_frame(std::string_view frame);
   [[nodiscard]] Result<> read_data(std::uint32_t second, std::uint32_t fraction, std::string_view body);

@@ -8,6 +8,7 @@
 #include "agent/ingest/numbers.hpp"
 #include "agent/ingest/utf8.hpp"
 #include "agent/store/collector.hpp"
+#include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 #include "schema/text.hpp"
 
@@ -36,6 +37,12 @@ Result<> check_new_column(const TableSchema& schema, std::string_view name) {
   return fail(Errc::limit, "table {} would have more than {} columns", schema.name, kMaxColumns);
 }
 
+// A device that starts in a fault must not make its measurement a column of text for good.
+bool stands_for_no_number(std::string_view name, const Datum& datum) {
+  return datum.type == Type::text && meaning_of(name) == Meaning::unknown && !datum.text.empty() &&
+         (is_missing_mark(datum.text) || is_among(lower_case(datum.text), "err error unknown unavailable"));
+}
+
 std::string written_out(const Datum& datum) {
   return datum.type == Type::real && datum.text.empty() ? fmt::format("{}", datum.number) : datum.text;
 }
@@ -49,7 +56,7 @@ bool append_datum(Column& column, const Datum& datum) {
     append(column, std::int64_t{datum.number != 0 ? 1 : 0});
   } else if (column.type == Type::real && datum.type == Type::real) {
     std::isfinite(datum.number) ? append(column, datum.number) : append_null(column);
-  } else if (const auto number = parse_number(datum.text, DecimalMark::point); number && column.type == Type::real) {
+  } else if (const auto number = parse_machine_number(datum.text); number && column.type == Type::real) {
     append(column, *number);
   } else {
     return false;
@@ -68,6 +75,7 @@ Result<> PointBatch::add(const Datapoint& point, std::int64_t time) {
   GRIDFOLD_ASSIGN(Table * table, table_for(point.table));
   GRIDFOLD_TRY(place(*table, data));
   GRIDFOLD_TRY(read_series(*table, data));
+  GRIDFOLD_TRY(series_limit_.admit(table->schema.name, series_));
 
   const auto places = std::span(table->places).first(data.size());
   const auto new_columns = std::ranges::count_if(places, [](const Place& place) { return !place.id && !place.value; });
@@ -136,6 +144,9 @@ Result<PointBatch::Table*> PointBatch::table_for(const std::string& written) {
     table.node_at = index_of(table.schema.key, kNodeColumn);
     table.schema.key = stored_key(table.schema);
     table.rows = Rows(table.schema.values);
+    for (const std::string& tag : new_tables_.tags) {
+      if (!known && !index_of(table.schema.key, tag)) GRIDFOLD_TRY(widen_key(table, tag));
+    }
     tables_.emplace(name, std::move(table));
   }
   last_written_ = written;
@@ -147,7 +158,8 @@ Result<> PointBatch::place(Table& table, std::span<const Datum> data) {
     if (i == table.places.size()) table.places.emplace_back();
     Place& place = table.places[i];
     if ((place.id || place.value) && place.written == data[i].name) continue;
-    const std::string name = normal_name(data[i].name);
+    std::string name = normal_name(data[i].name);
+    if (name == kNodeColumn) name += data[i].is_tag ? "_tag" : "_field";
     place = {data[i].name, name, index_of(table.schema.key, name), index_of(table.schema.values, name)};
     if (place.id || place.value || !data[i].is_tag) continue;
     GRIDFOLD_TRY(widen_key(table, name));
@@ -164,8 +176,9 @@ Result<> PointBatch::widen_key(Table& table, const std::string& name) {
     std::vector<std::string> names;
     for (const Field& field : key) names.push_back(field.name);
     return fail(Errc::conflict,
-                "the tag {} is not in the key of table {} ({}); send it as a field, or to another table", name,
-                table.schema.name, names.empty() ? std::string(kNodeColumn) : format_list(names));
+                "the tag {} is not in the key of table {} ({}); send it as a field, or to a new table with every tag "
+                "in the source's tags",
+                name, table.schema.name, names.empty() ? std::string(kNodeColumn) : format_list(names));
   }
   if (key.size() == kMaxTags)
     return fail(Errc::limit, "table {} would have more than {} tags", table.schema.name, kMaxTags);
@@ -208,6 +221,8 @@ Result<> PointBatch::add_value(Table& table, Place& place, const Datum& datum) {
   if (!place.value) place.value = index_of(table.schema.values, place.name);
   if (!place.value) {
     GRIDFOLD_TRY(check_new_column(table.schema, place.name));
+    if (stands_for_no_number(place.name, datum))
+      return fail(Errc::bad_input, "{} is no value to make column {} of", shown(datum.text), place.name);
     place.value = table.schema.values.size();
     table.schema.values.push_back({place.name, datum.type});
     rows.columns.push_back({.type = datum.type});

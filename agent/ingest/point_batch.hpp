@@ -10,6 +10,7 @@
 
 #include "agent/columns/calendar.hpp"
 #include "agent/ingest/datapoint.hpp"
+#include "agent/ingest/series_limit.hpp"
 #include "agent/store/rows.hpp"
 
 namespace gridfold {
@@ -21,6 +22,7 @@ inline constexpr std::size_t kMaxLiveTables = 1000;        // Each is named in e
 struct NewTables {
   std::optional<Zone> zone;
   bool node_in_key = false;
+  std::vector<std::string> tags;  // In the key even if the first batch lacks them. Normal names.
 };
 
 class PointBatch {
@@ -29,14 +31,17 @@ class PointBatch {
   using FindTable = std::function<Result<std::optional<TableSchema>>(const std::string& name)>;
   using Send = std::function<void(const TableSchema&, Rows)>;
 
-  PointBatch(NewTables new_tables, FindTable find, Send send)
-      : new_tables_(std::move(new_tables)), find_(std::move(find)), send_(std::move(send)) {}
+  PointBatch(NewTables new_tables, SeriesLimit& series_limit, FindTable find, Send send)
+      : new_tables_(std::move(new_tables)),
+        series_limit_(series_limit),
+        find_(std::move(find)),
+        send_(std::move(send)) {}
 
   // Says what it left out: the reading, or only a value that does not fit its column. Sends first if the batch is full.
   [[nodiscard]] Result<> add(const Datapoint& point, std::int64_t time);
   void send();
 
-  // After a refusal by the store, whose tables may have changed. The batch is empty.
+  // So that it looks them up again, as they may have changed. The batch is empty.
   void forget_tables();
 
  private:
@@ -62,6 +67,7 @@ class PointBatch {
   [[nodiscard]] static Result<> add_value(Table& table, Place& place, const Datum& datum);
 
   const NewTables new_tables_;
+  SeriesLimit& series_limit_;
   const FindTable find_;
   const Send send_;
   std::map<std::string, Table> tables_;

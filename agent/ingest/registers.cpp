@@ -56,7 +56,8 @@ void add_registers(const RegisterBlock& block, std::span<const std::uint16_t> wo
     if (block.area == RegisterArea::coil || block.area == RegisterArea::discrete) {
       point.add_boolean(mapped.name, own[0] != 0);
     } else {
-      point.add_number(mapped.name, scaled(value_of(mapped, own), mapped.scale));
+      const double value = value_of(mapped, own);
+      point.add_number(mapped.name, value == mapped.missing ? std::nan("") : scaled(value, mapped.scale));
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,7 @@ struct MappedRegister {
   RegisterType type = kRegisterTypes[0];
   bool low_word_first = false;
   double scale = 1;
+  std::optional<double> missing;  // What the device sends for no value, before scaling.
 };
 
 // One request. It spans no gap, since many devices refuse an address that they do not define.

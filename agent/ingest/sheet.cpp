@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/columns/stamp_scanner.hpp"
 #include "agent/columns/table.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/utf8.hpp"
@@ -42,6 +43,10 @@ Result<> give_names(Sheet& sheet, const ImportOptions& options) {
     GRIDFOLD_ASSIGN(const std::size_t column, find_column(sheet, normal, "--skip", skipped));
     sheet.names[column].clear();
     sheet.left_out[column] = true;
+  }
+  if (!options.period.empty()) {
+    GRIDFOLD_ASSIGN(sheet.clock_column, find_column(sheet, normal, "--period", options.period));
+    sheet.clock = Sheet::Clock::period;
   }
   return {};
 }
@@ -127,7 +132,31 @@ std::optional<std::size_t> find_clock(const Sheet& sheet, KeptRows rows) {
   return clock;
 }
 
-Result<> find_time(Sheet& sheet, KeptRows rows) {
+// Market data has a date, and a number for the part of the day. Only hours from 0 say by themselves what they mean.
+Result<> find_numbered_clock(Sheet& sheet, KeptRows rows, const ImportOptions& options) {
+  constexpr std::string_view kHours = "hour hr stunde heure hora";
+  constexpr std::string_view kPeriods = "he hour_ending hourending period settlement_period settlementperiod interval";
+  for (std::size_t column = 0; column < sheet.names.size(); ++column) {
+    const std::string& name = sheet.names[column];
+    if ((!is_among(name, kHours) && !is_among(name, kPeriods)) || std::ranges::count(options.key, name) > 0) continue;
+    const std::vector<std::string_view> cells = cells_of(rows, column);
+    if (!std::ranges::all_of(cells, is_all_digits) ||
+        std::ranges::adjacent_find(cells, std::not_equal_to()) == cells.end())
+      continue;
+    if (!is_among(name, kHours) || std::ranges::none_of(cells, [](auto cell) { return is_among(cell, "0 00"); })) {
+      return fail_at(sheet.header_line,
+                     "the dates have no time of day; if {0} counts the day's intervals from 1, say --period {0} "
+                     "--interval MINUTES, and if not, give it another name with --rename",
+                     name);
+    }
+    sheet.clock_column = column;
+    sheet.clock = Sheet::Clock::hour;
+    break;
+  }
+  return {};
+}
+
+Result<> find_time(Sheet& sheet, KeptRows rows, const ImportOptions& options) {
   TimeMerits best;
   for (std::size_t column = 0; column < sheet.names.size(); ++column) {
     const TimeMerits merits = merits_of(sheet.names[column], sheet.header_is_made_up, cells_of(rows, column));
@@ -139,7 +168,7 @@ Result<> find_time(Sheet& sheet, KeptRows rows) {
   sheet.numeric_time = !best.is_written_out;
   if (!best.has_time_of_day && !sheet.clock_column) sheet.clock_column = find_clock(sheet, rows);
   sheet.only_dates = !best.has_time_of_day && !sheet.clock_column;
-  return {};
+  return sheet.only_dates ? find_numbered_clock(sheet, rows, options) : Result<>();
 }
 
 }  // namespace
@@ -151,12 +180,21 @@ std::optional<std::size_t> Sheet::column_named(std::string_view name) const {
   return std::nullopt;
 }
 
+std::optional<Stamp> Sheet::clock_in(std::string_view cell, std::int64_t interval) const {
+  if (clock == Clock::written) return parse_clock(cell);
+  StampScanner scanner(cell);
+  const int number = scanner.digits(1, 4);
+  const std::int64_t since = clock == Clock::hour ? number * (kNanosPerDay / 24) : (number - 1) * interval;
+  const std::int64_t end = clock == Clock::hour ? kNanosPerDay : kNanosPerDay / 24 * 25;  // A day may be that long.
+  return scanner.at_end() && since >= 0 && since < end ? std::optional(Stamp{since}) : std::nullopt;
+}
+
 Result<> name_columns(Sheet& sheet, std::span<const KeptRow> rows, const ImportOptions& options) {
   GRIDFOLD_TRY(give_names(sheet, options));
   if (sheet.ends_with_time) {
     sheet.time_column = sheet.header.size() - 1;
   } else {
-    GRIDFOLD_TRY(find_time(sheet, rows));
+    GRIDFOLD_TRY(find_time(sheet, rows, options));
   }
   return check_names(sheet);
 }

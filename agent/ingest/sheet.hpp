@@ -26,6 +26,9 @@ class SheetRows {
   [[nodiscard]] std::int64_t line() const { return line_; }               // Where the row starts, from 1.
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }  // About as many as the cells so far had.
 
+  // All that stands between a cell's quotes, where it has them.
+  [[nodiscard]] virtual std::optional<std::string_view> quoted(std::size_t /*column*/) const { return std::nullopt; }
+
  protected:
   std::span<const std::string_view> cells_;
   std::int64_t line_ = 0;
@@ -44,6 +47,8 @@ struct Sheet {
   std::int64_t header_line = 1;
   bool header_is_made_up = false;
   bool between_commas = false;
+  bool quotes_mark_text = false;   // A cell in quotes is text as it stands, even "007" or "".
+  std::vector<std::string> units;  // By column, where a row of the file states them.
   std::vector<std::string> notes;
 
   // From a format that states more than CSV does. With `types`, text is taken as it is, and NULL is a cell of no data.
@@ -55,13 +60,26 @@ struct Sheet {
   std::vector<std::string> names;  // Normal and renamed. Empty for a column with no header, or one left out.
   std::vector<bool> left_out;
   std::size_t time_column = 0;
-  std::optional<std::size_t> clock_column;  // The time of day, where the time column has only dates.
+  std::optional<std::size_t> clock_column;                    // The time of day, where the time column has only dates.
+  enum class Clock : std::uint8_t { written, hour, period };  // 18:30; 0 to 23; the day's intervals, counted from 1.
+  Clock clock = Clock::written;
   bool numeric_time = false;
   bool only_dates = false;
 
   [[nodiscard]] bool is_typed() const { return !types.empty(); }
   [[nodiscard]] bool is_time(std::size_t column) const { return column == time_column || column == clock_column; }
   [[nodiscard]] std::optional<std::size_t> column_named(std::string_view name) const;
+
+  // Since midnight, for a cell of the clock column. `interval` is a period's length.
+  [[nodiscard]] std::optional<Stamp> clock_in(std::string_view cell, std::int64_t interval) const;
+
+  // nullopt for NULL.
+  [[nodiscard]] std::optional<std::string_view> text_in(const SheetRows& row, std::size_t column,
+                                                        bool keeps_quoted) const {
+    if (const auto text = keeps_quoted ? row.quoted(column) : std::nullopt) return text;
+    const std::string_view cell = row.cells()[column];
+    return (is_typed() ? cell.data() == nullptr : cell.empty()) ? std::nullopt : std::optional(cell);
+  }
 };
 
 // Names the columns and finds the time among them, by the first rows, of which there is at least one.

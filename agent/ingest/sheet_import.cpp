@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "agent/ingest/cell_values.hpp"
 #include "agent/ingest/local_clock.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/sheet_plan.hpp"
@@ -11,7 +12,10 @@
 namespace gridfold {
 namespace {
 
-using Cells = std::span<const std::string_view>;
+// Such as 1.20001E+12, which a spreadsheet makes of many different long ids.
+bool is_rounded_id(std::string_view id) {
+  return id.find("E+") != id.npos && (parse_number(id, DecimalMark::point) || parse_number(id, DecimalMark::comma));
+}
 
 // Nearly everywhere, clocks go back in the small hours of a Sunday.
 bool is_when_clocks_go_back(std::int64_t local) {
@@ -26,34 +30,33 @@ class RowReader {
       : job_(job),
         sheet_(sheet),
         date_order_(survey.date_order),
-        mark_(survey.decimal_mark),
         step_(survey.usual_step % kNanosPerDay),
         plan_(std::move(plan)),
         clock_(std::move(clock)),
-        loader_(job, plan_.schema.values) {}
+        header_says_utc_(clock_.zone().name() != "UTC" &&
+                         names_utc(normal_name(sheet.header[sheet.clock_column.value_or(sheet.time_column)]))),
+        values_(sheet, plan_, job.options, survey.decimal_mark),
+        loader_(job, plan_.schema.values),
+        series_limit_(std::in_place, job.context.most_series),
+        ids_(plan_.ids.size()) {}
 
-  Result<> read(std::int64_t line, Cells cells) {
-    line_ = line;
-    if (date_text_.empty() || cells[sheet_.time_column] != date_text_)
-      GRIDFOLD_TRY(read_date(cells[sheet_.time_column]));
-    CellStamp stamp = date_;
-    if (sheet_.clock_column) GRIDFOLD_TRY(add_clock(cells[*sheet_.clock_column], stamp));
-    GRIDFOLD_TRY(read_series(cells));
-    earliest_ = std::min(earliest_, stamp.stamp.local);
-    latest_ = std::max(latest_, stamp.stamp.local);
-    const Result<std::int64_t> time = clock_.to_utc(stamp, series_);
-    if (!time) {
-      const std::string clock = sheet_.clock_column ? " " + std::string(cells[*sheet_.clock_column]) : "";
-      return fail(time.error().code, "line {}: {} {}", line, shown(date_text_ + clock), time.error().message);
-    }
-    GRIDFOLD_TRY(read_values(cells));
-    return loader_.end_row(*time, line);
+  Result<> read(const SheetRows& row) {
+    line_ = row.line();
+    const std::string_view date = row.cells()[sheet_.time_column];
+    if (date_text_.empty() || date != date_text_) GRIDFOLD_TRY(read_date(date));
+    GRIDFOLD_TRY(read_series(row));
+    GRIDFOLD_ASSIGN(const std::int64_t time,
+                    sheet_.clock_column ? time_at(row.cells()[*sheet_.clock_column]) : place(date_, ""));
+    GRIDFOLD_TRY(values_.append_row(row, loader_.values()));
+    return loader_.end_row(time, line_);
   }
 
   Result<ImportSummary> commit(std::vector<std::string> notes) {
     notes.insert(notes.end(), plan_.notes.begin(), plan_.notes.end());
+    series_limit_.reset();  // The merge needs its memory.
     clock_.conclude(plan_.schema, notes);
-    if (!job_.local && !job_.options.end_stamps && seem_to_mark_ends()) {
+    if (header_says_utc_) notes.emplace_back("Read times as UTC, as their header says.");
+    if (!job_.local && !job_.options.end_stamps && sheet_.clock != Sheet::Clock::period && seem_to_mark_ends()) {
       notes.emplace_back(
           "The stamps may mark the ends of intervals; if so, --stamps end counts each in the right day.");
     }
@@ -64,10 +67,6 @@ class RowReader {
   }
 
  private:
-  [[nodiscard]] bool is_null(std::string_view cell) const {
-    return sheet_.is_typed() ? cell.data() == nullptr : cell.empty();
-  }
-
   // So says their header, or they run from just after one midnight up to another.
   [[nodiscard]] bool seem_to_mark_ends() const {
     const auto is_midnight = [](std::int64_t local) { return local % kNanosPerDay == 0; };
@@ -80,6 +79,7 @@ class RowReader {
         sheet_.numeric_time ? parse_numeric_stamp(cell) : parse_stamp(cell, date_order_);
     if (!date) return refuse_date(cell);
     date_ = *date;
+    if (header_says_utc_ && !date_.stamp.offset && (date_.has_time || sheet_.clock_column)) date_.stamp.offset = 0;
     date_text_ = cell;
     return {};
   }
@@ -98,108 +98,75 @@ class RowReader {
                    shown(cell), shown(sheet_.header[sheet_.time_column]), kFirstYear, kLastYear);
   }
 
-  Result<> add_clock(std::string_view cell, CellStamp& stamp) const {
-    const std::optional<Stamp> clock = parse_clock(cell);
-    if (!clock)
-      return fail_at(line_, "{} in column {} is not a time of day like 18:30; correct the row or remove it",
-                     shown(cell), shown(sheet_.header[*sheet_.clock_column]));
-    if (stamp.stamp.local % kNanosPerDay != 0)
-      return fail_at(line_, "{} has a time of day, and so has {}; remove one", shown(date_text_), shown(cell));
-    stamp = {{stamp.stamp.local + clock->local, clock->offset ? clock->offset : stamp.stamp.offset}, true};
-    return {};
+  Result<std::int64_t> place(const CellStamp& stamp, std::string_view clock) {
+    earliest_ = std::min(earliest_, stamp.stamp.local);
+    latest_ = std::max(latest_, stamp.stamp.local);
+    const Result<std::int64_t> time = clock_.to_utc(stamp, loader_.series());
+    if (time) return *time;
+    return fail(time.error().code, "line {}: {} {}", line_,
+                shown(clock.empty() ? date_text_ : fmt::format("{} {}", date_text_, clock)), time.error().message);
   }
 
-  Result<> read_series(Cells cells) {
-    const auto id_in = [this, cells](const SheetPlan::Id& id) {
-      if (!id.column) return std::string_view(id.tag);
-      return sheet_.is_typed() ? cells[*id.column] : without_zero_fraction(cells[*id.column]);
+  Result<std::int64_t> time_at(std::string_view cell) {
+    const bool is_period = sheet_.clock == Sheet::Clock::period;
+    const std::optional<Stamp> clock = sheet_.clock_in(cell, job_.options.interval);
+    const auto refuse = [&] {
+      return fail_at(line_, "{} in column {} is not {}; correct the row or remove it", shown(cell),
+                     shown(sheet_.header[*sheet_.clock_column]),
+                     is_period ? "one of that day's intervals, counted from 1" : "a time of day like 18:30");
     };
-    series_.clear();
-    for (const SheetPlan::Id& id : plan_.ids) {
-      const std::string_view text = id_in(id);
-      if ((is_null(text) && !sheet_.key) || text.size() > kMaxIdBytes) {
+    if (!clock) return refuse();
+    if (date_.stamp.local % kNanosPerDay != 0)
+      return fail_at(line_, "{} has a time of day, and so has {}; remove one", shown(date_text_), shown(cell));
+    if (!is_period)
+      return place({{date_.stamp.local + clock->local, clock->offset ? clock->offset : date_.stamp.offset}, true},
+                   cell);
+
+    // Periods count the time that has passed, so a day on which clocks change has more or fewer.
+    GRIDFOLD_ASSIGN(const std::int64_t midnight, place({date_.stamp}, cell));
+    const std::int64_t time = midnight + clock->local;
+    const std::int64_t offset = date_.stamp.offset.value_or(clock_.zone().period_at(time).offset);
+    return time + offset < date_.stamp.local + kNanosPerDay ? Result<std::int64_t>(time) : refuse();
+  }
+
+  Result<> read_series(const SheetRows& row) {
+    for (std::size_t i = 0; i < ids_.size(); ++i) {
+      const SheetPlan::Id& id = plan_.ids[i];
+      const std::optional<std::string_view> text =
+          id.column ? sheet_.text_in(row, *id.column, id.keeps_quoted) : std::string_view(id.tag);
+      ids_[i] = text.value_or("");
+      if ((!text && !sheet_.key) || ids_[i].size() > kMaxIdBytes) {
         return fail_at(
             line_,
             "the key column {} needs a value of 1 to {} bytes, not {}; fill it in, or choose other columns with --key",
-            plan_.schema.key[id.key_index].name, kMaxIdBytes, shown(text));
+            plan_.schema.key[id.key_index].name, kMaxIdBytes, shown(ids_[i]));
       }
-      append_id(series_, text);
+      if (may_be_mangled(id)) ids_[i] = without_zero_fraction(ids_[i]);
     }
-    if (!loader_.set_series(series_)) return {};
-    for (const SheetPlan::Id& id : plan_.ids) GRIDFOLD_TRY(check_id(plan_.schema.key[id.key_index], id_in(id)));
-    return {};
+    if (!loader_.set_series(ids_)) return {};
+    for (std::size_t i = 0; i < ids_.size(); ++i) GRIDFOLD_TRY(check_id(plan_.ids[i], ids_[i]));
+    const Result<> admitted = series_limit_->admit(plan_.schema.name, loader_.series());
+    return admitted ? admitted : fail(Errc::limit, "line {}: {}, with --key", line_, admitted.error().message);
   }
 
-  Result<> check_id(Field& key, std::string_view id) {
+  // By a program that took it for a number.
+  [[nodiscard]] bool may_be_mangled(const SheetPlan::Id& id) const {
+    return id.column && !id.keeps_quoted && !sheet_.is_typed();
+  }
+
+  Result<> check_id(const SheetPlan::Id& source, std::string_view id) {
+    Field& key = plan_.schema.key[source.key_index];
     if (!is_utf8(id)) return fail_at(line_, "{} {}", shown(id), kSaveAsUtf8);
+    if (may_be_mangled(source) && is_rounded_id(id)) {
+      return fail_at(line_, "a spreadsheet has rounded the id {}; export it again as text, or say --type {}=text",
+                     shown(id), key.name);
+    }
     if (key.type == Type::text || is_numeric_id(id)) return {};
     key.type = Type::text;
     if (job_.known)
       plan_.notes.push_back(fmt::format("The key column {} is text from now on, since line {} has the id {}.", key.name,
                                         line_, shown(id)));
     return {};
-  }
-
-  Result<> read_values(Cells cells) {
-    const std::span<Column> columns = loader_.values();
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const SheetPlan::Value& source = plan_.values[i];
-      double number = 0;
-      if (columns[i].type == Type::real && source.unit.empty() &&
-          (parse_short_number(cells[source.column], mark_, number) ||
-           parse_plain_number(cells[source.column], mark_, number))) {
-        append(columns[i], number);
-      } else {
-        GRIDFOLD_TRY(read_value(cells[source.column], source, columns[i]));
-      }
-    }
-    for (const std::size_t column : plan_.empty_columns) {
-      if (is_missing_mark(cells[column])) continue;
-      return fail_at(line_, "{} is in column {}, which has no header; give it one, in the file or with --rename =NAME",
-                     shown(cells[column]), column + 1);
-    }
-    return {};
-  }
-
-  Result<> read_value(std::string_view cell, const SheetPlan::Value& source, Column& column) const {
-    if (column.type == Type::text ? is_null(cell) : is_missing_mark(cell)) {
-      append_null(column, 1);
-    } else if (column.type == Type::text) {
-      if (!is_utf8(cell)) return fail_at(line_, "{} {}", shown(cell), kSaveAsUtf8);
-      append(column, cell);
-    } else if (const std::optional<bool> truth = parse_boolean(cell); truth && column.type == Type::boolean) {
-      append(column, std::int64_t{*truth ? 1 : 0});
-    } else if (const std::optional<double> number = number_in(cell, source.unit, mark_);
-               number && column.type == Type::real) {
-      append(column, *number);
-    } else {
-      return refuse_value(cell, source, column.type);
-    }
-    return {};
-  }
-
-  static std::optional<double> number_in(std::string_view cell, std::string_view unit, DecimalMark mark) {
-    if (unit.empty()) return parse_number(cell, mark);
-    const Quantity quantity = split_unit(cell);
-    return quantity.unit == unit ? parse_number(quantity.number, mark) : std::nullopt;
-  }
-
-  [[nodiscard]] Failure refuse_value(std::string_view cell, const SheetPlan::Value& source, Type type) const {
-    const bool point = mark_ == DecimalMark::point;
-    std::string fault = "is not a number; correct it or leave the cell empty";
-    if (type != Type::real) {
-      fault = "is not true or false; correct it or leave the cell empty";
-    } else if (number_in(cell, source.unit, point ? DecimalMark::comma : DecimalMark::point)) {
-      fault = fmt::format("is not a number with a decimal {}, as the others were read; correct it, or check --decimal",
-                          point ? "point" : "comma");
-    } else if (!source.unit.empty()) {
-      fault = fmt::format("is not a number with {} like the others; correct it or leave the cell empty",
-                          shown(source.unit));
-    } else if (is_all_digits(cell.substr(1))) {
-      if (cell.size() > 15)
-        fault = "has more digits than a DOUBLE holds; round it, or if it is an id, name the column in --key";
-    }
-    return fail_at(line_, "{} in column {} {}", shown(cell), sheet_.names[source.column], fault);
   }
 
   [[nodiscard]] Failure refuse(const Clash& clash) const {
@@ -235,13 +202,15 @@ class RowReader {
   const ImportJob& job_;
   const Sheet& sheet_;
   const DateOrder date_order_;
-  const DecimalMark mark_;
   const std::int64_t step_;
   SheetPlan plan_;
   LocalClock clock_;
+  const bool header_says_utc_;
+  const CellValues values_;
   Loader loader_;
+  std::optional<SeriesLimit> series_limit_;
+  std::vector<std::string_view> ids_;
   std::int64_t line_ = 0;
-  std::string series_;
   std::string date_text_;  // Many rows in a row have the same.
   CellStamp date_;
   std::int64_t earliest_ = std::numeric_limits<std::int64_t>::max();  // As written.
@@ -264,7 +233,7 @@ Result<ImportSummary> import_sheet(const ImportJob& job, const Sheet& sheet, Inp
   while (true) {
     GRIDFOLD_ASSIGN(const bool more, rows->next());
     if (!more) break;
-    GRIDFOLD_TRY(reader.read(rows->line(), rows->cells()));
+    GRIDFOLD_TRY(reader.read(*rows));
   }
   std::vector<std::string> notes = sheet.notes;
   notes.insert(notes.end(), survey.notes.begin(), survey.notes.end());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/ingest/key_choice.hpp"
+#include "agent/ingest/names.hpp"
 #include "agent/ingest/utf8.hpp"
 #include "schema/text.hpp"
 
@@ -44,7 +45,8 @@ Result<Names> key_names(const ImportJob& job, const Sheet& sheet, const SheetSur
               job.known->name, format_list(known), format_list(key));
 }
 
-Result<> plan_key(const ImportJob& job, const Sheet& sheet, const Names& key, SheetPlan& plan) {
+Result<> plan_key(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey, const Names& key,
+                  SheetPlan& plan) {
   for (const std::string& name : key) {
     const std::size_t index = plan.schema.key.size();
     const Type type = job.known ? job.known->key[index].type : name == kNodeColumn ? Type::text : Type::integer;
@@ -54,7 +56,9 @@ Result<> plan_key(const ImportJob& job, const Sheet& sheet, const Names& key, Sh
     if (tag != job.options.tags.end()) {
       plan.ids.push_back({index, std::nullopt, tag->value});
     } else if (const std::optional<std::size_t> column = sheet.column_named(name)) {
-      plan.ids.push_back({index, column});
+      const bool is_text = survey.columns[*column].is_stated_text;
+      plan.ids.push_back({.key_index = index, .column = column, .keeps_quoted = is_text});
+      if (is_text && !job.known) plan.schema.key.back().type = Type::text;
     } else if (job.known) {
       return fail(Errc::conflict,
                   "table {0} has the key column {1}, but the file does not; say --tag {1}=VALUE or --rename OLD={1}",
@@ -77,6 +81,21 @@ bool is_row_index(const Texts& sample) {
   return true;
 }
 
+bool is_all_numbers(const Texts& sample) {
+  for (std::size_t row = 0; row < sample.size(); ++row) {
+    if (!parse_machine_number(sample[row])) return false;
+  }
+  return true;
+}
+
+// Beside the column's numbers, or in a row below the header. Empty where there is none.
+std::string unit_of(const Sheet& sheet, const ColumnSurvey& found, std::size_t column) {
+  constexpr std::size_t kLongestUnit = 16;  // More is a description.
+  const std::string unit = found.unit.empty() && column < sheet.units.size() ? sheet.units[column] : found.unit;
+  if (found.type != Type::real || is_missing_mark(unit) || unit.size() > kLongestUnit || !is_utf8(unit)) return "";
+  return normal_name(unit).empty() ? unit : normal_name(unit);
+}
+
 void plan_values(const Sheet& sheet, const SheetSurvey& survey, const Names& key, SheetPlan& plan) {
   Names empty;
   for (std::size_t column = 0; column < sheet.names.size(); ++column) {
@@ -94,7 +113,10 @@ void plan_values(const Sheet& sheet, const SheetSurvey& survey, const Names& key
       continue;
     }
     plan.schema.values.push_back({name, *found.type});
-    plan.values.push_back({column, found.unit});
+    plan.values.push_back({column, found.unit, sheet.quotes_mark_text || found.is_stated_text});
+    if (const std::string unit = unit_of(sheet, found, column); !unit.empty()) plan.schema.units[name] = unit;
+    if (found.type == Type::text && !found.is_stated_text && !sheet.is_typed() && is_all_numbers(found.sample))
+      plan.notes.push_back(fmt::format("The numbers in {} are stored as text.", name));
     if (!found.unit.empty())
       plan.notes.push_back(fmt::format("Read {} as numbers, without the {} beside each.", name, shown(found.unit)));
   }
@@ -102,7 +124,20 @@ void plan_values(const Sheet& sheet, const SheetSurvey& survey, const Names& key
     plan.notes.push_back(fmt::format("Made no column for {}, where the file has no values.", format_list(empty)));
 }
 
+Result<> check_units(const TableSchema& table, const TableSchema& file) {
+  for (const auto& [name, unit] : file.units) {
+    const auto known = table.units.find(name);
+    if (known == table.units.end() || known->second == unit) continue;
+    return fail(
+        Errc::conflict,
+        "the file has {0} in {1}, but table {2} has it in {3}; convert it, or keep it apart with --rename {0}=NAME",
+        name, shown(unit), table.name, shown(known->second));
+  }
+  return {};
+}
+
 Result<> compare_with_table(const ImportJob& job, SheetPlan& plan) {
+  if (job.known) GRIDFOLD_TRY(check_units(*job.known, plan.schema));
   const Names stored = job.known ? names_of(job.known->values) : Names();
   Names added;
   Names texts;
@@ -127,6 +162,11 @@ Result<> compare_with_table(const ImportJob& job, SheetPlan& plan) {
 
 Result<SheetPlan> plan_sheet(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey) {
   SheetPlan plan{.schema = {.name = job.options.table}};
+  for (const Field& stated : job.options.types) {
+    if (!sheet.column_named(stated.name))
+      return fail(Errc::usage, "--type: there is no column {}; {}", stated.name,
+                  suggest(stated.name, sheet.names, "columns"));
+  }
   GRIDFOLD_ASSIGN(const Names key, key_names(job, sheet, survey));
   if (!job.local) {
     const std::string& header = sheet.header[sheet.time_column];
@@ -137,7 +177,7 @@ Result<SheetPlan> plan_sheet(const ImportJob& job, const Sheet& sheet, const She
         "{} table {} with ts from {} and the key {}{}.", job.request.dry_run ? "Would make" : "Made", job.options.table,
         time, format_list(key), keyless ? ", since no column names a device (--key and --tag do)" : ""));
   }
-  GRIDFOLD_TRY(plan_key(job, sheet, key, plan));
+  GRIDFOLD_TRY(plan_key(job, sheet, survey, key, plan));
   plan_values(sheet, survey, key, plan);
   GRIDFOLD_TRY(compare_with_table(job, plan));
   return plan;

@@ -16,10 +16,12 @@ struct SheetPlan {
     std::size_t key_index;              // In `schema.key`.
     std::optional<std::size_t> column;  // Without one, `tag` is the id in every row.
     std::string tag;
+    bool keeps_quoted = false;  // As for Sheet::text_in.
   };
   struct Value {
     std::size_t column;
     std::string unit;
+    bool keeps_quoted = false;
   };
 
   // Lists only the file's values, and has no zone yet. A BIGINT key may still meet an id that is no number.

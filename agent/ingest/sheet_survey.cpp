@@ -43,7 +43,6 @@ class Tally {
   Tally(std::string_view name, std::optional<Type> known) : meaning_(meaning_of(name)), known_(known) {}
 
   void add(std::int64_t line, std::string_view cell) {
-    if (is_missing_mark(cell)) return;
     ++filled_;
     if (add_number(line, cell)) {
       ++numbers_;
@@ -59,10 +58,20 @@ class Tally {
     }
   }
 
+  // Where quotes mark text. A number with a comma needs them for another reason.
+  void add_quoting(std::string_view cell, bool is_quoted) {
+    const bool needs_them = cell.find(',') != cell.npos &&
+                            (parse_number(cell, DecimalMark::point) || parse_number(cell, DecimalMark::comma));
+    quoted_ = quoted_ || (is_quoted && !needs_them);
+    bare_ = bare_ || (!is_quoted && !cell.empty());
+  }
+
+  [[nodiscard]] bool is_quoted() const { return quoted_ && !bare_; }
   [[nodiscard]] bool is_scant() const { return filled_ < kEnoughCells; }
 
   // A few numbers make a column numeric, so that the cells that are not get refused instead of making it all text.
   [[nodiscard]] std::optional<Type> type() const {
+    if (!known_ && is_quoted()) return Type::text;
     if (known_ || filled_ == 0) return known_;
     if (booleans_ == filled_) return Type::boolean;
     const bool may_be_codes = meaning_ != Meaning::unknown && meaning_ != Meaning::money;
@@ -89,6 +98,8 @@ class Tally {
   std::uint64_t booleans_ = 0;
   bool padded_ = false;
   bool too_long_ = false;
+  bool quoted_ = false;
+  bool bare_ = false;
   std::string unit_;
   Evidence marks_;
 };
@@ -120,7 +131,9 @@ class Surveyor {
       : sheet_(sheet), options_(options), survey_{.columns = std::vector<ColumnSurvey>(sheet.names.size())} {
     for (std::size_t column = 0; column < sheet.names.size(); ++column) {
       const std::string& name = sheet.names[column];
-      if (const auto field = std::ranges::find(known, name, &Field::name); field != known.end()) {
+      if (const std::optional<Type> stated = options.type_of(name)) {
+        tallies_.emplace_back(name, stated);
+      } else if (const auto field = std::ranges::find(known, name, &Field::name); field != known.end()) {
         tallies_.emplace_back(name, field->type);
       } else if (sheet.is_typed()) {
         tallies_.emplace_back(name, sheet.types[column]);
@@ -130,12 +143,17 @@ class Surveyor {
     }
   }
 
-  void add(std::int64_t line, std::span<const std::string_view> cells, bool sampled) {
-    if (!sheet_.numeric_time && !dates_.is_decided()) add_date(line, cells[sheet_.time_column]);
+  void add(const SheetRows& row, bool is_early) {
+    const std::span<const std::string_view> cells = row.cells();
+    const bool sampled = brings_second_time(cells) || is_early;
+    if (!sheet_.numeric_time && !dates_.is_decided()) add_date(row.line(), cells[sheet_.time_column]);
     for (std::size_t column = 0; column < cells.size(); ++column) {
       if (sampled) survey_.columns[column].sample.push_back(cells[column]);
-      const bool wanted = sampled || mark_is_open_ || tallies_[column].is_scant();
-      if (wanted && !sheet_.is_time(column) && !sheet_.left_out[column]) tallies_[column].add(line, cells[column]);
+      Tally& tally = tallies_[column];
+      if (!(sampled || mark_is_open_ || tally.is_scant()) || sheet_.is_time(column) || sheet_.left_out[column])
+        continue;
+      if (sheet_.quotes_mark_text) tally.add_quoting(cells[column], row.quoted(column).has_value());
+      if (!options_.is_missing(cells[column])) tally.add(row.line(), cells[column]);
     }
   }
 
@@ -148,7 +166,7 @@ class Surveyor {
           type_is_open || (!sheet_.is_time(column) && !sheet_.names[column].empty() && !tallies_[column].type());
     }
     const bool order_is_open = options_.date_order == DateOrder::unknown && needs_order_ && !dates_.is_decided();
-    return mark_is_open_ || type_is_open || order_is_open;
+    return mark_is_open_ || type_is_open || order_is_open || !times_differ_;
   }
 
   [[nodiscard]] Result<SheetSurvey> finish() && {
@@ -161,11 +179,24 @@ class Surveyor {
       const Tally& tally = tallies_[column];
       survey_.columns[column].type = tally.type();
       survey_.columns[column].unit = tally.unit();
+      survey_.columns[column].is_stated_text =
+          tally.is_quoted() || options_.type_of(sheet_.names[column]) == Type::text;
     }
     return std::move(survey_);
   }
 
  private:
+  // With many meters, the first rows all have one time, and do not show which way the file runs.
+  bool brings_second_time(std::span<const std::string_view> cells) {
+    const auto differs = [&](std::size_t column) {
+      const Texts& sample = survey_.columns[column].sample;
+      return sample.size() > 0 && sample[0] != cells[column];
+    };
+    if (times_differ_) return false;
+    times_differ_ = differs(sheet_.time_column) || (sheet_.clock_column && differs(*sheet_.clock_column));
+    return times_differ_;
+  }
+
   void add_date(std::int64_t line, std::string_view cell) {
     if (parse_stamp(cell, DateOrder::unknown)) return;
     needs_order_ = true;
@@ -189,7 +220,7 @@ class Surveyor {
   }
 
   [[nodiscard]] std::optional<DecimalMark> stated_mark() const {
-    return sheet_.is_typed() ? options_.decimal_mark.value_or(DecimalMark::point) : options_.decimal_mark;
+    return sheet_.is_typed() ? DecimalMark::point : options_.decimal_mark;
   }
 
   // Those who write decimal commas do not separate with commas.
@@ -225,6 +256,25 @@ class Surveyor {
           shown(seen.doubt.text));
     }
     if (survey_.decimal_mark == DecimalMark::comma) survey_.notes.emplace_back("Read numbers with a decimal comma.");
+    return sheet_.between_commas ? Result<>() : check_thousands();
+  }
+
+  // A column of numbers like 1,234 is a thousand times larger for what another column says, which may be a firmware's
+  // version. Beside semicolons, commas for thousands are too rare to take on trust.
+  Result<> check_thousands() {
+    const bool point = survey_.decimal_mark == DecimalMark::point;
+    for (std::size_t column = 0; column < tallies_.size(); ++column) {
+      const Evidence& own = tallies_[column].marks();
+      if (tallies_[column].type() != Type::real || own.is_decided()) continue;
+      if (own.doubt.text.find(point ? ',' : '.') == std::string::npos) continue;
+      if (point) {
+        return fail_at(own.doubt.line,
+                       "{} in column {} may have decimals, though others have decimal points; if it has thousands, say "
+                       "--decimal point, and if not, --decimal comma",
+                       shown(own.doubt.text), sheet_.names[column]);
+      }
+      survey_.notes.push_back(fmt::format("So {} in {} has thousands.", shown(own.doubt.text), sheet_.names[column]));
+    }
     return {};
   }
 
@@ -234,7 +284,9 @@ class Surveyor {
     for (std::size_t row = 0; row < dates.size(); ++row) {
       const auto date =
           sheet_.numeric_time ? parse_numeric_stamp(dates[row]) : parse_stamp(dates[row], survey_.date_order);
-      const auto clock = sheet_.clock_column ? parse_clock(survey_.columns[*sheet_.clock_column].sample[row]) : Stamp{};
+      const auto clock = sheet_.clock_column
+                             ? sheet_.clock_in(survey_.columns[*sheet_.clock_column].sample[row], options_.interval)
+                             : Stamp{};
       if (date && clock) times.push_back(date->stamp.local + clock->local);
     }
     return times;
@@ -247,6 +299,7 @@ class Surveyor {
   Evidence dates_;  // The first way is the day first.
   bool needs_order_ = false;
   bool mark_is_open_ = true;
+  bool times_differ_ = false;
 };
 
 }  // namespace
@@ -258,7 +311,7 @@ Result<SheetSurvey> survey_sheet(Input& input, const Sheet& sheet, const ImportO
   for (std::uint64_t next_check = kSampleBytes;;) {
     GRIDFOLD_ASSIGN(const bool more, rows->next());
     if (!more) break;
-    surveyor.add(rows->line(), rows->cells(), next_check == kSampleBytes);
+    surveyor.add(*rows, next_check == kSampleBytes);
     if (rows->bytes_read() < next_check) continue;
     if (!surveyor.has_open_question()) break;
     next_check = rows->bytes_read() + kSampleBytes;

@@ -12,8 +12,9 @@
 namespace gridfold {
 
 struct ColumnSurvey {
-  std::optional<Type> type;  // nullopt where the column has no value.
-  std::string unit;          // Written beside each number.
+  std::optional<Type> type;     // nullopt where the column has no value.
+  std::string unit;             // Written beside each number.
+  bool is_stated_text = false;  // By --type, or by quotes.
 
   Texts sample;  // The first rows' cells.
 };

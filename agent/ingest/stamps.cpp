@@ -74,6 +74,15 @@ std::optional<CellStamp> take_date(StampScanner& scanner, DateOrder order) {
   return date;
 }
 
+// The first time of "18:00 - 18:15" or "18:00 - 31.01.2024 18:15".
+std::optional<Stamp> start_of_range(std::string_view text, DateOrder order) {
+  constexpr std::string_view kDash = " - ";
+  const std::size_t dash = text.find(kDash);
+  if (dash == text.npos || dash != text.rfind(kDash)) return std::nullopt;
+  const std::string_view end = text.substr(dash + kDash.size());
+  return parse_clock(end) || parse_stamp(end, order) ? parse_clock(text.substr(0, dash)) : std::nullopt;
+}
+
 std::optional<CellStamp> parse_compact(std::string_view digits) {
   if (digits.size() != 8 && digits.size() != 12 && digits.size() != 14) return std::nullopt;
   StampScanner scanner(digits);
@@ -121,7 +130,8 @@ std::optional<CellStamp> parse_stamp(std::string_view text, DateOrder order) {
   if (!date || scanner.at_end()) return date;
   bool parted = scanner.skip('T') || scanner.skip('t') || scanner.skip(',');
   while (scanner.skip(' ')) parted = true;
-  const std::optional<Stamp> clock = parse_clock(scanner.rest());
+  std::optional<Stamp> clock = parse_clock(scanner.rest());
+  if (!clock) clock = start_of_range(scanner.rest(), order);
   if (!parted || !clock) return std::nullopt;
   date->stamp = {date->stamp.local + clock->local, clock->offset};
   date->has_time = true;

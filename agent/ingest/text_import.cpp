@@ -29,8 +29,9 @@ Result<ImportSummary> import_text(const ImportJob& job, Input& input) {
                            .key = {{std::string(kFileColumn), Type::text}},
                            .values = {{std::string(kLineColumn), Type::text}}};
   GRIDFOLD_ASSIGN(const std::string name, name_of_file(job));
+  const std::string_view id = name;
   std::string series;
-  append_id(series, name);
+  append_id(series, id);
 
   input.stop_recording();
   GRIDFOLD_TRY(input.extend(1));
@@ -40,7 +41,7 @@ Result<ImportSummary> import_text(const ImportJob& job, Input& input) {
     GRIDFOLD_ASSIGN(const std::optional<std::string_view> line, input.take_line(number));
     if (!line) break;
     if (!is_utf8(*line)) return fail_at(number, "{} {}", shown(*line), kSaveAsUtf8);
-    loader.set_series(series);
+    loader.set_series({&id, 1});
     append(loader.values()[0], *line);
     GRIDFOLD_TRY(loader.end_row(number, number));
   }

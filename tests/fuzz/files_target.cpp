@@ -21,18 +21,23 @@ Result<> read_sheet(ByteView bytes) {
 
 std::vector<Bytes> csv_seeds() {
   return {bytes_of("Report\nDatum;Uhrzeit;Meter;kW\n13.01.2024;10:00;\"a\"\"b\";1.234,5\r\n14.01.2024;6:30 PM;b;-\n"),
-          bytes_of("1704189600,a,$1.5\n1705140000,b,\n"),
+          bytes_of("ts,a,b\n2024-01-01T00:00:00Z,\" 0\"\"7\",\"\"\n"),
+          bytes_of("date,hour,a\n2024-01-01,0,1\n2024-01-01,1,1\n"), bytes_of("1704189600,a,$1.5\n1705140000,b,\n"),
           bytes_of("date,0,2,4,6,8,10,12,14,16,18,20,22\n01/Dec/2013,1,,3,4,5,6,7,8,9,1,2,3\n")};
 }
 
 std::vector<Bytes> json_lines_seeds() {
   return {bytes_of(R"({"ts": "2024-01-01T00:00Z", "a": {"b": [1.5, true, null]}})"
                    "\n"
+                   R"({"ts": "2024-01-03", "n": -0.5, "z": null})"
+                   "\n"
                    R"({"ts": "2024-01-02", "s": "\u00e9"})")};
 }
 
 std::vector<Bytes> line_protocol_seeds() {
-  return {bytes_of("# c\nm\\ 1,a=b\\,c x=1.5,n=7i,on=t,s=\"a\\\"\nb\" 1704067200000000000\r\nm\\ 1 x=2 -1")};
+  return {
+      bytes_of("# c\n# no values: m\\ 1,a=d 0\nm\\ 1,a=b\\,c x=1.5,n=7i,on=t,s=\"a\\\"\nb\" 1704067200000000000\r\nm\\ "
+               "1 x=2 -1")};
 }
 
 std::vector<Bytes> comtrade_seeds() {

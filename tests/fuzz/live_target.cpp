@@ -11,7 +11,7 @@
 namespace gridfold::fuzz {
 namespace {
 
-PointBatch checked_batch() {
+PointBatch checked_batch(SeriesLimit& limit) {
   const auto check = [](const TableSchema& schema, const Rows& rows) {
     if (!decode_schema(encode_schema(schema)) || rows.columns.size() != Rows::kFirstValue + schema.values.size())
       std::abort();
@@ -22,7 +22,7 @@ PointBatch checked_batch() {
       if (ids_of(rows.series(row)).size() != stored_key(schema).size()) std::abort();
     }
   };
-  return {{}, [](const std::string&) { return std::optional<TableSchema>(); }, check};
+  return {{}, limit, [](const std::string&) { return std::optional<TableSchema>(); }, check};
 }
 
 std::vector<Bytes> message_seeds() {
@@ -31,7 +31,8 @@ std::vector<Bytes> message_seeds() {
 }
 
 Result<> read_messages(ByteView input) {
-  PointBatch batch = checked_batch();
+  SeriesLimit limit;
+  PointBatch batch = checked_batch(limit);
   MessageReader reader({.topic = "{meter}/{field}", .table = "t", .table_from_measurement = true, .zone = Zone()});
   Result<> outcome;
   for (const Bytes& payload : parts_of(input)) {
@@ -52,7 +53,8 @@ std::vector<Bytes> phasor_seeds() {
 }
 
 Result<> read_phasors(ByteView input) {
-  PointBatch batch = checked_batch();
+  SeriesLimit limit;
+  PointBatch batch = checked_batch(limit);
   Result<> outcome;
   PhasorStream stream(7, "t",
                       {[&](const Datapoint& point) { std::ignore = batch.add(point, 0); },

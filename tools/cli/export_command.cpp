@@ -46,12 +46,18 @@ Result<ResultHeader> exported_columns(const std::string& from, const JobOptions&
   return sink.header;
 }
 
-std::string import_options(const ResultHeader& header) {
+std::string import_options(const ResultHeader& header, std::string_view format) {
   std::vector<std::string> key = header.key;
   const bool has_node = std::ranges::count(header.fields, kNodeColumn, &Field::name) > 0;
   if (has_node) std::ranges::replace(key, std::string(kNodeColumn), std::string("from_node"));
-  return fmt::format("{}--key {} --tz {}", has_node ? "--rename node=from_node " : "", fmt::join(key, ","),
-                     header.zone);
+  std::vector<std::string> types;
+  for (const Field& field : header.fields) {
+    if (field.name == kNodeColumn || field.type == Type::timestamp || field.type == Type::integer) continue;
+    types.push_back(field.name + "=" + (field.type == Type::text ? "text" : lower_case(sql_name(field.type))));
+  }
+  return fmt::format("{}--key {} --tz {}{}{}{}", has_node ? "--rename node=from_node " : "", fmt::join(key, ","),
+                     header.zone, types.empty() ? "" : " --type ", fmt::join(types, ","),
+                     format == "line" ? " --precision ns" : "");
 }
 
 Result<> export_table(const ExportOptions& options) {
@@ -61,8 +67,10 @@ Result<> export_table(const ExportOptions& options) {
   for (const Field& field : header.fields) columns.push_back(quoted_name(field.name));
   JobOptions job = options.job;
   job.request.arguments = {fmt::format("SELECT {} FROM {}", fmt::join(columns, ", "), from)};
+  if (job.format == "csv") job.format = "quoted";
   GRIDFOLD_TRY(run_job(job));
-  if (header.fields[0].name == kTimeColumn) tell("To import it as the same table, say " + import_options(header));
+  if (header.fields[0].name == kTimeColumn)
+    tell("To import it as the same table, say " + import_options(header, job.format));
   return {};
 }
 

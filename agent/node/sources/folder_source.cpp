@@ -11,6 +11,7 @@
 #include "agent/ingest/file_source.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/options.hpp"
+#include "agent/ingest/utf8.hpp"
 #include "agent/node/files.hpp"
 #include "agent/node/sources/source_kind.hpp"
 #include "schema/letter_case.hpp"
@@ -21,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kPatienceWithCutLine = 30;  // Times the usual: a stalled upload seldom stops at a line's end.
+constexpr int kLongWait = 6;              // Times the usual; `status` then names the file.
 constexpr std::string_view kIgnoredEndings = ".tmp .part .partial .filepart .crdownload .swp .hdr .inf";
 
 struct FolderSettings {
@@ -54,15 +56,16 @@ class FolderWatch {
         source_(source),
         ledger_file_(source.host.folder / fmt::format("source-{}.seen", source.settings.name)) {
     std::ifstream ledger(ledger_file_);
-    for (std::string version, name; ledger >> version >> std::quoted(name);)
-      files_[name] = {.version = version, .imported = version};
+    bool cut = false;
+    for (std::string version, name; ledger >> version >> cut >> std::quoted(name);)
+      files_[name] = {.version = version, .imported = version, .imported_in_mid_line = cut};
   }
 
   Result<> run() {
     do {
       GRIDFOLD_TRY(scan());
-      source_.set_fault("");
       if (import_settled()) GRIDFOLD_TRY(save_ledger());
+      source_.set_fault(long_wait());
     } while (source_.sleep_until(std::chrono::steady_clock::now() + settings_.settle / 2));
     return {};
   }
@@ -72,6 +75,7 @@ class FolderWatch {
     std::string version;
     std::string imported;  // The version that was, if any.
     Instant due = kNever;
+    Instant waiting_since = kNever;
     bool in_mid_line = false;
     bool imported_in_mid_line = false;
   };
@@ -93,6 +97,7 @@ class FolderWatch {
       const std::string name = entry->path().filename();
       Watched& file = present[name] = files_[name];
       if (std::exchange(file.version, version_of(*entry)) == file.version) continue;
+      file.waiting_since = std::min(file.waiting_since, std::chrono::steady_clock::now());
       file.in_mid_line = may_end_in_mid_line(*entry);
       file.due = std::chrono::steady_clock::now() + settings_.settle * (file.in_mid_line ? kPatienceWithCutLine : 1);
     }
@@ -101,13 +106,22 @@ class FolderWatch {
     return {};
   }
 
+  // Empty unless a file has waited unusually long.
+  [[nodiscard]] std::string long_wait() const {
+    const Instant long_ago = std::chrono::steady_clock::now() - kLongWait * settings_.settle;
+    const auto late =
+        std::ranges::find_if(files_, [&](const auto& file) { return file.second.waiting_since < long_ago; });
+    return late == files_.end() ? ""
+                                : fmt::format("{} waits, as it keeps changing or ends in mid-line", shown(late->first));
+  }
+
   // Whether any was imported. A file that is at fault waits until it changes; one that met a full disk is tried again.
   bool import_settled() {
     bool any = false;
     for (auto& [name, file] : files_) {
       const fs::path path = folder() / name;
       if (std::chrono::steady_clock::now() < file.due || version_of(path) != file.version) continue;
-      file.due = kNever;
+      file.due = file.waiting_since = kNever;
       const Result<ImportSummary> summary = import_one(path, file);
       if (summary) {
         source_.count_stored(summary->rows_added + summary->rows_replaced, summary->rows_replaced);
@@ -117,7 +131,8 @@ class FolderWatch {
       } else if (source_.is_stopped()) {
         break;
       } else {
-        source_.count_rejects(summary.error().message);
+        const std::string& why = summary.error().message;
+        source_.count_rejects(why.find(" --") == why.npos ? why : why + " (each option is a key of the source)");
         if (summary.error().code == Errc::io || summary.error().code == Errc::limit)
           file.due = std::chrono::steady_clock::now() + kPatienceWithCutLine * settings_.settle;
       }
@@ -141,7 +156,8 @@ class FolderWatch {
   [[nodiscard]] Result<> save_ledger() const {
     std::ostringstream ledger;
     for (const auto& [name, file] : files_) {
-      if (!file.imported.empty()) ledger << file.imported << ' ' << std::quoted(name) << '\n';
+      if (!file.imported.empty())
+        ledger << file.imported << ' ' << file.imported_in_mid_line << ' ' << std::quoted(name) << '\n';
     }
     return replace_file(ledger_file_, ledger.str(), kOwnerOnly);
   }
@@ -171,6 +187,9 @@ ImportRequest read_import_options(const TomlReader& toml, const SourceSettings& 
                         .interval_minutes = static_cast<std::uint32_t>(toml.integer("interval", 1, 1440).value_or(0)),
                         .measurement = text("measurement"),
                         .precision = text("precision"),
+                        .types = toml.texts("type"),
+                        .missing = toml.texts("missing"),
+                        .period = text("period"),
                         .threads = 1};
   if (common.node_in_key) toml.refuse("node_in_key", "is for live readings; here, list node in key");
   if (const Result<ImportOptions> options = check_options(request); !options)

@@ -110,33 +110,39 @@ class InfluxConnection {
 
   InfluxReply answer_write() {
     const std::string precision = api::parameter_of(head_.target, "precision");
-    const std::optional<std::int64_t> unit = precision.empty() ? 1 : stamp_unit_of(precision);
-    if (!unit) return influx_error(400, fmt::format("precision takes s, ms, us or ns, not {}", shown(precision)));
+    const std::optional<std::int64_t> unit = stamp_unit_of(precision);
+    if (!unit && !precision.empty())
+      return influx_error(400, fmt::format("precision takes s, ms, us or ns, not {}", shown(precision)));
     rejects_ = 0;
-    const Result<> read = read_lines(*unit);
+    const Result<> read = read_lines(unit);
     const Result<> stored = intake_.commit();
     source_.set_fault(stored ? "" : stored.error().message);
     if (!stored) return influx_error(503, stored.error().message);
     if (!read) {
       source_.count_rejects(read.error().message);
-      return influx_error(read.error().code == Errc::limit ? 413 : 400, read.error().message);
+      const Errc code = read.error().code;  // A writer sends a body that broke off again only after a 5xx.
+      return influx_error(code == Errc::limit ? 413 : code == Errc::io ? 503 : 400, read.error().message);
     }
     // By these words Telegraf knows that sending the batch again would not help.
     return rejects_ == 0 ? InfluxReply()
                          : influx_error(400, fmt::format("partial write: {} dropped={}", first_reject_, rejects_));
   }
 
-  Result<> read_lines(std::int64_t stamp_unit) {
+  Result<> read_lines(std::optional<std::int64_t> stamp_unit) {
     const ByteSource source = body();
     Input input(source, source_.host.folder);
     input.stop_recording();
     for (std::int64_t next_line = 1; !input.is_at_end();) {
       const std::int64_t line = next_line;
-      GRIDFOLD_ASSIGN(const Result<LineKind> kind, take_datapoint(input, next_line, stamp_unit, point_));
-      if (!kind) source_.count_rejects(kind.error().message);
-      if (!source_.settings.table.empty()) point_.table = source_.settings.table;
-      const Result<> added = kind.and_then(
-          [this](LineKind found) { return found == LineKind::reading ? intake_.add(point_) : Result<>(); });
+      GRIDFOLD_ASSIGN(const Result<LineKind> kind, take_datapoint(input, next_line, stamp_unit.value_or(1), point_));
+      if (kind && *kind != LineKind::reading) continue;
+      Result<> added = !kind ? Failure(kind.error()) : stamp_unit ? Result<>() : check_is_in_nanoseconds(point_);
+      if (!added) {
+        source_.count_rejects(added.error().message);
+      } else {
+        if (!source_.settings.table.empty()) point_.move_to_table(source_.settings.table);
+        added = intake_.add(point_);
+      }
       if (!added && rejects_++ == 0) first_reject_ = fmt::format("line {}: {}", line, added.error().message);
     }
     return {};

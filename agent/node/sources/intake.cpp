@@ -8,8 +8,8 @@ namespace gridfold {
 Intake::Intake(SourceContext& source, Sender sender)
     : source_(source),
       sender_(sender),
-      batch_({source.settings.zone, source.settings.node_in_key}, std::bind_front(&Intake::find_table, this),
-             std::bind_front(&Intake::deliver, this)) {}
+      batch_({source.settings.zone, source.settings.node_in_key, source.settings.tags}, source.series_limit,
+             std::bind_front(&Intake::find_table, this), std::bind_front(&Intake::deliver, this)) {}
 
 Result<> Intake::add(const Datapoint& point) {
   Result<> added = batch_.add(point, point.time ? *point.time : own_stamp());
@@ -59,7 +59,7 @@ void Intake::deliver(const TableSchema& schema, Rows rows) {
 Result<> Intake::take_outcome(bool wait) {
   std::unique_lock lock(receipts_->mutex);
   receipts_->changed.wait(lock, [&] { return !wait || receipts_->awaited == 0; });
-  if (!receipts_->outcome) batch_.forget_tables();
+  if (wait || !receipts_->outcome) batch_.forget_tables();  // One may be dropped before the next reading.
   return std::exchange(receipts_->outcome, {});
 }
 

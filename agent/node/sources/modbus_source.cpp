@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <tuple>
 
@@ -30,7 +31,9 @@ struct ModbusSettings {
 };
 
 // Sources with different maps may share a serial line, and then take turns.
-std::mutex& mutex_of_line(const std::string& device) {
+std::mutex& mutex_of_line(const std::string& path) {
+  std::error_code absent;
+  const std::string device = std::filesystem::canonical(path, absent);  // It may have several names.
   static std::mutex guard;
   static std::map<std::string, std::mutex> lines;
   const std::scoped_lock lock(guard);
@@ -82,7 +85,10 @@ class ModbusPoller {
   Result<> poll(int unit) {
     std::unique_lock<std::mutex> turn;
     if (!settings_.serial.empty()) turn = std::unique_lock(mutex_of_line(settings_.serial));
-    Result<> polled = (link_ ? Result<>() : connect()).and_then([&] { return read_unit(unit); });
+    const bool is_reused = link_ != nullptr;
+    Result<> polled = (is_reused ? Result<>() : connect()).and_then([&] { return read_unit(unit); });
+    // Many devices close a connection that has been idle since the last round.
+    if (!polled && is_reused && was_closed_) polled = connect().and_then([&] { return read_unit(unit); });
     if (!polled || turn) link_.reset();  // A late answer must not be taken for the next one.
     return polled;
   }
@@ -110,10 +116,12 @@ class ModbusPoller {
       if (read_block(block) == block.count) {
         add_registers(block, words_, point_);
         has_values = true;
-      } else if (errno >= EMBXILFUN && errno <= EMBXILVAL) {
-        source_.count_rejects(fmt::format("unit {} refuses to read {}: {}; addresses count from 0", unit,
-                                          block.registers[0].name, modbus_strerror(errno)));
+      } else if (errno >= EMBXILFUN && errno <= EMBXMEMPAR) {
+        source_.count_rejects(fmt::format("unit {} refuses to read {}: {}{}", unit, block.registers[0].name,
+                                          modbus_strerror(errno),
+                                          errno == EMBXILADD ? "; addresses count from 0" : ""));
       } else {
+        was_closed_ = errno == ECONNRESET || errno == EPIPE;
         return fail(Errc::io, "unit {} does not answer: {}", unit, modbus_strerror(errno));
       }
     }
@@ -138,6 +146,7 @@ class ModbusPoller {
   Intake intake_;
   std::vector<Unit> units_;
   Link link_;
+  bool was_closed_ = false;  // The cause of the last failed read.
   Datapoint point_;
   std::array<std::uint16_t, MODBUS_MAX_READ_REGISTERS> words_{};
 };
@@ -152,6 +161,7 @@ MappedRegister read_register(const std::string& name, const TomlReader& toml, bo
   for (const RegisterType& type : kRegisterTypes) types.emplace_back(type.name);
   mapped.type = kRegisterTypes[read_choice(toml, "type", types)];
   mapped.scale = toml.number("scale", -1e12, 1e12).value_or(1);
+  mapped.missing = toml.number("missing", -1e39, 1e39);
   constexpr std::array<std::string_view, 4> kAreas{"holding", "input", "coil", "discrete"};
   int areas = 0;
   for (std::size_t area = 0; area < kAreas.size(); ++area) {

@@ -22,9 +22,11 @@ constexpr int kMqttPollMs = 100;
 constexpr Duration kBrokerPatience = std::chrono::seconds(20);
 constexpr std::size_t kMaxMqttBytes = 1U << 20;
 constexpr std::uint64_t kMaxUnacknowledged = 10'000;  // Each holds a queued acknowledgement of some 100 bytes.
+constexpr Duration kNarrowWindowMemory = std::chrono::minutes(2);
 
 struct MqttSettings {
   HostAndPort broker;
+  std::string share;  // "$share/GROUP/" of a shared subscription, which its messages' topics lack.
   MessageShape shape;
   std::string client_id;
   std::string username;
@@ -51,8 +53,7 @@ class Subscriber {
     while (outcome_ && !source_.is_stopped()) {
       if (!subscribed_ && std::chrono::steady_clock::now() > deadline) return refuse("it does not answer");
       read_what_came();
-      const bool is_due = unacknowledged_ >= settings_.in_flight || std::chrono::steady_clock::now() >= next_commit_;
-      if (held_ > 0 && is_due) GRIDFOLD_TRY(commit());
+      if (held_ > 0 && is_commit_due()) GRIDFOLD_TRY(commit());
       if (held_ == 0 && outcome_) note(mosquitto_loop_write(client_.get(), 1));
       if (outcome_) note(mosquitto_loop_misc(client_.get()));
     }
@@ -74,7 +75,7 @@ class Subscriber {
     mosquitto_threaded_set(client_.get(), true);
     mosquitto_connect_callback_set(client_.get(), [](mosquitto*, void* it, int code) { self(it).on_connect(code); });
     mosquitto_subscribe_callback_set(client_.get(), [](mosquitto*, void* it, int, int count, const int* granted) {
-      self(it).on_subscribe(count == 1 && granted[0] <= 2);
+      self(it).on_subscribe(count == 1 ? granted[0] : -1);
     });
     mosquitto_message_callback_set(
         client_.get(), [](mosquitto*, void* it, const mosquitto_message* message) { self(it).on_message(*message); });
@@ -115,25 +116,43 @@ class Subscriber {
       before = held_;
       note(mosquitto_loop_read(client_.get(), 1));
     }
+    if ((watched.revents & POLLIN) != 0) last_read_ = std::chrono::steady_clock::now();
     if (outcome_ && (watched.revents & POLLHUP) != 0) outcome_ = refuse("the connection was refused or reset");
     if (held_ >= kMaxUnacknowledged) next_commit_ = {};
   }
 
+  // A broker that fell silent long before a commit may allow fewer in flight than the settings say. That many are then
+  // committed at once for a while, or the source would take only so many in each flush_s.
+  bool is_commit_due() {
+    const Instant now = std::chrono::steady_clock::now();
+    if (now >= window_expiry_ || unacknowledged_ > window_) window_ = settings_.in_flight;
+    if (unacknowledged_ >= window_) return true;
+    if (now >= next_commit_ && unacknowledged_ > 0 && now - last_read_ > source_.settings.flush / 2) {
+      window_ = unacknowledged_;
+      window_expiry_ = now + kNarrowWindowMemory;
+    }
+    return now >= next_commit_;
+  }
+
   Result<> commit() {
+    const std::uint64_t sent_only_once = held_ - unacknowledged_;
     held_ = unacknowledged_ = 0;
     next_commit_ = std::chrono::steady_clock::now() + source_.settings.flush;
-    return intake_.commit();
+    Result<> stored = intake_.commit();
+    if (!stored) source_.count_rejects(stored.error().message, sent_only_once);
+    return stored;
   }
 
   void on_connect(int code) {
     if (code != 0) outcome_ = refuse(mosquitto_connack_string(code));
-    if (code == 0) note(mosquitto_subscribe(client_.get(), nullptr, filter_.c_str(), 1));
+    if (code == 0) note(mosquitto_subscribe(client_.get(), nullptr, (settings_.share + filter_).c_str(), 1));
   }
 
-  void on_subscribe(bool granted) {
-    subscribed_ = granted;
+  void on_subscribe(int qos) {
+    subscribed_ = qos >= 0 && qos <= 2;
     mosquitto_log_callback_set(client_.get(), nullptr);  // It would word a line for every message.
-    granted ? source_.set_fault("") : void(outcome_ = refuse("it refuses the subscription to " + filter_));
+    if (!subscribed_) outcome_ = refuse("it refuses the subscription to " + filter_);
+    if (subscribed_) source_.set_fault(qos == 0 ? "the broker grants only QoS 0, so a restart loses messages" : "");
   }
 
   void on_message(const mosquitto_message& message) {
@@ -176,6 +195,9 @@ class Subscriber {
   std::uint64_t held_ = 0;            // Messages since the last commit,
   std::uint64_t unacknowledged_ = 0;  // and those of them that the broker waits for.
   Instant next_commit_{};
+  Instant last_read_{};
+  std::uint64_t window_ = 0;
+  Instant window_expiry_{};
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_{nullptr, mosquitto_destroy};
 };
 
@@ -189,23 +211,26 @@ MessageShape read_shape(const TomlReader& toml, const SourceSettings& common) {
     toml.refuse("topic", "may have + only as a whole level, and # only as the last");
   for (const std::string& member : toml.texts("key")) shape.key.push_back(normal_name(member));
   const std::vector<std::string> precisions{"ns", "us", "ms", "s"};
-  shape.stamp_unit = stamp_unit_of(precisions[read_choice(toml, "precision", precisions)]).value_or(1);
+  if (toml.has("precision")) shape.stamp_unit = stamp_unit_of(precisions[read_choice(toml, "precision", precisions)]);
   return shape;
 }
 
 SourceBody configure_mqtt(const TomlReader& toml, const SourceSettings& common) {
   const auto text = [&toml](std::string_view key) { return toml.text(key).value_or(""); };
-  const MqttSettings settings{
-      .broker = read_address(toml, "broker", "127.0.0.1:1883"),
-      .shape = read_shape(toml, common),
-      .client_id = text("client_id"),
-      .username = text("username"),
-      .password_file = text("password_file"),
-      .tls = toml.flag("tls").value_or(false) || toml.has("ca_file") || toml.has("certificate_file"),
-      .ca_file = text("ca_file"),
-      .certificate_file = text("certificate_file"),
-      .key_file = text("key_file"),
-      .in_flight = static_cast<std::uint64_t>(toml.integer("in_flight", 1, 65'535).value_or(20))};
+  MqttSettings settings{.broker = read_address(toml, "broker", "127.0.0.1:1883"),
+                        .shape = read_shape(toml, common),
+                        .client_id = text("client_id"),
+                        .username = text("username"),
+                        .password_file = text("password_file"),
+                        .tls = toml.flag("tls").value_or(false) || toml.has("ca_file") || toml.has("certificate_file"),
+                        .ca_file = text("ca_file"),
+                        .certificate_file = text("certificate_file"),
+                        .key_file = text("key_file"),
+                        .in_flight = static_cast<std::uint64_t>(toml.integer("in_flight", 1, 65'535).value_or(20))};
+  if (std::string& topic = settings.shape.topic; topic.starts_with("$share/")) {
+    settings.share = topic.substr(0, topic.find('/', topic.find('/') + 1) + 1);
+    topic.erase(0, settings.share.size());
+  }
   if (!settings.password_file.empty() && settings.username.empty()) toml.refuse("password_file", "needs a username");
   if (settings.certificate_file.empty() != settings.key_file.empty())
     toml.refuse("key_file", "and certificate_file go together");

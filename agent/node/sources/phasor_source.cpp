@@ -53,11 +53,11 @@ class PhasorClient {
     return streaming_ || stream_.wants_config() ? Result<>() : command(PhasorCommand::start);
   }
 
-  // Ends early when a configuration has come.
+  // Ends early when a configuration has come, or is wanted.
   Result<> read_for_a_tick() {
     const Instant end = std::chrono::steady_clock::now() + kPhasorTick;
     socket_.wait_while([this, end] { return !source_.is_stopped() && std::chrono::steady_clock::now() < end; });
-    for (const bool wanted = stream_.wants_config(); !wanted || stream_.wants_config();) {
+    for (const bool wanted = stream_.wants_config(); wanted == stream_.wants_config();) {
       const Result<std::size_t> count = socket_.read_some(buffer_);
       if (!count) return count.error().code == Errc::cancelled ? Result<>() : Failure(count.error());
       if (*count == 0 && !settings_.udp) return fail(Errc::io, "the device closed the connection");

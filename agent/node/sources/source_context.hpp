@@ -34,6 +34,7 @@ class SourceContext : public std::enable_shared_from_this<SourceContext> {
 
   const SourceHost& host;
   const SourceSettings settings;
+  SeriesLimit series_limit;
 
   [[nodiscard]] bool is_stopped() const { return stop_.stop_requested(); }
   bool sleep_until(Instant when) const;  // False, and at once, when it is stopped.

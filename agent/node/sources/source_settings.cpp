@@ -26,6 +26,7 @@ SourceSettings read_source(const std::string& name, const TomlReader& toml) {
     zone ? void(source.zone = *zone) : toml.refuse("tz", "is wrong: " + zone.error().message);
   }
   source.node_in_key = toml.flag("node_in_key").value_or(false);
+  for (const std::string& tag : toml.texts("tags")) source.tags.push_back(normal_name(tag));
   source.flush = from_seconds(toml.number("flush_s", 0, kMaxFlushSeconds).value_or(to_seconds(source.flush)));
 
   std::vector<std::string> kinds;

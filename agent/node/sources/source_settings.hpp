@@ -24,6 +24,7 @@ struct SourceSettings {
   std::string table;  // Empty unless set.
   std::optional<Zone> zone;
   bool node_in_key = false;
+  std::vector<std::string> tags;  // Normal names.
   Duration flush = std::chrono::seconds(10);
   SourceBody body;
 

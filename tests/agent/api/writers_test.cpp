@@ -97,7 +97,7 @@ TEST_CASE("DuckDB reads any text back from CSV unchanged") {
 
 TEST_CASE("only the spreadsheet format guards text that would be a formula") {
   const Column column = texts({"=1+1", " @x", "-a", "a;=b", "\t+1"});
-  CHECK(written("csv", column) == "c\n=1+1\n @x\n-a\na;=b\n\t+1\n");
+  CHECK(written("csv", column) == "c\n=1+1\n\" @x\"\n-a\na;=b\n\"\t+1\"\n");
   CHECK(written("spreadsheet", column) == "\xEF\xBB\xBF\"c\"\n\"'=1+1\"\n\"' @x\"\n\"'-a\"\n\"a;=b\"\n\"'\t+1\"\n");
   CHECK(written("spreadsheet", {.type = Type::real, .reals = {-1.5}}).ends_with("\n-1.5\n"));
 }

@@ -42,26 +42,27 @@ TEST_CASE("spellings of numbers") {
   }
 }
 
-TEST_CASE("a short number read as one word is what it is digit by digit") {
+TEST_CASE("the quick reading of a number takes only digits with one mark, and agrees with strtod") {
   std::mt19937 random(1);
-  constexpr std::string_view kBytes = "01234567890123456789..,/: \xB5\xFF";
+  constexpr std::string_view kBytes = "0123456789012345678901234567890123456789...,/: \xB5\xFF";
   int accepted = 0;
   for (int trial = 0; trial < 20'000; ++trial) {
-    std::string text(1 + random() % 8, ' ');
+    std::string text(1 + random() % 15, ' ');
     for (char& byte : text) byte = kBytes[random() % kBytes.size()];
-    const DecimalMark mark = trial % 2 == 0 ? DecimalMark::point : DecimalMark::comma;
+    const bool is_number =
+        text.find_first_not_of("0123456789.") == text.npos && text.find('.') == text.rfind('.') && text != ".";
     double quick = -1;
-    double plain = -1;
-    accepted += parse_short_number(text, mark, quick) ? 1 : 0;
-    if (parse_plain_number(text, mark, plain) != (quick >= 0) || quick != plain) FAIL(text);
+    accepted += parse_plain_number(text, DecimalMark::point, quick) ? 1 : 0;
+    if (quick != (is_number ? std::strtod(text.c_str(), nullptr) : -1)) FAIL(text);
   }
   CHECK(accepted > 5000);
 }
 
 TEST_CASE("spellings of one moment") {
-  for (const char* text : {"2024-01-31 18:30", "2024/1/31T18:30:00.000", "31.01.2024, 18:30", "31/01/24 6:30 pm",
-                           "31-Jan-2024 18:30 UTC", "January 31, 2024 6:30:00PM", "2024-02-01T00:00+05:30",
-                           "2024-01-31 13:30:00 -0500", "2024-01-31 19:30 GMT+01"}) {
+  for (const char* text :
+       {"2024-01-31 18:30", "2024/1/31T18:30:00.000", "31.01.2024, 18:30", "31/01/24 6:30 pm", "31-Jan-2024 18:30 UTC",
+        "January 31, 2024 6:30:00PM", "2024-02-01T00:00+05:30", "2024-01-31 13:30:00 -0500", "2024-01-31 19:30 GMT+01",
+        "31.01.2024 18:30 - 31.01.2024 18:45"}) {
     CHECK_MESSAGE(utc_text(parse_stamp(text, DateOrder::day_first)) == "2024-01-31T18:30:00Z", std::string(text));
   }
   for (const char* text : {"1706725800", "1706725800.0", "1706725800000", "1706725800000000", "1706725800000000000",
@@ -82,6 +83,14 @@ TEST_CASE("spellings of one moment") {
 TEST_CASE("headers become names") {
   CHECK(normal_name("energy(kWh/hh)") == "energy_kwh_hh");
   CHECK(normal_name(" ZÄHLER - Nr. ") == "zähler_nr");
+  const std::pair<const char*, const char*> signs[] = {{"A+", "a_plus"},
+                                                       {"R- total", "r_minus_total"},
+                                                       {"-A", "minus_a"},
+                                                       {"Energy- (kWh)", "energy_minus_kwh"},
+                                                       {"Wind+Solar", "wind_solar"},
+                                                       {"Ein- und Ausgang", "ein_und_ausgang"},
+                                                       {"L1-N", "l1_n"}};
+  for (const auto& sign : signs) CHECK(normal_name(sign.first) == sign.second);
 }
 
 }  // namespace

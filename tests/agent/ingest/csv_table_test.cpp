@@ -64,6 +64,36 @@ TEST_CASE_FIXTURE(Importer, "a later file must fit the table") {
   CHECK(table() == "ts meter:VARCHAR kw volts\n2024-01-01T00:00:00Z|a|1|230\n");
 }
 
+TEST_CASE_FIXTURE(Importer, "a table remembers its files' units, and that their stamps marked ends") {
+  import("ts,e\n2024-01-01 01:00,1 kWh\n", {.stamps = "end", .interval_minutes = 60});
+  store = nullptr;
+  store = must(Store::open(scratch.path(), "n1"));
+  CHECK_CONTAINS(refusal("ts,e\n2024-01-02 01:00,1\n"), "say --stamps end or --stamps start");
+  for (const char* file : {"ts,e\n2024-01-02,1000 Wh\n", "ts,e\nUTC,Wh\n2024-01-02,1000\n"})
+    CHECK_CONTAINS(refusal(file, {.stamps = "start"}), "the file has e in 'wh', but table t has it in 'kwh'");
+  CHECK(import("ts,e\nUTC,[KWH]\n2024-01-02,1\n", {.stamps = "start"}).rows_added == 1);
+}
+
+TEST_CASE_FIXTURE(Importer, "a file with too many series is refused where it passes the limit") {
+  context.most_series = 2;
+  const std::string file = "ts,meter,kw\n2024-01-01,a,1\n2024-01-01,b,1\n2024-01-02,a,1\n";
+  CHECK_CONTAINS(refusal(file + "2024-01-02,c,1\nbad,,\n"), "line 5: there are more than 2 series");
+  CHECK(import(file).rows_added == 3);
+}
+
+TEST_CASE("at its limit, the count of series refuses nearly every new one, and none that it has admitted") {
+  constexpr int kMost = 70'000;
+  SeriesLimit limit(kMost);
+  const auto admitted = [&limit](int end) {
+    int count = 0;
+    for (int series = 0; series < end; ++series) count += limit.admit("t", std::to_string(series)) ? 1 : 0;
+    return count;
+  };
+  CHECK(admitted(kMost) == kMost);
+  CHECK(admitted(kMost + 10'000) < kMost + 1500);
+  CHECK(admitted(kMost) == kMost);
+}
+
 TEST_CASE_FIXTURE(Importer, "a reading is stored once, and a second value is refused unless it replaces") {
   const ImportSummary twice = import("ts,meter,kw\n2024-01-01,a,5\n2024-01-02,a,7\n2024-01-01,a,5.0\n2024-01-02,a,7\n");
   CHECK((twice.rows_read == 4 && twice.rows_added == 2 && twice.rows_repeated == 2));

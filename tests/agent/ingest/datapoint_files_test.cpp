@@ -1,4 +1,7 @@
 // Files of JSON Lines and of line protocol.
+#include <random>
+
+#include "agent/ingest/json_object.hpp"
 #include "tests/agent/ingest/importer.hpp"
 
 namespace gridfold::test {
@@ -14,6 +17,52 @@ TEST_CASE_FIXTURE(Importer, "JSON's types are kept, nested values get flat names
         "2024-01-02T00:00:00Z|007|NULL|NULL||NULL| é |9007199254740993\n");
 }
 
+TEST_CASE("a flat object reads as it does through the library, which a leading tab calls for") {
+  constexpr std::array kValues{"1",
+                               "-2.50",
+                               "0",
+                               "0.5",
+                               "01",
+                               "1.",
+                               ".5",
+                               "+1",
+                               "1.2.3",
+                               "-",
+                               "1e3",
+                               "true",
+                               "null",
+                               "nul",
+                               "\"a b\"",
+                               "\"\"",
+                               "\"\\n\"",
+                               "\"",
+                               "9007199254740993",
+                               "0.30000000000000004",
+                               "[1]",
+                               ""};
+  constexpr std::string_view kDamage = "\"\\,:{} \n";
+  const auto outcome = [](const std::string& json) {
+    Datapoint point;
+    if (!read_json_object(json, point)) return std::string("refused");
+    std::string all;
+    for (const Datum& datum : point.data())
+      all += fmt::format("{} {} {} {} {};", datum.name, sql_name(datum.type), datum.is_null, datum.text, datum.number);
+    return all;
+  };
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string json =
+        fmt::format(R"({{"a":{}, "b" : {} }})", kValues[random() % kValues.size()], kValues[random() % kValues.size()]);
+    if (trial % 2 == 0) json[random() % json.size()] = kDamage[random() % kDamage.size()];
+    REQUIRE_MESSAGE(outcome(json) == outcome("\t" + json), json);
+  }
+}
+
+TEST_CASE_FIXTURE(Importer, "JSON's numbers have decimal points, whatever --decimal says") {
+  import(R"({"ts": 1704067200, "kwh": 1.234})", {.decimal_mark = "comma"});
+  CHECK(table() == "ts kwh\n2024-01-01T00:00:00Z|1.234\n");
+}
+
 TEST_CASE_FIXTURE(Importer, "line protocol's tags are the key, and every escape and type is read") {
   import(R"(# comment
 my\ load,site=a\,b\ c\=d,Bay=1 kw=-1.5e1,n=7i,u=8u,on=T,note="say \"hi\", \\ c:\x
@@ -27,7 +76,7 @@ my\ load,Bay=2 kw=2   -1)"
 }
 
 TEST_CASE_FIXTURE(Importer, "--measurement and --precision choose and scale") {
-  import("a x=1 1704067200\nb y=2 1704067200\n", {.measurement = "b", .precision = "s"});
+  import("# DDL\nCREATE DATABASE x\na x=1 1704067200\nb y=2 1704067200\n", {.measurement = "b", .precision = "s"});
   CHECK(table() == "ts y\n2024-01-01T00:00:00Z|2\n");
 }
 

@@ -10,7 +10,9 @@ namespace gridfold::test {
 namespace {
 
 struct LiveTable : Importer {
+  SeriesLimit limit{3};
   PointBatch batch{{},
+                   limit,
                    [this](const std::string& name) -> Result<std::optional<TableSchema>> {
                      const std::optional<StoredTable> stored = store->table(name);
                      return stored ? std::optional(stored->schema) : std::nullopt;
@@ -57,8 +59,36 @@ TEST_CASE_FIXTURE(LiveTable,
   CHECK_CONTAINS(write("t,meter=7,phase=a kw=9 1"), "the tag phase is not in the key of table t (meter)");
   CHECK_CONTAINS(write("t,meter=" + std::string(256, 'x') + " kw=9 1"), "meter needs one id of up to 255 bytes");
   CHECK_CONTAINS(write("t,meter=7 kw=true 1"), "'true' does not fit column kw");
-  CHECK_CONTAINS(write("t,meter=7 node=1,kw=2,kw=3 2"), "'node' cannot name a column");
+  CHECK_CONTAINS(write("t,meter=7 kw=\"1,234\" 1"), "'1,234' does not fit column kw");
+  CHECK_CONTAINS(write("t,meter=7 volts=\"ERR\" 1"), "'ERR' is no value to make column volts of");
+  CHECK_CONTAINS(write("t,meter=7 ts=1,kw=2,kw=3 2"), "'ts' cannot name a column");
   CHECK(table() == "ts meter:BIGINT kw\n1970-01-01T00:00:00Z|7|1\n1970-01-03T00:00:00Z|7|2\n");
+}
+
+TEST_CASE_FIXTURE(LiveTable, "beyond the limit on series, the known ones go on") {
+  CHECK_CONTAINS(write("t,node=a v=1 0\nt,node=b v=1 0\nt,node=c v=1 0\nt,node=d v=1 0\nt,node=a v=1 1"),
+                 "more than 3 series");
+  CHECK(store->table("t")->rows == 4);
+  CHECK(table().starts_with("ts node_tag:VARCHAR v\n"));
+}
+
+TEST_CASE_FIXTURE(LiveTable, "the topic's field names the columns of an object too") {
+  const MessageShape shape{.topic = "{meter}/{field}", .table = "t"};
+  CHECK(receive(shape, "a/kw", R"({"ts": 1704067200, "value": 5, "max": null})").empty());
+  CHECK(receive(shape, "a/volts", R"({"ts": 1704067200, "value": 230, "max": 240})").empty());
+  CHECK(table() == "ts meter:VARCHAR kw volts volts_max\n2024-01-01T00:00:00Z|a|5|230|240\n");
+}
+
+TEST_CASE("a backlog of messages passes through the hour that repeats in its order") {
+  for (const char* now : {"2024-10-27T01:59:30", "2024-10-28T00:00:00"}) {
+    MessageReader reader({.topic = "{meter}", .table = "t", .zone = must(Zone::named("Europe/Berlin"))});
+    std::string placed;
+    for (const char* clock : {"02:30", "02:59", "02:00", "02:30"}) {
+      must(reader.read("a", fmt::format(R"({{"ts": "2024-10-27T{}", "v": 1}})", clock), parse_iso_stamp(now)->local,
+                       [&](const Datapoint& point) { placed += timestamp_text(point.time.value()).substr(11, 6); }));
+    }
+    CHECK(placed == "00:30:00:59:01:00:01:30:");
+  }
 }
 
 TEST_CASE_FIXTURE(LiveTable, "no batch outgrows a delivery, however columns and text arrive") {

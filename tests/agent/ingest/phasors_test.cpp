@@ -79,6 +79,14 @@ TEST_CASE("garbage and damage cost only the frames that they touch, however the 
   CHECK(heard.rejects > 0);
 }
 
+TEST_CASE("a damaged size holds up no later frame") {
+  std::string damaged = integer_frame(1);
+  damaged[2] = '\x40';
+  Heard heard;
+  heard.stream.feed(config_frame(0) + damaged + integer_frame(2));
+  CHECK((heard.times.size() == 1 && heard.rejects == 1));
+}
+
 TEST_CASE("the standard's example has the values that its annex gives") {
   const std::optional<std::filesystem::path> folder = shared_data("c37118");
   if (!folder) return;

@@ -37,6 +37,22 @@ TEST_CASE_FIXTURE(Importer, "each meter passes through that hour by itself") {
         "2024-10-27T01:00:00Z|a|1\n2024-10-27T01:00:00Z|b|2\n");
 }
 
+TEST_CASE_FIXTURE(Importer, "a file runs backwards even if its first megabyte has one time") {
+  std::string file = "ts,meter,kw\n";
+  for (int meter = 0; meter < 3000; ++meter) file += fmt::format("2024-10-27 03:00,{:m>200},3\n", meter);
+  import(file + "2024-10-27 02:00,a,2\n2024-10-27 02:00,a,1\n", kBerlin);
+  CHECK(table().starts_with("ts meter:VARCHAR kw\n2024-10-27T00:00:00Z|a|1\n2024-10-27T01:00:00Z|a|2\n"));
+}
+
+TEST_CASE_FIXTURE(Importer, "hours from 0 are the clock's, and periods count the time since midnight") {
+  import("date,hour,kw\n2024-03-31,0,1\n2024-03-31,3,2\n", kBerlin);
+  const ImportRequest periods{.interval_minutes = 30, .period = "sp"};
+  import("date,sp,kw\n2024-10-27,1,3\n2024-10-27,50,4\n", periods);
+  CHECK(table() ==
+        "ts kw\n2024-03-30T23:00:00Z|1\n2024-03-31T01:00:00Z|2\n2024-10-26T22:00:00Z|3\n2024-10-27T22:30:00Z|4\n");
+  CHECK_CONTAINS(refusal("date,sp,kw\n2024-03-31,47,1\n", periods), "is not one of that day's intervals");
+}
+
 TEST_CASE_FIXTURE(Importer, "what the clocks leave in doubt is refused") {
   CHECK_CONTAINS(refusal(autumn({"02:45,a,1", "02:15,a,2", "02:30,a,3", "02:00,a,4", "03:00,a,5"}), kBerlin),
                  "line 5: '2024-10-27 02:00' came twice in Europe/Berlin");

@@ -53,13 +53,18 @@ bool eventually(const std::function<bool()>& holds) {
 Gateway::Gateway() : port(BoundSocket(SOCK_STREAM).port) { std::filesystem::create_directory(scratch.path() / "node"); }
 
 void Gateway::configure(std::string_view source) const {
-  scratch.write("node/gridfold.toml", fmt::format("name = \"n1\"\n[source.s]\n{}\n", source));
+  const std::filesystem::path file = scratch.path() / "node/gridfold.toml";
+  const std::string before = std::filesystem::exists(file) ? read_file(file) : "name = 'n1'\n";
+  scratch.write("node/gridfold.toml",
+                fmt::format("{}[source.s]\n{}\n", before.substr(0, before.find("[source.s]")), source));
 }
 
 void Gateway::start() {
   agent.reset();
   const std::filesystem::path log = scratch.write("agent.log", "");
-  agent.emplace(GRIDFOLD_BINARY, std::vector<std::string>{"agent", "--data", scratch.path() / "node"}, log);
+  std::vector<std::string> words = environment;
+  words.insert(words.end(), {GRIDFOLD_BINARY, "agent", "--data", scratch.path() / "node"});
+  agent.emplace("/usr/bin/env", std::move(words), log);
   const bool ready = eventually([&] { return read_file(log).find("is ready") != std::string::npos; });
   REQUIRE_MESSAGE(ready, read_file(log));
 }
@@ -101,6 +106,18 @@ void Gateway::await_fault(std::string_view words) const {
   await_state([words](const SourceState& source) {
     return words.empty() ? source.fault.empty() : source.fault.find(words) != std::string::npos;
   });
+}
+
+void InfluxGateway::listen(std::string_view more) {
+  configure(fmt::format("kind = 'influx'\nlisten = '{}'\n{}", address, more));
+  start();
+  REQUIRE(eventually([this] { return run(fmt::format("curl -sf http://{}/ping", address)).status == 0; }));
+}
+
+std::string InfluxGateway::post(std::string_view lines, std::string_view target, std::string_view options) const {
+  return run(fmt::format("{} | curl -s -w '%{{http_code}}' --data-binary @- {} 'http://{}{}'", lines, options, address,
+                         target))
+      .out;
 }
 
 }  // namespace gridfold::test

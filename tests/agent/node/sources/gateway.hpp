@@ -20,6 +20,7 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
+  [[nodiscard]] pid_t id() const { return id_; }
   int stop();  // By SIGTERM. Gives the status of wait(2).
 
  private:
@@ -56,7 +57,15 @@ struct Gateway {
   const std::string host = own_loopback();
   const std::string port;  // Free.
   const std::string address = host + ":" + port;
+  std::vector<std::string> environment;  // NAME=VALUE, for the agent.
   std::optional<Program> agent;
+};
+
+struct InfluxGateway : Gateway {
+  void listen(std::string_view more = "");  // Starts the agent, with more keys for its source.
+
+  // The answer's body and then its status. `lines` is a command.
+  [[nodiscard]] std::string post(std::string_view lines, std::string_view target, std::string_view options = "") const;
 };
 
 }  // namespace gridfold::test

@@ -4,21 +4,6 @@
 namespace gridfold::test {
 namespace {
 
-struct InfluxGateway : Gateway {
-  void listen(std::string_view more = "") {
-    configure(fmt::format("kind = 'influx'\nlisten = '{}'\n{}", address, more));
-    start();
-    REQUIRE(eventually([this] { return run(fmt::format("curl -sf http://{}/ping", address)).status == 0; }));
-  }
-
-  // The answer's body and then its status. `lines` is a command.
-  [[nodiscard]] std::string post(std::string_view lines, std::string_view target, std::string_view options = "") const {
-    return run(fmt::format("{} | curl -s -w '%{{http_code}}' --data-binary @- {} 'http://{}{}'", lines, options,
-                           address, target))
-        .out;
-  }
-};
-
 TEST_CASE_FIXTURE(InfluxGateway, "acknowledged rows survive a kill, count once, and a bad value costs only itself") {
   if (!find_program("curl")) return;
   listen();
@@ -67,6 +52,16 @@ TEST_CASE_FIXTURE(InfluxGateway, "what is too large, damaged or from a web page 
   CHECK_CONTAINS(post("echo plain v=1", "/write", packed), "the gzip data is damaged");
   CHECK(post("echo t v=1", "/write", "-H 'Origin: http://example.com'").ends_with("401"));
   CHECK(post("echo t v=1", "/write") == "204");
+}
+
+TEST_CASE_FIXTURE(InfluxGateway,
+                  "different quantities stay apart, declared tags may come late, and seconds are not 1970") {
+  if (!find_program("curl")) return;
+  listen("table = 'one'\ntags = ['meter', 'phase']");
+  CHECK(post(R"(printf 'volts,meter=a value=230 1\namps,meter=a value=5,A+=10,A-=3 1')", "/write") == "204");
+  CHECK(post("echo volts,meter=a,phase=b value=231 1", "/write") == "204");
+  CHECK_CONTAINS(post("echo volts,meter=a value=1 1706725800", "/write"), "is in 1970; name the precision");
+  CHECK(ask("SELECT phase, volts, amps, a_plus, a_minus FROM one ORDER BY phase") == "\"\",230,5,10,3\nb,231,,,\n");
 }
 
 TEST_CASE_FIXTURE(Gateway, "a source's wrong settings are refused with their line and cure") {

@@ -1,4 +1,7 @@
 // Modbus TCP and RTU, from a pymodbus device.
+#include <sys/socket.h>
+
+#include <array>
 #include <cstdio>
 
 #include "tests/agent/node/sources/gateway.hpp"
@@ -19,6 +22,7 @@ kw = { holding = 0, type = 'i16', scale = 0.1 }
 wh = { holding = 1, type = 'u32' }
 swapped = { holding = 3, type = 'u32', word_order = 'low_first' }
 own = { holding = 5, type = 'i64' }
+unset = { holding = 3, missing = 1 }
 closed = { coil = 1 }
 absent = { holding = 900 }
 )";
@@ -51,7 +55,26 @@ TEST_CASE_FIXTURE(Gateway, "a device on TCP is read in every type, and again aft
     await_state([before](const SourceState& source) { return source.readings > before && source.fault.empty(); });
   }
   CHECK(ask(kValues) == kUnitOne);
+  CHECK(ask("SELECT count(unset) FROM s") == "0\n");
   CHECK_CONTAINS(state().last_reject, "unit 1 refuses to read absent: Illegal data address");
+}
+
+TEST_CASE_FIXTURE(Gateway, "a device that closes each connection after its answer loses no round") {
+  const BoundSocket listener(SOCK_STREAM);
+  REQUIRE(::listen(listener.descriptor.get(), 1) == 0);
+  configure(
+      fmt::format("kind = 'modbus'\naddress = '{}:{}'\nevery_s = 0.05\ntimeout_s = 30\nregisters.v = {{ input = 0 }}",
+                  host, listener.port));
+  start();
+  for (int round = 0; round < 4; ++round) {
+    const Descriptor link(::accept(listener.descriptor.get(), nullptr, nullptr));
+    std::array<std::uint8_t, 12> asked{};
+    REQUIRE(::recv(link.get(), asked.data(), asked.size(), MSG_WAITALL) == std::ssize(asked));
+    const std::array<std::uint8_t, 11> answer{asked[0], asked[1], 0, 0, 0, 5, 1, 4, 2, 0, 7};
+    REQUIRE(::send(link.get(), answer.data(), answer.size(), 0) == std::ssize(answer));
+  }
+  await_answer("SELECT max(v) FROM s", "7\n");
+  CHECK(read_file(scratch.path() / "agent.log").find("reset") == std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Gateway, "on a serial line, a dead unit is named and the others are read") {

@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(MqttGateway,
   start_broker();
   await_broker("Sending SUBACK");
   for (const char* message : {"1.5 -r", "2", "ERR", "3.5"}) output_of(publish() + " -t site/m1/kw -m " + message);
-  output_of(publish() + R"( -t site/m2/all -m '{"ts": "2024-01-01T00:00Z", "kw": 10}')");
+  output_of(publish() + R"( -t site/m2/kw -m '{"ts": "2024-01-01T00:00Z", "value": 10}')");
   output_of(publish() + " -t site/m3/all -m 'any kw=20 1704067200000000000'");
   const char* const by_meter = "SELECT meter, count(*), sum(kw) FROM r GROUP BY meter ORDER BY meter";
   await_answer(by_meter, "m1,3,7\nm2,1,10\nm3,1,20\n");
@@ -89,6 +89,17 @@ TEST_CASE_FIXTURE(MqttGateway, "killing the agent or restarting the broker in mi
   start_broker();
   publish_numbered(1901, 2000);
   await_answer("SELECT count(*), sum(kw) FROM s", "2000,2001000\n");
+}
+
+TEST_CASE_FIXTURE(MqttGateway,
+                  "a shared subscription works, behind a broker that allows fewer in flight than was set") {
+  if (!has_broker()) return;
+  start_broker("allow_anonymous true\nmax_inflight_messages 2");
+  configure(fmt::format("kind = 'mqtt'\nbroker = '{}'\ntopic = '$share/g/site/{{meter}}/+'\nflush_s = 0.5", address));
+  start();
+  await_broker("Sending SUBACK");
+  publish_numbered(1, 400);  // Two for each flush would outlast the wait.
+  await_answer("SELECT meter, count(*) FROM s GROUP BY meter", "m1,400\n");
 }
 
 TEST_CASE_FIXTURE(MqttGateway, "TLS checks the broker, and the broker checks the password") {
