@@ -14,7 +14,7 @@ foreach(suite IN LISTS suites)
   add_subdirectory(${folder})
 endforeach()
 
-foreach(test cluster_test storage_test)
+foreach(test cluster_test sources_test storage_test)
   add_dependencies(${test} shifted_clock)
   target_compile_definitions(${test} PRIVATE SHIFTED_CLOCK="$<TARGET_FILE:shifted_clock>")
 endforeach()
