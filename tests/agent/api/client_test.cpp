@@ -52,6 +52,8 @@ TEST_CASE("a job's request, rows and report cross unchanged") {
                            1ULL << 40,
                            3,
                            9,
+                           4,
+                           400,
                            1,
                            2,
                            0.75,
@@ -59,8 +61,9 @@ TEST_CASE("a job's request, rows and report cross unchanged") {
                            77,
                            {{"n1", 4, 5, 1}},
                            {{.name = "n2", .since = "2024-05-01T08:00:00Z"}}};
-  const Answer answer = ask(
-      *served.client, {"wordcount", {"bücher", "a\"\n"}, "Asia/Tokyo", "local", "direct", true, true, true, 2500ms, 90s, 3});
+  const Answer answer =
+      ask(*served.client,
+          {"wordcount", {"bücher", "a\"\n"}, "Asia/Tokyo", "local", "direct", true, true, true, 2500ms, 90s, 3});
 
   CHECK(answer.csv == kSampleCsv);
   const JobReport report = must(answer.outcome);
@@ -174,17 +177,18 @@ TEST_CASE("an import's options and bytes cross unchanged") {
                            "csv",     "latin1",
                            {"x"},     "end",
                            30,        "m",
-                           "ms", {"a=text"}, {"ERR"}, "sp", true,
-                           2};
+                           "ms",      {"a=text"},
+                           {"ERR"},   "sp",
+                           true,      2};
 
   const ImportSummary summary = must(served.client->import(sent, source_of(file)));
   CHECK(api::to_json(summary) == api::to_json(ImportSummary{file.size(), 2, 3, 4, {"a note"}}));
   must(served.client->import(sent, source_of("")));
   CHECK(served.service.imported == std::vector<std::string>{file, ""});
   const auto members = [](const ImportRequest& r) {
-    return std::tie(r.types, r.missing, r.period, r.table, r.file_name, r.text, r.zone, r.key, r.tags, r.renames, r.date_order, r.decimal_mark,
-                    r.on_conflict, r.format, r.encoding, r.skipped, r.stamps, r.interval_minutes, r.measurement,
-                    r.precision, r.dry_run, r.threads);
+    return std::tie(r.types, r.missing, r.period, r.table, r.file_name, r.text, r.zone, r.key, r.tags, r.renames,
+                    r.date_order, r.decimal_mark, r.on_conflict, r.format, r.encoding, r.skipped, r.stamps,
+                    r.interval_minutes, r.measurement, r.precision, r.dry_run, r.threads);
   };
   CHECK((members(served.service.last_import) == members(sent)));
 }
