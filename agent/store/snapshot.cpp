@@ -143,7 +143,8 @@ class PinnedSplits final : public Snapshot {
     for (const Field& column : columns_) {
       size.bytes += refs_.emplace_back(manifest.blob(column.name)).bytes;
       // A taker declines an input that is larger than its task's size.
-      if (column.name == kNodeColumn) size.bytes += encode_constant(vault_.node_name(), size.rows).size();
+      if (column.name == kNodeColumn)
+        size.bytes += static_cast<std::uint32_t>(encode_constant(vault_.node_name(), size.rows).size());
     }
     for (const std::string& column : ranked_) bounds_.push_back(manifest.bounds(column));
     runs_.push_back(manifest.runs());
