@@ -131,7 +131,7 @@ class FlatJsonReader {
 
   std::optional<std::string_view> take_string() {
     const std::string_view text = take_while([](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
-    return at_ < end_ && *at_++ == '"' ? std::optional(text) : std::nullopt;
+    return skip('"') ? std::optional(text) : std::nullopt;
   }
 
   bool take_value(std::string_view name) {

@@ -32,7 +32,10 @@ now() { echo "${EPOCHREALTIME/./}"; }
 rate_since() { printf '%-44s %9d %s a second\n' "$1" $(($2 * 1000000 / ($(now) - $4))) "$3"; }
 
 await() {
-  for _ in {1..6000}; do "$@" && return || sleep 0.01; done
+  for _ in {1..6000}; do
+    "$@" && return
+    sleep 0.01
+  done
   die "waited in vain for: $*"
 }
 
@@ -140,6 +143,7 @@ time_subscribers() {
   printf '%s\n' "listener $port $host" 'allow_anonymous true' 'log_type subscribe' 'max_queued_messages 0' \
     "max_inflight_messages $1" 'set_tcp_nodelay true' >broker.conf
   taskset -c "$other_core" mosquitto -c broker.conf 2>broker.log &
+  # shellcheck disable=SC2034 # `stop` reads it by its name.
   broker=$!
   await mosquitto_sub "${client[@]}" -c -i idle -E 2>/dev/null
   start_agent "$source\nin_flight = $1"
