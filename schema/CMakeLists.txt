@@ -22,7 +22,10 @@ set(definitions
 
   # Jobs
   census
+  clustering
   empty
+  examples
+  harmonics
   jobs
   programs
   trial

@@ -15,6 +15,8 @@ std::uint64_t hash_cell(const Column& column, std::size_t row, std::uint64_t see
   return XXH3_64bits_withSeed(&column.integers[row], sizeof(std::int64_t), seed);
 }
 
+}  // namespace
+
 std::vector<std::uint64_t> hash_keys(const Batch& batch, std::size_t key_columns) {
   std::vector<std::uint64_t> hashes(batch.rows());
   for (const Column& column : std::span(batch.columns).first(key_columns)) {
@@ -22,8 +24,6 @@ std::vector<std::uint64_t> hash_keys(const Batch& batch, std::size_t key_columns
   }
   return hashes;
 }
-
-}  // namespace
 
 Result<KeySample> sample_keys(std::span<const Bytes> pieces, const PartialShape& shape) {
   KeySample sample;

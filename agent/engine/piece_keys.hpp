@@ -9,6 +9,9 @@
 
 namespace gridfold::engine {
 
+// Of each row's first `key_columns`.
+[[nodiscard]] std::vector<std::uint64_t> hash_keys(const Batch& batch, std::size_t key_columns);
+
 // Empty where the shape has no key.
 [[nodiscard]] Result<KeySample> sample_keys(std::span<const Bytes> pieces, const PartialShape& shape);
 

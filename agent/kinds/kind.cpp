@@ -7,7 +7,8 @@ namespace gridfold {
 
 std::span<const JobKind* const> all_kinds() {
   static const std::vector<const JobKind*> kinds{
-      &kSqlKind, &kWordCountKind, &kStreamKind, &kNativeKind, &kEmptyKind,
+      &kSqlKind,    &kWordCountKind, &kKMeansKind, &kPamKind,   &kClaraKind, &kHarmonicsKind, &kConjugateGradientKind,
+      &kFactorKind, &kStreamKind,    &kNativeKind, &kEmptyKind,
   };
   return kinds;
 }

@@ -13,6 +13,7 @@
 #include "agent/columns/table.hpp"
 #include "agent/engine/fold.hpp"
 #include "agent/kinds/options.hpp"
+#include "agent/kinds/rounds.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -50,6 +51,9 @@ struct Planned {
   // Jobs of the same kind, whose rows the fold takes in, in this order, before it finishes.
   std::vector<Planned> inputs;
 
+  // In place of a plan, for a job of several rounds.
+  RoundScript rounds;
+
   // In place of a plan, an answer about the tables. The owner then asks the fleet for its tables and plans once more.
   std::optional<Listing> listing;
 };
@@ -65,6 +69,8 @@ struct JobKind {
 
   // For a kind that reads no table: how many tasks each node has of a stage that `load` gave. Each maps one bare split.
   std::uint32_t (*tasks_without_input)(const Stage& stage) = nullptr;
+
+  Prepare prepare = nullptr;  // For a kind of several rounds.
 
   std::string_view summary;  // One line, for `gridfold run --help`.
   std::span<const KindOption> options;
@@ -88,8 +94,14 @@ struct JobKind {
 [[nodiscard]] Result<const TableSchema*> find_table(const PlanRequest& request, std::string_view name);
 
 // The kinds, one a file.
+extern const JobKind kClaraKind;
+extern const JobKind kConjugateGradientKind;
 extern const JobKind kEmptyKind;
+extern const JobKind kFactorKind;
+extern const JobKind kHarmonicsKind;
+extern const JobKind kKMeansKind;
 extern const JobKind kNativeKind;
+extern const JobKind kPamKind;
 extern const JobKind kSqlKind;
 extern const JobKind kStreamKind;
 extern const JobKind kWordCountKind;

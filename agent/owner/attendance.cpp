@@ -129,17 +129,19 @@ JobReport Attendance::report() const {
     report.retries += member.setbacks;
     report.tasks += member.share.tasks_held;
     borrowed += member.share.tasks_borrowed;
-    if (member.standing == Standing::helping) continue;
+    if (member.standing == Standing::helping && member.share.tasks_run == 0) continue;
     if (member.standing == Standing::missing) {
       report.missing.push_back(
           {.id = node, .name = name_of(node), .heard = member.absence->heard, .how = member.absence->how});
       continue;
     }
-    report.versions[node] = member.holdings.version;
-    if (!member.holdings.census.empty()) report.censuses[node] = member.holdings.census;
     report.nodes.push_back(member.share);
     report.nodes.back().name = name_of(node);
     report.nodes.back().id = node;
+    if (member.standing == Standing::helping) continue;
+    report.versions[node] = member.holdings.version;
+    if (!member.holdings.census.empty()) report.censuses[node] = member.holdings.census;
+    if (member.holdings.contents != 0) report.contents[node] = member.holdings.contents;
   }
   if (report.tasks > 0) report.locality = 1 - static_cast<double>(borrowed) / static_cast<double>(report.tasks);
   return report;

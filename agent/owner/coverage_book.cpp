@@ -87,6 +87,7 @@ bool CoverageBook::book(const wire::CoverageT& coverage, std::vector<Entry>& ent
     return false;
   runner.tasks = coverage.tasks_held;
   runner.holdings.version = {coverage.lineage, coverage.readings};
+  runner.holdings.contents = coverage.contents;
   if (!coverage.census.empty()) runner.holdings.census = coverage.census;
   for (const wire::TaskSpan& span : coverage.spans) {
     const NodeId holder{span.holder()};

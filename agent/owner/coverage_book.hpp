@@ -22,6 +22,7 @@ namespace gridfold {
 struct Holdings {
   TableVersion version;
   Bytes census;
+  std::uint64_t contents = 0;
 };
 
 class CoverageBook {

@@ -41,15 +41,17 @@ struct JobReport {
   std::uint64_t tasks = 0;
   std::uint64_t cached_tasks = 0;  // Those of `tasks` that a cache of partials answered.
   std::uint64_t cached_rows = 0;   // Their rows, which are not in `rows_scanned`.
+  std::uint64_t rounds = 1;
   std::uint64_t retries = 0;
   std::uint64_t backups = 0;
-  double locality = 1;               // The share of tasks that ran where their input was.
-  std::uint64_t moved_bytes = 0;     // Input moved between nodes, that of losing attempts included.
-  std::uint64_t network_bytes = 0;   // All that the job sent between nodes.
-  std::vector<NodeShare> nodes;      // Those that answered.
-  std::vector<MissingNode> missing;  // Empty unless the request allowed a partial answer.
-  std::map<NodeId, Bytes> censuses;  // Where the brief asked for them. Not shown to users.
-  TableVersions versions;            // What each of `nodes` held. Not shown to users.
+  double locality = 1;                       // The share of tasks that ran where their input was.
+  std::uint64_t moved_bytes = 0;             // Input moved between nodes, that of losing attempts included.
+  std::uint64_t network_bytes = 0;           // All that the job sent between nodes.
+  std::vector<NodeShare> nodes;              // Those that answered.
+  std::vector<MissingNode> missing;          // Empty unless the request allowed a partial answer.
+  std::map<NodeId, Bytes> censuses;          // Where the brief asked for them. Not shown to users.
+  std::map<NodeId, std::uint64_t> contents;  // Of the nodes that have input in a round. Not shown to users.
+  TableVersions versions;                    // What each of `nodes` held. Not shown to users.
 
   std::map<std::string, std::int64_t> counters;  // Of a user's programs, by "GROUP,NAME".
 };

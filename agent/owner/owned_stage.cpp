@@ -22,9 +22,11 @@ void OwnedStage::start_run(RunScope scope, Instant now) {
 
 void OwnedStage::start_full_run(Instant now) {
   const Attendance& attendance = context_.attendance;
-  start_run(
-      {.only = context_.order.only, .excluded = attendance.left_out(), .plain = attendance.has_started_over_often()},
-      now);
+  start_run({.only = context_.order.only,
+             .excluded = attendance.left_out(),
+             .helped = context_.order.helped,
+             .plain = attendance.has_started_over_often()},
+            now);
 }
 
 void OwnedStage::offer_to(const NamedNode& coordinator, Instant now) {
@@ -69,7 +71,8 @@ void OwnedStage::advance(Instant now) {
   }
   if (next_call() <= now) {
     Attendance::Call call = attendance.call();
-    start_run({.only = std::move(call.nodes), .helped = context_.order.only.empty(), .plain = call.plain}, now);
+    const bool helped = context_.order.only.empty() || context_.order.helped;
+    start_run({.only = std::move(call.nodes), .helped = helped, .plain = call.plain}, now);
   }
   if (!runs_.empty() || attendance.next_call() != kNever) return;
   JobReport report = attendance.report();

@@ -19,6 +19,9 @@ class Owner {
   void submit(const StageOrder& order, Instant now);
   void cancel(StageId id);
 
+  // Tells a node that no further round of the job will come.
+  void end_job(StageId job, NodeId node) { output_.messages.push_back({node, {job, wire::CloseT{}}}); }
+
   // The stage that has this run open, if any has.
   [[nodiscard]] std::optional<StageId> stage_of(StageId run) const;
 

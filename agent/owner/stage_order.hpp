@@ -22,6 +22,7 @@ struct StageOrder {
   bool local = false;
   Duration wait{};                   // For so long, a node that does not answer is asked again.
   std::set<NodeId> only;             // The members to ask; empty for all.
+  bool helped = false;               // The others may borrow their tasks.
   std::vector<MissingNode> missing;  // Given up by an earlier stage of a partial job, and not asked.
 
   // Output that may yet prove useless is held back, up to this much in a run. More is merged as it comes, and its loss

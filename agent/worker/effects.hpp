@@ -19,9 +19,18 @@ enum class RunId : std::uint64_t {};
 enum class Wave : std::uint64_t {};
 inline constexpr Wave kOwnOutput{0};
 
+// Names a borrowed task's input in all rounds of a job.
+struct MovedTask {
+  NodeId holder{};
+  std::uint64_t contents = 0;  // The holder's; 0 where the stage is no round.
+  std::uint32_t task = 0;
+
+  auto operator<=>(const MovedTask&) const = default;  // NOLINT(modernize-use-nullptr): clang 14 misreads it.
+};
+
 namespace effect {
 
-// Load the plan and pin a snapshot. Answer: Pinned, or Broke.
+// Load the plan and pin a snapshot, which the rounds of a job share until Forget. Answer: Pinned, or Broke.
 struct Pin {
   wire::BriefT brief;
 };
@@ -38,6 +47,7 @@ struct RunBorrowed {
   RunId run;
   std::vector<wire::InputSplitT> splits;
   std::optional<NodeId> copy_of;  // Where `splits` only name those of this node's copy of the holder's table.
+  MovedTask moved;                // In a round, `splits` are kept under this name, and `copy_of` means that they were.
 };
 
 // Add an output that was held apart to the combined output, or throw it away.
@@ -86,12 +96,17 @@ struct Send {
 // Let go of everything of the stage. Only Ran is still answered, since it frees a slot.
 struct Release {};
 
+// Let go of what the rounds of a job have shared. The job's id stands for the stage's.
+struct Forget {
+  NodeId owner;
+};
+
 }  // namespace effect
 
 struct WorkerEffect {
   StageId stage;
   std::variant<effect::Pin, effect::RunOwn, effect::RunBorrowed, effect::Settle, effect::Cancel, effect::Ship,
-               effect::Unship, effect::Merge, effect::Drain, effect::Send, effect::Release>
+               effect::Unship, effect::Merge, effect::Drain, effect::Send, effect::Release, effect::Forget>
       what;
 };
 
@@ -108,6 +123,7 @@ struct Pinned {
   TableVersion version;
   Bytes census;  // For the owner, unread.
   Mobility mobility;
+  std::uint64_t contents = 0;  // As in Coverage.
 };
 
 struct Ran {

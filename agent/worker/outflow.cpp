@@ -35,6 +35,7 @@ void Outflow::flush_if_due(TaskLedger& ledger, bool more_to_come) {
   leaving_.tasks_held = ledger.size();
   leaving_.lineage = version_.lineage;
   leaving_.readings = version_.readings;
+  leaving_.contents = contents_;
   leaving_.retries = ledger.take_retries();
   ++held_.number;
   port_.emit(effect::Drain{.sample_above = crowded_ || in_doubt_ ? UINT64_MAX : direct_bytes_});

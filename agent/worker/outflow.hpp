@@ -17,8 +17,9 @@ class Outflow {
   void set_direct_bytes(std::uint64_t bytes) { direct_bytes_ = bytes; }
 
   // The census leaves with the first partial only.
-  void set_table(TableVersion version, Bytes census) {
+  void set_table(TableVersion version, std::uint64_t contents, Bytes census) {
     version_ = version;
+    contents_ = contents;
     unflushed_.census = std::move(census);
   }
 
@@ -59,6 +60,7 @@ class Outflow {
   bool capped_;
   std::uint64_t direct_bytes_ = UINT64_MAX;
   TableVersion version_;
+  std::uint64_t contents_ = 0;
   wire::CoverageT unflushed_;
   wire::CoverageT leaving_;
   wire::HeldPartialT held_;  // The latest partial, whether or not it was held.

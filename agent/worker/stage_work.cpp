@@ -20,18 +20,19 @@ constexpr std::uint32_t kMaxOwnerLosses = 3;
 
 }  // namespace
 
-StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::uint32_t slots, Instant now,
-                     WorkerOutput& output)
+StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::shared_ptr<WarmJob> job,
+                     std::uint32_t slots, Instant now, WorkerOutput& output)
     : self_(self),
       owner_(NodeId{brief.owner}),
       kind_(brief.kind),
+      job_(std::move(job)),
       slots_(brief.threads == 0 ? slots : std::min(slots, brief.threads)),
       port_{id, output},
       outflow_(self, owner_, port_, brief.max_network != kNoTrafficCap),
       alive_interval_(
           std::max<Duration>(kMinAliveGap, std::chrono::milliseconds(brief.timeout_ms) / kAlivesPerTimeout)),
       alive_at_(now + alive_interval_),
-      quiet_until_(now + kQuietStart) {
+      quiet_until_(job_ && job_->has_loans ? now : now + kQuietStart) {
   port_.emit(effect::Pin{brief});
 }
 
@@ -85,8 +86,11 @@ void StageWork::on(NodeId from, const wire::CloseT& /*close*/, Instant /*now*/) 
 }
 
 void StageWork::on(const event::Pinned& pinned, Instant now) {
-  ledger_.emplace(self_, pinned.snapshot, helper_ ? std::span<const TaskSize>() : pinned.tasks, pinned.mobility);
-  outflow_.set_table(pinned.version, helper_ ? Bytes() : pinned.census);
+  Mobility mobility = pinned.mobility;
+  if (!helper_) mobility.job = job_;
+  ledger_.emplace(self_, pinned.snapshot, helper_ ? std::span<const TaskSize>() : pinned.tasks, std::move(mobility));
+  contents_ = pinned.contents;
+  outflow_.set_table(pinned.version, contents_, helper_ ? Bytes() : pinned.census);
   report_by(now);
 }
 

@@ -17,8 +17,9 @@ namespace gridfold {
 
 class StageWork {
  public:
-  // `output` outlives it.
-  StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::uint32_t slots, Instant now, WorkerOutput& output);
+  // `output` outlives it. `job` is null unless the stage is a round.
+  StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::shared_ptr<WarmJob> job, std::uint32_t slots,
+            Instant now, WorkerOutput& output);
 
   [[nodiscard]] const std::string& kind() const { return kind_; }
   [[nodiscard]] bool is_over() const { return over_; }
@@ -52,6 +53,7 @@ class StageWork {
   struct Borrowed {
     Assignment task;
     std::vector<wire::InputSplitT> splits;
+    std::uint64_t contents = 0;
   };
 
   void on(NodeId from, const wire::StartT& start, Instant now);
@@ -92,6 +94,7 @@ class StageWork {
   NodeId self_;
   NodeId owner_;
   std::string kind_;
+  std::shared_ptr<WarmJob> job_;
   std::uint32_t slots_;
   StagePort port_;
   bool over_ = false;
@@ -100,6 +103,7 @@ class StageWork {
 
   // As a holder.
   std::optional<TaskLedger> ledger_;  // Once pinned.
+  std::uint64_t contents_ = 0;
   BackupGate backup_gate_;
   std::deque<effect::Ship> unshipped_;
   std::uint32_t shipping_tasks_ = 0;

@@ -15,7 +15,7 @@ void StageWork::on(NodeId from, const wire::LendT& lend, Instant now) {
     return report_by(now + kMinReportGap);
   }
   for (std::uint32_t lent = 0; lent < lend.count; ++lent) {
-    const std::optional<wire::Attempt> attempt = ledger_->lend(taker, now);
+    const std::optional<wire::Attempt> attempt = ledger_->lend(taker, now, lend.renews);
     if (!attempt) return report_by(now + kMinReportGap);  // At once, it could draw the same order without end.
     hand_out(taker, *attempt);
   }
@@ -30,7 +30,8 @@ void StageWork::hand_out(NodeId runner, const wire::Attempt& attempt) {
   } else {
     const bool kept = ledger_->is_kept_by(runner, attempt.task());
     sent_bytes_ += (kept ? 0 : size.bytes) + kLoanOverheadBytes;
-    unshipped_.push_back({runner, {.attempt = attempt, .bytes = size.bytes, .rows = size.rows, .kept = kept}});
+    unshipped_.push_back(
+        {runner, {.attempt = attempt, .bytes = size.bytes, .rows = size.rows, .kept = kept, .contents = contents_}});
   }
 }
 

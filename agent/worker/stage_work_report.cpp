@@ -48,7 +48,8 @@ void StageWork::report(Instant now) {
                        .slots = slots_,
                        .queued_tasks = ledger_->queued_tasks() - ledger_->queued_cached_tasks(),
                        .queued_bytes = ledger_->queued_bytes(),
-                       .loans = ledger_->loans()};
+                       .loans = ledger_->loans(),
+                       .standing = ledger_->standing_loans()};
   report.keepers = ledger_->keepers_of_next_loan();
   report.stays = ledger_->stays();
   outflow_.describe(report, has_more_to_come());

@@ -7,6 +7,9 @@
 namespace gridfold {
 namespace {
 
+// Loans whose input is here from an earlier round hold only a few words each while they wait. More are declined.
+constexpr std::size_t kMaxRenewedLoans = 4096;
+
 std::uint64_t blob_bytes(const wire::InputT& input) {
   std::uint64_t bytes = 0;
   for (const wire::InputSplitT& split : input.splits) {
@@ -52,13 +55,17 @@ double StageWork::overdue_seconds(const Assignment& task, Instant now) const {
 
 void StageWork::on(NodeId from, wire::InputT& input, Instant now) {
   const double bytes = static_cast<double>(borrowed_bytes_) + static_cast<double>(input.bytes);
-  if (!ledger_ || ledger_->stays() || gone_.contains(from) || blob_bytes(input) > input.bytes ||
-      !kBorrowingLimit.admits(borrowed_.size() + 1, bytes)) {
+  const bool renewed = job_ && input.kept;
+  if (renewed) input.splits = std::vector<wire::InputSplitT>();
+  const bool has_room =
+      renewed ? borrowed_.size() < kMaxRenewedLoans : kBorrowingLimit.admits(borrowed_.size() + 1, bytes);
+  if (!ledger_ || ledger_->stays() || gone_.contains(from) || blob_bytes(input) > input.bytes || !has_room) {
     return port_.send(from, wire::ClaimT{.attempt = input.attempt, .succeeded = false});
   }
   if (lenders_.insert(from).second) report_by(now);
   borrowed_bytes_ += input.bytes;
-  borrowed_.push_back({{from, input.attempt, {input.bytes, input.rows, input.kept}}, std::move(input.splits)});
+  borrowed_.push_back(
+      {{from, input.attempt, {input.bytes, input.rows, input.kept}}, std::move(input.splits), input.contents});
 }
 
 void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant now) {
@@ -68,6 +75,7 @@ void StageWork::on(NodeId from, const wire::VerdictT& verdict, Instant now) {
   if (claim == claimed_.end()) return;
   port_.emit(effect::Settle{claim->first, verdict.accepted});
   if (verdict.accepted) outflow_.cover(from, verdict, claim->second.size, claim->second.took);
+  if (verdict.accepted && job_) job_->has_loans = true;
   claimed_.erase(claim);
 }
 
@@ -136,7 +144,8 @@ std::uint64_t StageWork::start_task(RunId run, Instant now) {
   } else {
     task = borrowed_.front().task;
     const std::optional<NodeId> copy_of = task.size.kept_by != 0 ? std::optional(task.holder) : std::nullopt;
-    if (task.holder != self_) port_.emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits), copy_of});
+    const MovedTask moved{task.holder, borrowed_.front().contents, task.attempt.task()};
+    if (task.holder != self_) port_.emit(effect::RunBorrowed{run, std::move(borrowed_.front().splits), copy_of, moved});
     borrowed_.pop_front();
     borrowed_bytes_ -= task.size.bytes;
   }

@@ -1,6 +1,7 @@
 #include "agent/worker/task_ledger.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace gridfold {
 
@@ -12,14 +13,17 @@ TaskLedger::TaskLedger(NodeId self, std::uint64_t snapshot, std::span<const Task
     queued_bytes_ += task.bytes;
     queued_cached_ += task.cached ? 1 : 0;
   }
+  if (mobility_.job) mobility_.job->tasks.resize(tasks.size());
   // Loans come from the back, so those that cost no bytes go first.
-  std::ranges::stable_partition(queue_, [&](std::uint32_t task) { return tasks[task].kept_by == 0; });
+  std::ranges::stable_partition(
+      queue_, [&](std::uint32_t task) { return tasks[task].kept_by == 0 && !whereabouts(task).runs_there; });
 }
 
 // A task that has failed once travels whole, since the copy may be what failed.
 bool TaskLedger::is_kept_by(NodeId taker, std::uint32_t task) const {
   const auto place = std::ranges::find(mobility_.keepers, taker) - mobility_.keepers.begin();
-  return tasks_[task].attempts <= 1U + tasks_[task].backups && (tasks_[task].size.kept_by >> place & 1) != 0;
+  const bool kept = (tasks_[task].size.kept_by >> place & 1) != 0 || whereabouts(task).keeper == taker;
+  return kept && tasks_[task].attempts <= 1U + tasks_[task].backups;
 }
 
 std::vector<std::uint32_t> TaskLedger::keepers_of_next_loan() const {
@@ -47,14 +51,27 @@ std::optional<wire::Attempt> TaskLedger::start_here(bool apart) {
   return begin(task, self_, apart, std::nullopt);
 }
 
-std::optional<wire::Attempt> TaskLedger::lend(NodeId taker, Instant now) {
+// One that the taker has, then one that has not moved yet, and last one that another taker is due to run.
+std::deque<std::uint32_t>::const_iterator TaskLedger::next_loan(NodeId taker) const {
+  if (!mobility_.job) return std::prev(queue_.end());
+  const auto merit = [&](std::uint32_t task) {
+    const Whereabouts place = whereabouts(task);
+    return std::tuple(place.keeper == taker, place.runs_there == (place.keeper == taker), place.keeper == NodeId{});
+  };
+  return std::prev(std::ranges::max_element(queue_.rbegin(), queue_.rend(), {}, merit).base());
+}
+
+std::optional<wire::Attempt> TaskLedger::lend(NodeId taker, Instant now, bool renewal) {
   if (stays() || queue_.empty() || taker == self_ || failed_takers_.contains(taker)) return std::nullopt;
   if (lends_to(taker) && lent_.at(taker).size() >= kMaxLoansPerTaker) return std::nullopt;
-  const std::uint32_t task = queue_.back();
+  const auto next = next_loan(taker);
+  const std::uint32_t task = *next;
+  const bool is_there = whereabouts(task).keeper == taker;
+  if (renewal && !(is_there && whereabouts(task).runs_there)) return std::nullopt;
   if (tasks_[task].size.cached || tasks_[task].attempts - tasks_[task].backups + 1 >= kMaxAttempts) return std::nullopt;
-  queue_.pop_back();
+  queue_.erase(next);
   queued_bytes_ -= tasks_[task].size.bytes;
-  return begin(task, taker, true, now);
+  return begin(task, taker, true, is_there ? std::nullopt : std::optional(now));
 }
 
 bool TaskLedger::may_back_up(std::uint32_t task) const {
@@ -102,6 +119,15 @@ void TaskLedger::end(OpenAttempts::const_iterator open) {
   open_.erase(open);
 }
 
+void TaskLedger::note_winner(std::uint32_t task, NodeId runner) {
+  if (!mobility_.job) return;
+  Whereabouts& place = mobility_.job->tasks[task];
+  place.runs_there = runner != self_;
+  if (!place.runs_there) return;
+  place.keeper = runner;
+  mobility_.job->has_loans = true;
+}
+
 wire::VerdictT TaskLedger::judge(NodeId runner, const wire::Attempt& attempt) {
   const std::uint32_t task = attempt.task();
   if (is_current(runner, attempt)) {
@@ -112,9 +138,10 @@ wire::VerdictT TaskLedger::judge(NodeId runner, const wire::Attempt& attempt) {
     for (auto rival = open_.find(task); rival != open_.end(); rival = open_.find(task)) {
       const Open& lost = rival->second;
       losers_.push_back({lost.runner, {snapshot_, task, lost.number}, lost.in_transit_since.has_value()});
-      if (lost.runner != self_) ++tasks_[task].moves_lost;
+      if (lost.runner != self_ && lost.runner != whereabouts(task).keeper) ++tasks_[task].moves_lost;
       end(rival);
     }
+    note_winner(task, runner);
   }
   if (!is_accepted(runner, attempt)) return {.attempt = attempt};
   return {.attempt = attempt, .accepted = true, .backups = tasks_[task].backups, .moves_lost = tasks_[task].moves_lost};
@@ -136,6 +163,7 @@ void TaskLedger::give_up(std::uint32_t task, NodeId runner) {
 void TaskLedger::retry(NodeId runner, const wire::Attempt& attempt) {
   if (!is_current(runner, attempt)) return;
   if (runner != self_ && ++failures_in_a_row_[runner] >= kMaxTakerFailures) failed_takers_.insert(runner);
+  if (mobility_.job && whereabouts(attempt.task()).keeper == runner) mobility_.job->tasks[attempt.task()] = {};
   give_up(attempt.task(), runner);
 }
 
@@ -171,6 +199,19 @@ std::vector<wire::Loans> TaskLedger::loans() const {
     }
     if (tasks.empty()) continue;
     loans.emplace_back(raw(taker), static_cast<std::uint32_t>(tasks.size()), in_transit, bytes, bytes_in_transit);
+  }
+  return loans;
+}
+
+std::vector<wire::StandingLoans> TaskLedger::standing_loans() const {
+  if (!mobility_.job) return {};
+  std::vector<wire::StandingLoans> loans;
+  for (const std::uint32_t task : queue_) {
+    const auto [keeper, runs_there] = whereabouts(task);
+    if (!runs_there || failed_takers_.contains(keeper)) continue;
+    auto sum = std::ranges::find(loans, raw(keeper), &wire::StandingLoans::taker);
+    if (sum == loans.end()) sum = loans.emplace(sum);
+    *sum = {raw(keeper), sum->tasks() + 1, sum->bytes() + tasks_[task].size.bytes};
   }
   return loans;
 }

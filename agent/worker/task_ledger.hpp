@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
+#include "agent/worker/warm_jobs.hpp"
 #include "schema/job_message.hpp"
 
 namespace gridfold {
@@ -24,7 +26,8 @@ struct TaskSize {
 struct Mobility {
   static constexpr std::size_t kMaxKeepers = 8;
   std::vector<NodeId> keepers;
-  bool stays = false;  // They never leave the node.
+  bool stays = false;            // They never leave the node.
+  std::shared_ptr<WarmJob> job;  // In a round. The ledger reads it, and keeps it up to date.
 };
 
 // A task that has left the queue this often is lent no more, and the stage fails if it fails again at home.
@@ -65,7 +68,8 @@ class TaskLedger {
   [[nodiscard]] std::optional<wire::Attempt> start_here(bool apart);
 
   // Starts an attempt at the last task on `taker`, unless that is among the `failed_takers`.
-  [[nodiscard]] std::optional<wire::Attempt> lend(NodeId taker, Instant now);
+  // In a round it is the task that costs least to move, and a renewal lends only what `standing_loans` lists.
+  [[nodiscard]] std::optional<wire::Attempt> lend(NodeId taker, Instant now, bool renewal = false);
 
   // Starts a further attempt at a task that is under way elsewhere. `runner` may be the holder.
   [[nodiscard]] std::optional<wire::Attempt> back_up(std::uint32_t task, NodeId runner, Instant now);
@@ -91,6 +95,7 @@ class TaskLedger {
   [[nodiscard]] bool is_last_chance(std::uint32_t task) const;
   [[nodiscard]] bool lends_to(NodeId taker) const { return lent_.contains(taker); }
   [[nodiscard]] std::vector<wire::Loans> loans() const;
+  [[nodiscard]] std::vector<wire::StandingLoans> standing_loans() const;
   [[nodiscard]] const std::set<NodeId>& failed_takers() const { return failed_takers_; }
 
   // The attempts at the tasks that may be backed up, in the order in which each runner was given them.
@@ -122,6 +127,11 @@ class TaskLedger {
   wire::Attempt begin(std::uint32_t task, NodeId runner, bool apart, std::optional<Instant> in_transit_since);
   [[nodiscard]] OpenAttempts::const_iterator find(std::uint32_t task, NodeId runner) const;
   [[nodiscard]] bool may_back_up(std::uint32_t task) const;
+  [[nodiscard]] Whereabouts whereabouts(std::uint32_t task) const {
+    return mobility_.job ? mobility_.job->tasks[task] : Whereabouts();
+  }
+  [[nodiscard]] std::deque<std::uint32_t>::const_iterator next_loan(NodeId taker) const;
+  void note_winner(std::uint32_t task, NodeId runner);
   void end(OpenAttempts::const_iterator open);
   void give_up(std::uint32_t task, NodeId runner);
   void requeue(std::uint32_t task);

@@ -14,8 +14,10 @@ void Worker::receive(NodeId from, JobMessage message, Instant now) {
       const Failure full = fail(Errc::limit, "it already runs {} jobs; try again when some have ended", kMaxOpenStages);
       return reply(NodeId{start->brief->owner}, to_wire(full.value()));
     }
-    stages_.try_emplace(message.stage, self_, message.stage, *start->brief, slots_, now, output_);
+    stages_.try_emplace(message.stage, self_, message.stage, *start->brief, jobs_.open(*start->brief, now), slots_, now,
+                        output_);
   }
+  if (message.is<wire::CloseT>() && jobs_.end({from, message.stage})) return tick(now);
   if (const auto stage = stages_.find(message.stage); stage != stages_.end()) {
     stage->second.receive(from, std::move(message.body), now);
     tick(now);
@@ -42,6 +44,7 @@ void Worker::on_lost(NodeId peer, Instant now) {
 }
 
 void Worker::tick(Instant now) {
+  for (const auto& [owner, job] : jobs_.take_ended(now)) output_.effects.push_back({job, effect::Forget{owner}});
   std::erase_if(stages_, [&](const auto& entry) {
     if (entry.second.is_over()) output_.effects.push_back({entry.first, effect::Release{}});
     return entry.second.is_over();
@@ -64,7 +67,7 @@ void Worker::fill_slots(Instant now) {
 }
 
 Instant Worker::next_tick() const {
-  Instant next = kNever;
+  Instant next = jobs_.next_ending();
   for (const auto& [id, stage] : stages_) next = std::min(next, stage.next_tick());
   return next;
 }

@@ -47,6 +47,7 @@ class Worker {
   NodeId self_;
   std::uint32_t slots_;
   WorkerOutput output_;
+  WarmJobs jobs_;
   std::map<StageId, StageWork> stages_;
   StageId last_served_{};
   std::map<RunId, Run> runs_;

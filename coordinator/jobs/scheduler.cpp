@@ -200,6 +200,7 @@ void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
   stage.rest_until = now + rest;
   view.replan_seconds = to_seconds(rest);
   planning_since_ = now;
+  if (stage.policy.policy != &kLocalPolicy) renew_loans(id, stage, view);
   if (awaits_first_reports(stage, view, now)) return;
   double bytes_left = view.movable_bytes;
   for (const Move& move : stage.policy.plan(view)) {
@@ -215,11 +216,28 @@ void Scheduler::plan(StageId id, Scheduled& stage, Instant now) {
     view.book(move.from, move.to, count);
   }
   view.movable_bytes = bytes_left;
-  if (stage.policy.options.speculate) order_backups(id, stage, view);
+  if (stage.policy.options.speculate) order_backups(id, stage, std::move(view));
 }
 
-void Scheduler::order_backups(StageId id, Scheduled& stage, const StageView& view) {
-  for (const Backup& backup : plan_backups(view, stage.board.open_attempts(view))) {
+void Scheduler::renew_loans(StageId id, Scheduled& stage, const StageView& view) {
+  for (const Move& move : stage.board.renewals(view)) {
+    const NodeId holder = view.nodes[move.from].id;
+    const NodeId taker = view.nodes[move.to].id;
+    const std::uint32_t order = stage.board.record_order(holder, taker, 0);
+    stage.traffic.spend_on_order(holder, order, static_cast<double>(move.count * kLoanOverheadBytes));
+    send(holder, id,
+         wire::LendT{.term = raw(term_), .order = order, .taker = raw(taker), .count = move.count, .renews = true});
+  }
+}
+
+void Scheduler::order_backups(StageId id, Scheduled& stage, StageView view) {
+  std::vector<AttemptView> attempts = stage.board.open_attempts(view);
+  if (stage.brief.rounds_to_come > 0) {
+    // An input on its way is for those rounds too, and none moves twice: only holders back their tasks up.
+    std::erase_if(attempts, [](const AttemptView& attempt) { return attempt.in_transit; });
+    view.movable_bytes = 0;
+  }
+  for (const Backup& backup : plan_backups(view, attempts)) {
     const NodeId holder = view.nodes[backup.holder].id;
     const NodeId runner = view.nodes[backup.runner].id;
     const std::uint32_t order = stage.board.record_order(holder, runner, 0);

@@ -69,7 +69,8 @@ class Scheduler {
   void close(StageId id);
   [[nodiscard]] static bool awaits_first_reports(Scheduled& stage, const StageView& view, Instant now);
   void plan(StageId id, Scheduled& stage, Instant now);
-  void order_backups(StageId id, Scheduled& stage, const StageView& view);
+  void renew_loans(StageId id, Scheduled& stage, const StageView& view);
+  void order_backups(StageId id, Scheduled& stage, StageView view);
   void send(NodeId to, StageId id, JobBody body) { outbox_.push_back({to, {id, std::move(body)}}); }
 
   Term term_;

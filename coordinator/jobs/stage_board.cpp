@@ -38,6 +38,12 @@ std::optional<double> speed_of(const wire::ReportT& report, const Vitals* vitals
 
 Work work(std::uint32_t tasks, std::uint64_t bytes) { return {tasks, static_cast<double>(bytes)}; }
 
+std::optional<std::size_t> place_in(const StageView& view, NodeId node) {
+  const auto found = std::ranges::lower_bound(view.nodes, node, {}, &NodeLoad::id);
+  if (found == view.nodes.end() || found->id != node) return std::nullopt;
+  return static_cast<std::size_t>(found - view.nodes.begin());
+}
+
 // No task moves to or from it.
 void keep_apart(NodeLoad& node) {
   node.may_take = false;
@@ -144,8 +150,10 @@ StageView StageBoard::view(const FleetView& fleet, const wire::BriefT& brief) co
     for (const std::uint32_t keeper : report.keepers) kept.emplace(node, NodeId{keeper});
   }
   if (!kept.empty()) open_kept_paths(view, places, std::move(kept));
+  add_standing_loans(view, places);
   add_loans(view, places);
   if (partial == 0) charge_newcomers(view, fleet, NodeId{brief.owner});
+  if (brief.rounds_to_come > 0) view.spread_moves_over(brief.rounds_to_come);
   return view;
 }
 
@@ -195,6 +203,35 @@ void StageBoard::add_loans(StageView& view, const std::map<NodeId, std::size_t>&
   }
 }
 
+// Those of a taker that has yet to report are on no node, so that they are not planned to move a second time.
+void StageBoard::add_standing_loans(StageView& view, const std::map<NodeId, std::size_t>& places) const {
+  for (const auto& [node, holder] : places) {
+    for (const wire::StandingLoans& loans : workers_.at(node).report->standing) {
+      const auto taker = places.find(NodeId{loans.taker()});
+      const bool in_view = taker != places.end();
+      if (in_view ? !view.nodes[taker->second].may_take : !workers_.contains(NodeId{loans.taker()})) continue;
+      Work& queued = view.nodes[holder].queued;
+      const Work lent{std::min(loans.tasks(), queued.tasks),
+                      std::min(static_cast<double>(loans.bytes()), queued.bytes)};
+      queued = lent.tasks == queued.tasks ? Work() : Work{queued.tasks - lent.tasks, queued.bytes - lent.bytes};
+      if (in_view) view.nodes[taker->second].in_hand += lent;
+    }
+  }
+}
+
+std::vector<Move> StageBoard::renewals(const StageView& view) const {
+  std::vector<Move> moves;
+  for (std::size_t holder = 0; holder < view.nodes.size(); ++holder) {
+    const Worker& worker = workers_.at(view.nodes[holder].id);
+    if (!worker.orders.empty()) continue;
+    for (const wire::StandingLoans& loans : worker.report->standing) {
+      const std::optional<std::size_t> taker = place_in(view, NodeId{loans.taker()});
+      if (taker && view.nodes[*taker].may_take) moves.push_back({holder, *taker, loans.tasks()});
+    }
+  }
+  return moves;
+}
+
 std::vector<AttemptView> StageBoard::open_attempts(const StageView& view) const {
   std::vector<AttemptView> attempts;
   for (std::size_t holder = 0; holder < view.nodes.size(); ++holder) {
@@ -202,15 +239,16 @@ std::vector<AttemptView> StageBoard::open_attempts(const StageView& view) const 
     if (!worker.orders.empty()) continue;
     const std::span listed(worker.report->open_attempts);
     for (const wire::OpenAttempt& open : listed.first(std::min(listed.size(), kMaxOpenAttempts))) {
-      const auto runner = std::ranges::lower_bound(view.nodes, NodeId{open.runner()}, {}, &NodeLoad::id);
-      if (runner == view.nodes.end() || raw(runner->id) != open.runner()) continue;
-      attempts.push_back({.holder = holder,
-                          .task = open.task(),
-                          .runner = static_cast<std::size_t>(runner - view.nodes.begin()),
-                          .bytes = static_cast<double>(open.bytes()),
-                          .in_transit = open.in_transit(),
-                          .transit_seconds = span_or_zero(open.transit_seconds()),
-                          .overdue_seconds = span_or_zero(workers_.at(runner->id).report->overdue_seconds)});
+      const std::optional<std::size_t> runner = place_in(view, NodeId{open.runner()});
+      if (!runner) continue;
+      attempts.push_back(
+          {.holder = holder,
+           .task = open.task(),
+           .runner = *runner,
+           .bytes = static_cast<double>(open.bytes()),
+           .in_transit = open.in_transit(),
+           .transit_seconds = span_or_zero(open.transit_seconds()),
+           .overdue_seconds = span_or_zero(workers_.at(view.nodes[*runner].id).report->overdue_seconds)});
     }
   }
   return attempts;

@@ -25,11 +25,15 @@ class StageBoard {
 
   void update(NodeId node, const wire::ReportT& report);
 
-  // The order's number, which the holder's reports acknowledge. A count of 0 orders a backup.
+  // The order's number, which the holder's reports acknowledge. A count of 0 orders a backup or a renewal.
   [[nodiscard]] std::uint32_t record_order(NodeId holder, NodeId taker, std::uint32_t count);
 
   // The nodes that have reported, as they will be once every order has arrived. It refers to `fleet`.
   [[nodiscard]] StageView view(const FleetView& fleet, const wire::BriefT& brief) const;
+
+  // The standing loans that can be made now, which `view` counts as made. A holder's are left out until it has seen
+  // every order.
+  [[nodiscard]] std::vector<Move> renewals(const StageView& view) const;
 
   // The attempts that may be backed up, for `view`. A holder's are left out until it has seen every order.
   [[nodiscard]] std::vector<AttemptView> open_attempts(const StageView& view) const;
@@ -56,6 +60,7 @@ class StageBoard {
 
   // The view has a node for each entry of `places`.
   void add_loans(StageView& view, const std::map<NodeId, std::size_t>& places) const;
+  void add_standing_loans(StageView& view, const std::map<NodeId, std::size_t>& places) const;
 
   std::map<NodeId, Worker> workers_;
   std::uint32_t last_order_ = 0;

@@ -71,6 +71,10 @@ struct StageView {
   // the bytes already on their way out of `from` or into `to`. Zero where the two are the same.
   [[nodiscard]] double transfer_seconds(std::size_t from, std::size_t to) const;
 
+  // Input that moves in a round stays with its taker. So a link counts as carrying it in equal parts over this round
+  // and the `rounds_to_come`, wherever a task's passage takes well under the time that its holder saves in those.
+  void spread_moves_over(std::uint32_t rounds_to_come);
+
   // Changes the view as if `work` had just set out from `from` for `to`. Their tasks stay as they are.
   void ship(std::size_t from, std::size_t to, Work work);
 

@@ -17,7 +17,7 @@ add_executable(gridfold
   join_command.cpp
   lab_command.cpp
   operator_commands.cpp
-  run_command.cpp
+  run_command.cpp centres_picture.cpp
   sim_command.cpp
   sql_command.cpp
   status_command.cpp

@@ -22,6 +22,7 @@ std::string summary_line(const JobReport& report) {
     line += fmt::format(", {:.0f}% cached",
                         std::floor(100 * static_cast<double>(report.cached_rows) / static_cast<double>(rows)));
   }
+  if (report.rounds > 1) line += ", " + counted(report.rounds, "round");
   return report.missing.empty() ? line : line + "; " + api::partial_notice(report.missing);
 }
 
@@ -49,7 +50,7 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
   return arguments;
 }
 
-Result<> run_job(const JobOptions& job) {
+Result<> run_job(const JobOptions& job, const Tap& tap) {
   GRIDFOLD_ASSIGN(const api::ResultFormat* format, api::find_format(job.format));
   const bool reporting = !job.report_file.empty();
   if (reporting) GRIDFOLD_TRY(check_output_file(job.report_file, "the report"));
@@ -61,7 +62,8 @@ Result<> run_job(const JobOptions& job) {
     Result<> written = write_output(text);
     return !written && reporting && is_closed_output(written.error()) ? Result<>() : written;
   });
-  GRIDFOLD_ASSIGN(const JobReport report, session.service->run(job.request, *writer, [] { return false; }));
+  GRIDFOLD_ASSIGN(const JobReport report,
+                  session.service->run(job.request, tap ? tap(*writer) : *writer, [] { return false; }));
   GRIDFOLD_TRY(writer->finish());
   for (const auto& [name, amount] : report.counters) tell(fmt::format("counter {}: {}", name, amount));
   tell(summary_line(report));

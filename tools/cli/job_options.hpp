@@ -22,7 +22,10 @@ struct JobOptions {
 // Rows, nodes, time, locality and bytes sent.
 [[nodiscard]] std::string summary_line(const JobReport& report);
 
+// Gives a sink that passes the result on to `writer`.
+using Tap = std::function<ResultSink&(ResultSink& writer)>;
+
 // Prints the result on standard output, and then one line about the job on standard error.
-[[nodiscard]] Result<> run_job(const JobOptions& job);
+[[nodiscard]] Result<> run_job(const JobOptions& job, const Tap& tap = {});
 
 }  // namespace gridfold::cli

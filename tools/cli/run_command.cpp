@@ -2,11 +2,14 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "agent/kinds/kind.hpp"
 #include "agent/node/files.hpp"
 #include "agent/programs/program_job.hpp"
+#include "tools/cli/centres_picture.hpp"
 #include "tools/cli/job_options.hpp"
+#include "tools/cli/output_file.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -16,6 +19,7 @@ struct RunState {
   JobOptions job;
   std::map<std::string, bool> flags;
   GivenOptions::Values values;
+  std::string svg_file;
 };
 
 std::string list_of_kinds() {
@@ -29,8 +33,9 @@ void add_kind_options(const JobKind& kind, RunState& state, std::vector<Option>&
     const std::string name(own.name);
     const std::string help = fmt::format("{}: {}", kind.name, own.help);
     if (const auto shared = std::ranges::find(options, "--" + name, &Option::name); shared != options.end()) {
-      shared->help = shared->help.ends_with(own.help) ? fmt::format("{}, {}", kind.name, shared->help)
-                                                      : shared->help + '\n' + help;
+      const std::size_t same = shared->help.find(fmt::format(": {}", own.help));
+      same != std::string::npos ? shared->help.insert(same, fmt::format(", {}", kind.name))
+                                : shared->help += '\n' + help;
     } else if (own.value_name.empty()) {
       options.push_back({"--" + name, "", help, &state.flags[name]});
     } else {
@@ -56,6 +61,13 @@ Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request
   return {};
 }
 
+Result<> run_and_draw(const RunState& state) {
+  GRIDFOLD_TRY(check_output_file(state.svg_file, "the picture"));
+  std::optional<CentresPicture> picture;
+  GRIDFOLD_TRY(run_job(state.job, [&](ResultSink& writer) -> ResultSink& { return picture.emplace(writer); }));
+  return write_output_file(state.svg_file, "the picture", picture.value().draw());
+}
+
 Result<> run_kind(RunState& state) {
   JobRequest& request = state.job.request;
   GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
@@ -66,7 +78,7 @@ Result<> run_kind(RunState& state) {
   for (const auto& [name, given] : state.flags) {
     if (given) request.options[name] = {"true"};
   }
-  return run_job(state.job);
+  return state.svg_file.empty() ? run_job(state.job) : run_and_draw(state);
 }
 
 }  // namespace
@@ -80,10 +92,12 @@ Command run_command() {
                        state->job);
   state->job.format.clear();  // Unless it is given, it is the kind's.
   for (const JobKind* kind : all_kinds()) add_kind_options(*kind, *state, options);
+  options.push_back({"--svg", "FILE", "Draw the centres of kmeans, pam or clara in FILE", &state->svg_file});
   return {.name = "run",
           .summary = "Run a job, such as wordcount, over a table",
           .examples = {"gridfold run wordcount books --format csv",
                        "gridfold run stream books --mapper map.py --reducer reduce.py --file map.py --file reduce.py",
+                       "gridfold run kmeans readings --clusters 6 --normalise --svg shapes.svg",
                        "gridfold run wordcount books --policy hadoop --report hadoop.json"},
           .options = std::move(options),
           .run = [state] { return run_kind(*state); }};

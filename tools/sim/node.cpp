@@ -75,7 +75,10 @@ void Node::settle() {
     const auto* bytes = std::get_if<Bytes>(&piece);
     bytes != nullptr ? append_from(*bytes, world_.merged) : world_.merged.clear();
   }
-  for (auto& [stage, ending] : output.endings) world_.ending = std::move(ending);
+  for (auto& [stage, ending] : output.endings) {
+    world_.ending = std::move(ending);
+    world_.on_ended();
+  }
 
   const Instant next_tick = roles_.next_tick();
   const Instant due = next_tick == kNever ? kNever : std::max(next_tick - clock_offset_, world_.agenda.now());
@@ -90,7 +93,13 @@ void Node::settle() {
 
 void Node::perform(StageId stage, effect::Pin& pin) {
   outputs_[stage] = std::make_shared<Output>(Output{.at_owner = NodeId{pin.brief.owner} == model_.self.id});
-  world_.agenda.at({}, answer_if_open(stage, event::Pinned{++snapshot_, model_.tasks}));
+  event::Pinned pinned{++snapshot_, model_.tasks};
+  if (pin.brief.job != 0) {
+    const auto warm = warm_.try_emplace(name_of_job(pin.brief), std::make_shared<Borrowed>()).first;
+    outputs_[stage]->borrowed = warm->second;
+    pinned.contents = model_.tasks.empty() ? 0 : model_.first_task + 1;
+  }
+  world_.agenda.at({}, answer_if_open(stage, std::move(pinned)));
 }
 
 void Node::perform(StageId stage, effect::RunOwn& own) {
@@ -98,8 +107,15 @@ void Node::perform(StageId stage, effect::RunOwn& own) {
 }
 
 void Node::perform(StageId stage, effect::RunBorrowed& borrowed) {
+  const std::shared_ptr<Borrowed>& kept = outputs_.at(stage)->borrowed;
+  if (borrowed.copy_of && !(kept && kept->contains(borrowed.moved))) {
+    const event::Ran ran{.run = borrowed.run, .error = Error{Errc::conflict}};
+    return world_.agenda.at({}, [=, this] { answer(stage, ran); });
+  }
+  const Bytes input = borrowed.copy_of ? kept->at(borrowed.moved) : borrowed.splits.at(0).columns.at(0).blob;
+  if (kept) (*kept)[borrowed.moved] = input;
   std::vector<InputLabel> labels;
-  append_from(borrowed.splits.at(0).columns.at(0).blob, labels);
+  append_from(input, labels);
   start_run(stage, borrowed.run, labels.at(0).name, labels.at(0).bytes, true);
 }
 
@@ -146,9 +162,9 @@ void Node::perform(StageId stage, effect::Unship& unship) {
 void Node::perform(StageId stage, effect::Ship& ship) {
   const InputLabel label{name_of(ship.input.attempt.task()), ship.input.bytes};
   const event::Shipped shipped{ship.taker, ship.input.attempt};
+  const auto bytes = static_cast<double>(ship.input.kept ? kControlMessageBytes : label.bytes);
   ship.input.splits = {{.columns = {{.blob = to_bytes(std::span(&label, 1))}}}};
-  world_.send_bulk(model_.self.id, {ship.taker, {stage, std::move(ship.input)}}, static_cast<double>(label.bytes),
-                   answer_if_open(stage, shipped));
+  world_.send_bulk(model_.self.id, {ship.taker, {stage, std::move(ship.input)}}, bytes, answer_if_open(stage, shipped));
 }
 
 void Node::perform(StageId stage, effect::Merge& merge) {

@@ -35,6 +35,9 @@ class World {
   // May turn the end of a task into a failure.
   virtual void on_ran(event::Ran& /*ran*/) {}
 
+  // `ending` has just been set.
+  virtual void on_ended() {}
+
   Agenda agenda;
   Timeline timeline;
   std::vector<TaskOutput> merged;
@@ -59,14 +62,16 @@ class Node {
   void step_clock(Duration step);
   void stop() { stopped_ = true; }
   [[nodiscard]] bool is_stopped() const { return stopped_; }
-  [[nodiscard]] std::size_t open_stages() const { return stopped_ ? 0 : outputs_.size(); }
+  [[nodiscard]] std::size_t open_stages() const { return stopped_ ? 0 : outputs_.size() + warm_.size(); }
 
  private:
+  using Borrowed = std::map<MovedTask, Bytes>;  // The inputs that a job of several rounds has brought here.
   struct Output {
     bool at_owner = false;              // Which takes its own output as it is.
     std::vector<std::size_t> combined;  // Runs, as places in the timeline.
     std::map<RunId, std::size_t> apart;
     std::map<Wave, std::vector<TaskOutput>> partials;
+    std::shared_ptr<Borrowed> borrowed;  // In a round.
   };
 
   void settle();
@@ -85,6 +90,7 @@ class Node {
   void perform(StageId stage, effect::Drain& drain);
   void perform(StageId stage, effect::Send& send);
   void perform(StageId stage, effect::Release& release);
+  void perform(StageId job, effect::Forget& forget) { warm_.erase({forget.owner, job}); }
 
   [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(place_of(model_.self.id)); }
   [[nodiscard]] TaskName name_of(std::uint32_t own_task) const { return {place(), model_.first_task + own_task}; }
@@ -95,6 +101,7 @@ class Node {
   std::uint64_t snapshot_;
   JobRoles roles_;
   std::map<StageId, std::shared_ptr<Output>> outputs_;
+  std::map<JobName, std::shared_ptr<Borrowed>> warm_;
   std::map<RunId, std::size_t> running_;  // As places in the timeline.
   Duration clock_offset_{};
   Instant tick_at_ = kNever;

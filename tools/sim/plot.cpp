@@ -16,12 +16,6 @@ constexpr double kPlotHeight = 300;
 constexpr double kPlotGap = 70;
 constexpr double kHeadroom = 1.05;
 
-// First those of Okabe and Ito, which the colour-blind can tell apart.
-constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777",
-                              "#6a3d9a", "#a6761d", "#b2182b", "#7fbc41", "#01665e", "#c9c22b"};
-
-std::string_view colour_of(std::size_t policy) { return kColours.at(policy % kColours.size()); }
-
 struct Measure {
   std::string_view title;
   std::function<double(const Figures&)> of;

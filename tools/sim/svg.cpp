@@ -12,6 +12,10 @@ namespace {
 
 constexpr double kMostTicks = 8;
 
+// First those of Okabe and Ito, which the colour-blind can tell apart.
+constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777",
+                              "#6a3d9a", "#a6761d", "#b2182b", "#7fbc41", "#01665e", "#c9c22b"};
+
 std::string escaped(std::string_view text) {
   std::string printable;
   api::append_printable(printable, text);
@@ -24,6 +28,8 @@ std::string escaped(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view colour_of(std::size_t line) { return kColours.at(line % kColours.size()); }
 
 double Scale::operator()(double value) const {
   return high > low ? low_pixel + (value - low) / (high - low) * (high_pixel - low_pixel) : low_pixel;

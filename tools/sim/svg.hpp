@@ -30,6 +30,9 @@ inline constexpr std::string_view kInk = "#222";
 inline constexpr std::string_view kFaint = "#ddd";
 inline constexpr double kLetterWidth = 7;  // About, for leaving room.
 
+// For the first of several lines, the second, and so on.
+[[nodiscard]] std::string_view colour_of(std::size_t line);
+
 // Texts may be any bytes, and stay text. Colours are the caller's own constants.
 class Svg {
  public:

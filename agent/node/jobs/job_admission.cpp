@@ -1,11 +1,15 @@
 #include "agent/node/jobs/job_admission.hpp"
 
+#include <algorithm>
+
 #include "agent/columns/table.hpp"
 #include "agent/node/jobs/deletion_job.hpp"
 #include "coordinator/trust/trust.hpp"
 
 namespace gridfold {
 namespace {
+
+constexpr std::size_t kMaxAuditedJobs = 64;  // One that is forgotten while it runs gets a further line.
 
 // Under --partial a cloned node is missing, as one that is down; but no coordinator takes itself for down.
 Result<> check_for_clones(const Membership& membership, bool partial) {
@@ -47,13 +51,20 @@ Result<> admit_job(Membership& membership, const JobRequest& request) {
   return {};
 }
 
-void audit_stage(Membership& membership, const wire::BriefT& brief) {
+void audit_stage(Membership& membership, const wire::BriefT& brief, AuditedJobs& audited) {
   if (const Result<Deletion> deletion = decode_deletion(brief.deletion)) {
     return membership.audit(NodeId{brief.owner}, (deletion->drops ? "drop table " : "delete from ") + deletion->table);
   }
   const Result<TableSchema> table = decode_schema(brief.table_schema);
-  const std::string what = brief.kind.empty() ? "listed the tables" : brief.kind;
-  membership.audit(NodeId{brief.owner}, table ? fmt::format("{} on {}", what, table->name) : what);
+  std::string what = brief.kind.empty() ? "listed the tables" : brief.kind;
+  if (table) what += " on " + table->name;
+  if (brief.job != 0) {
+    const std::tuple job(brief.job, NodeId{brief.owner}, what);
+    if (std::ranges::count(audited, job) > 0) return;
+    if (audited.size() == kMaxAuditedJobs) audited.pop_front();
+    audited.push_back(job);
+  }
+  membership.audit(NodeId{brief.owner}, what);
 }
 
 }  // namespace gridfold

@@ -8,6 +8,7 @@
 #include "agent/node/copies/stand_ins.hpp"
 #include "agent/node/jobs/deletion_job.hpp"
 #include "agent/node/jobs/explanation.hpp"
+#include "agent/node/jobs/round_driver.hpp"
 #include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
 #include "schema/random.hpp"
@@ -195,6 +196,7 @@ class JobDriver {
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {
     GRIDFOLD_ASSIGN(Planned planned, plan(tables));
+    if (planned.rounds) return run_rounds(planned, tables);
     if (!planned.listing) return run_any(planned, tables);
     GRIDFOLD_TRY(survey(false));
     GRIDFOLD_ASSIGN(planned, plan(known_tables()));
@@ -203,6 +205,14 @@ class JobDriver {
                   planned.zone,
                   [listing](const BatchSink& sink) { return sink(listing.rows); },
                   {.missing = given_up_}};
+  }
+
+  Result<Answer> run_rounds(const Planned& planned, std::span<const TableSchema> tables) {
+    const RoundStages stages{[this](wire::BriefT brief) { return order_for(std::move(brief), true); },
+                             std::bind_front(&JobDriver::fold_stage, this), std::bind_front(&JobDriver::check, this)};
+    GRIDFOLD_ASSIGN(RoundsOutcome done,
+                    drive_rounds({context_, kind_, tables, request_.local, stages}, planned.rounds));
+    return Answer{std::move(done.answer.fields), planned.zone, std::move(done.answer.rows), std::move(done.report)};
   }
 
   // A subquery, or a side of a join.

@@ -1,6 +1,5 @@
 #include "agent/node/jobs/job_host.hpp"
 
-#include "agent/node/jobs/job_admission.hpp"
 #include "agent/node/log.hpp"
 #include "schema/limits.hpp"
 
@@ -46,6 +45,11 @@ void JobHost::cancel(StageId stage) {
   settle();
 }
 
+void JobHost::end_job(StageId job, bool local) {
+  roles_.end_job(job, local);
+  settle();
+}
+
 void JobHost::on_message(NodeId from, ByteView bytes) {
   Result<JobMessage> message = decode_job_message(bytes);
   if (!message) return log_event("ignored a message from node {}: {}", raw(from), message.error().message);
@@ -72,7 +76,7 @@ void JobHost::on_fleet_change() {
 
 void JobHost::let_in(JobPassage passage) {
   for (const Error& refusal : passage.refused) log_event("refused a job: {}", refusal.message);
-  for (const wire::BriefT& brief : passage.accepted) audit_stage(*membership_, brief);
+  for (const wire::BriefT& brief : passage.accepted) audit_stage(*membership_, brief, audited_);
   for (JobArrival& arrival : passage.deliver)
     roles_.receive(arrival.from, std::move(arrival.message), EventLoop::now());
   for (JobEnvelope& envelope : passage.send) send(std::move(envelope));

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "agent/node/jobs/job_admission.hpp"
 #include "agent/node/jobs/job_roles.hpp"
 #include "agent/node/jobs/task_runner.hpp"
 #include "agent/node/membership.hpp"
@@ -21,6 +22,9 @@ class JobHost {
   // `inbox` gets the stage's partials and then one ending.
   void submit(const StageOrder& order, std::shared_ptr<Inbox> inbox);
   void cancel(StageId stage);
+  void end_job(StageId job, bool local);  // As JobRoles::end_job.
+
+  [[nodiscard]] NodeId self() const { return self_; }  // On any thread.
 
   void on_message(NodeId from, ByteView bytes);
   void on_lost(NodeId peer);
@@ -54,6 +58,7 @@ class JobHost {
   std::optional<JobGate> gate_;  // With a membership.
   std::map<StageId, Owned> owned_;
   std::map<StageId, std::uint64_t> unreported_traffic_;
+  AuditedJobs audited_;
   Alarm alarm_;
   TaskRunner runner_;
 };

@@ -35,11 +35,21 @@ void JobRoles::on_lost(NodeId peer, Instant now) {
 
 void JobRoles::set_fleet(FleetState fleet, const FleetView& view, Instant now) {
   term_ = fleet.term;
+  peers_.clear();
+  for (const NamedNode& member : fleet.members) {
+    if (member.id != self_) peers_.push_back(member.id);
+  }
   const auto named = std::ranges::find(fleet.members, fleet.coordinator, &NamedNode::id);
   owner_.set_coordinator(named != fleet.members.end() ? std::optional(*named) : std::nullopt, fleet.term, now);
   if (fleet.coordinator != self_) return scheduler_.reset();
   if (!scheduler_ || scheduler_->term() != fleet.term) scheduler_.emplace(fleet.term, view);
   scheduler_->set_members(std::move(fleet.members), now);
+}
+
+void JobRoles::end_job(StageId job, bool local) {
+  owner_.end_job(job, self_);
+  if (local) return;
+  for (const NodeId peer : peers_) owner_.end_job(job, peer);
 }
 
 void JobRoles::tick(Instant now) {

@@ -34,6 +34,9 @@ class JobRoles {
   // Also to be called when a member has gone down. `view` must last until the next call.
   void set_fleet(FleetState fleet, const FleetView& view, Instant now);
 
+  // For a job of several rounds that was submitted here. A `local` one has reached no other node.
+  void end_job(StageId job, bool local);
+
   void tick(Instant now);
   [[nodiscard]] Instant next_tick() const;
 
@@ -43,6 +46,7 @@ class JobRoles {
  private:
   NodeId self_;
   Term term_{};
+  std::vector<NodeId> peers_;
   Owner owner_;
   Worker worker_;
   std::optional<Scheduler> scheduler_;

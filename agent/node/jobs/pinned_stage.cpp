@@ -29,16 +29,6 @@ void add_tasks(PinnedStage& pinned, std::span<const std::size_t> places, bool ca
   }
 }
 
-void cut_into_tasks(PinnedStage& pinned) {
-  std::vector<std::size_t> cached;
-  std::vector<std::size_t> unread;
-  for (std::size_t place = 0; place < pinned.snapshot->splits().size(); ++place) {
-    (pinned.cache && pinned.cache->has(place) ? cached : unread).push_back(place);
-  }
-  add_tasks(pinned, cached, true);
-  add_tasks(pinned, unread, false);
-}
-
 // The rule on exports counts the rows that a fold has mapped, and a ranked scan skips most splits as it is.
 void open_cache(PinnedStage& pinned, PartialCache& cache, const wire::BriefT& brief) {
   if (brief.no_cache || pinned.mobility.stays || !pinned.stage->scan().ranked.empty()) return;
@@ -80,6 +70,16 @@ Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
 }
 
 }  // namespace
+
+void cut_into_tasks(PinnedStage& pinned) {
+  std::vector<std::size_t> cached;
+  std::vector<std::size_t> unread;
+  for (std::size_t place = 0; place < pinned.snapshot->splits().size(); ++place) {
+    (pinned.cache && pinned.cache->has(place) ? cached : unread).push_back(place);
+  }
+  add_tasks(pinned, cached, true);
+  add_tasks(pinned, unread, false);
+}
 
 std::vector<TaskStep> mapping_steps(std::vector<Split> splits) {
   std::vector<TaskStep> steps;

@@ -36,6 +36,9 @@ struct PinnedStage {
   [[nodiscard]] Result<std::vector<TaskStep>> steps_of(std::uint32_t task, const ChargedFold& output) const;
 };
 
+// Fills in `tasks` and `task_splits` from the snapshot.
+void cut_into_tasks(PinnedStage& pinned);
+
 // `loaded` is the brief's plan where this node has loaded it already, else null. Errc::unknown_name means that the
 // table has columns here that the plan did not know of, and Errc::missing_node that it is being restored. `cache` may
 // be null. The tasks that it answers come first.

@@ -79,7 +79,7 @@ void TaskRunner::perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbo
   if (std::holds_alternative<effect::Pin>(effect.what)) {
     stages_[effect.stage] = std::make_shared<OpenStage>(OpenStage{.inbox = inbox});
   }
-  const StagePtr stage = stages_.at(effect.stage);
+  const StagePtr stage = std::holds_alternative<effect::Forget>(effect.what) ? nullptr : stages_.at(effect.stage);
   std::visit([&, this](auto& what) { this->perform(effect.stage, stage, what); }, effect.what);
 }
 
@@ -104,10 +104,12 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
     return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
   }
   if (pin.brief.trial) return try_stage(id, stage, std::move(pin.brief));
+  if (pin.brief.job != 0 && !warm_up(id, stage, pin)) return;
   using Ready = std::pair<PinnedStage, event::Pinned>;
-  auto prepare = [this, brief = std::move(pin.brief),
+  auto prepare = [this, brief = std::move(pin.brief), warm = stage->warm,
                   loaded = stage->inbox ? stage->inbox->stage() : nullptr]() -> Result<Ready> {
-    GRIDFOLD_ASSIGN(PinnedStage pinned, pin_stage(store_, copies_, programs_, brief, loaded, &cache_));
+    GRIDFOLD_ASSIGN(PinnedStage pinned,
+                    warm ? warm->pin(brief, loaded) : pin_stage(store_, copies_, programs_, brief, loaded, &cache_));
     if (!loaded) GRIDFOLD_TRY(check_export_plan(pinned, budget_));  // An owner's own output stays on the node.
     if (const Result<> able = pinned.stage->check_can_map(); !able) {
       if (!pinned.tasks.empty()) return Failure(able.error());
@@ -115,6 +117,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
     }
     event::Pinned event{random_id(), pinned.tasks, pinned.snapshot ? pinned.snapshot->version() : TableVersion{}};
     event.mobility = pinned.mobility;
+    if (warm) event.contents = warm->contents();
     if (!brief.census_of.empty()) event.census = census_.take(brief, event.version);
     return Ready{std::move(pinned), std::move(event)};
   };
@@ -123,6 +126,30 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
     stage->pinned = std::make_shared<const PinnedStage>(std::move(ready->first));
     answer(id, stage, ready->second);
   });
+}
+
+// True where the job's input is ready. Until it is, a step of its preparation takes its turn among the tasks, and the
+// pin is then tried again.
+bool TaskRunner::warm_up(StageId id, const StagePtr& stage, effect::Pin& pin) {
+  if (!stage->warm) {
+    std::shared_ptr<WarmInput>& warm = warm_[name_of_job(pin.brief)];
+    const auto source = [this](const wire::BriefT& brief) {
+      return pin_stage(store_, copies_, programs_, brief, nullptr);
+    };
+    if (!warm) warm = std::make_shared<WarmInput>(pin.brief, source, NodeId{pin.brief.owner} == self_, budget_);
+    stage->warm = warm;
+  }
+  if (stage->warm->is_ready()) return true;
+  compute_.run([warm = stage->warm] { return warm->prepare_some(); },
+               [=, this, pin = std::move(pin)](Result<> step, Duration) mutable {
+                 if (!step) return answer(id, stage, event::Broke{step.error()});
+                 if (is_open(id, stage)) perform(id, stage, pin);
+               });
+  return false;
+}
+
+void TaskRunner::perform(StageId job, const StagePtr& /*none*/, effect::Forget& forget) {
+  warm_.erase({forget.owner, job});
 }
 
 void TaskRunner::take_census(StageId id, const StagePtr& stage, wire::BriefT brief) {
@@ -160,6 +187,14 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::RunBorrowed&
   if (!stage->pinned) {
     const Error error{Errc::corrupt, "a survey has no tasks"};
     return loop_.post([=, this, run = borrowed.run] { events_.answer(id, event::Ran{.run = run, .error = error}); });
+  }
+  if (stage->warm) {
+    return run(id, stage, borrowed.run, true,
+               [warm = stage->warm, moved = borrowed.moved, kept = borrowed.copy_of.has_value(),
+                splits = from_wire(std::move(borrowed.splits))](const ChargedFold& /*reader*/) {
+                 if (kept) return warm->read_borrowed(moved).map(mapping_steps);
+                 return warm->keep_borrowed(moved, splits).map([&] { return mapping_steps(splits); });
+               });
   }
   if (borrowed.copy_of) {
     std::shared_ptr<KeptInput>& kept = stage->kept[*borrowed.copy_of];

@@ -13,6 +13,7 @@
 #include "agent/node/jobs/inbox.hpp"
 #include "agent/node/jobs/pinned_stage.hpp"
 #include "agent/node/jobs/task_pool.hpp"
+#include "agent/node/jobs/warm_input.hpp"
 #include "agent/worker/effects.hpp"
 
 namespace gridfold {
@@ -49,6 +50,7 @@ class TaskRunner {
     std::shared_ptr<Inbox> inbox;
     std::shared_ptr<const PinnedStage> pinned;          // Null for a survey or a trial, and until it is pinned.
     std::map<NodeId, std::shared_ptr<KeptInput>> kept;  // By holder.
+    std::shared_ptr<WarmInput> warm;                    // In a round.
 
     // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it. One
     // that runs apart gives it back before it begins, so that cancelling it holds nothing up.
@@ -78,9 +80,11 @@ class TaskRunner {
   void perform(StageId id, const StagePtr& stage, effect::Drain& drain);
   void perform(StageId id, const StagePtr& stage, effect::Send& send);
   void perform(StageId id, const StagePtr& stage, effect::Release& release);
+  void perform(StageId job, const StagePtr& none, effect::Forget& forget);
   static void perform(StageId id, const StagePtr& stage, effect::Settle& settle);
   static void perform(StageId id, const StagePtr& stage, effect::Cancel& cancel);
 
+  [[nodiscard]] bool warm_up(StageId id, const StagePtr& stage, effect::Pin& pin);
   void take_census(StageId id, const StagePtr& stage, wire::BriefT brief);
   void start_deletion(StageId id, const StagePtr& stage, ByteView encoded);
   void erase_some(StageId id, const StagePtr& stage, const std::shared_ptr<Eraser>& eraser);
@@ -107,6 +111,7 @@ class TaskRunner {
   TaskRunnerEvents events_;
   PartialCache cache_;
   std::map<StageId, StagePtr> stages_;
+  std::map<JobName, std::shared_ptr<WarmInput>> warm_;
   CensusTaker census_;
   TaskPool compute_;
   TaskPool reading_;  // Apart, so that a slow or capped node still pins and lends at once.

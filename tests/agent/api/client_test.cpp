@@ -54,6 +54,7 @@ TEST_CASE("a job's request, rows and report cross unchanged") {
                            9,
                            4,
                            400,
+                           6,
                            1,
                            2,
                            0.75,

@@ -33,6 +33,7 @@ struct Tally {
   std::uint64_t jobs = 0;
   std::uint64_t whole = 0;
   std::uint64_t partial = 0;
+  std::uint64_t of_rounds = 0;
   std::uint64_t retried = 0;
   std::uint64_t backups = 0;
   std::uint64_t terms = 0;
@@ -120,13 +121,14 @@ class Ordeal {
             .merge = static_cast<MergeShape>(draw(4)),
             .partial = draw(2) == 0,
             .wait = std::array<Duration, 4>{0s, 0s, 4s, kEndlessWait}[draw(4)],
-            .hold_bytes = draw(4) == 0 ? draw(200) : kMegabyte});
+            .hold_bytes = draw(4) == 0 ? draw(200) : kMegabyte},
+           draw(3) == 0 ? 2 + draw(4) : 1);
   }
 
-  void submit(StageOrder order) {
+  void submit(StageOrder order, std::uint32_t rounds = 1) {
     members_ = cluster_.nodes();
     order_ = std::move(order);
-    fleet_.submit(any_node(), *order_);
+    fleet_.submit(any_node(), *order_, rounds);
   }
 
   void check_job() {
@@ -136,7 +138,8 @@ class Ordeal {
     const ModelOutcome outcome = fleet_.outcome();
     const bool may_miss = order->wait != kEndlessWait;
     if (const auto* error = std::get_if<Error>(&outcome.ending)) {
-      const bool explained = error->code == Errc::missing_node ? may_miss : error->message.ends_with("a read failed");
+      const bool by_chance = error->message.ends_with("a read failed") || error->message == changed_too_often().message;
+      const bool explained = error->code == Errc::missing_node ? may_miss : by_chance;
       if (!explained) FAIL("a job failed: ", error->message);
       return;
     }
@@ -146,6 +149,7 @@ class Ordeal {
     const auto is_in = [&](NodeId member) { return report.versions.contains(member); };
     if (report.missing.empty() && !std::ranges::all_of(members_, is_in)) FAIL("an incomplete answer does not say so");
     ++(report.missing.empty() ? tally_.whole : tally_.partial);
+    tally_.of_rounds += report.rounds > 1 ? 1 : 0;
     tally_.retried += report.retries > 0 ? 1 : 0;
     tally_.backups += report.backups;
   }
@@ -193,9 +197,12 @@ TEST_CASE(
     INFO("GRIDFOLD_FIRST_SEED=", seed);
     Ordeal(seed, tally).run();
   }
-  MESSAGE(fmt::format("{} seeds: {} terms, {} jobs, {} whole answers, {} partial ones, {} with retries, {} backups",
-                      seeds, tally.terms, tally.jobs, tally.whole, tally.partial, tally.retried, tally.backups));
-  if (seeds >= 100) CHECK(std::min({tally.whole, tally.partial, tally.retried, tally.backups}) > seeds / 10);
+  MESSAGE(fmt::format(
+      "{} seeds: {} terms, {} jobs, {} whole answers, {} partial ones, {} of several rounds, {} with retries, {} "
+      "backups",
+      seeds, tally.terms, tally.jobs, tally.whole, tally.partial, tally.of_rounds, tally.retried, tally.backups));
+  if (seeds >= 100)
+    CHECK(std::min({tally.whole, tally.partial, tally.of_rounds, tally.retried, tally.backups}) > seeds / 10);
 }
 
 }  // namespace

@@ -79,28 +79,72 @@ void ModelFleet::step_clock(NodeId node, Duration step) {
   life_of(node).node.step_clock(step);
 }
 
-void ModelFleet::submit(NodeId owner, StageOrder order) {
-  order.id = StageId{++stages_ << 32U};
+void ModelFleet::submit(NodeId owner, StageOrder order, std::uint32_t rounds) {
   order.brief.kind = "model";
   if (order.brief.timeout_ms == 0) order.brief.timeout_ms = 30'000;
   for (auto& [id, node] : nodes_) {
     if (!node.lives.empty()) node.lives.back().model.partial_bytes = partial_bytes;
   }
-  merged.clear();
   ending.reset();
+  round_times.clear();
   submitted_ = agenda.now();
   owner_ = &life_of(owner).node;
-  life_of(owner).node.act([&](JobRoles& roles, Instant now) { roles.owner().submit(order, now); });
+  job_.reset();
+  if (rounds == 1) return submit_stage(std::move(order));
+  job_ = RoundsJob{std::move(order), rounds, RoundBook(next_id())};
+  submit_round();
 }
 
-ModelOutcome ModelFleet::outcome() const {
-  ModelOutcome outcome{ending.value(), {}, agenda.now() - submitted_};
-  for (const sim::TaskOutput& output : merged) add_keys(outcome.merged, output);
-  return outcome;
+void ModelFleet::submit_stage(StageOrder order) {
+  order.id = next_id();
+  merged.clear();
+  owner_->act([&](JobRoles& roles, Instant now) { roles.owner().submit(order, now); });
 }
 
-ModelOutcome ModelFleet::run(std::uint32_t owner, StageOrder order) {
-  submit(NodeId{owner}, std::move(order));
+void ModelFleet::submit_round() {
+  StageOrder order = job_->order;
+  job_->book.shape(order, job_->rounds - 1 - static_cast<std::uint32_t>(job_->book.total().rounds));
+  job_->round_began = agenda.now();
+  submit_stage(std::move(order));
+}
+
+void ModelFleet::on_ended() {
+  if (!job_) return;
+  agenda.at({}, [this, job = job_->book.job(), round = *std::exchange(ending, std::nullopt)] {
+    if (job_ && job_->book.job() == job && !owner_->is_stopped()) follow_round(round);
+  });
+}
+
+void ModelFleet::follow_round(const StageEnding& round) {
+  round_times.push_back(agenda.now() - job_->round_began);
+  RoundBook& book = job_->book;
+  const auto* report = std::get_if<JobReport>(&round);
+  if (book.is_empty()) job_->first_round = merged_keys();
+  const bool stands = report != nullptr && book.enter(*report);
+  if (stands && merged_keys() != job_->first_round) FAIL("two rounds of a job counted different tasks");
+  if (stands && book.total().rounds < job_->rounds) return submit_round();
+
+  owner_->act([&](JobRoles& roles, Instant /*now*/) { roles.end_job(book.job(), false); });
+  if (stands || report == nullptr) {
+    ending = stands ? book.total() : round;
+  } else if (job_->starts++ == kMaxJobStarts) {
+    ending = changed_too_often();
+  } else {
+    book = RoundBook(next_id());
+    submit_round();
+  }
+}
+
+Keys ModelFleet::merged_keys() const {
+  Keys keys;
+  for (const sim::TaskOutput& output : merged) add_keys(keys, output);
+  return keys;
+}
+
+ModelOutcome ModelFleet::outcome() const { return {ending.value(), merged_keys(), agenda.now() - submitted_}; }
+
+ModelOutcome ModelFleet::run(std::uint32_t owner, StageOrder order, std::uint32_t rounds) {
+  submit(NodeId{owner}, std::move(order), rounds);
   cluster.run_until([this] { return has_ended(); }, kLongestStage);
   return outcome();
 }

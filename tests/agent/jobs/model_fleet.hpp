@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "agent/owner/round_book.hpp"
 #include "coordinator/fleet/fleet.hpp"
 #include "tests/agent/jobs/model_links.hpp"
 #include "tools/sim/node.hpp"
@@ -41,11 +42,11 @@ class ModelFleet : private sim::World {
   // Only `joined` of the nodes are members at first; `cluster.join()` adds the next.
   explicit ModelFleet(const std::vector<ModelNode>& nodes, std::uint32_t seed = 0, std::size_t joined = SIZE_MAX);
 
-  // Runs one stage to its ending.
-  ModelOutcome run(std::uint32_t owner, StageOrder order);
+  // Runs one stage to its ending, or a job of so many rounds. Its outcome has what the last round merged.
+  ModelOutcome run(std::uint32_t owner, StageOrder order, std::uint32_t rounds = 1);
 
   // The same in steps, for one stage at a time.
-  void submit(NodeId owner, StageOrder order);
+  void submit(NodeId owner, StageOrder order, std::uint32_t rounds = 1);
   [[nodiscard]] bool has_ended() const { return ending.has_value(); }
   [[nodiscard]] bool owner_has_crashed() const { return owner_->is_stopped(); }
   [[nodiscard]] ModelOutcome outcome() const;
@@ -71,6 +72,7 @@ class ModelFleet : private sim::World {
   double crowding_odds = 0;
   double partial_bytes = 1e3;  // Of every partial, merged or not: all have the same keys.
   double bulk_bytes_sent = 0;
+  std::vector<Duration> round_times;  // Of the latest job's rounds, in all its starts.
 
  private:
   // A node from one start to the next crash. It is its own view of the fleet, which knows the true speeds.
@@ -101,9 +103,26 @@ class ModelFleet : private sim::World {
     Instant downlink_free{};
   };
 
+  // As the round driver of a live node has it.
+  struct RoundsJob {
+    StageOrder order;
+    std::uint32_t rounds = 0;
+    RoundBook book;
+    std::uint32_t starts = 1;
+    Instant round_began{};
+    Keys first_round;
+  };
+
   void send_control(NodeId from, JobEnvelope envelope) override;
   void send_bulk(NodeId from, JobEnvelope envelope, double bytes, sim::Action on_receipt) override;
   void on_ran(event::Ran& ran) override;
+  void on_ended() override;
+
+  [[nodiscard]] StageId next_id() { return StageId{++stages_ << 32U}; }
+  void submit_stage(StageOrder order);
+  void submit_round();
+  void follow_round(const StageEnding& round);
+  [[nodiscard]] Keys merged_keys() const;
 
   void begin_life(NodeId id);
   void on_heard(NodeId from, NodeId to);
@@ -117,7 +136,8 @@ class ModelFleet : private sim::World {
   bool happens(double odds) { return cluster.draw(1000) < odds * 1000; }
 
   std::map<NodeId, Node> nodes_;
-  const sim::Node* owner_ = nullptr;
+  sim::Node* owner_ = nullptr;
+  std::optional<RoundsJob> job_;
   Instant submitted_{};
   std::uint64_t stages_ = 0;
 };
