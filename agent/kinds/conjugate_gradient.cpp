@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "agent/engine/columns.hpp"
@@ -18,7 +19,13 @@ namespace {
 constexpr std::int64_t kMaxUnknowns =
     100'000;  // A vector travels in each round's plan, and is one batch of the result.
 
+constexpr double kMostAsymmetry = 1e-6;  // Rounding stays under it up to a condition number of about 1e10.
+
 using Unknowns = std::vector<double>;
+
+Failure not_symmetric(std::string_view table) {
+  return fail(Errc::bad_input, "the matrix in table {} is not symmetric; it needs both triangles", table);
+}
 
 // A row of the table adds `a` to A[i][j] and `b` to b[i].
 class ProductStage final : public RowStage {
@@ -42,10 +49,14 @@ class ProductStage final : public RowStage {
         return fail(Errc::bad_input, "i and j must be from 0 to {} in every row of table {}",
                     format_count(kMaxUnknowns - 1), scan().table);
       }
-      const double value = reading_at(entries.columns[vector_.empty() ? 3 : 2], row);
-      const double factor = vector_.empty() ? 1 : j < std::ssize(vector_) ? vector_[static_cast<std::size_t>(j)] : 0;
+      const Column& terms = entries.columns[vector_.empty() ? 3 : 2];
+      const double value = terms.is_null(row) ? 0 : reading_at(terms, row);
+      if (std::isnan(value))
+        return fail(Errc::bad_input, "table {} has no finite number under 1e100 at i = {}, j = {}", scan().table, i, j);
+      if (!vector_.empty() && j >= std::ssize(vector_)) return not_symmetric(scan().table);
+      const double factor = vector_.empty() ? 1 : vector_[static_cast<std::size_t>(j)];
       append(out.columns[0], i);
-      append(out.columns[1], std::isnan(value) ? 0 : value * factor);
+      append(out.columns[1], value * factor);
     }
     return {};
   }
@@ -85,6 +96,12 @@ Unknowns plus_times(Unknowns a, double factor, const Unknowns& b) {
   return a;
 }
 
+// Whether u A v = v A u, given both products.
+bool commute(const Unknowns& u, const Unknowns& au, const Unknowns& v, const Unknowns& av) {
+  const double size = std::sqrt(inner(u, u) * inner(av, av)) + std::sqrt(inner(v, v) * inner(au, au));
+  return std::abs(inner(u, av) - inner(v, au)) <= kMostAsymmetry * size;
+}
+
 RoundsAnswer solution_rows(Unknowns x, Unknowns residual) {
   Batch rows{{{.type = Type::integer, .integers = std::vector<std::int64_t>(x.size())},
               {.reals = std::move(x)},
@@ -94,11 +111,16 @@ RoundsAnswer solution_rows(Unknowns x, Unknowns residual) {
 }
 
 Result<RoundsAnswer> solve(const wire::ProductPlanT& plan, double tolerance, std::uint32_t iterations, Rounds& rounds) {
-  GRIDFOLD_ASSIGN(const Unknowns b, multiply(rounds, plan, {}, iterations));
+  GRIDFOLD_ASSIGN(Unknowns b, multiply(rounds, plan, {}, iterations));
+  const Unknowns zeros(b.size());
+  double unit = std::numeric_limits<double>::min();  // b is solved for at the size of 1, where no square underflows.
+  for (const double value : b) unit = std::max(unit, std::abs(value));
+  b = plus_times(zeros, 1 / unit, b);
   const double goal = tolerance * tolerance * inner(b, b);
-  Unknowns x(b.size());
+  Unknowns x = zeros;
   Unknowns r = b;
   Unknowns p = b;
+  std::pair earlier(zeros, zeros);  // p and its product.
   while (inner(r, r) > goal) {
     if (iterations-- == 0) {
       return fail(
@@ -107,6 +129,8 @@ Result<RoundsAnswer> solve(const wire::ProductPlanT& plan, double tolerance, std
           std::sqrt(inner(r, r) / inner(b, b)));
     }
     GRIDFOLD_ASSIGN(Unknowns product, multiply(rounds, plan, p, iterations));
+    if (!commute(earlier.first, earlier.second, p, product)) return not_symmetric(plan.table_name);
+    earlier = {p, product};
     const double before = inner(r, r);
     const double step = before / inner(p, product);
     if (!std::isfinite(step) || step <= 0)
@@ -119,7 +143,7 @@ Result<RoundsAnswer> solve(const wire::ProductPlanT& plan, double tolerance, std
     GRIDFOLD_ASSIGN(product, multiply(rounds, plan, x, 0));
     p = r = plus_times(b, -1, product);
   }
-  return solution_rows(std::move(x), std::move(r));
+  return solution_rows(plus_times(zeros, unit, x), plus_times(zeros, unit, r));
 }
 
 Result<Planned> plan_cg(const PlanRequest& request) {

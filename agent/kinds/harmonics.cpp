@@ -9,6 +9,7 @@
 #include "agent/kinds/series_input.hpp"
 #include "agent/kinds/spectrum.hpp"
 #include "schema/harmonics_generated.h"
+#include "schema/text.hpp"
 #include "schema/wire.hpp"
 
 namespace gridfold {
@@ -18,6 +19,9 @@ constexpr std::uint32_t kMaxHarmonics = 200;  // 9 kHz and more, on a grid of 50
 constexpr std::uint32_t kLeastCycles = 2;     // With one, a Hann window would mix neighbouring harmonics.
 constexpr std::uint32_t kMaxCycles = 3000;
 constexpr double kUsualWindowSeconds = 0.2;  // As IEC 61000-4-7 has it: 10 cycles of 50 Hz, or 12 of 60 Hz.
+
+// Of the RMS. With less, the wave is of another frequency, and its distortion would be a ratio of two noises.
+constexpr double kLeastFundamental = 0.05;
 
 // A row is a part of a window: the series' key, then these.
 enum PartColumn : std::uint8_t { kChannel, kWindow, kFirstTime, kPart };
@@ -58,8 +62,7 @@ class HarmonicsStage final : public RowStage {
         const auto is_in = [&](std::int64_t time) { return place_in_spans(time, window_nanos_).span == window; };
         const auto end = static_cast<std::size_t>(
             std::partition_point(times.data() + begin, times.data() + series_end, is_in) - times.data());
-        const bool is_no_waveform = end == begin + 1 && begin > series_begin && end < series_end;
-        if (!is_no_waveform) measure_window({rows, begin, end}, meter, out);
+        measure_window({rows, begin, end}, begin > series_begin && end < series_end, meter, out);
         begin = end;
       }
     }
@@ -72,6 +75,12 @@ class HarmonicsStage final : public RowStage {
     if (channel < 0 || channel >= std::ssize(channels_)) return misfit_rows();
     std::vector<WindowPart> parts;
     for (std::size_t row = group.begin; row < group.end; ++row) parts.push_back(numbers_at(columns[kPart], row));
+    if (interleave(parts)) {
+      return fail(Errc::bad_input,
+                  "the samples of one series of table {} alternate between two nodes or writes; import each waveform "
+                  "whole, on one node",
+                  scan().table);
+    }
     const std::vector<double> spectrum = spectrum_of(shape_, parts);
     if (spectrum.size() < 2) return {};
 
@@ -83,11 +92,20 @@ class HarmonicsStage final : public RowStage {
     append(*next++, spectrum[0]);
     const double distortion =
         std::sqrt(std::inner_product(spectrum.begin() + 2, spectrum.end(), spectrum.begin() + 2, 0.0));
-    spectrum[1] > 0 && spectrum.size() > 2 ? append(*next++, 100 * distortion / spectrum[1]) : append_null(*next++);
+    spectrum[1] > kLeastFundamental* spectrum[0] && spectrum.size() > 2
+        ? append(*next++, 100 * distortion / spectrum[1])
+        : append_null(*next++);
     for (std::size_t harmonic = 1; harmonic <= shape_.harmonics; ++harmonic) {
       harmonic < spectrum.size() ? append(*next++, spectrum[harmonic]) : append_null(*next++);
     }
     return {};
+  }
+
+  Result<> conclude_nothing() const override {
+    return fail(Errc::bad_input,
+                "no window of {} in table {} is filled by {} or more evenly spaced samples; for a short record lower "
+                "--cycles, and else check that it holds waveforms, stamped to a tenth of their step",
+                format_duration(Duration(window_nanos_)), scan().table, 2 * shape_.cycles + 4);
   }
 
  private:
@@ -96,7 +114,7 @@ class HarmonicsStage final : public RowStage {
       engine::append_cell(out.columns[key], group.rows.columns[key], group.begin);
   }
 
-  void measure_window(const RowGroup& samples, SpectrumMeter& meter, Batch& out) const {
+  void measure_window(const RowGroup& samples, bool enclosed, SpectrumMeter& meter, Batch& out) const {
     const std::vector<std::int64_t>& stamps = samples.rows.columns[keys_].integers;
     const auto [window, offset] = place_in_spans(stamps[samples.begin], window_nanos_);
     std::vector<double> times(samples.end - samples.begin);
@@ -109,12 +127,14 @@ class HarmonicsStage final : public RowStage {
         if (!std::isnan(values[count])) ++count;
       }
       if (count == 0) continue;
-      append_key(samples, out);
-      append(out.columns[keys_ + kChannel], static_cast<std::int64_t>(channel));
-      append(out.columns[keys_ + kWindow], window);
-      append(out.columns[keys_ + kFirstTime], times[0]);
-      append_numbers(out.columns[keys_ + kPart],
-                     meter.measure(std::span(times).first(count), std::span(values).first(count)));
+      for (const WindowPart& part :
+           meter.measure(std::span(times).first(count), std::span(values).first(count), enclosed)) {
+        append_key(samples, out);
+        append(out.columns[keys_ + kChannel], static_cast<std::int64_t>(channel));
+        append(out.columns[keys_ + kWindow], window);
+        append(out.columns[keys_ + kFirstTime], part.front());
+        append_numbers(out.columns[keys_ + kPart], part);
+      }
     }
   }
 

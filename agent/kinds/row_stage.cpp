@@ -11,6 +11,7 @@ namespace gridfold {
 namespace {
 
 constexpr std::size_t kLeastRowsToCombine = 256;  // Fewer are not worth a sort before the end.
+constexpr double kLeastReadingsPerNumber = 1.5;
 
 // A group is in memory whole, and leaves in one batch.
 constexpr std::size_t kMaxGroupRows = kMaxSplitRows - engine::kBatchRows;
@@ -42,15 +43,17 @@ class RowFold final : public Fold {
 
   Result<> drain(const PieceSink& sink) override {
     double numbers = 0;
+    bool repeats = false;
     GRIDFOLD_TRY(pour(&RowStage::combine, layout_.types, [&](const Batch& rows) {
       const Column& last = rows.columns.back();
       for (std::size_t row = 0; row < rows.rows(); ++row) {
+        repeats = repeats || stage_.repeats_readings(rows, row);
         numbers += last.type == Type::text ? static_cast<double>(last.text(row).size()) / sizeof(double) : 1;
       }
       return engine::encode_pieces(rows, sink);
     }));
     is_summary_ = numbers == 0 || layout_.discloses == Discloses::counts ||
-                  (layout_.discloses == Discloses::sums && readings_ >= kLeastReadingsPerNumber * numbers);
+                  (layout_.discloses == Discloses::sums && !repeats && readings_ >= kLeastReadingsPerNumber * numbers);
     start_afresh();
     return {};
   }
@@ -58,7 +61,12 @@ class RowFold final : public Fold {
   Result<> finish(const BatchSink& sink) override {
     std::vector<Type> types(layout_.result.size());
     std::ranges::transform(layout_.result, types.begin(), &Field::type);
-    return pour(&RowStage::conclude, types, sink);
+    bool is_fruitless = bytes() > 0;
+    GRIDFOLD_TRY(pour(&RowStage::conclude, types, [&](const Batch& rows) {
+      is_fruitless = false;
+      return sink(rows);
+    }));
+    return is_fruitless ? stage_.conclude_nothing() : Result<>();
   }
 
   [[nodiscard]] bool is_summary() const override { return is_summary_; }

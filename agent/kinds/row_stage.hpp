@@ -17,8 +17,6 @@ enum class Discloses : std::uint8_t {
   readings,         // The stage is refused before any work.
 };
 
-inline constexpr double kLeastReadingsPerNumber = 1.5;  // Of `sums`, on average.
-
 struct RowLayout {
   Scan scan;
   std::vector<Type> types;        // Rows are in order of all but the last,
@@ -46,6 +44,12 @@ class RowStage : public Stage {
 
   // Makes a whole group the result's rows, on the owner.
   [[nodiscard]] virtual Result<> conclude(const RowGroup& group, Batch& out) const { return combine(group, out); }
+
+  // Whether a combined row of `Discloses::sums` gives readings away, however many the others sum up.
+  [[nodiscard]] virtual bool repeats_readings(const Batch& /*rows*/, std::size_t /*row*/) const { return false; }
+
+  // The job's outcome where there were groups, and none gave a row.
+  [[nodiscard]] virtual Result<> conclude_nothing() const { return {}; }
 
   [[nodiscard]] const RowLayout& layout() const { return layout_; }
   [[nodiscard]] const Scan& scan() const final { return layout_.scan; }

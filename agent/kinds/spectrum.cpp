@@ -17,7 +17,11 @@ constexpr double kMostUneven = 1.25;    // The longest gap over the shortest: al
 constexpr double kSampleSlack = 0.002;  // A window within this of a whole number of samples holds one.
 constexpr double kNyquistMargin = 4;    // In bins: what a Hann window needs between a harmonic and its mirror image.
 
-// A part starts with these. Then comes the spectrum where it is whole, its sums where it is even, and else nothing.
+// A window with more stretches in one split is given up, since the sums of each may be larger than its samples.
+constexpr std::size_t kMaxStretches = 3;
+
+// A part starts with these. Then comes the spectrum where it is whole, its sums where it may be completed, and else
+// nothing.
 struct SampleTimes {
   static constexpr std::size_t kNumbers = 5;
 
@@ -50,6 +54,12 @@ struct SampleTimes {
     return is_even() && count >= 2.0 * shape.cycles + kNyquistMargin && lacking(shape) < 1 - kSampleSlack;
   }
 };
+
+SampleTimes extent_of(std::span<const double> times) {
+  SampleTimes extent;
+  for (const double time : times) extent.add({time, time, 1});
+  return extent;
+}
 
 std::size_t harmonics_within(const WindowShape& shape, double samples) {
   return static_cast<std::size_t>(std::min<double>(shape.harmonics, (samples - kNyquistMargin) / (2.0 * shape.cycles)));
@@ -126,20 +136,43 @@ std::vector<double> SpectrumMeter::transform(std::span<const double> values) {
   return sums;
 }
 
-WindowPart SpectrumMeter::measure(std::span<const double> times, std::span<const double> values) {
-  SampleTimes extent;
-  for (const double time : times) extent.add({time, time, 1});
+std::vector<WindowPart> SpectrumMeter::measure(std::span<const double> times, std::span<const double> values,
+                                               bool enclosed) {
+  const SampleTimes extent = extent_of(times);
+  const double room = shape_.nanos / extent.least_gap;  // For so many samples; 0 where there is no telling.
+  if (enclosed && (extent.count < 2 || extent.count < room / 2)) return {};
+  if (extent.count > 1 && room + 1 < 2.0 * shape_.cycles + kNyquistMargin) return {extent.numbers()};
+  std::vector<WindowPart> parts;
+  for (std::size_t begin = 0, end = 1; end <= times.size(); ++end) {
+    if (end < times.size() && times[end] - times[end - 1] <= kMostUneven * extent.least_gap) continue;
+    if (parts.size() == kMaxStretches) return {extent.numbers()};
+    parts.push_back(measure_stretch(times.subspan(begin, end - begin), values.subspan(begin, end - begin)));
+    begin = end;
+  }
+  return parts;
+}
+
+WindowPart SpectrumMeter::measure_stretch(std::span<const double> times, std::span<const double> values) {
+  const SampleTimes extent = extent_of(times);
   WindowPart part = extent.numbers();
   if (extent.is_whole(shape_)) {
     const bool in_step = extent.is_in_step(shape_);
     std::vector<double> sums = in_step && suits_fft(values.size()) ? transform(values) : std::vector<double>();
     if (sums.empty()) append_sums(shape_, times, values, !in_step, sums);
     std::ranges::copy(spectrum_of_sums(sums, harmonics_within(shape_, extent.count)), std::back_inserter(part));
-  } else if (extent.is_even()) {
+  } else {
     append_sums(shape_, times, values, false, part);
     append_sums(shape_, times, values, true, part);
   }
   return part;
+}
+
+bool interleave(std::span<const WindowPart> parts) {
+  const auto overlap = [](const WindowPart& earlier, const WindowPart& later) {
+    return std::min(earlier.size(), later.size()) > SampleTimes::kNumbers &&
+           SampleTimes::of(later).first < SampleTimes::of(earlier).last;
+  };
+  return std::ranges::adjacent_find(parts, overlap) != parts.end();
 }
 
 std::vector<double> spectrum_of(const WindowShape& shape, std::span<const WindowPart> parts) {

@@ -21,7 +21,7 @@ struct WindowShape {
   std::uint32_t harmonics = 0;
 };
 
-// The samples of a part of a window, as a list of numbers that can travel.
+// The samples of a part of a window, as a list of numbers that can travel. The first is the time of the first.
 using WindowPart = std::vector<double>;
 
 // Used by one thread.
@@ -30,16 +30,23 @@ class SpectrumMeter {
   explicit SpectrumMeter(WindowShape shape);
   ~SpectrumMeter();
 
-  // `times` count nanoseconds from the window's start, and rise. There is at least one.
-  [[nodiscard]] WindowPart measure(std::span<const double> times, std::span<const double> values);
+  // `times` count nanoseconds from the window's start, and rise. There is at least one. Gives a part for each stretch
+  // between holes, which samples from elsewhere may fill. A window that is `enclosed` by others of the same split gives
+  // none unless most of it is here.
+  [[nodiscard]] std::vector<WindowPart> measure(std::span<const double> times, std::span<const double> values,
+                                                bool enclosed);
 
  private:
+  [[nodiscard]] WindowPart measure_stretch(std::span<const double> times, std::span<const double> values);
   [[nodiscard]] std::vector<double> transform(std::span<const double> values);
 
   WindowShape shape_;
   std::unique_ptr<kissfft<double>> fft_;
   std::size_t fft_samples_ = 0;
 };
+
+// Whether two of the parts, which are in order of time, take turns sample by sample. They cannot be joined.
+[[nodiscard]] bool interleave(std::span<const WindowPart> parts);
 
 // The RMS of the window, and then of each harmonic that lies clear below half the sampling rate. Empty unless the
 // parts, which are in order of time, fill the window evenly. They may come from a peer.

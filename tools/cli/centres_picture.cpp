@@ -60,8 +60,8 @@ std::string CentresPicture::draw() const {
   svg.text({kChartCorner.x, kKeyLine}, title, sim::Anchor::start, true);
   draw_axes(svg, across, up);
 
-  sim::Point key{kChartEnd.x + kKeyLine, kChartCorner.y};
-  for (std::size_t cluster = 0; cluster < centres_.size(); ++cluster, key.y += kKeyLine) {
+  const auto key_line = [](std::size_t cluster) { return kChartCorner.y + kKeyLine * static_cast<double>(cluster); };
+  for (std::size_t cluster = centres_.size(); cluster-- > 0;) {  // The largest on top.
     const Centre& centre = centres_[cluster];
     const double hours_per_point = kDayHours / static_cast<double>(centre.curve.size());
     std::vector<sim::Point> line;
@@ -69,10 +69,10 @@ std::string CentresPicture::draw() const {
     for (const double value : centre.curve)
       line.push_back({across(static_cast<double>(line.size()) * hours_per_point), up(value)});
     svg.line(line, sim::colour_of(cluster), 2);
-    svg.key(key, sim::colour_of(cluster),
+    svg.key({kChartEnd.x + kKeyLine, key_line(cluster)}, sim::colour_of(cluster),
             fmt::format("{}: {}", cluster + 1, counted(static_cast<std::uint64_t>(centre.days), "day")));
   }
-  return svg.finish({kChartEnd.x + kKeyWidth, std::max(kChartEnd.y + 2 * kKeyLine, key.y)}, title);
+  return svg.finish({kChartEnd.x + kKeyWidth, std::max(kChartEnd.y + 2 * kKeyLine, key_line(centres_.size()))}, title);
 }
 
 }  // namespace gridfold::cli

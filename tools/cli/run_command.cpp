@@ -62,6 +62,9 @@ Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request
 }
 
 Result<> run_and_draw(const RunState& state) {
+  if (GivenOptions(state.job.request.options).text("show", "centres") != "centres") {
+    return fail(Errc::usage, "--svg draws the centres; leave --show out");
+  }
   GRIDFOLD_TRY(check_output_file(state.svg_file, "the picture"));
   std::optional<CentresPicture> picture;
   GRIDFOLD_TRY(run_job(state.job, [&](ResultSink& writer) -> ResultSink& { return picture.emplace(writer); }));

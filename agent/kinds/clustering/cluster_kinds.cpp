@@ -3,7 +3,6 @@
 #include <array>
 
 #include "agent/kinds/clustering/cluster_views.hpp"
-#include "agent/kinds/row_stage.hpp"
 #include "agent/kinds/series_input.hpp"
 #include "schema/text.hpp"
 
@@ -20,20 +19,27 @@ struct Settings {
   bool starts_from_means = false;
 };
 
+void put_means(const Tally& tally, Centres& means) {
+  for (std::size_t cluster = 0; cluster < means.centres.size(); ++cluster) {
+    tally.put_mean(cluster, means.centres.edit(cluster));
+    means.are_readings = means.are_readings || tally.numbers[cluster][kDays] == 1;
+  }
+}
+
 Result<Centres> first_means(ClusterRounds& rounds, const Settings& settings) {
   if (!settings.starts_from_means) {
     GRIDFOLD_ASSIGN(const DayList sample, rounds.sample(kMeansSampleDays));
     return Centres{starting_means(sample.curves, rounds.clusters(), settings.seed)};
   }
   GRIDFOLD_ASSIGN(const Tally dealt, rounds.tally({}, settings.iterations + 1));
-  Centres start{{rounds.shape().points, std::vector<double>(rounds.clusters() * rounds.shape().points)}};
+  Centres start{.centres = {rounds.shape().points, std::vector<double>(rounds.clusters() * rounds.shape().points)},
+                .are_readings = false};
+  put_means(dealt, start);
   double days = 0;
   for (std::size_t cluster = 0; cluster < rounds.clusters(); ++cluster) {
-    dealt.put_mean(cluster, start.centres.edit(cluster));
     days += dealt.numbers[cluster][kDays];
   }
   GRIDFOLD_TRY(rounds.check_enough(days));
-  start.are_readings = days < kLeastReadingsPerNumber * static_cast<double>(rounds.clusters());
   return start;
 }
 
@@ -47,8 +53,7 @@ Result<Clusters> k_means(ClusterRounds& rounds, const Settings& settings) {
     for (std::size_t cluster = 0; cluster < rounds.clusters(); ++cluster)
       marks.push_back(tally.numbers[cluster][kMark]);
     if (left == 0 || marks == before) return Clusters{std::move(means), tally.numbers};
-    for (std::size_t cluster = 0; cluster < rounds.clusters(); ++cluster)
-      tally.put_mean(cluster, means.centres.edit(cluster));
+    put_means(tally, means);
   }
 }
 

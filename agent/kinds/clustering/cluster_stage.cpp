@@ -25,6 +25,7 @@ RowLayout cluster_layout(const wire::ClusterPlanT& plan, const TableSchema& sour
   RowLayout layout{.scan = series_scan(source), .types = DayRow::types(source), .discloses = Discloses::counts};
   if (plan.step == Step::spans) layout.group_columns = DayRow::kFirstKey;
   if (plan.step == Step::meters) layout.group_columns = DayRow::kFirstKey + source.key.size();
+  if (plan.step == Step::days) layout.discloses = Discloses::sums;
   if (plan.step == Step::shared) layout.discloses = Discloses::readings_if_any;
   if (plan.step == Step::tally) {
     layout.group_columns = DayRow::kRank;
@@ -99,6 +100,13 @@ class ClusterStage final : public RowStage {
     }
     first.append_to(out, sums);
     return {};
+  }
+
+  // The sum of one day is that day.
+  [[nodiscard]] bool repeats_readings(const Batch& rows, std::size_t row) const override {
+    if (plan_.step != Step::tally) return false;
+    const std::vector<double> tally = numbers_at(rows.columns.back(), row);
+    return tally.size() > kFirstSum && tally[kDays] == 1;
   }
 
  private:

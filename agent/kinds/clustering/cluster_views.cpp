@@ -60,7 +60,10 @@ Result<RoundsAnswer> by_series(ClusterRounds& rounds, const Clusters& clusters, 
 
 }  // namespace
 
-double settled(double sum) { return std::strtod(fmt::format("{:.9e}", sum).c_str(), nullptr); }
+double settled(double sum) {
+  constexpr double kOffTies = 1 + 3e-13;  // A mean of decimals can fall exactly between two roundings.
+  return std::strtod(fmt::format("{:.9e}", sum * kOffTies).c_str(), nullptr);
+}
 
 Result<RoundsAnswer> show_centres(ClusterRounds& rounds, const Clusters& clusters) {
   const DayShape& shape = rounds.shape();

@@ -88,9 +88,10 @@ class DayPreparation final : public Preparation {
     for (std::size_t row = run.begin; row < run.end; ++row) {
       const double value = reading_at(run.rows.columns[keys + 1], row);
       if (std::isnan(value)) continue;
-      const auto [day, time] = place_in_spans(local_time(run.rows.columns[keys].integers[row]), kNanosPerDay);
+      const std::int64_t utc = run.rows.columns[keys].integers[row];
+      const auto [day, time] = place_in_spans(local_time(utc), kNanosPerDay);
       if (day != fragment.day && !triples.empty()) {
-        fragment.append_to(disjoint_ && !is_first ? whole : cut_.held, triples);
+        fragment.append_to(disjoint_ && !is_first && !is_near_change(utc) ? whole : cut_.held, triples);
         is_first = false;
         triples.clear();
       }
@@ -103,6 +104,11 @@ class DayPreparation final : public Preparation {
       ++triples.back();
     }
     if (!triples.empty()) fragment.append_to(cut_.held, triples);
+  }
+
+  // A clock that goes back across midnight returns to a day that had ended.
+  [[nodiscard]] bool is_near_change(std::int64_t utc) const {
+    return utc < period_.begin + 3 * kNanosPerDay || utc > period_.end - kNanosPerDay;
   }
 
   std::int64_t local_time(std::int64_t utc) {

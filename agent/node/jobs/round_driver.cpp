@@ -21,6 +21,7 @@ class RoundDriver final : public Rounds {
   }
 
   [[nodiscard]] bool input_has_changed() const { return changed_; }
+  [[nodiscard]] bool gave_a_node_up() const { return gave_up_; }
   [[nodiscard]] const JobReport& report() const { return book_.total(); }
 
   Result<RowSource> run(const Round& round) override {
@@ -37,6 +38,7 @@ class RoundDriver final : public Rounds {
       changed_ = !stands;
     }
     changed_ = changed_ || !book_.enter(report);
+    gave_up_ = report.missing.size() > book_.total().missing.size();
     if (changed_) return Failure(changed_too_often());
 
     for (std::size_t place = 0; place < kept_splits_; ++place) {
@@ -75,14 +77,17 @@ class RoundDriver final : public Rounds {
   SplitStash kept_;
   std::size_t kept_splits_ = 0;
   bool changed_ = false;
+  bool gave_up_ = false;
 };
 
 }  // namespace
 
 Result<RoundsOutcome> drive_rounds(const RoundsJob& job, const RoundScript& script) {
-  for (std::uint32_t starts = 0; starts < kMaxJobStarts; ++starts) {
+  // A node that was given up is not asked again, so those starts end by themselves.
+  for (std::uint32_t starts = 0, most = kMaxJobStarts; starts < most; ++starts) {
     RoundDriver rounds(job);
     Result<RoundsAnswer> answer = script(rounds);
+    if (rounds.gave_a_node_up()) ++most;
     if (rounds.input_has_changed()) continue;
     if (!answer) return Failure(answer.error());
     RoundsOutcome outcome{std::move(*answer), rounds.report()};

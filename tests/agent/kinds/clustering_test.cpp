@@ -247,10 +247,12 @@ TEST_CASE("only k-means from means keeps single days on their nodes") {
     must(fleet.run(*kind));
     CHECK(fleet.sent_readings);
   }
-  const GivenOptions::Values from_means{{"start", {"means"}}, {"show", {"meters"}}};
+  const GivenOptions::Values from_means{{"start", {"means"}}, {"clusters", {"2"}}, {"show", {"meters"}}};
   must(fleet.run(kKMeansKind, from_means));
   CHECK(!fleet.sent_readings);
-  for (PaperFleet revealing : {PaperFleet(homes(6, 20), 2, 100), PaperFleet(homes(1, 8), 1, 5000)}) {
+  std::vector<Reading> with_outlier = homes(6, 20);
+  with_outlier[100].v = 1e6;
+  for (PaperFleet revealing : {PaperFleet(homes(6, 20), 2, 100), PaperFleet(with_outlier, 1, 5000)}) {
     must(revealing.run(kKMeansKind, from_means));
     CHECK(revealing.sent_readings);
   }

@@ -65,6 +65,11 @@ TEST_CASE("cg solves a small system, and refuses one that is not positive defini
   CHECK(must(system_of(matrix, {0, 0, 0}).run(kConjugateGradientKind))["x"].reals == std::vector<double>(3));
   CHECK_CONTAINS(must_fail(system_of(matrix, {1, 2, 3}).run(kConjugateGradientKind, {{"iterations", {"1"}}})).message,
                  "--iterations");
+  CHECK(must(system_of(matrix, {0, 0, 3e-170}).run(kConjugateGradientKind))["x"].reals.at(2) * 1e170 ==
+        doctest::Approx(1.5));
+  CHECK_CONTAINS(must_fail(system_of(matrix, {1, HUGE_VAL, 3}).run(kConjugateGradientKind)).message, "i = 1, j = 1");
+  const Matrix triangle{{{0, 0}, 4}, {{0, 1}, 1}, {{1, 1}, 3}, {{2, 2}, 2}};
+  CHECK_CONTAINS(must_fail(system_of(triangle, {1, 2, 3}).run(kConjugateGradientKind)).message, "both triangles");
   const Matrix negative{{{0, 0}, -1}, {{1, 1}, -1}, {{2, 2}, -1}};
   CHECK_CONTAINS(must_fail(system_of(negative, {1, 2, 3}).run(kConjugateGradientKind)).message, "positive definite");
   CHECK_CONTAINS(must_fail(PaperFleet().run(kConjugateGradientKind)).message, "i and j");

@@ -65,6 +65,23 @@ TEST_CASE("a window with a lost sample, or at the edge of a record, gives no row
   }
 }
 
+TEST_CASE("a hole that another split fills is no loss, and what cannot be analysed says so") {
+  std::vector<Reading> readings = wave(50, 1000, 0);
+  const PaperFleet late({readings[300]}, 1, 1);
+  readings.erase(readings.begin() + 300);
+  PaperFleet fleet(readings, 1, 100'000);
+  fleet.nodes.push_back(late.nodes[0]);
+  CHECK(analyse(fleet, 50)["h3"].reals.at(1) == doctest::Approx(11.5));
+  CHECK(analyse(fleet, 60)["thd_percent"].is_null(0));
+
+  const GivenOptions::Values fifty{{"frequency", {"50"}}};
+  PaperFleet twice(wave(50, 1000, 0), 1, 100'000);
+  twice.nodes.push_back(PaperFleet(wave(50, 1000, 500'000), 1, 100'000).nodes[0]);
+  CHECK_CONTAINS(must_fail(twice.run(kHarmonicsKind, fifty)).message, "alternate");
+  CHECK_CONTAINS(must_fail(PaperFleet(wave(50, 30, 0), 1, 100'000).run(kHarmonicsKind, fifty)).message,
+                 "no window of 200 ms");
+}
+
 TEST_CASE("harmonics send summaries, unless the windows are in crumbs") {
   PaperFleet whole(wave(50, 6400, 0), 1, 5000);
   must(whole.run(kHarmonicsKind, {{"frequency", {"50"}}}));
