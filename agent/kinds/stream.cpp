@@ -24,7 +24,7 @@ constexpr std::array kStreamOptions{
 
 // Starting a sandbox and an interpreter costs some 20 ms, which is a few hundredths of a task this large. As lines,
 // readings take many times their stored size, so their number is bounded too.
-constexpr TaskGrain kStreamGrain{.least_bytes = kMegabyte, .most_rows = 300'000};
+constexpr TaskGrain kStreamGrain{.least_bytes = 2 * kMegabyte, .most_rows = 300'000};
 
 Result<> admit_role(ProgramHost& host, const wire::ProgramPlanT& plan, StreamRole role) {
   const programs::Program program = programs::stream_program(plan, {role});

@@ -11,6 +11,7 @@ constexpr std::array kRunTypes{Type::text, Type::integer};
 constexpr std::uint64_t kChargeStepBytes = 64 << 10;
 constexpr std::uint64_t kMaxHeldBytes = 1U << 30;  // Whatever the cap, so that offsets fit 32 bits.
 
+constexpr std::ptrdiff_t kLookAhead = 16;  // Sorted entries point all over memory, so their records are fetched early.
 constexpr std::size_t kHeadBytes = 7;
 constexpr std::size_t kDeepestHead = 10 * kHeadBytes;  // Lines that agree so far are compared as text.
 
@@ -81,6 +82,7 @@ template <class Take>
 Result<> LineSorter::give_held(const Take& take) {
   sort(entries_, 0);
   for (auto entry = entries_.begin(); entry != entries_.end();) {
+    if (entries_.end() - entry > kLookAhead) __builtin_prefetch(records_.data() + entry[kLookAhead].begin);
     const std::string_view first = record(*entry);
     std::uint32_t count = 0;
     for (; entry != entries_.end() && count + entry->count <= kMaxRepeats && record(*entry) == first; ++entry) {

@@ -7,11 +7,11 @@ source "$(dirname "$0")/common.sh"
 [[ ${1-} == speed || ${1-} == shuffle ]] || show_help
 start_work gridfold
 
-python=/usr/bin/python3 # The one that a sandbox has.
+python=(/usr/bin/python3 -E) # As in a sandbox, which a variable such as PYTHONUNBUFFERED does not reach.
 cp "$here"/word_{mapper,reducer}.py .
 scripts=(--mapper 'python3 word_mapper.py' --reducer 'python3 word_reducer.py' --file word_mapper.py --file word_reducer.py)
 
-pipeline() { cat "$@" | "$python" word_mapper.py | sort | "$python" word_reducer.py; }
+pipeline() { cat "$@" | "${python[@]}" word_mapper.py | sort | "${python[@]}" word_reducer.py; }
 
 # SEED LINES DIGITS VOCABULARY: lines of ten words, whose frequencies follow Zipf's law unless VOCABULARY is 0.
 make_text() {
