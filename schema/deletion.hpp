@@ -25,6 +25,8 @@ struct Deletion {
   std::int64_t last_time = std::numeric_limits<std::int64_t>::max();
   std::map<std::string, Ids, std::less<>> ids;  // By key column or `node`; a number as its digits.
 
+  Ids missed;  // In the cluster record: the names of the nodes that did not carry it out.
+
   bool operator==(const Deletion&) const = default;
 };
 

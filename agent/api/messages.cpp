@@ -287,6 +287,7 @@ Vitals read_vitals(const Json& node) {
         {table.at("name"), table.at("rows"), table.at("bytes"), table.at("copies"), table.at("copying")});
   }
   node.at("unused_settings").get_to(vitals.unused_settings);
+  node.at("missed_deletions").get_to(vitals.missed_deletions);
   for (const Json& copy : node.at("keeps")) {
     vitals.kept.push_back({copy.at("node"), copy.at("table"), copy.at("rows"), copy.at("bytes"), copy.at("as_of_s")});
   }
@@ -359,6 +360,7 @@ void add_vitals(Json& node, const Vitals& vitals) {
                       {"copying", held.copying}});
   }
   node["unused_settings"] = vitals.unused_settings;
+  node["missed_deletions"] = vitals.missed_deletions;
   Json& keeps = node["keeps"] = Json::array();
   for (const KeptCopy& copy : vitals.kept) {
     keeps.push_back({{"node", copy.origin},

@@ -77,4 +77,21 @@ std::uint64_t Notary::last_deletion(const std::string& table) const {
   return deletions(table).empty() ? 0 : deletions(table).rbegin()->first;
 }
 
+bool Notary::has_missed_deletion(std::string_view node, const std::string& table) const {
+  std::vector<Deletion> undone;
+  for (const auto& [number, recorded] : deletions(table)) {
+    Deletion deletion = recorded;
+    deletion.missed.clear();
+    const auto named = deletion.ids.find("node");
+    if (recorded.missed.contains(node)) {
+      undone.push_back(std::move(deletion));
+    } else if (deletion.drops || (named != deletion.ids.end() && named->second.contains(node))) {
+      undone.clear();
+    } else {
+      std::erase(undone, deletion);
+    }
+  }
+  return !undone.empty();
+}
+
 }  // namespace gridfold::copies

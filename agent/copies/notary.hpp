@@ -34,6 +34,7 @@ class Notary {
   // `earlier`, if given, spares checking the deletions that it has checked.
   Notary(const Record& record, NodeId self, const Signer& signer, const Notary* earlier = nullptr);
 
+  [[nodiscard]] ClusterId cluster() const { return cluster_; }
   [[nodiscard]] const Seats& seats() const { return seats_; }
 
   [[nodiscard]] Bytes sign(const Seal& seal) const;  // Its origin is this node.
@@ -43,6 +44,9 @@ class Notary {
 
   [[nodiscard]] const Deletions& deletions(const std::string& table) const;  // Those that an operator signed.
   [[nodiscard]] std::uint64_t last_deletion(const std::string& table) const;
+
+  // Whether the node missed a deletion, and has not carried out the same since, nor a drop, nor one that names it.
+  [[nodiscard]] bool has_missed_deletion(std::string_view node, const std::string& table) const;
 
  private:
   ClusterId cluster_;

@@ -21,6 +21,12 @@ bool Origin::Tie::is_fit(Instant now) const {
   return !(refused && now < *refused + kRefusalRest) && !(unsure_since && now > *unsure_since + grace);
 }
 
+void Origin::Table::hear_of_deletion(std::uint64_t number, ClusterId in) {
+  if (std::exchange(cluster, in) == in && number <= last_deletion) return;
+  last_deletion = number;
+  revision.reset();
+}
+
 Origin::Origin(OriginSettings settings, Shelf& shelf, const Surroundings& around, CopyOutput& output, Instant now,
                std::uint64_t seed)
     : settings_(std::move(settings)),
@@ -47,7 +53,8 @@ Result<> Origin::load(Instant now) {
     const auto note = unpack<wire::OriginNoteT>(bytes, "a note").value_or(wire::OriginNoteT{});
     Table& table = tables_[name];
     table.as_of = table.noted_as_of = note.as_of;
-    table.has_offered = note.has_offered;
+    table.has_offered = note.as_of != 0 && !note.only_merged;
+    table.hear_of_deletion(note.last_deletion, ClusterId{note.cluster});
     for (const wire::CopyTie& tie : note.ties) {
       const bool foreign = tie.kept() == 0 && tie.offered() == 0;
       table.ties[NodeId{tie.keeper()}] = {
@@ -61,7 +68,10 @@ Result<> Origin::load(Instant now) {
 // It comes between pinning an edition and offering it, and so stops one that lacks readings which were lost unasked.
 Result<> Origin::save(const std::string& name, Instant now) {
   Table& table = tables_.at(name);
-  wire::OriginNoteT note{.as_of = table.as_of, .has_offered = table.has_offered};
+  wire::OriginNoteT note{.as_of = table.as_of,
+                         .only_merged = !table.has_offered,
+                         .last_deletion = table.last_deletion,
+                         .cluster = raw(table.cluster)};
   for (const auto& [peer, tie] : table.ties) {
     if (tie.foreign) {
       note.ties.emplace_back(0, 0, raw(peer));  // So that half a table does not pass for whole after a restart.
@@ -91,6 +101,7 @@ void Origin::receive(NodeId from, const wire::CopyMessageT& message, Instant now
     return;
   }
   transfer_->heard = now;
+  transfer_->answered = true;
   const bool sending = transfer_->purpose == Purpose::send;
   if (const auto* held = body.AsCopyHeld()) {
     settle(name, sending ? end_sending(*held, now) : fail(Errc::io, "{} cannot read its copy", name_of(from)), now);
@@ -164,7 +175,8 @@ void Origin::settle(const std::string& name, const Result<>& outcome, Instant no
 
 void Origin::tick(Instant now) {
   if (!around_.busy) idle_at_ = now;
-  if (transfer_ && (now > transfer_->heard + kTransferPatience || !around_.peers.contains(transfer_->peer))) {
+  if (transfer_ && (now > transfer_->heard + kTransferPatience || !around_.peers.contains(transfer_->peer) ||
+                    holds_others_up(*transfer_, now))) {
     doubt(std::string(transfer_->table), transfer_->peer, now);
   }
   if (transfer_ && transfer_->purpose == Purpose::send) settle(std::string(last_served_), serve(now), now);
@@ -174,8 +186,8 @@ void Origin::tick(Instant now) {
   for (auto& [name, table] : tables_) {
     const auto revision = revisions.find(name);
     table.wanted = revision != revisions.end() && settings_.keepers.contains(name) ? settings_.keepers.at(name) : 0;
-    table.changed = table.wanted > 0 &&
-                    (table.revision != revision->second || table.last_deletion != around_.notary->last_deletion(name));
+    table.hear_of_deletion(around_.notary->last_deletion(name), around_.notary->cluster());
+    table.changed = table.wanted > 0 && table.revision != revision->second;
     if (now > started_ + kKeeperGrace) table.needs_census = false;
     watch_note(name, revision != revisions.end() ? revision->second : 0, now);
     choose_keepers(table, now);

@@ -115,14 +115,17 @@ class Origin {
     std::set<NodeId> passed_over;
     Retry search;
     std::optional<std::uint64_t> revision;
-    std::uint64_t last_deletion = 0;
-    std::uint64_t digest = 0;  // At `revision` and `last_deletion`.
-    bool changed = false;      // Since then.
+    std::uint64_t last_deletion = 0;  // It never falls, or a deletion could be taken off the record and put back.
+    ClusterId cluster{};              // Whose number that is.
+    std::uint64_t digest = 0;         // At `revision` and `last_deletion`.
+    bool changed = false;             // Since then.
     bool needs_census = false;
     bool voided = false;                          // Its note is void, and the next tick acts on that.
     std::optional<std::uint64_t> note_read_at{};  // The revision; 0 for no table.
     std::string problem;
     Bucket rounds{kRoundBurst, kRoundBurst * kRoundGap, Instant{}};
+
+    void hear_of_deletion(std::uint64_t number, ClusterId in);
   };
   enum class Purpose : std::uint8_t { send, restore, repair };
   struct Repair {
@@ -142,6 +145,7 @@ class Origin {
     std::uint64_t digest = 0;
     Seal seal;                   // Of the one being restored.
     std::deque<Repair> repairs;  // What `awaited` is for, in its order.
+    bool answered = false;
   };
 
   // origin.cpp
@@ -164,6 +168,7 @@ class Origin {
 
   // origin_send.cpp
   [[nodiscard]] bool is_idle(Instant now) const;
+  [[nodiscard]] bool holds_others_up(const Transfer& transfer, Instant now) const;
   [[nodiscard]] Result<> start_sending(const std::string& name, Table& table, Instant now);
   [[nodiscard]] Result<> offer(const std::string& name, NodeId keeper, Edition edition, Instant now);
   [[nodiscard]] Result<> serve(Instant now);

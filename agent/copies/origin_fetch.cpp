@@ -160,6 +160,7 @@ Result<> Origin::fetch_next() {
   tie.foreign = false;
   tie.merged.clear();
   table.as_of = std::max(table.as_of, done.seal.as_of);
+  table.hear_of_deletion(done.seal.last_deletion, around_.notary->cluster());
   if (done.seal.origin != NodeId{}) {
     output_.events.push_back(fmt::format("restored table {} from the copy on {}", done.table, name_of(done.peer)));
   }

@@ -30,6 +30,19 @@ std::shared_ptr<const SplitNames> names_in(const Edition& edition) {
 
 bool Origin::is_idle(Instant now) const { return !around_.busy || now > idle_at_ + kMaxBusy; }
 
+// An offer has until its next try would be due, which is later each time, so that slow keepers get through too.
+bool Origin::holds_others_up(const Transfer& transfer, Instant now) const {
+  if (transfer.purpose != Purpose::send || transfer.answered) return false;
+  if (!tables_.at(transfer.table).ties.at(transfer.peer).transfer.is_due(now)) return false;
+  for (const auto& [name, table] : tables_) {
+    for (const NodeId keeper : table.keepers) {
+      const Tie& tie = table.ties.at(keeper);
+      if (keeper != transfer.peer && !tie.unsure_since && (table.changed || tie.kept != table.digest)) return true;
+    }
+  }
+  return false;
+}
+
 Result<> Origin::start_sending(const std::string& name, Table& table, Instant now) {
   if (std::ranges::any_of(table.ties,
                           [](const auto& entry) { return entry.second.foreign || entry.second.unrepaired; }))
@@ -58,7 +71,6 @@ Result<> Origin::start_sending(const std::string& name, Table& table, Instant no
   if (!edition) return Failure(edition.error());
   table.revision = revision;
   table.changed = false;
-  table.last_deletion = around_.notary->last_deletion(name);
   table.digest = digest_of(*edition, table.last_deletion);
   if (tie.kept == table.digest && !tie.damaged) {
     tie.splits = names_in(*edition);

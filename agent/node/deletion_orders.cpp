@@ -17,7 +17,9 @@ struct DeletionOrder {
     ++tries;
     seat.ask({.kind = wire::RequestKind::read_deletions}, [order = *this](const Result<wire::ReplyT>& reply) {
       if (!reply) return order.done(Failure(reply.error()));
-      order.submit(reply->next_deletion);
+      if (may_be_next_deletion(reply->next_deletion, order.seat.trust().record()))
+        return order.submit(reply->next_deletion);
+      order.retry({Errc::conflict, "the coordinator's list of deletions differs from this node's"});
     });
   }
 
@@ -26,11 +28,13 @@ struct DeletionOrder {
     seat.ask({.kind = wire::RequestKind::record_deletion, .order = std::move(sealed)},
              [order = *this](const Result<wire::ReplyT>& reply) {
                if (reply) return order.done({});
-               if (reply.error().code != Errc::conflict || order.tries == kMaxNumberingTries) {
-                 return order.done(Failure(reply.error()));
-               }
-               DeletionOrder(order).ask_for_number();
+               order.retry(reply.error());
              });
+  }
+
+  void retry(const Error& error) const {
+    if (error.code != Errc::conflict || tries == kMaxNumberingTries) return done(Failure(error));
+    DeletionOrder(*this).ask_for_number();
   }
 };
 

@@ -70,7 +70,8 @@ class Node final : public Service {
       if (is_client_ && !config_.sources.all.empty())
         return fail(Errc::bad_input, "{} is a client, which stores nothing; set its sources up on a gateway",
                     config_.name);
-      copies_.emplace(loop_, *membership_, config_, *store_, copy_book_, budget_);
+      copies_.emplace(loop_, *membership_, config_, *store_, copy_book_, budget_,
+                      [this] { return host_->runs_tasks() || !std::unique_lock(importing_, std::try_to_lock); });
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
     host_.emplace(loop_, *store_, copy_book_, budget_, programs_, membership_.get(), self, pool_);
@@ -229,13 +230,23 @@ class Node final : public Service {
   void on_fleet_change() {
     host_->on_fleet_change();
     copies_->on_fleet_change();
-    const bool was_recorded = std::exchange(tables_recorded_, membership_->coordinator().has_value());
-    if (was_recorded || !tables_recorded_) return;
-    // These may have been made before the node joined, or while it had no coordinator.
+    record_tables();
+  }
+
+  // A table may have been made before the node joined, while it had no coordinator, or during a DROP TABLE. One whose
+  // drop the node has missed must not take the name again.
+  void record_tables() {
+    if (!membership_->is_current()) return;
     for (const StoredTable& table : store_->tables()) {
-      membership_->table_definition(table.schema.name, encode_schema(table.schema),
-                                    [this](const auto& recorded) { tables_recorded_ &= recorded.has_value(); });
+      const std::string& name = table.schema.name;
+      if (membership_->record().tables.contains(name) || has_missed_deletion(name)) continue;
+      membership_->table_definition(name, encode_schema(table.schema), [](const auto&) {});
     }
+  }
+
+  [[nodiscard]] bool has_missed_deletion(const std::string& table) const {
+    const std::shared_ptr<const copies::Notary> notary = copy_book_.notary();
+    return notary && notary->has_missed_deletion(config_.name, table);
   }
 
   Vitals vitals() {
@@ -243,6 +254,9 @@ class Node final : public Service {
     Vitals vitals{.site = config_.site, .slots = pool_.threads, .calibrated = *calibrated_, .speeds = host_->speeds()};
     for (const StoredTable& table : store_->tables())
       vitals.holdings.push_back({table.schema.name, table.rows, table.bytes});
+    for (const Holding& held : vitals.holdings) {
+      if (has_missed_deletion(held.table)) vitals.missed_deletions.push_back(held.table);
+    }
     vitals.disk = caretaker_.state();
     if (sources_) vitals.sources = sources_->recent_states(EventLoop::now());
     if (copies_) copies_->describe(vitals);
@@ -254,8 +268,10 @@ class Node final : public Service {
 
   void after_write() {
     loop_.post([this] {
-      if (membership_) membership_->refresh();
       trim_soon();
+      if (!membership_) return;
+      membership_->refresh();
+      record_tables();
     });
   }
 
@@ -322,7 +338,6 @@ class Node final : public Service {
   std::optional<CopyHost> copies_;
   std::optional<BytesPerSecond> calibrated_;
   bool is_client_ = false;
-  bool tables_recorded_ = false;
   std::thread thread_;
 };
 

@@ -48,10 +48,11 @@ class DeletionBinder {
     std::vector<std::string> names;
     for (const Field& field : table_.key) names.push_back(field.name);
     if (std::ranges::count(names, kNodeColumn) == 0) names.emplace_back(kNodeColumn);
-    return context_.query.fail_at(place, Errc::unsupported,
-                                  "DELETE takes = and IN on {}, and =, <, <=, >, >= and BETWEEN on {}, with constants "
-                                  "and joined by AND; find the rows with SELECT, and name them so",
-                                  format_list(names), time_name());
+    return context_.query.fail_at(
+        place, Errc::unsupported,
+        "DELETE takes = and IN on {}, and =, <, <=, >, >= and BETWEEN on {}, with constants "
+        "of the column's type, and joined by AND; find the rows with SELECT, and name them so",
+        format_list(names), time_name());
   }
 
   // False where the condition is of no form that a deletion has.
@@ -79,8 +80,9 @@ class DeletionBinder {
   bool narrow_times(const Expression& condition, const Constant& time, bool mirrored) {
     const bool below = condition.calls(mirrored ? ">" : "<");
     const bool above = condition.calls(mirrored ? "<" : ">");
-    const bool ends = below || condition.calls(mirrored ? ">=" : "<=") || condition.calls("=");
-    const bool begins = above || condition.calls(mirrored ? "<=" : ">=") || condition.calls("=");
+    const bool equal = condition.calls("=") || (condition.calls("IN") && condition.arguments.size() == 2);
+    const bool ends = below || equal || condition.calls(mirrored ? ">=" : "<=");
+    const bool begins = above || equal || condition.calls(mirrored ? "<=" : ">=");
     if (time.null || (below && time.bits == INT64_MIN) || (above && time.bits == INT64_MAX)) {
       take_nothing();
     } else {

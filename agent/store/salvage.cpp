@@ -57,12 +57,15 @@ class TableSalvage {
   Result<std::string> copy(const TableEntry& table) {
     GRIDFOLD_ASSIGN(const std::vector<SplitEntry> entries, readable_entries(from_, table.id));
     for (const SplitEntry& entry : entries) {
-      const Result<EncodedSplit> whole = from_.read_whole(entry.id);
+      const Result<EncodedSplit> whole = from_.read_whole(entry.id).and_then(in_current_format);
       GRIDFOLD_TRY(despite_damage(whole));
       GRIDFOLD_TRY(whole ? keep(*whole, entry.sealed) : keep_damaged(entry));
     }
     GRIDFOLD_ASSIGN(const TailLog log, from_.logged(table));
-    for (const EncodedSplit& batch : log.batches) GRIDFOLD_TRY(keep(batch, false));
+    for (const EncodedSplit& batch : log.batches) {
+      GRIDFOLD_ASSIGN(const EncodedSplit current, in_current_format(batch));
+      GRIDFOLD_TRY(keep(current, false));
+    }
     if (log.lost) GRIDFOLD_TRY(keep_damaged(*log.lost));
     GRIDFOLD_TRY(vault_.swap(to_, {.table = {.schema = table.table.schema}}, std::move(change_)));
     return summary(table);

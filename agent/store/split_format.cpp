@@ -29,6 +29,20 @@ SplitName blake2b(const Parts& parts) {
   return hash;
 }
 
+// In format 1 a manifest had no hash of the blobs, and its name was this.
+bool has_format_1_name(ByteView manifest, ByteView name) {
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits(manifest.data(), manifest.size()));
+  return std::ranges::equal(hash.digest, name);
+}
+
+void give_name(EncodedSplit& split, wire::ManifestT& manifest) {
+  const SplitName blobs_hash = blake2b(split.blobs);
+  manifest.blobs_hash.assign(blobs_hash.begin(), blobs_hash.end());
+  split.manifest = pack(manifest);
+  split.name = name_of(split.manifest);
+}
+
 // The column has a row that is not NULL.
 template <class ValueAt>
 auto bounds_of(const Column& column, ValueAt value_at) {
@@ -147,9 +161,13 @@ Extent extent_of(const Rows& sorted) {
 bool BlobRef::matches(ByteView blob) const { return XXH3_64bits(blob.data(), blob.size()) == checksum; }
 
 Result<Manifest> Manifest::open(ByteView bytes, ByteView name) {
-  const SplitName hash = name_of(bytes);
-  if (!std::ranges::equal(hash, name)) return fail(Errc::corrupt, "its manifest fails its checksum");
+  SplitName hash = name_of(bytes);
+  const bool is_old = !std::ranges::equal(hash, name);
+  if (is_old && !has_format_1_name(bytes, name)) return fail(Errc::corrupt, "its manifest fails its checksum");
   GRIDFOLD_ASSIGN(const auto* manifest, verified<wire::Manifest>(bytes, "its manifest"));
+  // Such a name can be forged, so it must not vouch for any blobs.
+  if (is_old && manifest->blobs_hash() != nullptr) return fail(Errc::corrupt, "its manifest has another's name");
+  std::ranges::copy(name, hash.begin());
   const bool has_columns = manifest->columns() != nullptr && manifest->columns()->size() <= kMaxColumns;
   if (!has_columns || manifest->rows() == 0 || manifest->rows() > kMaxSplitRows) {
     return fail(Errc::corrupt, "its manifest describes no split");
@@ -254,10 +272,13 @@ EncodedSplit encode_split(const Rows& rows, const TableSchema& schema) {
   manifest.last_series = split.extent.last_series;
   manifest.first_time = split.extent.first_time;
   manifest.last_time = split.extent.last_time;
-  const SplitName blobs_hash = blake2b(split.blobs);
-  manifest.blobs_hash.assign(blobs_hash.begin(), blobs_hash.end());
-  split.manifest = pack(manifest);
-  split.name = name_of(split.manifest);
+  give_name(split, manifest);
+  return split;
+}
+
+Result<EncodedSplit> in_current_format(EncodedSplit split) {
+  GRIDFOLD_ASSIGN(auto manifest, unpack<wire::ManifestT>(split.manifest, "its manifest"));
+  if (manifest.blobs_hash.empty()) give_name(split, manifest);
   return split;
 }
 

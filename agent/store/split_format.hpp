@@ -83,6 +83,9 @@ class Manifest {
 // `rows` are in order, distinct and not empty, and have the value columns of `schema`.
 [[nodiscard]] EncodedSplit encode_split(const Rows& rows, const TableSchema& schema);
 
+// A sound split, with a new manifest and name if it is of format 1.
+[[nodiscard]] Result<EncodedSplit> in_current_format(EncodedSplit split);
+
 // A split's rows with their origin Rows::kStored, and with the value columns of `schema`.
 [[nodiscard]] Result<Rows> rows_of(const EncodedSplit& split, const TableSchema& schema);
 

@@ -9,7 +9,7 @@ namespace gridfold {
 namespace {
 
 constexpr std::int64_t kApplicationId = 0x67666C64;  // "gfld"
-constexpr std::int64_t kFormatVersion = 1;           // Raise it with any change that an older build would misread.
+constexpr std::int64_t kFormatVersion = 2;           // Raise it with any change that an older build would misread.
 
 // Blobs have a table of their own, so that listing splits reads few pages and publishing one rewrites no blob.
 constexpr const char* kLayout = R"(
@@ -61,6 +61,7 @@ Result<StoreFile> StoreFile::open(const std::filesystem::path& path, sqlite::Mod
   }
   StoreFile file(std::move(connection));
   file.laid_out_ = version != 0;
+  file.outdated_ = file.laid_out_ && version < kFormatVersion;
   const std::string writing = fmt::format("PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = {}", kWalBytes);
   GRIDFOLD_TRY(file.connection_.script(mode == sqlite::Mode::create ? writing.c_str() : kReading));
   if (mode == sqlite::Mode::create && !file.laid_out_) GRIDFOLD_TRY(file.lay_out());
@@ -71,11 +72,15 @@ Result<> StoreFile::lay_out() {
   const std::string settings =
       fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL", kPageBytes);
   GRIDFOLD_TRY(connection_.script(settings.c_str()));
-  const std::string script =
-      fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}", kLayout, kApplicationId, kFormatVersion);
-  GRIDFOLD_TRY(commit(Durability::lazy, [&] { return connection_.script(script.c_str()); }));
+  GRIDFOLD_TRY(commit(Durability::lazy,
+                      [this] { return connection_.script(kLayout).and_then([this] { return mark_current(); }); }));
   laid_out_ = true;
   return {};
+}
+
+Result<> StoreFile::mark_current() {
+  return connection_.script(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormatVersion).c_str());
 }
 
 // `row` has a table's id and record.

@@ -28,6 +28,7 @@ class StoreFile {
 
   // False for a file whose making was cut short: it holds nothing, and has nothing to ask.
   [[nodiscard]] bool is_laid_out() const { return laid_out_; }
+  [[nodiscard]] bool was_outdated() const { return outdated_; }  // When opened. It can be read, but see migration.hpp.
   [[nodiscard]] sqlite::Connection& connection() { return connection_; }  // For the statements of rare jobs.
 
   [[nodiscard]] Result<std::vector<TableEntry>> tables();
@@ -81,6 +82,7 @@ class StoreFile {
   [[nodiscard]] Result<> retire(SplitId split);
   [[nodiscard]] Result<> erase(SplitId split);
   [[nodiscard]] Result<> set_note(std::string_view key, const sqlite::Value& value);
+  [[nodiscard]] Result<> mark_current();  // As a store in the present format.
 
  private:
   static constexpr TableId kLoose{0};
@@ -101,6 +103,7 @@ class StoreFile {
 
   sqlite::Connection connection_;
   bool laid_out_ = false;
+  bool outdated_ = false;
 };
 
 }  // namespace gridfold

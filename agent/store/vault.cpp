@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/store/damage.hpp"
+#include "agent/store/migration.hpp"
 #include "agent/store/retention_clock.hpp"
 #include "schema/ids.hpp"
 
@@ -75,6 +76,10 @@ Result<> Vault::load() {
 
   GRIDFOLD_ASSIGN(StoreFile reader, StoreFile::open(path(), read_mode_));
   if (!reader.is_laid_out()) return {};
+  if (access_ == Access::write && reader.was_outdated()) {
+    GRIDFOLD_ASSIGN(StoreFile writer, StoreFile::open(path(), sqlite::Mode::create));
+    GRIDFOLD_TRY(migrate(writer));
+  }
   GRIDFOLD_ASSIGN(std::vector<TableEntry> entries, reader.tables());
   for (TableEntry& entry : entries) tables_[entry.table.schema.name] = entry;
   if (access_ == Access::write) {

@@ -35,6 +35,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.slots = vitals.slots;
   out.clock_origin = vitals.clock_origin;
   out.unused_settings = vitals.unused_settings;
+  out.missed_deletions = vitals.missed_deletions;
   out.disk_free = vitals.disk.free_bytes;
   out.disk_used = vitals.disk.used_bytes;
   out.disk_quota = vitals.disk.quota_bytes;
@@ -62,6 +63,7 @@ Vitals from_wire(const wire::VitalsT& in) {
   Vitals vitals{in.site, std::clamp(in.slots, 1U, kMaxSlots), sane_rate(in.calibrated)};
   vitals.clock_origin = in.clock_origin;
   vitals.unused_settings = in.unused_settings;
+  vitals.missed_deletions = in.missed_deletions;
   vitals.disk = {in.disk_free, in.disk_used, in.disk_quota, in.disk_faults};
   for (const wire::KindSpeedT& speed : in.speeds) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;

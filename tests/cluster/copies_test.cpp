@@ -73,6 +73,14 @@ TEST_CASE("a copy never counts beside its origin, stands in for it when asked, a
   fleet.import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:30,b,8\n");
   fleet.await_copy(3);
   CHECK(fleet.sql("n2", kByNode) == "node,n,kw\nn1,1,1\nn4,3,14\n");
+
+  // A node with partials in its cache is not busy.
+  fleet.output("n4", R"(seq 5000 | sed '1i ts,meter,kw
+s/.*/2024-01-02 00:00,m&,1/' | gridfold import t -)");
+  const std::string count = "gridfold sql --policy local 'SELECT node, max(kw) FROM t GROUP BY 1' 2>&1";
+  CHECK_CONTAINS(fleet.output("n2", count + ";" + count), "% cached");
+  fleet.import_csv("n4", "t", "ts,meter,kw\n2024-01-03 00:00,b,8\n");
+  fleet.await_copy(5004);
 }
 
 TEST_CASE("DELETE and DROP TABLE reach every node and its copies, and say what they could not do") {
@@ -93,6 +101,12 @@ TEST_CASE("DELETE and DROP TABLE reach every node and its copies, and say what t
   fleet.start_n4();
   CHECK(fleet.sql("n2", kByNode, "--wait 60s") == "node,n,kw\nn4,2,6\n");
 
+  fleet.kill_n4();
+  CHECK(fleet.sql("n2", "DROP TABLE t", "--partial") == "rows_deleted\n0\n");
+  fleet.start_n4();
+  fleet.await_status("n1", [](const nlohmann::json& seen) {
+    return seen["nodes"][3].value("missed_deletions", nlohmann::json()) == nlohmann::json::array({"t"});
+  });
   CHECK(fleet.sql("n2", "DROP TABLE t", "--wait 60s") == "rows_deleted\n2\n");
   CHECK(fleet.sql("n2", "DROP TABLE IF EXISTS t") == "rows_deleted\n0\n");
   fleet.import_csv("n4", "t", "ts,feeder,kw\n2024-01-01 00:00,f,32\n");

@@ -11,6 +11,18 @@
 #include "tools/cli/session.hpp"
 
 namespace gridfold::cli {
+namespace {
+
+std::string with_missing(const std::string& line, const JobReport& report) {
+  return report.missing.empty() ? line : line + "; " + api::partial_notice(report.missing);
+}
+
+std::string deletion_line(const JobReport& report) {
+  return with_missing(
+      fmt::format("done on {} in {}", counted(report.nodes.size(), "node"), format_duration(report.makespan)), report);
+}
+
+}  // namespace
 
 std::string summary_line(const JobReport& report) {
   const std::uint64_t rows = report.rows_scanned + report.cached_rows;
@@ -23,7 +35,7 @@ std::string summary_line(const JobReport& report) {
                         std::floor(100 * static_cast<double>(report.cached_rows) / static_cast<double>(rows)));
   }
   if (report.rounds > 1) line += ", " + counted(report.rounds, "round");
-  return report.missing.empty() ? line : line + "; " + api::partial_notice(report.missing);
+  return with_missing(line, report);
 }
 
 std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& job) {
@@ -66,7 +78,7 @@ Result<> run_job(const JobOptions& job, const Tap& tap) {
                   session.service->run(job.request, tap ? tap(*writer) : *writer, [] { return false; }));
   GRIDFOLD_TRY(writer->finish());
   for (const auto& [name, amount] : report.counters) tell(fmt::format("counter {}: {}", name, amount));
-  tell(summary_line(report));
+  tell(is_deletion(job.request) ? deletion_line(report) : summary_line(report));
   return reporting ? write_output_file(job.report_file, "the report", api::to_json(report)) : Result<>();
 }
 

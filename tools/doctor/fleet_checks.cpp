@@ -128,6 +128,18 @@ void check_settings(const FleetStatus& status, Findings& found) {
   }
 }
 
+void check_deletions(const FleetStatus& status, Findings& found) {
+  for (const NodeStatus& node : status.nodes) {
+    if (!node.vitals) continue;
+    for (const std::string& table : node.vitals->missed_deletions) {
+      found.push_back({problem, "deletions", node.name,
+                       fmt::format("it missed a DELETE or DROP TABLE of {}, and may still have the rows; delete them "
+                                   "with node = '{}' in the WHERE",
+                                   table, node.name)});
+    }
+  }
+}
+
 void check_majority(const FleetStatus& status, Findings& found) {
   std::vector<std::string> up;
   std::map<std::string_view, std::size_t> up_by_site;
@@ -166,8 +178,8 @@ void check_majority(const FleetStatus& status, Findings& found) {
 
 Findings check_fleet(const FleetStatus& status) {
   Findings found;
-  for (const auto check :
-       {check_links, check_clocks, check_disks, check_sources, check_copies, check_settings, check_majority})
+  for (const auto check : {check_links, check_clocks, check_disks, check_sources, check_copies, check_settings,
+                           check_deletions, check_majority})
     check(status, found);
   return found;
 }

@@ -4,8 +4,24 @@
 
 #include "agent/store/sifted_snapshot.hpp"
 #include "agent/store/store_shelf.hpp"
+#include "schema/wire.hpp"
 
 namespace gridfold {
+namespace {
+
+// The copy may be newer than the one that the owner knows of, so its own note says which deletions it has heard of.
+Result<std::shared_ptr<const Snapshot>> pin_copy(Store& store, const Scan& scan, const Deletions& deletions) {
+  if (deletions.empty()) return store.pin(scan);
+  const auto read_note = [&] { return StoreShelf(store).notes().map([&](auto notes) { return notes[scan.table]; }); };
+  GRIDFOLD_ASSIGN(const Bytes before, read_note());
+  GRIDFOLD_ASSIGN(const auto note, unpack<wire::KeeperNoteT>(before, "the note of a copy"));
+  auto snapshot = pin_sifted(store, scan, copies::deletions_after(note.last_deletion, deletions));
+  GRIDFOLD_ASSIGN(const Bytes after, read_note());
+  if (after != before) return fail(Errc::conflict, "the copy of table {} has just changed", scan.table);
+  return snapshot;
+}
+
+}  // namespace
 
 copies::TableProgress CopyBook::progress(const std::string& table) const {
   const std::scoped_lock lock(mutex_);
@@ -30,7 +46,7 @@ Result<> CopyBook::check_whole(Store& own, const std::string& table) const {
 }
 
 Result<std::shared_ptr<const Snapshot>> CopyBook::pin(NodeId origin, const Scan& scan,
-                                                      std::vector<Deletion> deleted) const {
+                                                      const Deletions& deletions) const {
   struct Held {
     std::shared_ptr<Store> store;
     std::shared_ptr<const Snapshot> snapshot;
@@ -40,7 +56,7 @@ Result<std::shared_ptr<const Snapshot>> CopyBook::pin(NodeId origin, const Scan&
     held->store = stores_.at(notary_->seats().seat_of(origin));
   }
   if (held->store) {
-    GRIDFOLD_ASSIGN(held->snapshot, pin_sifted(*held->store, scan, std::move(deleted)));
+    GRIDFOLD_ASSIGN(held->snapshot, pin_copy(*held->store, scan, deletions));
     if (held->snapshot->version().is_held()) return std::shared_ptr<const Snapshot>(held, held->snapshot.get());
   }
   return fail(Errc::unknown_name, "there is no such copy of table {} here", scan.table);

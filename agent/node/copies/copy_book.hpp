@@ -32,9 +32,10 @@ class CopyBook {
 
   [[nodiscard]] std::vector<TableSchema> kept_schemas() const;  // Of members' tables.
 
-  // Errc::unknown_name where this node has no copy of that member's table. The rows of `deleted` are left out.
+  // Errc::unknown_name where this node has no copy of that member's table. Those of `deletions` that the
+  // copy has not heard of are applied.
   [[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin(NodeId origin, const Scan& scan,
-                                                            std::vector<Deletion> deleted = {}) const;
+                                                            const Deletions& deletions = {}) const;
 
   [[nodiscard]] std::shared_ptr<const copies::Notary> notary() const;  // Null outside a cluster.
   void name_origins(FleetStatus& status) const;

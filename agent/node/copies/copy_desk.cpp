@@ -60,11 +60,13 @@ void CopyDesk::load_kept() {
 }
 
 // Copying goes on without it: only a loss of the store would then show later.
-void CopyDesk::store_witness() {
-  if (witness_ == origin_.witness()) return;
+void CopyDesk::store_witness(Instant now) {
+  if (witness_ == origin_.witness() || !witnessing_.is_due(now)) return;
+  witnessing_.tried(now);
+  const Result<> saved = save_witness(store_.folder(), origin_.witness());
+  if (!saved) return output_.events.push_back(saved.error().message);
   witness_ = origin_.witness();
-  if (const Result<> saved = save_witness(store_.folder(), witness_); !saved)
-    output_.events.push_back(saved.error().message);
+  witnessing_ = {};
 }
 
 CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
@@ -94,7 +96,7 @@ CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
     for (auto& [seat, shelf] : shelves_) shelf.check_next();
   }
   origin_.tick(now);
-  store_witness();
+  store_witness(now);
   keeper_.tick(now);
   for (const NodeId seat : output_.vacated) {
     if (book_.remove(seat)) shelves_.erase(seat);

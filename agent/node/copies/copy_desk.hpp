@@ -41,7 +41,7 @@ class CopyDesk {
   [[nodiscard]] Result<Shelf*> shelf_of(NodeId seat);
   void load_own(Instant now);
   void load_kept();
-  void store_witness();
+  void store_witness(Instant now);
 
   Store& store_;
   CopyBook& book_;
@@ -53,6 +53,7 @@ class CopyDesk {
   copies::Origin origin_;
   copies::Keeper keeper_;
   copies::Retry loading_;
+  copies::Retry witnessing_;
   Instant check_due_{};
   bool loaded_ = false;
   bool kept_loaded_ = false;

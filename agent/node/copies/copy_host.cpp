@@ -58,10 +58,11 @@ copies::CopyCensus census_from(const FleetStatus& status, NodeId own_seat,
 }  // namespace
 
 CopyHost::CopyHost(EventLoop& loop, Membership& membership, const Config& config, Store& store, CopyBook& book,
-                   MemoryBudget& budget)
+                   MemoryBudget& budget, std::function<bool()> is_busy)
     : membership_(membership),
       config_(config),
       book_(book),
+      is_busy_(std::move(is_busy)),
       messages_(budget),
       notary_(notary_of(membership, nullptr)),
       desk_(seats().seat_of(membership.self()), lacking_tables(membership, config, store), config, store, book,
@@ -115,13 +116,12 @@ std::map<NodeId, copies::CopyPeer> CopyHost::peers() const {
   return peers;
 }
 
-// Jobs and imports hold memory for as long as they run, and nothing else does.
 copies::Surroundings CopyHost::surroundings() const {
   const Member& self = *membership_.record().find(membership_.self());
   const std::optional<Allowance> month = membership_.allowance();
   return {.site = config_.site,
           .reborn = self.replaces != NodeId{} || self.incarnation > 1,
-          .busy = messages_.budget().used() > messages_.bytes(),
+          .busy = is_busy_(),
           .metered = self.metered || !self.stores(),
           .may_send = !month || month->optional_bytes > 0,
           .notary = notary_,

@@ -1,6 +1,8 @@
 // Drives copying from the network and the clock, on a low-priority thread of its own. Used on the event loop's thread.
 #pragma once
 
+#include <functional>
+
 #include "agent/engine/memory_budget.hpp"
 #include "agent/node/copies/copy_desk.hpp"
 #include "agent/node/jobs/task_pool.hpp"
@@ -10,8 +12,9 @@ namespace gridfold {
 
 class CopyHost {
  public:
+  // `is_busy` says whether a task or an import is running.
   CopyHost(EventLoop& loop, Membership& membership, const Config& config, Store& store, CopyBook& book,
-           MemoryBudget& budget);
+           MemoryBudget& budget, std::function<bool()> is_busy);
 
   void on_message(NodeId from, Bytes message);
   void on_lost(NodeId peer);
@@ -32,6 +35,7 @@ class CopyHost {
   Membership& membership_;
   const Config& config_;
   CopyBook& book_;
+  std::function<bool()> is_busy_;
   MemoryCharge messages_;  // Those that wait for the desk or for the network.
   std::shared_ptr<const copies::Notary> notary_;
   RecordStamp seen_;

@@ -6,8 +6,9 @@
 
 namespace gridfold {
 
-std::map<NodeId, StandIn> choose_stand_ins(const FleetStatus& fleet, const std::string& table, const JobReport& report,
-                                           const copies::Notary& notary, const Deletions& deletions) {
+Result<std::map<NodeId, StandIn>> choose_stand_ins(const FleetStatus& fleet, const std::string& table,
+                                                   const JobReport& report, const copies::Notary& notary,
+                                                   const Result<Deletions>& deletions) {
   std::map<NodeId, StandIn> chosen;
   const copies::Seats& seats = notary.seats();
   for (const MissingNode& node : report.missing) {
@@ -15,11 +16,16 @@ std::map<NodeId, StandIn> choose_stand_ins(const FleetStatus& fleet, const std::
       const auto keeper = std::ranges::find(report.nodes, place.keeper->name, &NodeShare::name);
       const std::optional<copies::Seal> seal = notary.open(place.copy->seal, seats.seat_of(node.id), table);
       if (keeper == report.nodes.end() || !seal || seal->keeper != seats.seat_of(keeper->id) ||
-          seal->as_of != place.copy->as_of || copies::is_dropped_after(seal->last_deletion, deletions)) {
+          seal->as_of != place.copy->as_of) {
         continue;
       }
+      if (!deletions) {
+        return fail(deletions.error().code, "the copy of {} cannot stand in without the list of deletions: {}",
+                    node.name, deletions.error().message);
+      }
+      if (copies::is_dropped_after(seal->last_deletion, *deletions)) continue;
       chosen.try_emplace(node.id, StandIn{keeper->id, keeper->name, as_of_text(*place.copy),
-                                          copies::deletions_after(seal->last_deletion, deletions)});
+                                          Deletions(deletions->upper_bound(seal->last_deletion), deletions->end())});
     }
   }
   return chosen;
@@ -33,8 +39,8 @@ Result<> StandIns::add(const std::string& table, const StageOrder& order, const 
     StandIn& choice = chosen.at(node.id);
     wire::BriefT brief = order.brief;
     brief.stand_in = raw(node.id);
-    for (const Deletion& deletion : choice.deleted)
-      brief.deleted_since.push_back({.deletion = encode_deletion(deletion)});
+    for (const auto& [number, deletion] : choice.deleted)
+      brief.deleted_since.push_back({.deletion = encode_deletion(deletion), .number = number});
     brief.census_of.clear();  // That would be of the keeper's own table. With none, the readings are searched.
     std::shared_ptr<ChargedFold> apart;
     const Result<JobReport> side = run_on(std::move(brief), choice.keeper, apart);

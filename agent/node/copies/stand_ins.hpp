@@ -17,14 +17,15 @@ struct StandIn {
   NodeId keeper{};
   std::string keeper_name;
   std::string as_of;
-  std::vector<Deletion> deleted;  // Since then.
+  Deletions deleted;  // Since then.
   bool used = false;
 };
 
-// For each node that `report` misses, the newest copy that it signed for a node that answered.
-[[nodiscard]] std::map<NodeId, StandIn> choose_stand_ins(const FleetStatus& fleet, const std::string& table,
-                                                         const JobReport& report, const copies::Notary& notary,
-                                                         const Deletions& deletions);
+// For each node that `report` misses, the newest copy that it signed for a node that answered. It fails where
+// there is one, and `deletions` are not known.
+[[nodiscard]] Result<std::map<NodeId, StandIn>> choose_stand_ins(const FleetStatus& fleet, const std::string& table,
+                                                                 const JobReport& report, const copies::Notary& notary,
+                                                                 const Result<Deletions>& deletions);
 
 // For one job, so that its search for duplicates reads the same copies as its answer did.
 class StandIns {

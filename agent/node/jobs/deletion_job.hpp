@@ -23,6 +23,7 @@ struct DeletionMeans {
 
   std::shared_ptr<const copies::Notary> notary;  // Null outside a cluster.
   const RecordCalls& record;
+  std::string_view own_name;
 };
 
 // The report's `rows_scanned` are the rows deleted. An error says what was done all the same.

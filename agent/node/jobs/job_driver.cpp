@@ -129,10 +129,11 @@ class JobDriver {
         return run_stage(order, nullptr, {.reset = [] {}, .merge = take});
       });
     };
-    GRIDFOLD_ASSIGN(JobReport report, run_deletion(request_, with_recorded(known_tables()),
-                                                   {run, context_.copies.notary(), context_.record}));
+    GRIDFOLD_ASSIGN(JobReport report,
+                    run_deletion(request_, with_recorded(known_tables()),
+                                 {run, context_.copies.notary(), context_.record, context_.store.node_name()}));
     Batch count{{{.type = Type::integer}}};
-    append(count.columns[0], static_cast<std::int64_t>(report.rows_scanned));
+    append(count.columns[0], static_cast<std::int64_t>(std::exchange(report.rows_scanned, 0)));
     return Answer{{{"rows_deleted", Type::integer}},
                   "UTC",
                   [count](const BatchSink& sink) { return sink(count); },
@@ -309,10 +310,9 @@ class JobDriver {
     const std::string& table = stage->scan().table;
     if (order.only.empty()) {
       GRIDFOLD_ASSIGN(const FleetStatus fleet, context_.status());
-      const auto choose = [&](const Deletions& deletions) {
-        return choose_stand_ins(fleet, table, report, *context_.copies.notary(), deletions);
-      };
-      stand_ins_.use(table, context_.record.deletions(table).map(choose).value_or(std::map<NodeId, StandIn>()));
+      GRIDFOLD_ASSIGN(auto chosen, choose_stand_ins(fleet, table, report, *context_.copies.notary(),
+                                                    context_.record.deletions(table)));
+      stand_ins_.use(table, std::move(chosen));
     }
     return stand_ins_.add(table, order, run_on, fold, report);
   }

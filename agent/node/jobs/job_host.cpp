@@ -26,7 +26,11 @@ JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBu
                      settle();
                      return ticket;
                    },
-               .cancel = [this](NodeId to, Ticket ticket) { membership_->network().cancel(to, ticket); }}) {
+               .cancel = [this](NodeId to, Ticket ticket) { membership_->network().cancel(to, ticket); },
+               .deleted =
+                   [this] {
+                     if (membership_ != nullptr) membership_->refresh();
+                   }}) {
   if (membership == nullptr) return;
   gate_.emplace(membership->trust(),
                 JobGate::Stages{[this](StageId stage) { return roles_.owner().stage_of(stage).has_value(); },

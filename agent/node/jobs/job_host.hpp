@@ -31,6 +31,7 @@ class JobHost {
   void on_fleet_change();
 
   [[nodiscard]] auto speeds() { return roles_.worker().speeds(); }
+  [[nodiscard]] bool runs_tasks() const { return runner_.runs_tasks(); }
 
  private:
   struct Owned {

@@ -136,11 +136,11 @@ Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, ProgramHost&
   }
   const Scan& scan = pinned.stage->scan();
   if (brief.stand_in != 0) {
-    std::vector<Deletion> deleted;
+    Deletions deleted;
     for (const wire::EncodedDeletionT& entry : brief.deleted_since) {
-      GRIDFOLD_ASSIGN(deleted.emplace_back(), decode_deletion(entry.deletion));
+      GRIDFOLD_ASSIGN(deleted[entry.number], decode_deletion(entry.deletion));
     }
-    GRIDFOLD_ASSIGN(pinned.snapshot, copies.pin(NodeId{brief.stand_in}, scan, std::move(deleted)));
+    GRIDFOLD_ASSIGN(pinned.snapshot, copies.pin(NodeId{brief.stand_in}, scan, deleted));
     cut_into_tasks(pinned);
     return pinned;
   }

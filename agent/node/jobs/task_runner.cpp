@@ -83,6 +83,10 @@ void TaskRunner::perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbo
   std::visit([&, this](auto& what) { this->perform(effect.stage, stage, what); }, effect.what);
 }
 
+bool TaskRunner::runs_tasks() const {
+  return std::ranges::any_of(stages_, [](const auto& entry) { return !entry.second->cancelled.empty(); });
+}
+
 // A stage that was released and started again has the same id, but none of the earlier one's answers are for it.
 bool TaskRunner::is_open(StageId id, const StagePtr& stage) const {
   const auto found = stages_.find(id);

@@ -29,6 +29,8 @@ struct TaskRunnerEvents {
 
   // Unlike the others, this is called from within `perform`.
   std::function<void(NodeId to, Ticket ticket)> cancel;
+
+  std::function<void()> deleted;  // The store may have fewer rows or tables.
 };
 
 class TaskRunner {
@@ -38,6 +40,8 @@ class TaskRunner {
 
   // `inbox` is the stage's where this node owns it, else null.
   void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
+
+  [[nodiscard]] bool runs_tasks() const;
 
  private:
   // The folds of one partial. A drain fixes them at once, as its coverage is fixed, and waits for those that are out.

@@ -25,6 +25,7 @@ void TaskRunner::erase_some(StageId id, const StagePtr& stage, const std::shared
   compute_.run([eraser] { return eraser->step(); },
                [=, this](const Result<bool>& done, Duration) {
                  if (done && !*done) return erase_some(id, stage, eraser);
+                 events_.deleted();
                  stage->drained[kOwnOutput] = {pack(wire::DeletionOutcomeT{.node = store_.node_name(),
                                                                            .held = eraser->found_table(),
                                                                            .rows = eraser->rows(),

@@ -282,7 +282,7 @@ void CopyFleet::tick(Duration step) {
 bool CopyFleet::deliver(std::size_t choice) {
   std::vector<std::pair<NodeId, NodeId>> busy;
   for (const auto& [ends, queue] : links_) {
-    if (!queue.empty()) busy.push_back(ends);
+    if (!queue.empty() && !unreachable.contains(ends.second)) busy.push_back(ends);
   }
   if (busy.empty()) return false;
   const auto [from, to] = busy[choice % busy.size()];

@@ -90,6 +90,7 @@ class CopyFleet {
   [[nodiscard]] copies::TableProgress progress() { return (*this)[1].origin->progress()["t"]; }
 
   std::map<NodeId, CopyNode> nodes;
+  std::set<NodeId> unreachable;  // What is sent to these is held up, and nobody is told.
   Record record;
   Instant now{std::chrono::hours(1000)};
   std::uint64_t parcels = 0;

@@ -184,5 +184,65 @@ TEST_CASE("origins that were let go do not count toward a keeper's limit") {
   CHECK(node.output.vacated.size() == 101);
 }
 
+TEST_CASE("a deletion that is taken off the record and put back takes no later reading") {
+  KeptFleet fleet;
+  fleet.delete_rows({.table = "t", .drops = true});
+  fleet.run(10s);
+  const auto recorded = std::exchange(fleet.record.deletions, {});
+  fleet.spread_record();
+  fleet.start(1);
+  fleet.own().write({{7, 7}});
+  fleet.run(10s);
+  fleet.record.deletions = recorded;
+  fleet.replace(1);
+  fleet.run(10s);
+  CHECK(fleet.own().readings() == ModelReadings{{7, 7}});
+}
+
+TEST_CASE("the deletions of a node's former cluster do not count as heard of") {
+  KeptFleet fleet;
+  fleet.stop(1);
+  auto note = must(unpack<wire::OriginNoteT>(must(fleet.own().notes()).at("t"), "a note"));
+  note.last_deletion = 100;
+  note.cluster += 1;
+  must(fleet.own().save_note("t", pack(note)));
+  fleet.start(1);
+  fleet.run(10s);
+  fleet.stop(1);
+  fleet.record_deletion({.table = "t", .first_time = 1});
+  fleet.replace(1);
+  fleet.run(10s);
+  CHECK(fleet.own().readings() == ModelReadings{{0, 1}});
+}
+
+TEST_CASE("a node knows that it missed a deletion, until that is made up for") {
+  KeptFleet fleet;
+  const auto has_missed = [&fleet] { return fleet[1].around.notary->has_missed_deletion("n1", "t"); };
+  fleet.record_deletion({.table = "t", .first_time = 1, .missed = {"n2"}});
+  CHECK(!has_missed());
+  fleet.record_deletion({.table = "t", .first_time = 2, .missed = {"n1"}});
+  fleet.record_deletion({.table = "t", .first_time = 3});
+  CHECK(has_missed());
+  SUBCASE("by the same") { fleet.record_deletion({.table = "t", .first_time = 2}); }
+  SUBCASE("by a drop") { fleet.record_deletion({.table = "t", .drops = true}); }
+  SUBCASE("by one that names it") { fleet.record_deletion({.table = "t", .ids = {{"node", {"n1"}}}}); }
+  CHECK(!has_missed());
+}
+
+TEST_CASE("a keeper that falls silent does not hold up the other") {
+  for (const std::uint32_t silent : {2U, 3U}) {
+    KeptFleet fleet(2);
+    fleet.unreachable = {NodeId{silent}};
+    for (std::uint32_t key = 10; key < 12; ++key) {
+      fleet.own().write({{key, 1}});
+      fleet.run(5s);
+      CHECK(fleet.copy_on(5 - silent).readings() == fleet.own().readings());
+    }
+    fleet.unreachable.clear();
+    fleet.run(1min);
+    CHECK(fleet.progress().outstanding == "");
+  }
+}
+
 }  // namespace
 }  // namespace gridfold::test

@@ -172,7 +172,33 @@ TEST_CASE_FIXTURE(Desks, "a copy stands in only for the node that signed it, and
 
   JobReport report{.nodes = {{.name = record.name_of(claimant), .id = claimant}},
                    .missing = {{missing.id, missing.name}}};
-  CHECK(choose_stand_ins(status, "t", report, *keeper.book->notary(), deletions).contains(missing.id) == stands_in);
+  const copies::Notary& notary = *keeper.book->notary();
+  CHECK(must(choose_stand_ins(status, "t", report, notary, deletions)).contains(missing.id) == stands_in);
+  if (!stands_in) return;
+  CHECK_CONTAINS(must_fail(choose_stand_ins(status, "t", report, notary, fail(Errc::io, "no coordinator"))).message,
+                 "cannot stand in without the list of deletions: no coordinator");
+}
+
+TEST_CASE_FIXTURE(Desks, "a stand-in applies only the deletions that the very copy which it reads has not heard of") {
+  const Deletions deletions{{1, {.table = "t", .ids = {{"meter", {"a"}}}}}};
+  const auto sum = [&] { return must(sum_in(keeper.book->pin(origin.id, {"t", {{"kw"}}}, deletions))); };
+  CHECK(sum() == 30);
+  record.deletions[1] =
+      sign(kOperator, {.kind = Order::Kind::deletion, .number = 1, .brief = encode_deletion(deletions.at(1))});
+  start(origin);
+  run(20s);
+  CHECK(sum() == 40);
+}
+
+TEST_CASE_FIXTURE(Desks, "a witness that could not be written is written later") {
+  const std::filesystem::path file = origin.folder.path() / "copies.state";
+  REQUIRE(std::filesystem::remove(file));
+  std::filesystem::create_directory(file);
+  must(write_series(*origin.store, "e", 0, 1, 1));
+  run(20s);
+  std::filesystem::remove(file);
+  run(1min);
+  CHECK(std::filesystem::is_regular_file(file));
 }
 
 }  // namespace

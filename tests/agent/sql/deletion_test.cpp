@@ -28,6 +28,7 @@ TEST_CASE("a DELETE names rows by key, node and time") {
       {"ts < '1970-01-01 01:00:05'", {.last_time = 5 * kSecond - 1}},
       {"'1970-01-01T00:00:05Z' < ts", {.first_time = 5 * kSecond + 1}},
       {"ts = '1970-01-01T00:00:05Z'", {.first_time = 5 * kSecond, .last_time = 5 * kSecond}},
+      {"ts IN ('1970-01-01T00:00:05Z')", {.first_time = 5 * kSecond, .last_time = 5 * kSecond}},
       {"ts BETWEEN now() - INTERVAL '1 minute' AND now() AND now() >= ts",
        {.first_time = 40 * kSecond, .last_time = 100 * kSecond}},
   };
@@ -56,6 +57,7 @@ TEST_CASE("any other way of naming rows is refused") {
   }
   const std::pair<const char*, const char*> cases[] = {
       {"DELETE FROM t", "write WHERE true, or DROP TABLE t"},
+      {"DELETE FROM t WHERE phase = 17.0", "constants of the column's type"},
       {"DELETE FROM u WHERE true", "there is no table u"},
       {"DELETE FROM t WHERE metre = 'a'", "did you mean meter?"},
       {"DELETE FROM t WHERE ts = (SELECT max(ts) FROM t)", "takes no subquery"},

@@ -168,9 +168,9 @@ TEST_CASE_FIXTURE(Folder, "damage is named, never read") {
 }
 
 TEST_CASE_FIXTURE(Folder, "a newer format and other files are refused") {
-  sql("PRAGMA user_version = 2");
+  sql("PRAGMA user_version = 3");
   CHECK_CONTAINS(must_fail(Store::open(scratch.path(), "n1")).message,
-                 "has format 2, and this gridfold reads formats up to 1");
+                 "has format 3, and this gridfold reads formats up to 2");
   sql("PRAGMA application_id = 7");
   CHECK_CONTAINS(must_fail(Store::open(scratch.path(), "n1")).message, "is not a gridfold store");
   scratch.write("store.sqlite", std::string(5000, 'x'));

@@ -39,5 +39,14 @@ TEST_CASE_FIXTURE(DeletionLog, "the oldest deletions make room, and a recovery u
   CHECK(next_deletion(record) > 30);
 }
 
+TEST_CASE_FIXTURE(DeletionLog, "an operator signs only for a number near its own record's next") {
+  log({.table = "t"});
+  record.deletions[5000] = order(kThief, 5000, {.table = "t"});
+  CHECK(may_be_next_deletion(2, record));
+  CHECK(may_be_next_deletion(5, record));
+  CHECK(!may_be_next_deletion(1, record));
+  CHECK(!may_be_next_deletion(5001, record));
+}
+
 }  // namespace
 }  // namespace gridfold::test

@@ -83,11 +83,12 @@ TEST_CASE_FIXTURE(FilledMachine, "DELETE and DROP TABLE work on a folder with no
   CHECK(output_of("gridfold sql --format csv \"DELETE FROM readings WHERE meter = 'm2'\"") == "rows_deleted\n1\n");
   CHECK(output_of(kSum) == "n,kw\n2,3.5\n");
   refuses("gridfold sql 'DROP TABLE reading'", 1, "there is no table reading; did you mean readings?");
+  CHECK_CONTAINS(run("gridfold sql 'DELETE FROM readings WHERE false'").err, "done on 1 node in ");
   CHECK(output_of("gridfold sql --format csv 'drop table Readings'") == "rows_deleted\n2\n");
   refuses(kSum, 1, "there is no table readings");
 }
 
-// Once a format is released, its file must never be made again. It has a split, a log and a table of text.
+// The file was made by the first release, and must never be made again. It has a split, a log and a table of text.
 TEST_CASE_FIXTURE(Machine, "a backup in format 1 restores, answers and takes writes") {
   output_of("gzip -dc " + shell_quoted(FORMAT_1_BACKUP) + " >old; gridfold restore old && gridfold check");
   CHECK(output_of("gridfold sql --format csv 'SELECT * FROM readings ORDER BY ts, meter'") ==

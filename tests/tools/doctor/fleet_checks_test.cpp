@@ -39,6 +39,8 @@ const DoctorCase kDoctorCases[] = {
      {"advice   copies      n1: the rows of u (1,200) have no copy"}},
     {[](FleetStatus& s) { s.nodes[0].vitals->unused_settings = {"tt"}; },
      {"advice   settings    n1: its gridfold.toml has [table.tt], but it has no such table; did you mean t?"}},
+    {[](FleetStatus& s) { s.nodes[0].vitals->missed_deletions = {"t"}; },
+     {"problem  deletions   n1: it missed a DELETE or DROP TABLE of t"}},
     {[](FleetStatus& s) { s.nodes[2].up = false; },
      {"problem  copies      n2: table t should have a copy", "problem  links       n3: it is down",
       "problem  majority    the fleet has no coordinator if it loses any of n1 and n2"}},
