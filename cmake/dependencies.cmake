@@ -14,6 +14,12 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_package(date REQUIRED)
 
+# The shell's line editor is linked statically: as four shared libraries it would stay in every agent's resident memory.
+foreach(name IN ITEMS edit tinfo bsd md)
+  find_library(STATIC_${name} lib${name}.a REQUIRED)
+  list(APPEND LINE_EDITOR_LIBRARIES ${STATIC_${name}})
+endforeach()
+
 # libpg_query has no pkg-config file, and libzmq's would add Kerberos's headers to every file.
 find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
 find_library(ZMQ_LIBRARY zmq REQUIRED)

@@ -4,6 +4,7 @@ set(definitions
   manifest
   column
   plan
+  reference
 
   # The fleet
   election

@@ -6,7 +6,7 @@ set -euo pipefail
 packages=(g++ cmake ninja-build ccache pkgconf tzdata flatbuffers-compiler libflatbuffers-dev
   cppzmq-dev doctest-dev libcli11-dev libexpected-dev libkissfft-dev nlohmann-json3-dev bubblewrap)
 # A cross build needs these for its own architecture too.
-libraries=(libfmt-dev libhowardhinnant-date-dev libmodbus-dev libmosquitto-dev libpg-query-dev libprotobuf-c-dev
+libraries=(libedit-dev libfmt-dev libhowardhinnant-date-dev libmodbus-dev libmosquitto-dev libpg-query-dev libprotobuf-c-dev
   libsodium-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzmq3-dev libzstd-dev zlib1g-dev)
 architectures=()
 

@@ -34,7 +34,8 @@ constexpr std::array<Parameter<std::vector<std::string>>, 6> kRepeated{{{"key", 
                                                                         {"skip", &ImportRequest::skipped},
                                                                         {"type", &ImportRequest::types},
                                                                         {"missing", &ImportRequest::missing}}};
-constexpr std::array<Parameter<bool>, 2> kFlags{{{"text", &ImportRequest::text}, {"dry-run", &ImportRequest::dry_run}}};
+constexpr std::array<Parameter<bool>, 3> kFlags{
+    {{"reference", &ImportRequest::reference}, {"text", &ImportRequest::text}, {"dry-run", &ImportRequest::dry_run}}};
 constexpr std::array<Parameter<std::uint32_t>, 2> kCounts{
     {{"threads", &ImportRequest::threads}, {"interval", &ImportRequest::interval_minutes}}};
 

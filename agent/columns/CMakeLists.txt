@@ -1,5 +1,5 @@
 gridfold_library(columns
-  SOURCES append.cpp calendar.cpp codec.cpp column.cpp pack.cpp reader.cpp spill_codec.cpp spool.cpp
+  SOURCES append.cpp calendar.cpp codec.cpp column.cpp pack.cpp reader.cpp reference_table.cpp spill_codec.cpp spool.cpp
           table.cpp unpack.cpp value_text.cpp vector.cpp zone.cpp
   PUBLIC gridfold_schema
   PRIVATE date::date-tz PkgConfig::xxhash PkgConfig::zstd)

@@ -11,6 +11,7 @@ gridfold_library(engine
           plan_encoder.cpp program.cpp projection.cpp ranges.cpp ranking.cpp registers.cpp row_feeder.cpp row_sorter.cpp
           sliding_aggregate.cpp sort.cpp sorted_runs.cpp source.cpp stage.cpp steps.cpp tape.cpp texts.cpp
           time_conversions.cpp totals.cpp windowing.cpp
+          lookup_table.cpp lookups.cpp whole_series.cpp
   PUBLIC gridfold_columns
   PRIVATE PkgConfig::utf8proc PkgConfig::xxhash)
 

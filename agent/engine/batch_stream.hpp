@@ -33,6 +33,17 @@ class BatchStream {
   }
 };
 
+// One whose batches a function makes.
+class MadeStream final : public BatchStream {
+ public:
+  using Next = std::function<Result<Batch>()>;
+  explicit MadeStream(Next next) : next_(std::move(next)) {}
+  [[nodiscard]] Result<Batch> next() override { return next_(); }
+
+ private:
+  Next next_;
+};
+
 using StreamPtr = std::unique_ptr<BatchStream>;
 
 }  // namespace gridfold::engine

@@ -20,6 +20,7 @@ inline constexpr std::int64_t kLastMoment = kLastDay * kNanosPerDay;
 struct BucketWidth {
   std::int64_t months = 0;
   std::int64_t nanos = 0;
+  std::int64_t offset = 0;  // By which buckets start later on the local clock.
   bool operator==(const BucketWidth&) const = default;
 };
 

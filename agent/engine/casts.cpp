@@ -77,6 +77,18 @@ void require(Call& call) {
   }
 }
 
+// True, or a fault where the argument says that a row has the series and the time of the one before.
+void refuse_repeat(Call& call) {
+  const Vector& repeats = call[0];
+  std::fill_n(call.out.integers.write(), call.size, 1);
+  for (std::size_t i = 0; i < call.size; ++i) {
+    if (repeats.is_null(i) || repeats.integers[i] == 0) continue;
+    call.set_fault(i,
+                   "a join gives a reading twice, so its series has no single curve: aggregate the series in a "
+                   "subquery, and join to that");
+  }
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
@@ -162,6 +174,7 @@ std::vector<Function> cast_functions() {
       cast(text, timestamp, text_to_timestamp),
       {{"$require", {integer, boolean}, integer}, require},
       {{"$require", {decimal, boolean}, decimal}, require},
+      {{"$refuse_repeat", {boolean}, boolean}, refuse_repeat, true},
   };
 }
 

@@ -99,12 +99,23 @@ struct AreaShare {
   }
 };
 
+// Whether the next reading, if there is one, has the same second argument.
+struct NextIsAlike {
+  Neighbours known;
+
+  void operator()(const WindowRow& at, Column& out) {
+    known.move_to(at);
+    append(out, std::int64_t{at[1].compare(at.at(1, known.after.value_or(at.row))) == 0 ? 1 : 0});
+  }
+};
+
 }  // namespace
 
 std::vector<WindowFunction> curve_functions() {
   using enum ValueType;
   return {
       {{"locf", {any}}, LastKnown()},
+      {{"$next_is_alike", {real, any}, boolean}, NextIsAlike()},
       {{"$interpolate", {real, timestamp}, real}, Interpolated()},
       {{"$area", {real, timestamp, boolean, integer}, real}, AreaShare()},
       {{"$area", {real, timestamp, boolean, integer, timestamp, timestamp}, real}, AreaShare()},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "agent/columns/calendar.hpp"
@@ -106,25 +107,30 @@ std::vector<std::string> describe(const GapFill& fill, const Spelling& spelling,
   return outputs;
 }
 
+std::string source_of(const Plan& plan) {
+  return !plan.reference ? plan.table : plan.reference->name.empty() ? "VALUES" : plan.reference->name;
+}
+
 // Adds the right side's columns to `inputs`.
 void describe_join(const Join& join, const QueryPlan& right, std::vector<std::string>& inputs,
                    std::vector<std::string>& lines) {
   const std::string keys = fmt::format("{}", fmt::join(std::span(inputs).first(join.keys), ", "));
-  lines.push_back(fmt::format("{}join{}{} with a query of {}:", join.outer ? "left " : "", join.keys > 0 ? " on " : "",
-                              keys, right.plan.table));
+  const std::string_view verb = join.appends ? "union" : join.outer ? "left join" : "join";
+  lines.push_back(
+      fmt::format("{}{}{} with a query of {}:", verb, join.keys > 0 ? " on " : "", keys, source_of(right.plan)));
   for (const std::string& line : describe(right)) lines.push_back("  " + line);
   for (std::size_t i = 1; i <= join.right.size(); ++i) inputs.push_back(fmt::format("right.{}", i));
   inputs.emplace_back("right.row");
 }
 
-}  // namespace
+// Adds the lines of its lookups, and gives the spelling of the first step's inputs.
+std::vector<std::string> describe_inputs(const Plan& plan, std::vector<std::string>& lines);
 
-std::vector<std::string> describe(const QueryPlan& query) {
+// Gives the spelling of the plan's outputs.
+std::vector<std::string> describe_steps(const QueryPlan& query, std::vector<std::string>& lines) {
   const Plan& plan = query.plan;
   auto right = query.right_sides.begin();
-  std::vector<std::string> lines;
-  std::vector<std::string> inputs;
-  for (const Field& column : plan.columns) inputs.push_back(column.name);
+  std::vector<std::string> inputs = describe_inputs(plan, lines);
   for (const Step& step : plan.steps) {
     if (const auto* join = std::get_if<Join>(&step.operation)) describe_join(*join, *right++, inputs, lines);
     const Spelling spelling(step.program, inputs);
@@ -133,8 +139,37 @@ std::vector<std::string> describe(const QueryPlan& query) {
       if constexpr (!std::is_same_v<Operation, Join>) inputs = describe(operation, spelling, lines);
     };
     std::visit(describe_operation, step.operation);
-    if (&step == &plan.steps[steps_on_nodes(plan) - 1]) lines.emplace_back("merge the nodes' partials");
+    if (!plan.reference && &step == &plan.steps[steps_on_nodes(plan) - 1])
+      lines.emplace_back("merge the nodes' partials");
   }
+  return inputs;
+}
+
+std::vector<std::string> describe_inputs(const Plan& plan, std::vector<std::string>& lines) {
+  std::vector<std::string> inputs;
+  for (const Field& column : plan.columns) inputs.push_back(column.name);
+  for (const Lookup& lookup : plan.lookups) {
+    std::vector<std::string> unshown;
+    const std::string source = source_of(*lookup.right);
+    for (const std::string& output : describe_steps({*lookup.right}, unshown)) inputs.push_back(source + "." + output);
+    inputs.push_back(source + ".row");
+  }
+  const Spelling spelling(plan.steps[0].program, inputs);
+  for (const Lookup& lookup : plan.lookups) {
+    std::vector<std::string> by = spelling.of(lookup.keys);
+    if (lookup.has_range()) by.push_back("the range of " + spelling.of({&lookup.probe, 1})[0]);
+    std::ranges::move(spelling.of(lookup.conditions), std::back_inserter(by));
+    lines.push_back(
+        fmt::format("look up {}{}{}", source_of(*lookup.right), by.empty() ? "" : " by ", fmt::join(by, " and ")));
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<std::string> describe(const QueryPlan& query) {
+  std::vector<std::string> lines;
+  describe_steps(query, lines);
   return lines;
 }
 

@@ -19,6 +19,11 @@ class Evaluator {
   void start_block(const Source& source, std::uint32_t first_row);
   [[nodiscard]] std::uint32_t rows() const { return rows_; }
 
+  // Has these computed afresh, where the source has come to give other values for the same block.
+  void forget(std::span<const ExpressionId> ids) {
+    for (const ExpressionId id : ids) slots_[id].block = 0;
+  }
+
   // Fails with Errc::bad_input where a row that `needed` names cannot be computed.
   [[nodiscard]] Result<const Vector*> evaluate(ExpressionId id, Mask needed);
 

@@ -56,8 +56,11 @@ class Fold {
   [[nodiscard]] virtual Result<> drain(const PieceSink& sink) = 0;
 
   // Once all is merged: Errc::bad_input where the plan assumed something of the data that is not so. See
-  // Planned::fallback.
+  // Planned::fallbacks.
   [[nodiscard]] virtual Result<> confirm() { return {}; }
+
+  // After that has failed: a plan that allows for what it found, if there is one, to try before any fallback.
+  [[nodiscard]] virtual Bytes amended_plan() const { return {}; }
 
   // Whether its pieces sum readings up, rather than repeat them. Before the first drain, whether they may.
   [[nodiscard]] virtual bool is_summary() const { return false; }
@@ -67,7 +70,7 @@ class Fold {
     return fail(Errc::corrupt, "this kind of job takes no other's answer");
   }
 
-  // `finish` and `drain` can work for long. They then call `go_on` now and again, and end with its error.
+  // Any call can work for long. It then calls `go_on` now and again, and ends with its error.
   virtual void watch(const Checkpoint& /*go_on*/) {}
 
   // Gives the job's rows, in order. The fold is spent afterwards.
@@ -114,6 +117,9 @@ class Stage {
   // Lets nodes cache the partial of each split, for a stage where nothing decides that partial but the split, the bytes
   // of the plan, and what this gives.
   [[nodiscard]] virtual std::optional<std::string> cache_context() const { return std::nullopt; }
+
+  // Whether a drain finishes the series at hand. It then pays to move no task, and to drain a node's folds only once.
+  [[nodiscard]] virtual bool finishes_series() const { return false; }
 
   // The fold charges what it holds to `budget`, which outlives it, and spills what does not fit.
   [[nodiscard]] virtual std::unique_ptr<Fold> make_fold(MemoryBudget& budget) const = 0;

@@ -47,12 +47,13 @@ void Call::set_fault(std::size_t index, const char* reason) {
 }
 
 void Call::give_texts(const std::function<std::string(std::size_t index)>& make) {
-  texts_ = {};
+  std::size_t& made = scratch_.made_text_bytes;
+  made -= std::exchange(texts_, {}).bytes.size();
   for (std::size_t i = 0; i < out.size; ++i) {
-    const std::string text = out.is_null(i) || texts_.bytes.size() > kMaxMadeTextBytes ? std::string() : make(i);
+    const std::string text = out.is_null(i) || made > kMaxMadeTextBytes ? std::string() : make(i);
     texts_.push_back(text);
-    if (texts_.bytes.size() > kMaxMadeTextBytes)
-      set_fault(i, "a function makes too much text: over 4 MB of 1,024 rows");
+    made += text.size();
+    if (made > kMaxMadeTextBytes) set_fault(i, "a function makes too much text: over 4 MB of 1,024 rows");
   }
   for (std::size_t i = 0; i < out.size; ++i) out.texts.write()[i] = texts_[i];
 }

@@ -14,7 +14,7 @@
 
 namespace gridfold::engine {
 
-inline constexpr std::size_t kMaxMadeTextBytes = 4'000'000;  // By one call for one block; more is a fault.
+inline constexpr std::size_t kMaxMadeTextBytes = 4'000'000;  // By all calls for one block; more is a fault.
 
 // An expression's values for one block. A value that cannot be computed is a fault, and fails the query only if it is
 // used: not if WHERE drops its row, or CASE takes another branch.
@@ -28,6 +28,7 @@ struct CallScratch {
   static constexpr std::size_t kSlots = 3;
   std::array<Vector, kSlots> converted;
   std::array<Vector, kSlots> spread;
+  std::size_t made_text_bytes = 0;  // That all the results hold.
 };
 
 // What a kernel works with. It fills `size` values of `out`, one for each row or, where the arguments' runs agree, one

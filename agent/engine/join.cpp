@@ -1,4 +1,4 @@
-// JOIN: walks two sorted sides together. The right one is on a tape, so rows with one key can be read many times.
+// JOIN and UNION: walks two sorted sides together. The right one is on a tape, so its rows can be read many times.
 #include <algorithm>
 
 #include "agent/engine/steps.hpp"
@@ -53,6 +53,11 @@ class JoinStream final : public BatchStream {
         left_row_ = 0;
         if (left_.rows() == 0) break;
       }
+      if (join_.appends) {
+        append_pair(pairs, std::nullopt);
+        ++left_row_;
+        continue;
+      }
       if (!partner_) {
         while (first_partner_ < right_->size() && compare(first_partner_) < 0) ++first_partner_;
         partner_ = has_null_key() ? right_->size() : first_partner_;
@@ -65,12 +70,17 @@ class JoinStream final : public BatchStream {
       partner_.reset();
       ++left_row_;
     }
+    while (join_.appends && pairs.rows() < kBlockRows && first_partner_ < right_->size()) {
+      append_pair(pairs, first_partner_++);
+    }
     return pairs;
   }
 
   void append_pair(Batch& pairs, std::optional<std::uint64_t> right_row) {
     Column* out = pairs.columns.data();
-    for (const Column& column : left_.columns) append_cell(*out++, column, left_row_);
+    for (std::size_t column = 0; column < join_.left.size(); ++column, ++out) {
+      left_.rows() > 0 ? append_cell(*out, left_.columns[column], left_row_) : append_null(*out);
+    }
     for (std::uint32_t column = 0; column < join_.right.size(); ++column, ++out) {
       right_row ? right_->cell(*right_row, column).append_to(*out) : append_null(*out);
     }

@@ -1,5 +1,5 @@
-// A grouping of groups, pushed down. The inner one's last key is a time, and the others name a series. The edges are
-// the first and the last group of a stretch, which travel as states.
+// A grouping or a selection of groups, pushed down. The groups' last key is a time, and the others name a series. The
+// edges are the first and the last group of a stretch, which travel as states.
 #include "agent/engine/nesting.hpp"
 
 namespace gridfold::engine {

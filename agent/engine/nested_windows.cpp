@@ -20,23 +20,6 @@ std::vector<std::uint32_t> series_columns(const Selection& sort, const Windowing
   return columns;
 }
 
-// Passes marked rows on, and notes which are wanted.
-class MarkReader final : public BatchStream {
- public:
-  using Next = std::function<Result<Batch>()>;
-  MarkReader(Next source, std::deque<bool>& wanted) : source_(std::move(source)), wanted_(wanted) {}
-
-  Result<Batch> next() override {
-    GRIDFOLD_ASSIGN(Batch rows, source_());
-    for (std::size_t row = 0; row < rows.rows(); ++row) wanted_.push_back(!rows.columns.back().is_null(row));
-    return rows;
-  }
-
- private:
-  Next source_;
-  std::deque<bool>& wanted_;
-};
-
 class NestedWindows final : public Nesting {
  public:
   NestedWindows(const Plan& plan, const Selection& sort, const Windowing& windowing, const Zone& zone,
@@ -77,7 +60,7 @@ class NestedWindows final : public Nesting {
         if (depth < 2 * reach_) edge_rows.push_back(row);
       }
     }
-    GRIDFOLD_TRY(add_spans(rows, firsts, lasts));
+    GRIDFOLD_TRY(add_spans(rows, firsts, lasts, true));  // Rows of one time could interleave with another split's.
     rows.columns.push_back(std::move(marks));
     Batch edges = take_rows(rows, rows.columns.size(), edge_rows);
     for (std::uint8_t& wanted : edges.columns.back().valid) wanted ^= 1U;
@@ -85,10 +68,15 @@ class NestedWindows final : public Nesting {
     return edges.rows() == rows.rows() ? Result<>() : compute([&] { return std::exchange(rows, {}); });
   }
 
-  Result<> compute(const MarkReader::Next& marked) {
+  Result<> compute(const MadeStream::Next& marked) {
     std::deque<bool> wanted;
+    const auto note_marks = [&]() -> Result<Batch> {
+      GRIDFOLD_ASSIGN(Batch rows, marked());
+      for (std::size_t row = 0; row < rows.rows(); ++row) wanted.push_back(!rows.columns.back().is_null(row));
+      return rows;
+    };
     const StreamPtr windows =
-        run_operation(windowing_, plan_.steps[1], std::make_unique<MarkReader>(marked, wanted), surroundings_);
+        run_operation(windowing_, plan_.steps[1], std::make_unique<MadeStream>(note_marks), surroundings_);
     return windows->pour([&](const Batch& rows) {
       std::vector<std::uint32_t> kept;
       for (std::uint32_t row = 0; row < rows.rows(); ++row, wanted.pop_front()) {

@@ -35,21 +35,17 @@ std::optional<std::int64_t> reach_of(const WindowCall& call, const Program& prog
 
 bool nests_groups(const Step& first, const Step& second) {
   const auto& inner = std::get<Grouping>(first.operation);
-  return std::holds_alternative<Grouping>(second.operation) && inner.ordered && !inner.keys.empty() &&
+  return second.reduces() && inner.ordered && !inner.keys.empty() &&
          std::ranges::none_of(inner.aggregates, &AggregateCall::is_listed) &&
          first.program[inner.keys.back()].type == ValueType::timestamp;
 }
 
-// The outer step must leave fewer rows, or nothing is gained.
 bool nests_windows(const Step& first, const Step& second, const Step& outer) {
   const auto& sort = std::get<Selection>(first.operation);
   const auto* windowing = std::get_if<Windowing>(&second.operation);
-  const auto* selection = std::get_if<Selection>(&outer.operation);
-  const bool reduces =
-      std::holds_alternative<Grouping>(outer.operation) ||
-      (selection != nullptr && !selection->order.empty() && (!outer.filters.empty() || selection->limit != kNoLimit));
-  if (!reduces || windowing == nullptr || !second.filters.empty() || sort.limit != kNoLimit || sort.offset != 0 ||
-      sort.order.size() <= windowing->partition.size() || !bounded_reach(*windowing, second.program)) {
+  if (!outer.reduces() || windowing == nullptr || !second.filters.empty() || sort.limit != kNoLimit ||
+      sort.offset != 0 || sort.order.size() <= windowing->partition.size() ||
+      !bounded_reach(*windowing, second.program)) {
     return false;
   }
   for (std::size_t i = 0; i < windowing->partition.size(); ++i) {
@@ -75,7 +71,8 @@ bool can_nest(const Plan& plan) {
 }
 
 std::size_t steps_on_nodes(const Plan& plan) {
-  return !plan.nested ? 1 : std::holds_alternative<Grouping>(plan.steps[0].operation) ? 2 : 3;
+  if (!plan.nested) return plan.whole_series ? plan.whole_series->steps : 1;
+  return std::holds_alternative<Grouping>(plan.steps[0].operation) ? 2 : 3;
 }
 
 Nesting::Nesting(const Plan& plan, std::span<const ExpressionId> outputs, std::vector<std::uint32_t> columns,
@@ -89,11 +86,12 @@ Nesting::Nesting(const Plan& plan, std::span<const ExpressionId> outputs, std::v
   for (const std::uint32_t column : std::span(columns_).first(columns_.size() - 1)) series_keys_.push_back({column});
 }
 
-Result<> Nesting::add_spans(const Batch& rows, RowNumbers firsts, RowNumbers lasts) {
+Result<> Nesting::add_spans(const Batch& rows, RowNumbers firsts, RowNumbers lasts, bool closed) {
   const Batch begins = take_rows(rows, rows.columns.size(), firsts);
   Batch spans;
   for (const std::uint32_t column : columns_) spans.columns.push_back(begins.columns[column]);
   spans.columns.push_back(std::move(take_rows(rows, rows.columns.size(), lasts).columns[columns_.back()]));
+  for (std::int64_t& end : spans.columns.back().integers) end += closed ? 1 : 0;
   GRIDFOLD_TRY(check_first_claim(spans));
   return spans_.merge(spans);
 }

@@ -25,8 +25,9 @@ class Nesting : public CompositeOperator {
 
   [[nodiscard]] Result<> add_whole(const Batch& rows) { return intake_.consume(BatchSource(rows), outer_); }
 
-  // Each claims its series from the time of a row of `firsts` until that of the row of `lasts` beside it.
-  [[nodiscard]] Result<> add_spans(const Batch& rows, RowNumbers firsts, RowNumbers lasts);
+  // Each claims its series from the time of a row of `firsts` until that of the row of `lasts` beside it, and
+  // that time too where the spans are `closed`.
+  [[nodiscard]] Result<> add_spans(const Batch& rows, RowNumbers firsts, RowNumbers lasts, bool closed = false);
 
   // `rows` are in order of series.
   [[nodiscard]] std::uint32_t last_of_series(const Batch& rows, std::uint32_t first) const;

@@ -35,6 +35,7 @@ class Operator : public BatchStream {
 
   // The rows that it has consumed into groups, with those of the operators that it absorbed.
   std::uint64_t grouped_rows = 0;
+  std::uint64_t bookkeeping_rows = 0;  // Of the state that it saved, those that hold nothing of any reading.
 };
 
 // Of a grouping without a listed aggregate.

@@ -17,10 +17,11 @@ std::uint64_t hash_cell(const Column& column, std::size_t row, std::uint64_t see
 
 }  // namespace
 
-std::vector<std::uint64_t> hash_keys(const Batch& batch, std::size_t key_columns) {
+std::vector<std::uint64_t> hash_rows(const Batch& batch, std::span<const std::uint32_t> columns) {
   std::vector<std::uint64_t> hashes(batch.rows());
-  for (const Column& column : std::span(batch.columns).first(key_columns)) {
-    for (std::size_t row = 0; row < hashes.size(); ++row) hashes[row] = hash_cell(column, row, hashes[row]);
+  for (const std::uint32_t index : columns) {
+    for (std::size_t row = 0; row < hashes.size(); ++row)
+      hashes[row] = hash_cell(batch.columns[index], row, hashes[row]);
   }
   return hashes;
 }
@@ -30,7 +31,7 @@ Result<KeySample> sample_keys(std::span<const Bytes> pieces, const PartialShape&
   if (shape.key_columns == 0) return sample;
   for (const Bytes& piece : pieces) {
     GRIDFOLD_ASSIGN(const Batch batch, decode_piece(piece, shape.types));
-    for (const std::uint64_t hash : hash_keys(batch, shape.key_columns))
+    for (const std::uint64_t hash : hash_rows(batch, first_numbers(shape.key_columns)))
       sample.add(static_cast<std::uint32_t>(hash >> 32));
   }
   return sample;
@@ -41,7 +42,7 @@ Result<std::vector<std::vector<Bytes>>> share_out(std::span<const Bytes> pieces,
   std::vector<std::vector<Bytes>> shared(shares.size());
   for (const Bytes& piece : pieces) {
     GRIDFOLD_ASSIGN(const Batch batch, decode_piece(piece, shape.types));
-    const std::vector<std::uint64_t> hashes = hash_keys(batch, shape.key_columns);
+    const std::vector<std::uint64_t> hashes = hash_rows(batch, first_numbers(shape.key_columns));
     for (std::size_t share = 0; share < shares.size(); ++share) {
       std::vector<std::uint32_t> rows;
       for (std::uint32_t row = 0; row < hashes.size(); ++row) {

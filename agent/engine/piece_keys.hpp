@@ -9,8 +9,8 @@
 
 namespace gridfold::engine {
 
-// Of each row's first `key_columns`.
-[[nodiscard]] std::vector<std::uint64_t> hash_keys(const Batch& batch, std::size_t key_columns);
+// Of those columns of each row, and the same on every node.
+[[nodiscard]] std::vector<std::uint64_t> hash_rows(const Batch& batch, std::span<const std::uint32_t> columns);
 
 // Empty where the shape has no key.
 [[nodiscard]] Result<KeySample> sample_keys(std::span<const Bytes> pieces, const PartialShape& shape);

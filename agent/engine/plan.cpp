@@ -64,4 +64,36 @@ std::vector<ValueType> Step::output_types() const {
   return std::visit([&](const auto& chosen) { return chosen.output_types(program); }, operation);
 }
 
+bool Step::reduces() const {
+  const auto* selection = std::get_if<Selection>(&operation);
+  if (selection == nullptr) return std::holds_alternative<Grouping>(operation);
+  return !selection->order.empty() && (!filters.empty() || selection->limit != kNoLimit);
+}
+
+std::vector<ValueType> Lookup::output_types() const {
+  std::vector<ValueType> types = right->steps.back().output_types();
+  types.push_back(ValueType::integer);
+  return types;
+}
+
+std::vector<std::uint32_t> lookup_level_ends(const Plan& plan) {
+  std::vector<std::uint32_t> ends{static_cast<std::uint32_t>(plan.columns.size())};
+  for (const Lookup& lookup : plan.lookups) {
+    ends.push_back(ends.back() + static_cast<std::uint32_t>(lookup.output_types().size()));
+  }
+  return ends;
+}
+
+std::vector<std::uint32_t> lookup_levels(const Plan& plan) {
+  const std::vector<std::uint32_t> ends = lookup_level_ends(plan);
+  const Program& program = plan.steps[0].program;
+  std::vector<std::uint32_t> levels(program.size());
+  for (ExpressionId id = 0; id < program.size(); ++id) {
+    if (program[id].kind == Expression::Kind::column)
+      levels[id] = static_cast<std::uint32_t>(std::ranges::upper_bound(ends, program[id].column) - ends.begin());
+    for (const ExpressionId argument : program[id].arguments) levels[id] = std::max(levels[id], levels[argument]);
+  }
+  return levels;
+}
+
 }  // namespace gridfold::engine

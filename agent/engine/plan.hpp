@@ -4,11 +4,13 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "agent/columns/reference_table.hpp"
 #include "agent/columns/table.hpp"
 #include "agent/engine/buckets.hpp"
 #include "agent/engine/program.hpp"
@@ -23,6 +25,7 @@ inline constexpr std::uint32_t kPlanVersion = 1;
 inline constexpr std::uint32_t kMaxGroupKeys = 63;    // One word says which of them, and of a listed value, are NULL.
 inline constexpr std::uint32_t kMaxAggregates = 200;  // Of a step. A partial has up to nine columns for each.
 inline constexpr std::uint32_t kMaxSteps = 48;        // Each holds blocks of its own.
+inline constexpr std::uint32_t kMaxTableReads = 16;   // Of a query. Each may be a job, and WITH can double them.
 inline constexpr std::uint64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
 inline constexpr std::int64_t kMaxFrameRows = std::int64_t{1} << 60;  // Beyond any table, and safe to add.
 inline constexpr double kMaxFilledBuckets = 10'000'000;               // For each series: a second's, for 115 days.
@@ -99,7 +102,8 @@ struct Join {
   std::uint32_t keys = 0;
   std::vector<ValueType> left;
   std::vector<ValueType> right;
-  bool outer = false;  // A left row that is in no pair is given with NULLs.
+  bool outer = false;    // A left row that is in no pair is given with NULLs.
+  bool appends = false;  // No rows pair: it gives the left ones and then the right ones, each with NULLs.
 
   [[nodiscard]] std::vector<ValueType> output_types(const Program& program) const;
 };
@@ -123,6 +127,36 @@ struct Step {
   std::variant<Grouping, Selection, Windowing, Join, GapFill> operation;
 
   [[nodiscard]] std::vector<ValueType> output_types() const;
+  [[nodiscard]] bool reduces() const;  // It has a state that merges, and holds fewer rows than it takes in.
+};
+
+struct Plan;
+
+// A join that the first step does as it reads, to a plan over a reference table. That gives the right keys, the bounds
+// that there are, and any more. The first step reads those, and then the partner's number, as further columns.
+struct Lookup {
+  struct Bound {
+    bool strict = false;
+    bool open = false;  // NULL is no bound. Otherwise it lets nothing in.
+  };
+
+  std::shared_ptr<const Plan> right;
+  std::vector<ExpressionId> keys;
+  ExpressionId probe = 0;  // What must lie within the bounds. It is no text.
+  std::optional<Bound> low;
+  std::optional<Bound> high;
+  std::vector<ExpressionId> conditions;  // Of pairs.
+  bool outer = false;
+
+  [[nodiscard]] bool has_range() const { return low || high; }
+  [[nodiscard]] std::vector<ValueType> output_types() const;
+};
+
+// So many steps run on every node, as whole_series.hpp says.
+struct WholeSeries {
+  std::uint32_t steps = 0;
+  std::vector<std::uint32_t> keys;    // The first step's outputs that name a series.
+  std::vector<std::int64_t> roaming;  // Hashes of those, ascending.
 };
 
 struct Plan {
@@ -134,9 +168,22 @@ struct Plan {
 
   // Further steps run on every node, as nesting.hpp says. It is set only where `can_nest` allows.
   bool nested = false;
+  std::optional<WholeSeries> whole_series;  // It counts only where the plan is not nested.
+
+  ReferencePtr reference;  // It is read in place of `table`, by the fold that finishes.
+  std::vector<Lookup> lookups;
+
+  [[nodiscard]] bool finishes_series() const { return whole_series && !nested; }
 };
 
+// The first step's columns end here: the table's, and then each lookup's.
+[[nodiscard]] std::vector<std::uint32_t> lookup_level_ends(const Plan& plan);
+
+// For each expression of the first step, how many of the lookups must come before it.
+[[nodiscard]] std::vector<std::uint32_t> lookup_levels(const Plan& plan);
+
 [[nodiscard]] bool can_nest(const Plan& plan);
+[[nodiscard]] bool can_finish_series(const Plan& plan, const WholeSeries& series);
 [[nodiscard]] std::size_t steps_on_nodes(const Plan& plan);
 
 // How many rows away its calls read at most; nullopt where that is too far for nesting.
@@ -148,7 +195,12 @@ struct QueryPlan {
   std::vector<QueryPlan> right_sides;
 };
 
+// It only names the version of each reference table that has a name, since every node has their rows.
 [[nodiscard]] Bytes encode_plan(const Plan& plan);
+
+// The plan with those rows, as it must be to be decoded; empty where it names none. Errc::unknown_name where `held`
+// lacks a version.
+[[nodiscard]] Result<Bytes> attach_references(ByteView plan, const ReferenceTables& held);
 
 // Checks every index, type and limit, so that running the plan is safe whoever made it.
 [[nodiscard]] Result<Plan> decode_plan(ByteView bytes);

@@ -11,7 +11,8 @@
 namespace gridfold::engine {
 namespace {
 
-constexpr std::uint32_t kMaxPlanBytes = 4U << 20;  // Above what the longest query makes.
+// Above what the longest query makes.
+constexpr std::size_t kMaxPlanBytes = (4U << 20) + kMaxTableReads * kMaxReferenceBytes;
 
 Failure damaged() { return fail(Errc::corrupt, "the query's plan is damaged"); }
 Failure too_new() { return fail(Errc::unsupported, "the query needs a newer gridfold on this node"); }
@@ -101,7 +102,7 @@ Result<Windowing> checked(const wire::WindowingT& in, const Program& program) {
 }
 
 Result<Join> checked(const wire::JoinStepT& in, std::span<const ValueType> left) {
-  Join out{.keys = in.keys, .left = {left.begin(), left.end()}, .outer = in.outer};
+  Join out{.keys = in.keys, .left = {left.begin(), left.end()}, .outer = in.outer, .appends = in.appends};
   for (const wire::ValueType type : in.right) {
     if (type > wire::ValueType::MAX) return damaged();
     out.right.push_back(static_cast<ValueType>(type));
@@ -148,11 +149,47 @@ Result<Step> checked(const wire::PlanStepT& in, std::vector<ValueType> inputs) {
   return step;
 }
 
-}  // namespace
+Result<Plan> checked_plan(const wire::PlanT& in, std::uint32_t& plans);
 
-Result<Plan> decode_plan(ByteView bytes) {
-  if (bytes.size() > kMaxPlanBytes) return damaged();
-  GRIDFOLD_ASSIGN(const auto in, unpack<wire::PlanT>(bytes, "the query's plan"));
+// All but its expressions, which are in a step that comes after it.
+Result<Lookup> checked(const wire::LookupT& in, std::uint32_t& plans) {
+  GRIDFOLD_ASSIGN(Plan right, checked_plan(*in.right, plans));
+  const auto joins = [](const Step& step) { return std::holds_alternative<Join>(step.operation); };
+  if (!right.reference || std::ranges::any_of(right.steps, joins)) return damaged();
+  const auto bound = [](const auto& written) {
+    return written ? std::optional(Lookup::Bound{written->strict, written->open}) : std::nullopt;
+  };
+  return Lookup{std::make_shared<const Plan>(std::move(right)),
+                in.keys,
+                in.probe,
+                bound(in.low),
+                bound(in.high),
+                in.conditions,
+                in.outer};
+}
+
+// Each may read only what comes before it, and its right side must have columns of the same types.
+bool lookups_fit(const Plan& plan) {
+  const Program& program = plan.steps[0].program;
+  const std::vector<std::uint32_t> levels = lookup_levels(plan);
+  for (std::uint32_t level = 0; level < plan.lookups.size(); ++level) {
+    const Lookup& lookup = plan.lookups[level];
+    std::vector<ExpressionId> left = lookup.keys;
+    left.insert(left.end(), (lookup.low ? 1U : 0U) + (lookup.high ? 1U : 0U), lookup.probe);
+    const std::vector<ValueType> right = lookup.right->steps.back().output_types();
+    const bool fits = all_within(program, left) && all_conditions(program, lookup.conditions) &&
+                      left.size() <= right.size() &&
+                      std::ranges::equal(program.types_of(left), std::span(right).first(left.size())) &&
+                      (!lookup.has_range() || program[lookup.probe].type != ValueType::text) &&
+                      std::ranges::all_of(left, [&](auto id) { return levels[id] <= level; }) &&
+                      std::ranges::all_of(lookup.conditions, [&](auto id) { return levels[id] <= level + 1; });
+    if (!fits) return false;
+  }
+  return true;
+}
+
+Result<Plan> checked_plan(const wire::PlanT& in, std::uint32_t& plans) {
+  if (++plans > kMaxTableReads) return damaged();
   if (in.version > kPlanVersion) return too_new();
   if (in.steps.empty() || in.steps.size() > kMaxSteps || in.columns.size() > kMaxColumns) return damaged();
   Plan plan{.table = in.source, .zone = in.zone, .names = in.names, .nested = in.nested};
@@ -162,6 +199,15 @@ Result<Plan> decode_plan(ByteView bytes) {
     plan.columns.push_back({field->name, static_cast<Type>(field->type)});
     types.push_back(value_type(plan.columns.back().type));
   }
+  if (in.reference) {
+    GRIDFOLD_ASSIGN(plan.reference, read_reference(*in.reference));
+  }
+  for (const auto& lookup : in.lookups) {
+    GRIDFOLD_ASSIGN(plan.lookups.emplace_back(), checked(*lookup, plans));
+    std::ranges::copy(plan.lookups.back().output_types(), std::back_inserter(types));
+  }
+  if (const auto& series = in.whole_series)
+    plan.whole_series = WholeSeries{series->steps, series->keys, series->roaming};
   for (const wire::PlanStepT& step : in.steps) {
     GRIDFOLD_ASSIGN(plan.steps.emplace_back(), checked(step, types));
     types = plan.steps.back().output_types();
@@ -169,7 +215,17 @@ Result<Plan> decode_plan(ByteView bytes) {
   const auto& first = plan.steps.front().operation;
   if (!std::holds_alternative<Grouping>(first) && !std::holds_alternative<Selection>(first)) return damaged();
   if (types.size() != plan.names.size() || (plan.nested && !can_nest(plan))) return damaged();
+  if (!lookups_fit(plan) || (plan.whole_series && !can_finish_series(plan, *plan.whole_series))) return damaged();
   return plan;
+}
+
+}  // namespace
+
+Result<Plan> decode_plan(ByteView bytes) {
+  if (bytes.size() > kMaxPlanBytes) return damaged();
+  GRIDFOLD_ASSIGN(const auto in, unpack<wire::PlanT>(bytes, "the query's plan"));
+  std::uint32_t plans = 0;
+  return checked_plan(in, plans);
 }
 
 }  // namespace gridfold::engine

@@ -64,7 +64,7 @@ wire::WindowingT to_wire(const Windowing& in) {
 }
 
 wire::JoinStepT to_wire(const Join& in) {
-  wire::JoinStepT out{.keys = in.keys, .outer = in.outer};
+  wire::JoinStepT out{.keys = in.keys, .outer = in.outer, .appends = in.appends};
   for (const ValueType type : in.right) out.right.push_back(static_cast<wire::ValueType>(type));
   return out;
 }
@@ -73,10 +73,24 @@ wire::GapFillT to_wire(const GapFill& in) {
   return {{}, in.outputs, in.series_keys, in.width.months, in.width.nanos, in.begin, in.end};
 }
 
-}  // namespace
+std::unique_ptr<wire::LookupBoundT> to_wire(const std::optional<Lookup::Bound>& in) {
+  return in ? std::make_unique<wire::LookupBoundT>(wire::LookupBoundT{{}, in->strict, in->open}) : nullptr;
+}
 
-Bytes encode_plan(const Plan& plan) {
-  wire::PlanT out;
+void write_plan(const Plan& plan, wire::PlanT& out);
+
+void write_lookup(const Lookup& in, wire::LookupT& out) {
+  out.right = std::make_unique<wire::PlanT>();
+  write_plan(*in.right, *out.right);
+  out.keys = in.keys;
+  out.probe = in.probe;
+  out.low = to_wire(in.low);
+  out.high = to_wire(in.high);
+  out.conditions = in.conditions;
+  out.outer = in.outer;
+}
+
+void write_plan(const Plan& plan, wire::PlanT& out) {
   out.version = kPlanVersion;
   out.source = plan.table;
   for (const Field& field : plan.columns) {
@@ -91,7 +105,40 @@ Bytes encode_plan(const Plan& plan) {
   }
   out.names = plan.names;
   out.nested = plan.nested;
+  if (const auto& series = plan.whole_series) {
+    out.whole_series =
+        std::make_unique<wire::WholeSeriesT>(wire::WholeSeriesT{{}, series->steps, series->keys, series->roaming});
+  }
+  if (const ReferencePtr& table = plan.reference)
+    out.reference = table->name.empty() ? whole_on_wire(*table) : named_on_wire(*table);
+  for (const Lookup& lookup : plan.lookups)
+    write_lookup(lookup, *out.lookups.emplace_back(std::make_unique<wire::LookupT>()));
+}
+
+// Counts the tables that it attaches, since a short plan from a peer could name one very often.
+Result<> attach_to(wire::PlanT& plan, const ReferenceTables& held, std::uint32_t& attached) {
+  if (plan.reference && plan.reference->columns.empty()) {
+    if (++attached > kMaxTableReads) return fail(Errc::corrupt, "the query's plan reads too many tables");
+    GRIDFOLD_ASSIGN(const ReferencePtr table, read_reference(*plan.reference, held));
+    plan.reference = whole_on_wire(*table);
+  }
+  for (const auto& lookup : plan.lookups) GRIDFOLD_TRY(attach_to(*lookup->right, held, attached));
+  return {};
+}
+
+}  // namespace
+
+Bytes encode_plan(const Plan& plan) {
+  wire::PlanT out;
+  write_plan(plan, out);
   return pack(out);
+}
+
+Result<Bytes> attach_references(ByteView plan, const ReferenceTables& held) {
+  GRIDFOLD_ASSIGN(auto whole, unpack<wire::PlanT>(plan, "the query's plan"));
+  std::uint32_t attached = 0;
+  GRIDFOLD_TRY(attach_to(whole, held, attached));
+  return attached > 0 ? pack(whole) : Bytes();
 }
 
 }  // namespace gridfold::engine

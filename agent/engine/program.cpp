@@ -48,6 +48,9 @@ Result<ExpressionId> Program::add(Expression expression) {
   if (const auto known = ids_.find(expression); known != ids_.end()) return known->second;
   calls_ += expression.kind == Expression::Kind::call;
   if (calls_ > kMaxCalls) return fail(Errc::limit, "the query has more than {} operations: shorten it", kMaxCalls);
+  text_bytes_ += expression.constant.text.size();
+  if (text_bytes_ > kMaxConstantBytes)
+    return fail(Errc::limit, "the query's texts have over 1 MB together: shorten them");
   if (size() == kMaxExpressions) return fail(Errc::limit, "the query has more than {} terms: shorten it", size());
   const auto id = static_cast<ExpressionId>(size());
   ids_.emplace(expression, id);

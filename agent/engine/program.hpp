@@ -16,6 +16,7 @@ struct Function;
 
 inline constexpr std::uint32_t kMaxExpressions = 16'384;  // Mostly the constants of long IN lists.
 inline constexpr std::uint32_t kMaxCalls = 1000;  // Each holds a block on every thread; it also bounds recursion.
+inline constexpr std::size_t kMaxConstantBytes = 1'000'000;  // Of all texts, which travel in the plan.
 
 // Arguments come before the call that uses them.
 using ExpressionId = std::uint32_t;
@@ -55,6 +56,7 @@ class Program {
   std::vector<Expression> expressions_;
   std::map<Expression, ExpressionId> ids_;
   std::uint32_t calls_ = 0;
+  std::size_t text_bytes_ = 0;
 };
 
 }  // namespace gridfold::engine

@@ -9,6 +9,10 @@
 namespace gridfold::engine {
 namespace {
 
+bool reads_table(const Plan& plan, const Expression& expression) {
+  return expression.kind == Expression::Kind::column && expression.column < plan.columns.size();
+}
+
 std::optional<Bound> bound_of(const Expression& expression) {
   if (expression.kind != Expression::Kind::constant || expression.constant.null) return std::nullopt;
   if (expression.type == ValueType::text) return expression.constant.text;
@@ -31,7 +35,7 @@ std::optional<Bound> end_of_bucket(const Program& program, const Expression& buc
 std::optional<ColumnRange> narrowed(const Plan& plan, ExpressionId id, ColumnRange range) {
   const Program& program = plan.steps.front().program;
   const Expression& expression = program[id];
-  if (expression.kind == Expression::Kind::column) {
+  if (reads_table(plan, expression)) {
     range.column = plan.columns[expression.column].name;
     return range;
   }
@@ -86,7 +90,7 @@ std::vector<std::string> ranked_columns(const Plan& plan) {
   if (selection == nullptr || selection->limit == kNoLimit) return names;
   for (const SortKey& key : selection->order) {
     const Expression& expression = step.program[selection->outputs[key.output]];
-    if (expression.kind != Expression::Kind::column || key.nulls_first) break;
+    if (!reads_table(plan, expression) || key.nulls_first) break;
     names.push_back(plan.columns[expression.column].name);
   }
   return names;

@@ -82,6 +82,19 @@ StreamPtr rows_of(const Step& step, std::unique_ptr<Operator> state) {
   return std::make_unique<RowRange>(*selection, std::move(state));
 }
 
+StreamPtr run_steps(std::span<const Step> steps, StreamPtr input, Surroundings& surroundings) {
+  for (const Step& step : steps) {
+    auto watched = std::make_unique<MadeStream>([&surroundings, rows = std::shared_ptr(std::move(input))] {
+      return surroundings.go_on().and_then([&] { return rows->next(); });
+    });
+    const auto run = [&](const auto& operation) {
+      return run_operation(operation, step, std::move(watched), surroundings);
+    };
+    input = std::visit(run, step.operation);
+  }
+  return input;
+}
+
 StreamPtr run_operation(const Grouping& /*grouping*/, const Step& step, StreamPtr input, Surroundings& surroundings) {
   return std::make_unique<GatheringStep>(step, std::move(input), surroundings);
 }

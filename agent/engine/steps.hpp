@@ -31,6 +31,9 @@ class Intake {
 // The rows of a step whose operator has had all its input.
 [[nodiscard]] StreamPtr rows_of(const Step& step, std::unique_ptr<Operator> state);
 
+// The rows of the last of some later steps.
+[[nodiscard]] StreamPtr run_steps(std::span<const Step> steps, StreamPtr input, Surroundings& surroundings);
+
 // Each gives the rows of a later step, whose operation it is given.
 [[nodiscard]] StreamPtr run_operation(const Grouping& grouping, const Step& step, StreamPtr input,
                                       Surroundings& surroundings);

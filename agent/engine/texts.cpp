@@ -181,6 +181,19 @@ void on_texts(Call& call) {
   for_each_text(call, kCompute);
 }
 
+// A search can take as many steps as the product of the two lengths, and cannot be stopped.
+template <auto kCompute>
+void searching(Call& call) {
+  constexpr std::size_t kMaxSoughtBytes = 1000;
+  const std::span sought(call[1].texts.read(), call.size);
+  if (std::ranges::max(sought, {}, &Text::size).size() <= kMaxSoughtBytes) return for_each_text(call, kCompute);
+  for (std::size_t i = 0; i < call.size; ++i) {
+    call.out.texts.write()[i] = {};
+    call.out.integers.write()[i] = 0;
+    call.set_fault(i, "a pattern, or a text to search for, has over 1,000 bytes: shorten it");
+  }
+}
+
 }  // namespace
 
 std::vector<Function> text_functions() {
@@ -192,21 +205,21 @@ std::vector<Function> text_functions() {
       {{"substring", {text, integer}, text}, on_texts<substring_from>},
       {{"substring", {text, integer, integer}, text}, on_texts<substring>},
       {{"trim", {text}, text}, on_texts<trim_spaces<true, true>>},
-      {{"trim", {text, text}, text}, on_texts<trim_any<true, true>>},
+      {{"trim", {text, text}, text}, searching<trim_any<true, true>>},
       {{"ltrim", {text}, text}, on_texts<trim_spaces<true, false>>},
-      {{"ltrim", {text, text}, text}, on_texts<trim_any<true, false>>},
+      {{"ltrim", {text, text}, text}, searching<trim_any<true, false>>},
       {{"rtrim", {text}, text}, on_texts<trim_spaces<false, true>>},
-      {{"rtrim", {text, text}, text}, on_texts<trim_any<false, true>>},
-      {{"split_part", {text, text, integer}, text}, on_texts<split_part>},
+      {{"rtrim", {text, text}, text}, searching<trim_any<false, true>>},
+      {{"split_part", {text, text, integer}, text}, searching<split_part>},
       {{"starts_with", {text, text}, boolean}, on_texts<text_starts_with>},
       {{"ends_with", {text, text}, boolean}, on_texts<text_ends_with>},
-      {{"contains", {text, text}, boolean}, on_texts<text_contains>},
-      {{"strpos", {text, text}, integer}, on_texts<text_position>},
-      {{"LIKE", {text, text}, boolean}, on_texts<is_like>},
+      {{"contains", {text, text}, boolean}, searching<text_contains>},
+      {{"strpos", {text, text}, integer}, searching<text_position>},
+      {{"LIKE", {text, text}, boolean}, searching<is_like>},
       {{"lower", {text}, text}, on_texts<with_case<utf8proc_tolower>>},
       {{"upper", {text}, text}, on_texts<with_case<utf8proc_toupper>>},
       {{"||", {text, text}, text}, on_texts<concatenated>},
-      {{"replace", {text, text, text}, text}, on_texts<replaced>},
+      {{"replace", {text, text, text}, text}, searching<replaced>},
       {{"lpad", {text, integer, text}, text}, on_texts<padded<true>>},
       {{"rpad", {text, integer, text}, text}, on_texts<padded<false>>},
   };

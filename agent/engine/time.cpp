@@ -100,7 +100,7 @@ class RunFinder {
 
 // Calls `plateau_at(local, period)` once for each run of the last argument, and leaves the result in runs if it can.
 template <class PlateauAt>
-void by_plateaus(Call& call, PlateauAt plateau_at) {
+void by_plateaus(Call& call, const Zone& zone, PlateauAt plateau_at) {
   const std::int64_t* stamps = call[call.arity() - 1].integers.read();
   Vector& out = call.out;
   std::int64_t* values = out.integers.write();
@@ -111,7 +111,7 @@ void by_plateaus(Call& call, PlateauAt plateau_at) {
   Zone::Period period{};
   for (std::uint32_t row = 0; row < call.size; row = ends[runs++]) {
     const std::int64_t stamp = stamps[row];
-    if (stamp < period.begin || stamp >= period.end) period = call.zone.period_at(stamp);
+    if (stamp < period.begin || stamp >= period.end) period = zone.period_at(stamp);
     const Plateau plateau = in_range(stamp) ? plateau_at(stamp + period.offset, period) : Plateau{};
     const Span span{std::max(plateau.local.begin - period.offset, period.begin),
                     std::min(plateau.local.end - period.offset, period.end)};
@@ -148,7 +148,9 @@ class BucketPlateaus {
 
   Plateau operator()(std::int64_t local, const Zone::Period& period) {
     if (width_.months > kMostMonths || (width_.months <= 0 && width_.nanos <= 0)) return {};
-    const Span span = width_.months > 0 ? month_span(local, width_.months) : spans_.around(local);
+    if (!in_range(local -= width_.offset)) return {};
+    Span span = width_.months > 0 ? month_span(local, width_.months) : spans_.around(local);
+    span = {span.begin + width_.offset, span.end + width_.offset};
     if (!in_range(span.begin)) return {};
     return {bucket_start(span, period, zone_), span};
   }
@@ -159,22 +161,41 @@ class BucketPlateaus {
   FixedSpans spans_;
 };
 
-// The settings of both are the width.
-void bucket(Call& call) { by_plateaus(call, BucketPlateaus({call.setting(0), call.setting(1)}, call.zone)); }
+// The settings of a bucket are its months and nanoseconds, and perhaps its offset and its own zone.
+struct BucketSettings {
+  explicit BucketSettings(Call& call) : width{call.setting(0), call.setting(1)}, zone(call.zone) {
+    if (call.arity() == 3) return;
+    width.offset = call.setting(2);
+    thread_local std::pair<std::string, Result<Zone>> last("UTC", Zone());  // A zone is read from a file.
+    if (const std::string_view name = call[3].texts[0]; name != last.first)
+      last = {std::string(name), Zone::named(name)};
+    if (last.second) zone = *last.second;
+    for (std::size_t i = 0; !last.second && i < call.size; ++i)
+      call.set_fault(i, "a bucket's zone is unknown here: update tzdata");
+  }
+
+  BucketWidth width;
+  Zone zone;
+};
+
+void bucket(Call& call) {
+  const BucketSettings given(call);
+  by_plateaus(call, given.zone, BucketPlateaus(given.width, given.zone));
+}
 
 void bucket_end(Call& call) {
-  const BucketWidth width{call.setting(0), call.setting(1)};
-  by_plateaus(call,
-              [&, buckets = BucketPlateaus(width, call.zone)](std::int64_t local, const Zone::Period& period) mutable {
-                return Plateau{next_bucket(width, local - period.offset, call.zone), buckets(local, period).local};
-              });
+  const BucketSettings given(call);
+  BucketPlateaus buckets(given.width, given.zone);
+  by_plateaus(call, given.zone, [&](std::int64_t local, const Zone::Period& period) {
+    return Plateau{next_bucket(given.width, local - period.offset, given.zone), buckets(local, period).local};
+  });
 }
 
 // How many of `kUnit` have passed in the current cycle of `kCycle` of them.
 template <std::int64_t kUnit, std::int64_t kCycle>
 void clock_part(Call& call) {
   FixedSpans units(kUnit);
-  by_plateaus(call, [&](std::int64_t local, const Zone::Period&) {
+  by_plateaus(call, call.zone, [&](std::int64_t local, const Zone::Period&) {
     return Plateau{floor_mod(local, kUnit * kCycle) / kUnit, units.around(local)};
   });
 }
@@ -182,8 +203,9 @@ void clock_part(Call& call) {
 template <std::int64_t (*kPart)(chrono::sys_days)>
 void date_part(Call& call) {
   FixedSpans days(kNanosPerDay);
-  by_plateaus(
-      call, [&](std::int64_t local, const Zone::Period&) { return Plateau{kPart(day_of(local)), days.around(local)}; });
+  by_plateaus(call, call.zone, [&](std::int64_t local, const Zone::Period&) {
+    return Plateau{kPart(day_of(local)), days.around(local)};
+  });
 }
 
 std::int64_t year(chrono::sys_days day) { return static_cast<int>(chrono::year_month_day(day).year()); }
@@ -256,6 +278,8 @@ std::vector<Function> time_functions() {
   return {
       {{"$bucket", {integer, integer, timestamp}, timestamp, 2}, bucket},
       {{"$bucket_end", {integer, integer, timestamp}, timestamp, 2}, bucket_end},
+      {{"$bucket", {integer, integer, integer, text, timestamp}, timestamp, 4}, bucket},
+      {{"$bucket_end", {integer, integer, integer, text, timestamp}, timestamp, 4}, bucket_end},
       {{"$add_interval", {integer, integer, integer, timestamp}, timestamp, 3}, add_interval},
       {{"year", {timestamp}, integer}, date_part<year>},
       {{"isoyear", {timestamp}, integer}, date_part<iso_year>},

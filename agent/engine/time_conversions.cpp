@@ -42,6 +42,31 @@ void to_timestamp(Call& call) {
   }
 }
 
+// Since midnight, of a time on the zone's clock.
+void clock_of_time(Call& call) {
+  const std::int64_t* stamps = call[0].integers.read();
+  std::int64_t* out = call.out.integers.write();
+  Zone::Period period{};
+  for (std::size_t i = 0; i < call.size; ++i) {
+    if (stamps[i] < period.begin || stamps[i] >= period.end) period = call.zone.period_at(stamps[i]);
+    const std::int64_t nanos = (stamps[i] + period.offset) % kNanosPerDay;
+    out[i] = nanos < 0 ? nanos + kNanosPerDay : nanos;
+  }
+}
+
+// The same of a text such as 7:30 or 24:00:00.
+void clock_of_text(Call& call) {
+  const std::string_view* texts = call[0].texts.read();
+  for (std::size_t i = 0; i < call.size; ++i) {
+    const bool is_day_end = texts[i] == "24:00" || texts[i] == "24:00:00";
+    const std::optional<Stamp> stamp =
+        is_day_end ? Stamp{kNanosPerDay}
+                   : parse_iso_stamp(fmt::format("1970-01-01 {}{}", texts[i].find(':') == 1 ? "0" : "", texts[i]));
+    call.out.integers.write()[i] = stamp.value_or(Stamp()).local;
+    if (!stamp || stamp->offset || texts[i].empty()) call.set_fault(i, "the text is not a time of day such as 07:30");
+  }
+}
+
 // The specifiers that mean the same to the C library and to DuckDB.
 bool is_shared_format(std::string_view format) {
   for (std::size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 2)) {
@@ -119,6 +144,8 @@ std::vector<Function> time_conversion_functions() {
   return {
       {{"epoch", {timestamp}, real}, epoch},
       {{"$seconds_since", {timestamp, timestamp}, real}, epoch},
+      {{"$clock", {text}, integer}, clock_of_text},
+      {{"$clock", {timestamp}, integer}, clock_of_time},
       {{"epoch_ms", {timestamp}, integer}, epoch_ms},
       {{"to_timestamp", {real}, timestamp}, to_timestamp},
       {{"strftime", {timestamp, text}, text}, format_time},

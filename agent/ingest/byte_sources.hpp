@@ -26,4 +26,7 @@ struct PeekedFile {
 };
 [[nodiscard]] Result<PeekedFile> peek(ByteSource source);
 
+// A user's file, unpacked and as UTF-8. `source` outlives it.
+[[nodiscard]] Result<PeekedFile> unwrapped(const ByteSource& source, const std::string& encoding);
+
 }  // namespace gridfold

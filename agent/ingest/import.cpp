@@ -24,16 +24,6 @@ Result<const FileFormat*> choose_format(std::string_view name, std::string_view 
   return fail(Errc::usage, "there is no format {}; {}", shown(name), suggest(name, names, "formats"));
 }
 
-// Only a part of a COMTRADE record is text, so its reader recodes that.
-Result<PeekedFile> unwrapped(const ByteSource& source, const std::string& encoding) {
-  GRIDFOLD_ASSIGN(PeekedFile file, peek([&source](std::span<char> into) { return source(into); }));
-  if (is_gzip(file.start)) {
-    GRIDFOLD_ASSIGN(file, peek(gunzipped(std::move(file.whole))));
-  }
-  if (encoding.empty() || kComtradeFile.recognises(file.start)) return file;
-  return peek(recoded(std::move(file.whole), encoding));
-}
-
 Result<ImportSummary> run(ImportJob job, const ByteSource& source) {
   job.known = job.context.fleet_schema;
   if (const std::optional<StoredTable> stored = job.store.table(job.options.table)) {
@@ -53,6 +43,16 @@ Result<ImportSummary> run(ImportJob job, const ByteSource& source) {
 }
 
 }  // namespace
+
+// Only a part of a COMTRADE record is text, so its reader recodes that.
+Result<PeekedFile> unwrapped(const ByteSource& source, const std::string& encoding) {
+  GRIDFOLD_ASSIGN(PeekedFile file, peek([&source](std::span<char> into) { return source(into); }));
+  if (is_gzip(file.start)) {
+    GRIDFOLD_ASSIGN(file, peek(gunzipped(std::move(file.whole))));
+  }
+  if (encoding.empty() || kComtradeFile.recognises(file.start)) return file;
+  return peek(recoded(std::move(file.whole), encoding));
+}
 
 Result<ImportSummary> import_file(Store& store, const ImportRequest& request, const ByteSource& source,
                                   const ImportContext& context) {

@@ -38,6 +38,7 @@ struct ImportRequest {
   std::string period;                  // --period
   bool dry_run = false;                // --dry-run
   std::uint32_t threads = 0;           // --threads; 0 is the node's own setting
+  bool reference = false;              // --reference
 };
 
 struct ImportSummary {

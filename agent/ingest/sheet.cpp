@@ -27,30 +27,6 @@ Result<std::size_t> find_column(const Sheet& sheet, std::span<const std::string>
               suggest(normal_name(typed), normal, "columns"));
 }
 
-Result<> give_names(Sheet& sheet, const ImportOptions& options) {
-  std::vector<std::string> normal;
-  for (const std::string& header : sheet.header) {
-    if (!is_utf8(header)) return fail_at(sheet.header_line, "{} {}", shown(header), kSaveAsUtf8);
-    normal.push_back(normal_name(header));
-  }
-  sheet.names = normal;
-  sheet.left_out.assign(normal.size(), false);
-  for (const auto& [from, to] : options.renames) {
-    GRIDFOLD_ASSIGN(const std::size_t column, find_column(sheet, normal, "--rename", from));
-    sheet.names[column] = to;
-  }
-  for (const std::string& skipped : options.skipped) {
-    GRIDFOLD_ASSIGN(const std::size_t column, find_column(sheet, normal, "--skip", skipped));
-    sheet.names[column].clear();
-    sheet.left_out[column] = true;
-  }
-  if (!options.period.empty()) {
-    GRIDFOLD_ASSIGN(sheet.clock_column, find_column(sheet, normal, "--period", options.period));
-    sheet.clock = Sheet::Clock::period;
-  }
-  return {};
-}
-
 Result<> check_names(const Sheet& sheet) {
   for (std::size_t column = 0; column < sheet.names.size(); ++column) {
     const std::string& name = sheet.names[column];
@@ -187,6 +163,30 @@ std::optional<Stamp> Sheet::clock_in(std::string_view cell, std::int64_t interva
   const std::int64_t since = clock == Clock::hour ? number * (kNanosPerDay / 24) : (number - 1) * interval;
   const std::int64_t end = clock == Clock::hour ? kNanosPerDay : kNanosPerDay / 24 * 25;  // A day may be that long.
   return scanner.at_end() && since >= 0 && since < end ? std::optional(Stamp{since}) : std::nullopt;
+}
+
+Result<> give_names(Sheet& sheet, const ImportOptions& options) {
+  std::vector<std::string> normal;
+  for (const std::string& header : sheet.header) {
+    if (!is_utf8(header)) return fail_at(sheet.header_line, "{} {}", shown(header), kSaveAsUtf8);
+    normal.push_back(normal_name(header));
+  }
+  sheet.names = normal;
+  sheet.left_out.assign(normal.size(), false);
+  for (const auto& [from, to] : options.renames) {
+    GRIDFOLD_ASSIGN(const std::size_t column, find_column(sheet, normal, "--rename", from));
+    sheet.names[column] = to;
+  }
+  for (const std::string& skipped : options.skipped) {
+    GRIDFOLD_ASSIGN(const std::size_t column, find_column(sheet, normal, "--skip", skipped));
+    sheet.names[column].clear();
+    sheet.left_out[column] = true;
+  }
+  if (!options.period.empty()) {
+    GRIDFOLD_ASSIGN(sheet.clock_column, find_column(sheet, normal, "--period", options.period));
+    sheet.clock = Sheet::Clock::period;
+  }
+  return {};
 }
 
 Result<> name_columns(Sheet& sheet, std::span<const KeptRow> rows, const ImportOptions& options) {

@@ -82,6 +82,9 @@ struct Sheet {
   }
 };
 
+// Fills `names` and `left_out` from the header, --rename and --skip.
+[[nodiscard]] Result<> give_names(Sheet& sheet, const ImportOptions& options);
+
 // Names the columns and finds the time among them, by the first rows, of which there is at least one.
 [[nodiscard]] Result<> name_columns(Sheet& sheet, std::span<const KeptRow> rows, const ImportOptions& options);
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/columns/reference_table.hpp"
 #include "agent/columns/table.hpp"
 #include "agent/engine/fold.hpp"
 #include "agent/kinds/options.hpp"
@@ -36,6 +37,8 @@ struct PlanRequest {
   std::map<std::string, std::string> files;  // The contents of those that the job ships, by name.
   ProgramHost* programs = nullptr;
   Checkpoint go_on;
+
+  ReferenceTables references;
 };
 
 struct Planned {
@@ -45,8 +48,10 @@ struct Planned {
   // Where the user asked how the job would run, and not for its answer: its steps in words.
   std::optional<std::vector<std::string>> explanation;
 
-  // Where `plan` assumes something of the data: a slower one that does not, for when it fails with Errc::bad_input.
-  Bytes fallback;
+  // Where `plan` assumes something of the data: slower ones that assume less, each for when the last fails with
+  // Errc::bad_input.
+  std::vector<Bytes> fallbacks;
+  bool needs_no_fleet = false;  // The owner has all that it reads.
 
   // Jobs of the same kind, whose rows the fold takes in, in this order, before it finishes.
   std::vector<Planned> inputs;
@@ -78,6 +83,10 @@ struct JobKind {
 
   // In place of `load`, for a kind that runs a user's programs. `programs` outlives the stage.
   Result<std::unique_ptr<const Stage>> (*load_with_programs)(ByteView plan, ProgramHost& programs) = nullptr;
+
+  // For a kind whose plans name reference tables: the plan with their rows, as `load` needs it, or empty where it names
+  // none. Errc::unknown_name where `held` lacks a version.
+  Result<Bytes> (*attach)(ByteView plan, const ReferenceTables& held) = nullptr;
 };
 
 [[nodiscard]] inline Result<std::unique_ptr<const Stage>> load_plan(const JobKind& kind, ByteView plan,

@@ -8,6 +8,7 @@
 #include "agent/node/config.hpp"
 #include "agent/node/files.hpp"
 #include "agent/node/member_files.hpp"
+#include "agent/node/reference_desk.hpp"
 #include "agent/store/backup_file.hpp"
 #include "agent/store/retention_clock.hpp"
 #include "agent/store/salvage.hpp"
@@ -20,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The state comes last, since it makes a folder a member.
-constexpr std::array kBackedUpFiles{kConfigFile, kKeyFile, kStateFile};
+constexpr std::array kBackedUpFiles{kConfigFile, kReferenceFile, kKeyFile, kStateFile};
 
 bool is_there(const fs::path& file) {
   std::error_code error;

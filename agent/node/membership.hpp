@@ -12,6 +12,7 @@
 #include "agent/api/service.hpp"
 #include "agent/net/network.hpp"
 #include "agent/node/config.hpp"
+#include "agent/node/requests.hpp"
 #include "coordinator/election/record.hpp"
 #include "coordinator/fleet/fleet_view.hpp"
 #include "schema/deletion.hpp"
@@ -61,6 +62,8 @@ class Membership {
   // The requests below go to the coordinator. Each calls `done` once, and later unless it is refused here;
   // Errc::missing_node means that no coordinator answered. That takes a few seconds where there is none, and at most 30
   // s over a slow link.
+
+  virtual void ask(wire::RequestT request, Requests::Done done) = 0;
 
   // The recorded definition of a table, which is opaque here. Where there is none and `proposal` is given, that is
   // recorded first; of several proposals at once, one wins and all hear of it.

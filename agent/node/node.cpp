@@ -8,12 +8,15 @@
 
 #include "agent/ingest/import.hpp"
 #include "agent/ingest/names.hpp"
+#include "agent/ingest/reference_file.hpp"
 #include "agent/node/caretaker.hpp"
 #include "agent/node/copies/copy_host.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_admission.hpp"
 #include "agent/node/jobs/job_driver.hpp"
+#include "agent/node/reference_desk.hpp"
+#include "agent/node/reference_rulings.hpp"
 #include "agent/node/sources/sources.hpp"
 #include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
@@ -74,7 +77,8 @@ class Node final : public Service {
                       [this] { return host_->runs_tasks() || !std::unique_lock(importing_, std::try_to_lock); });
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
-    host_.emplace(loop_, *store_, copy_book_, budget_, programs_, membership_.get(), self, pool_);
+    references_.emplace(store_->folder(), membership_.get());
+    host_.emplace(loop_, *store_, copy_book_, *references_, budget_, programs_, membership_.get(), self, pool_);
     if (membership_) loop_.post([this] { on_fleet_change(); });
     thread_ = std::thread([this] { loop_.run(); });
     if (sources_) sources_->start();
@@ -87,15 +91,21 @@ class Node final : public Service {
     job.no_cache = job.no_cache || !collector_;  // Only an agent lives to see a job again.
     if (!job.local) GRIDFOLD_TRY(check_allowance());
     if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](const auto& done) { done(admit_job(*membership_, job)); }));
-    Result<JobReport> report = drive_job({loop_, *host_, *store_, budget_, programs_, catalog_, duplicates_,
-                                          [this] { return status(); }, copy_book_, record_calls()},
-                                         job, sink, abandoned);
+    Result<JobReport> report =
+        drive_job({loop_, *host_, *store_, budget_, programs_, catalog_, duplicates_, [this] { return status(); },
+                   copy_book_, record_calls(), std::bind_front(&Node::reference_tables, this),
+                   [this](const std::string& name) { return put_reference(name, nullptr); }, pool_.cpu_share},
+                  job, sink, abandoned);
     loop_.post([this] { trim_soon(); });
     if (!job.local && !report && report.error().code == Errc::missing_node) report.error().message += capped_nodes();
     return report;
   }
 
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
+    if (request.reference) return import_reference(request, source);
+    if (reference_tables(false).contains(lower_case(request.table))) {
+      return fail(Errc::conflict, "{} is a reference table; say --reference to replace it", request.table);
+    }
     if (is_client_)
       return fail(Errc::bad_input, "{} is a client, which stores nothing; import on a gateway", config_.name);
     std::unique_lock turn(importing_);
@@ -130,6 +140,11 @@ class Node final : public Service {
   }
 
   Result<std::uint64_t> drop(const std::string& table) override {
+    if (const auto references = reference_tables(!store_->table(lower_case(table)));
+        references.contains(lower_case(table))) {
+      const ReferenceTable& dropped = *references.at(lower_case(table));
+      return put_reference(dropped.name, nullptr).map([&] { return std::uint64_t{dropped.rows.rows}; });
+    }
     if (const Result<> whole = copy_book_.check_whole(*store_, lower_case(table)); !whole) {
       return fail(whole.error().code, "{} is {}, and the rows would come back; drop it once that is over", config_.name,
                   whole.error().message);
@@ -172,6 +187,31 @@ class Node final : public Service {
   Result<> check_in_cluster() const {
     if (membership_) return {};
     return fail(Errc::usage, "this node is in no cluster; run gridfold init and then gridfold agent first");
+  }
+
+  ReferenceTables reference_tables(bool newest) {
+    return on_loop<ReferenceTables>(
+        [&](const auto& done) { newest ? references_->fetch(done) : done(references_->held()); });
+  }
+
+  Result<> put_reference(const std::string& name, const ReferencePtr& table) {
+    return on_loop<Result<>>([&](const auto& done) { references_->put(name, table, done); });
+  }
+
+  Result<ImportSummary> import_reference(const ImportRequest& request, const ByteSource& source) {
+    const std::scoped_lock turn(importing_);
+    const MemoryCharge charge(budget_, budget_.cap() / 2);
+    std::set<std::string> zones =
+        on_loop<std::set<std::string>>([this](const auto& done) { done(references_->recorded_zones()); });
+    for (const StoredTable& table : store_->tables()) {
+      if (table.schema.name == lower_case(request.table))
+        return fail(Errc::conflict, "{} is a table of readings; choose another name", request.table);
+      if (table.schema.kind == TableKind::readings) zones.insert(table.schema.zone);
+    }
+    GRIDFOLD_ASSIGN(ReferenceFile file, read_reference_file(request, source, zones, store_->folder()));
+    if (!request.dry_run) GRIDFOLD_TRY(put_reference(file.table->name, file.table));
+    after_write();
+    return std::move(file.summary);
   }
 
   // As with imports, collection goes on without a coordinator.
@@ -230,6 +270,7 @@ class Node final : public Service {
   void on_fleet_change() {
     host_->on_fleet_change();
     copies_->on_fleet_change();
+    references_->offer_own();
     record_tables();
   }
 
@@ -297,6 +338,7 @@ class Node final : public Service {
     const auto list_tables = [this](const auto& done) {
       std::vector<TableSchema> tables;
       for (const auto& [name, definition] : membership_->record().tables) {
+        if (name.starts_with(kReferencePrefix)) continue;
         if (Result<TableSchema> table = decode_schema(definition)) tables.push_back(std::move(*table));
       }
       done(std::move(tables));
@@ -334,6 +376,7 @@ class Node final : public Service {
   EventLoop loop_;
   Alarm trim_;
   std::unique_ptr<Membership> membership_;
+  std::optional<ReferenceDesk> references_;
   std::optional<JobHost> host_;
   std::optional<CopyHost> copies_;
   std::optional<BytesPerSecond> calibrated_;

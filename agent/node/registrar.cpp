@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/node/admission.hpp"
+#include "agent/node/reference_rulings.hpp"
 #include "agent/node/self_report.hpp"
 #include "coordinator/trust/deletion_log.hpp"
 #include "coordinator/trust/vetting.hpp"
@@ -122,6 +123,7 @@ Result<Ruling> rule_on(const wire::RequestT& request, const Hearing& hearing) {
     case wire::RequestKind::status:
     case wire::RequestKind::read_table:
     case wire::RequestKind::read_deletions:
+    case wire::RequestKind::read_references:
       return Ruling{};
     case wire::RequestKind::record_deletion:
       return log_deletion(request.order, hearing.trust).map([](auto change) { return Ruling{std::move(change)}; });
@@ -129,6 +131,8 @@ Result<Ruling> rule_on(const wire::RequestT& request, const Hearing& hearing) {
       return define_table(request, hearing.trust.record());
     case wire::RequestKind::forget_table:
       return forget_table(request, hearing);
+    case wire::RequestKind::put_reference:
+      return check_from_operator(hearing).and_then([&] { return put_reference(request, hearing.trust.record()); });
     case wire::RequestKind::invite:
       return rule_on_invitation(request, hearing);
     case wire::RequestKind::enrol:
@@ -159,6 +163,8 @@ wire::ReplyT reply_to(const wire::RequestT& request, NodeId from, const Record& 
       if (deletion && deletion->table == request.name)
         reply.deletions.push_back({{}, number, encode_deletion(*deletion)});
     }
+  } else if (request.kind == wire::RequestKind::read_references) {
+    reply.definition = pack_references(recorded_references(record, {}), request.versions);
   } else if (const auto table = record.tables.find(request.name); table != record.tables.end()) {
     reply.defined = true;
     reply.definition = table->second;

@@ -49,7 +49,7 @@ Result<> ProgramJob::read(const Split& split, const BatchSink& sink) const {
 bool is_row_by_row(const engine::Plan& query) {
   const auto* selection = std::get_if<engine::Selection>(&query.steps.front().operation);
   return query.steps.size() == 1 && selection != nullptr && selection->shown > 0 && selection->offset == 0 &&
-         selection->limit == engine::kNoLimit;
+         selection->limit == engine::kNoLimit && query.lookups.empty() && !query.reference;
 }
 
 Result<> check_shipped_bytes(std::uint64_t bytes) {

@@ -11,17 +11,36 @@ bool is_quantile(std::string_view name) {
   return name == "quantile_cont" || name == "quantile_disc" || name == "approx_quantile" || name == "median";
 }
 
+// quantile_cont(0.9) WITHIN GROUP (ORDER BY x) has those of quantile_cont(x, 0.9).
+Result<std::vector<Node*>> arguments_of(std::string_view name, const PgQuery__FuncCall& call, const QueryText& query) {
+  std::vector<Node*> arguments(call.args, call.args + call.n_args);
+  if (call.n_agg_order == 0) return arguments;
+  const PgQuery__SortBy& order = *call.agg_order[0]->sort_by;
+  if (call.agg_within_group == 0 || !is_quantile(name) || call.n_agg_order > 1) {
+    return query.fail_at(query.find({"order"}, call.location), Errc::unsupported,
+                         "ORDER BY in this aggregate is not supported yet: first(x, ts) and last(x, ts) take a key");
+  }
+  GRIDFOLD_TRY(only_fields(order.base, {"node", "sortby_dir", "sortby_nulls"}, query, call.location));
+  if (order.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC)
+    return query.unsupported(query.find({"desc"}, call.location));
+  arguments.insert(arguments.begin(), order.node);
+  return arguments;
+}
+
 }  // namespace
 
 bool Binder::is_aggregate(std::string_view name) { return is_quantile(name) || has_name(engine::aggregates(), name); }
 
 Result<Term> Binder::bind_aggregate(std::string_view name, const PgQuery__FuncCall& call) {
   const Place place = call.location;
-  GRIDFOLD_TRY(only_fields(call.base, {"funcname", "args", "agg_star", "agg_filter", "agg_distinct"}, query_, place));
+  GRIDFOLD_TRY(only_fields(
+      call.base, {"funcname", "args", "agg_star", "agg_filter", "agg_distinct", "agg_order", "agg_within_group"},
+      query_, place));
+  GRIDFOLD_ASSIGN(const std::vector<Node*> written, arguments_of(name, call, query_));
   if (std::exchange(in_aggregate_, true)) {
     return query_.fail_at(place, Errc::bad_input, "an aggregate cannot stand inside another: put it in a subquery");
   }
-  GRIDFOLD_ASSIGN(const std::vector<Term> arguments, all_bound(bind_all({call.args, call.n_args})));
+  GRIDFOLD_ASSIGN(const std::vector<Term> arguments, all_bound(bind_all(written)));
   GRIDFOLD_ASSIGN(engine::AggregateCall aggregate,
                   is_quantile(name) ? quantile(name, arguments, place) : terms_.aggregate(name, arguments, place));
   if (call.agg_distinct != 0 && aggregate.arguments.size() != 1) {
@@ -62,18 +81,17 @@ Result<Term> Binder::add_aggregate(const engine::AggregateCall& call, Place plac
     return query_.fail_at(place, Errc::limit, "a query has at most {} aggregates: split it", engine::kMaxAggregates);
   }
   if (index == aggregates_.size()) {
-    GRIDFOLD_ASSIGN(
-        const Term slot,
-        terms_.slot(call.aggregate->signature.result_for(terms_.program().types_of(call.arguments)), place));
+    GRIDFOLD_ASSIGN(const Term slot, terms_.result_slot(call.aggregate->signature, call.arguments, place));
     aggregates_.push_back(call);
     aggregate_results_.push_back(slot.id);
   }
   return mentions_.emplace_back(NamedTerm{.term = {aggregate_results_[index], place}}).term;
 }
 
-Result<Term> Binder::sum_of(const Result<Term>& value, Place place) {
+Result<Term> Binder::sum_of(const Result<Term>& value, const Ids& filters, Place place) {
   GRIDFOLD_TRY(value);
-  GRIDFOLD_ASSIGN(const engine::AggregateCall sum, terms_.aggregate("sum", {*value}, place));
+  GRIDFOLD_ASSIGN(engine::AggregateCall sum, terms_.aggregate("sum", {*value}, place));
+  sum.filters = filters;
   return add_aggregate(sum, place);
 }
 
@@ -84,7 +102,7 @@ Result<> Binder::add_grouping(Relation& relation, const std::optional<Term>& hav
     GRIDFOLD_ASSIGN(fill, gap_fill(relation));
   }
   for (Window& window : windows_) GRIDFOLD_TRY(fit_to_groups(window));
-  add_windows(relation, true);
+  GRIDFOLD_TRY(add_series_windows(relation));
   relation.group({group_keys.value_or(Ids()), aggregates_}, aggregate_results_);
   if (having) relation.filter(having->id, terms_);
   if (fill) relation.add(FillRows{*fill});

@@ -162,23 +162,45 @@ Result<Term> Binder::bind_sign(std::string_view sign, const PgQuery__AExpr& expr
   if (additive && is_interval(right)) return bind_shift(bind(left), right, direction, place);
   if (sign == "+" && is_interval(left)) return bind_shift(bind(right), left, direction, place);
   if (sign == "||") return terms_.call(sign, {bind_as_text(left), bind_as_text(right)}, place);
-  if (compares && ((is_interval(left) && is_difference(right)) || (is_difference(left) && is_interval(right)))) {
-    return terms_.call(usual_name(sign), {bind_seconds(left), bind_seconds(right)}, place);
+  if (compares)
+    return terms_.call(usual_name(sign), bind_compared(std::array{expression.lexpr, expression.rexpr}), place);
+  GRIDFOLD_ASSIGN(const std::vector<Term> both, all_bound({bind(left), bind(right)}));
+  if (additive && terms_.type_of(both[0]) == ValueType::timestamp)
+    return time_arithmetic(sign, both[0], both[1], place);
+  return terms_.call(usual_name(sign), {both[0], both[1]}, place);
+}
+
+// Beside an interval, spans are compared as seconds; and beside a TIME, all as times of day.
+Binder::Arguments Binder::bind_compared(Nodes nodes) {
+  const bool has_interval = std::ranges::any_of(nodes, [](const Node* node) { return is_interval(*node); });
+  Arguments operands;
+  for (const Node* node : nodes) {
+    const bool is_span = is_interval(*node) || (has_interval && is_difference(*node));
+    if (!operands.emplace_back(is_span ? bind_seconds(*node) : bind(*node))) return operands;
   }
-  return terms_.call(usual_name(sign), {bind(left), bind(right)}, place);
+  const auto is_time_of_day = [&](const Result<Term>& term) { return terms_.guise_of(*term) == Guise::time_of_day; };
+  if (std::ranges::none_of(operands, is_time_of_day)) return operands;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    Term operand = *operands[i];
+    const engine::Expression& made = terms_.program()[operand.id];
+    const bool needs_no_text =
+        nodes[i]->node_case == PG_QUERY__NODE__NODE_TYPE_CAST && is_time_of_day(operand) && made.calls("strftime");
+    if (needs_no_text) operand.id = made.arguments[0];
+    operands[i] = terms_.call("$clock", {operand}, operand.place);
+  }
+  return operands;
 }
 
 // IN and BETWEEN.
 Result<Term> Binder::bind_list_test(const PgQuery__AExpr& expression, bool negated) {
   const Place place = expression.location;
-  GRIDFOLD_ASSIGN(const Term value, bind(*expression.lexpr));
-  Arguments items = bind_all({expression.rexpr->list->items, expression.rexpr->list->n_items});
-  if (expression.kind == PG_QUERY__A__EXPR__KIND__AEXPR_IN) {
-    items.insert(items.begin(), value);
+  std::vector<Node*> nodes{expression.lexpr};
+  std::ranges::copy(Nodes(expression.rexpr->list->items, expression.rexpr->list->n_items), std::back_inserter(nodes));
+  const Arguments items = bind_compared(nodes);
+  if (expression.kind == PG_QUERY__A__EXPR__KIND__AEXPR_IN)
     return negated_if(negated, terms_.call("IN", items, place), place);
-  }
-  const Arguments sides{terms_.call(">=", {value, items.front()}, place),
-                        terms_.call("<=", {value, items.back()}, place)};
+  GRIDFOLD_TRY(all_bound(items));
+  const Arguments sides{terms_.call(">=", {items[0], items[1]}, place), terms_.call("<=", {items[0], items[2]}, place)};
   return negated_if(negated, terms_.call("AND", sides, place), place);
 }
 

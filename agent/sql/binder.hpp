@@ -92,6 +92,7 @@ class Binder {
   [[nodiscard]] Result<Term> bind_literal(const PgQuery__AConst& literal);
   [[nodiscard]] Result<Term> bind_operator(const PgQuery__AExpr& expression);
   [[nodiscard]] Result<Term> bind_sign(std::string_view sign, const PgQuery__AExpr& expression);
+  [[nodiscard]] Arguments bind_compared(Nodes nodes);
   [[nodiscard]] Result<Term> bind_list_test(const PgQuery__AExpr& expression, bool negated);
   [[nodiscard]] Result<Term> bind_connective(const PgQuery__BoolExpr& expression);
   [[nodiscard]] Result<Term> bind_truth_test(const PgQuery__BooleanTest& test);
@@ -118,7 +119,7 @@ class Binder {
   [[nodiscard]] Result<Term> bind_aggregate(std::string_view name, const PgQuery__FuncCall& call);
   [[nodiscard]] Result<engine::AggregateCall> quantile(std::string_view name, std::vector<Term> arguments, Place place);
   [[nodiscard]] Result<Term> add_aggregate(const engine::AggregateCall& call, Place place);
-  [[nodiscard]] Result<Term> sum_of(const Result<Term>& value, Place place);
+  [[nodiscard]] Result<Term> sum_of(const Result<Term>& value, const Ids& filters, Place place);
 
   // windows.cpp
   [[nodiscard]] Result<Term> bind_window(std::string_view name, const PgQuery__FuncCall& call);
@@ -137,7 +138,10 @@ class Binder {
   [[nodiscard]] Result<Term> bind_time_weight(std::string_view name, Nodes arguments, Place place);
   [[nodiscard]] Result<Term> bind_gapfill(std::string_view name, Nodes arguments, Place place);
   [[nodiscard]] Result<Term> bind_filler(std::string_view name, Nodes arguments, Place place);
+  [[nodiscard]] Result<Ids> step_filters(const PgQuery__FuncCall& summary);
   [[nodiscard]] Result<> fit_to_groups(Window& window);
+  [[nodiscard]] Result<> keep_within(const Window& area, const Ids& keys);
+  [[nodiscard]] Result<> add_series_windows(Relation& relation);
   [[nodiscard]] Result<engine::GapFill> gap_fill(const Relation& rows) const;
 
   // subqueries.cpp
@@ -151,10 +155,15 @@ class Binder {
   [[nodiscard]] Result<std::int64_t> read_duration(const Node& node) const;  // In nanoseconds.
   [[nodiscard]] Result<Term> bind_shift(const Result<Term>& time, const Node& interval, std::int64_t sign, Place place);
   [[nodiscard]] Result<Term> bind_seconds(const Node& node);
+  [[nodiscard]] Result<Term> time_arithmetic(std::string_view sign, const Term& time, const Term& other, Place place);
+  [[nodiscard]] Result<Term> bind_bucket(Nodes arguments, Place place);
+  [[nodiscard]] Result<Term> as_date(const Result<Term>& value, Place place);
+  [[nodiscard]] Result<Term> as_time_of_day(const Term& value, Place place);
   [[nodiscard]] Result<Term> bind_time_call(std::string_view name, Nodes arguments, Place place);
   [[nodiscard]] Result<Term> bind_date_diff(std::string_view name, Nodes arguments, Place place);
   [[nodiscard]] Result<Term> bind_clock(const PgQuery__SQLValueFunction& clock);
-  [[nodiscard]] Result<Term> bucket(const Interval& width, const Result<Term>& time, Place place);
+  [[nodiscard]] Result<Term> bucket(const Interval& width, const Result<Term>& time, Place place,
+                                    const Arguments& alignment = {});
   [[nodiscard]] Result<Term> now(Place place);
 
   QueryContext& context_;

@@ -38,6 +38,9 @@ constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
     {"datetrunc", "date_trunc"},
     {"datediff", "date_diff"},
     {"quantile", "quantile_disc"},
+    {"percentile_cont", "quantile_cont"},
+    {"percentile_disc", "quantile_disc"},
+    {"any_value", "min"},
     {"countif", "count_if"},
     {"first", "arg_min"},
     {"min_by", "arg_min"},
@@ -88,10 +91,11 @@ const Binder::Form* Binder::find_form(std::string_view name) {
       {"round", 1, 2, &Binder::bind_simple_form},
       {"ifnull", 2, 2, &Binder::bind_simple_form},
       {"epoch", 1, 1, &Binder::bind_simple_form},
+      {"date", 1, 1, &Binder::bind_simple_form},
       {"dayname", 1, 1, &Binder::bind_simple_form},
       {"monthname", 1, 1, &Binder::bind_simple_form},
       {"concat", 1, SIZE_MAX, &Binder::bind_concat},
-      {"time_bucket", 2, 3, &Binder::bind_time_call},
+      {"time_bucket", 2, 4, &Binder::bind_time_call},
       {"date_trunc", 2, 2, &Binder::bind_time_call},
       {"extract", 2, 2, &Binder::bind_time_call},
       {"date_diff", 3, 3, &Binder::bind_date_diff},
@@ -142,6 +146,7 @@ Result<Term> Binder::bind_simple_form(std::string_view name, Nodes arguments, Pl
   if (name == "pi") return terms_.constant(Constant::of(std::numbers::pi), ValueType::real, place);
   if (name == "ifnull") return bind_pick(arguments, "", place);
   if (name == "epoch") return bind_seconds(*arguments[0]);
+  if (name == "date") return as_date(bind(*arguments[0]), place);
   if (name == "round") {
     return terms_.call(
         "$round", {arguments.size() == 2 ? bind(*arguments[1]) : terms_.integer(0, place), bind(*arguments[0])}, place);
@@ -182,6 +187,8 @@ Result<Term> Binder::bind_cast(const PgQuery__TypeCast& cast) {
   GRIDFOLD_TRY(only_fields(type.base, {"names", "typmods", "typemod"}, query_, place));
   const std::string_view name = builtin_name({type.names, type.n_names});
   if (name == "interval") return query_.unsupported(place, "an interval as a value");
+  if (name == "time" && type.n_typmods == 0)
+    return bind(*cast.arg).and_then([&](const Term& value) { return as_time_of_day(value, place); });
   const ValueType* to = look_up(kTypes, name);
   if (name == "float4" || lower_case(query_.name_at(place)) == "float") {  // DuckDB's FLOAT has 32 bits.
     return query_.fail_at(place, Errc::unsupported, "single precision is not supported yet: cast to DOUBLE");
@@ -192,7 +199,7 @@ Result<Term> Binder::bind_cast(const PgQuery__TypeCast& cast) {
   GRIDFOLD_ASSIGN(const Term value, terms_.cast(argument, *to));
   if (name == "numeric") return bind_decimal_cast(value, {type.typmods, type.n_typmods}, place);
   if (type.n_typmods > 0) return query_.unsupported(place, "a length or precision for this type");
-  if (name == "date") return bucket({.days = 1}, value, place);
+  if (name == "date") return as_date(value, place);
   if (name == "int2") return within(value, INT16_MIN - 1, INT16_MAX + 1, place);
   if (name == "int4") return within(value, std::int64_t{INT32_MIN} - 1, std::int64_t{INT32_MAX} + 1, place);
   return value;

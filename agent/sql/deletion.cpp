@@ -122,6 +122,10 @@ Result<PlannedDeletion> bind_delete(const PgQuery__DeleteStmt& statement, QueryC
   table.range_var = statement.relation;
   const std::array<Node*, 1> from{&table};
   GRIDFOLD_ASSIGN(const Relation rows, bind_from(from, 0, context));
+  if (rows.reference) {
+    return fail(Errc::bad_input, "{} is a reference table; import it again without those rows, or drop it",
+                rows.reference->name);
+  }
   if (statement.where_clause == nullptr) {
     return fail(Errc::bad_input,
                 "a DELETE without WHERE would take every row of {0} on every node; if you mean that, write WHERE true, "

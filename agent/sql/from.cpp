@@ -8,19 +8,33 @@
 namespace gridfold::sql {
 namespace {
 
+Result<Relation> with_slots(Relation relation, std::span<const Field> fields, Place place, Terms& terms) {
+  for (const Field& field : fields) {
+    GRIDFOLD_ASSIGN(const Term slot, terms.slot(engine::value_type(field.type), place));
+    relation.fields.push_back(slot.id);
+    relation.columns.push_back({.name = field.name, .id = slot.id});
+  }
+  return relation;
+}
+
 class FromBinder {
  public:
   FromBinder(QueryContext& context, Place place)
       : context_(context), query_(context.query), terms_(context.terms), place_(place) {}
 
   Result<Relation> bind_list(Nodes items) {
-    GRIDFOLD_ASSIGN(Relation relation, bind(*items.front()));
+    GRIDFOLD_ASSIGN(Side left, bind_side(*items.front()));
     for (const Node* item : items.subspan(1)) {
       GRIDFOLD_ASSIGN(Side right, bind_side(*item));
-      std::ranges::copy(right.relation.columns, std::back_inserter(relation.columns));
-      GRIDFOLD_TRY(join(relation, std::move(right), false));
+      const SlotRange slots = left.slots;
+      std::vector<NamedColumn> columns = left.relation.columns;
+      std::ranges::copy(right.relation.columns, std::back_inserter(columns));
+      if (is_better_swapped(left, right)) std::swap(left, right);
+      GRIDFOLD_TRY(join(left.relation, std::move(right), false));
+      left.relation.columns = std::move(columns);
+      left.slots = {slots.begin, terms_.slots()};
     }
-    return relation;
+    return std::move(left.relation);
   }
 
  private:
@@ -28,6 +42,11 @@ class FromBinder {
     Relation relation;
     SlotRange slots;
   };
+
+  // Of an inner join. The nodes look a reference table up as they read the left side.
+  static bool is_better_swapped(const Side& left, const Side& right) {
+    return left.relation.reference && !right.relation.reference;
+  }
 
   Result<Relation> bind(const Node& item) {
     if (item.node_case == PG_QUERY__NODE__NODE_RANGE_VAR) return bind_name(*item.range_var);
@@ -37,7 +56,8 @@ class FromBinder {
     }
     const PgQuery__RangeSubselect& subquery = *item.range_subselect;
     GRIDFOLD_TRY(only_fields(subquery.base, {"subquery", "alias"}, query_, place_));
-    GRIDFOLD_ASSIGN(Relation relation, bind_select(*subquery.subquery, query_.find({"("}, place_), context_));
+    GRIDFOLD_ASSIGN(Relation relation,
+                    bind_select(*subquery.subquery->select_stmt, query_.find({"("}, place_), context_));
     return renamed(std::move(relation), "", subquery.alias);
   }
 
@@ -58,10 +78,19 @@ class FromBinder {
       GRIDFOLD_ASSIGN(Relation relation, bind_named_query(index));
       return renamed(std::move(relation), wanted, name.alias);
     }
-    GRIDFOLD_ASSIGN(const TableSchema* table, find_table(place_, context_.setting.tables, query_));
-    GRIDFOLD_TRY(count_read(*table));
-    GRIDFOLD_ASSIGN(Relation relation, rows_of(*table));
+    GRIDFOLD_ASSIGN(Relation relation, bind_table());
     return renamed(std::move(relation), wanted, name.alias);
+  }
+
+  Result<Relation> bind_table() {
+    GRIDFOLD_ASSIGN(const ReferencePtr reference, find_reference(place_, context_.setting, query_));
+    if (reference) {
+      GRIDFOLD_TRY(count_read(nullptr, reference->zone, place_, context_));
+      return rows_of(reference, place_, terms_);
+    }
+    GRIDFOLD_ASSIGN(const TableSchema* table, find_table(place_, context_.setting, query_));
+    GRIDFOLD_TRY(count_read(table, table->zone, place_, context_));
+    return readings_of(*table);
   }
 
   // It sees only the names that were given before it.
@@ -69,33 +98,14 @@ class FromBinder {
     const auto in_sight = context_.named_queries;
     const PgQuery__CommonTableExpr& named = *in_sight[index];
     context_.named_queries.resize(index);
-    GRIDFOLD_ASSIGN(Relation relation, bind_select(*named.ctequery, named.location, context_));
+    GRIDFOLD_ASSIGN(Relation relation, bind_select(*named.ctequery->select_stmt, named.location, context_));
     context_.named_queries = in_sight;
     GRIDFOLD_TRY(rename_columns(relation, {named.aliascolnames, named.n_aliascolnames}));
     return relation;
   }
 
-  Result<> count_read(const TableSchema& table) {
-    const std::string_view asked = context_.setting.zone;
-    if (++context_.table_reads > kMaxTableReads) {
-      return query_.fail_at(place_, Errc::limit, "a query reads tables at most {} times: simplify it", kMaxTableReads);
-    }
-    if (context_.table_reads == 1) {
-      GRIDFOLD_ASSIGN(context_.zone, Zone::named(asked.empty() ? table.zone : asked));
-    }
-    if (!asked.empty() || context_.table_reads == 1 || table.zone == context_.zone.name()) return {};
-    return query_.fail_at(place_, Errc::bad_input,
-                          "this table has the zone {}, and an earlier one {}: choose with --tz", table.zone,
-                          context_.zone.name());
-  }
-
-  Result<Relation> rows_of(const TableSchema& table) {
-    Relation relation{.table = &table};
-    for (const Field& field : table.fields()) {
-      GRIDFOLD_ASSIGN(const Term slot, terms_.slot(engine::value_type(field.type), place_));
-      relation.fields.push_back(slot.id);
-      relation.columns.push_back({.name = field.name, .id = slot.id});
-    }
+  Result<Relation> readings_of(const TableSchema& table) {
+    GRIDFOLD_ASSIGN(Relation relation, with_slots({.table = &table}, table.fields(), place_, terms_));
     const auto named = [&](std::string_view name) {
       return std::ranges::find(relation.columns, name, &NamedColumn::name)->id;
     };
@@ -136,8 +146,8 @@ class FromBinder {
     GRIDFOLD_TRY(only_fields(written.base, {"jointype", "larg", "rarg", "using_clause", "quals"}, query_, place_));
     if (written.jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL) return query_.unsupported(query_.find({"full"}, place_));
     GRIDFOLD_ASSIGN(Side second, bind_side(*written.rarg));
-    const bool swapped = written.jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT;
     const bool outer = written.jointype != PG_QUERY__JOIN_TYPE__JOIN_INNER;
+    const bool swapped = outer ? written.jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT : is_better_swapped(first, second);
     Relation both{.columns = first.relation.columns};
     const std::size_t width = both.columns.size();
     std::ranges::copy(second.relation.columns, std::back_inserter(both.columns));
@@ -164,7 +174,7 @@ class FromBinder {
 
     const std::span all(both.columns);
     if (outer) GRIDFOLD_TRY(null_where_unmatched(swapped ? all.first(width) : all.subspan(width), rows->right_row));
-    first.relation.columns = with_shared(std::move(both.columns), std::move(shared), swapped);
+    first.relation.columns = with_shared(std::move(both.columns), std::move(shared), swapped && outer);
     return std::move(first.relation);
   }
 
@@ -223,7 +233,44 @@ Result<Relation> bind_from(Nodes items, Place place, QueryContext& context) {
   return FromBinder(context, place).bind_list(items);
 }
 
-Result<const TableSchema*> find_table(Place place, std::span<const TableSchema> tables, const QueryText& query) {
+Result<> count_read(const TableSchema* table, std::string_view zone, Place place, QueryContext& context) {
+  const QueryText& query = context.query;
+  const std::string_view asked = context.setting.zone;
+  if (++context.table_reads > engine::kMaxTableReads) {
+    return query.fail_at(place, Errc::limit, "a query reads tables at most {} times: simplify it",
+                         engine::kMaxTableReads);
+  }
+  if (context.table_reads == 1) {
+    for (const TableSchema& later : context.setting.tables) {
+      if (table == nullptr && query.find({later.name}, place) != place) zone = later.zone;
+    }
+    GRIDFOLD_ASSIGN(context.zone, Zone::named(asked.empty() ? zone : asked));
+  }
+  if (table == nullptr || !asked.empty() || context.table_reads == 1 || zone == context.zone.name()) return {};
+  return query.fail_at(place, Errc::bad_input, "this table has the zone {}, and an earlier one {}: choose with --tz",
+                       zone, context.zone.name());
+}
+
+Result<Relation> rows_of(const ReferencePtr& table, Place place, Terms& terms) {
+  GRIDFOLD_ASSIGN(Relation relation, with_slots({.reference = table}, table->fields, place, terms));
+  relation.order = {{relation.fields.back()}};
+  relation.columns.pop_back();
+  return relation;
+}
+
+Result<ReferencePtr> find_reference(Place place, const Setting& setting, const QueryText& query) {
+  const auto found = setting.references.find(lower_case(query.name_at(place)));
+  if (found == setting.references.end()) return nullptr;
+  if (std::ranges::count(setting.tables, found->first, &TableSchema::name) == 0) return found->second;
+  return query.fail_at(
+      place, Errc::conflict,
+      "{0} is both a reference table and a table of readings: gridfold drop {0} removes the first, which "
+      "can be imported under another name",
+      found->first);
+}
+
+Result<const TableSchema*> find_table(Place place, const Setting& setting, const QueryText& query) {
+  const std::span<const TableSchema> tables = setting.tables;
   const std::string name = query.name_at(place);
   auto found = std::ranges::find(tables, name, &TableSchema::name);
   if (found == tables.end()) {
@@ -231,8 +278,7 @@ Result<const TableSchema*> find_table(Place place, std::span<const TableSchema> 
         std::ranges::find(tables, lower_case(name), [](const TableSchema& table) { return lower_case(table.name); });
   }
   if (found != tables.end()) return &*found;
-  std::vector<std::string> known;
-  for (const TableSchema& table : tables) known.push_back(table.name);
+  const std::vector<std::string> known = setting.table_names();
   return query.fail_at(place, Errc::unknown_name, "there is no table {}; {}", name,
                        known.empty() ? "none has been imported yet" : suggest(name, known, "tables"));
 }

@@ -2,7 +2,7 @@
 // yet in the order that is needed.
 #include <algorithm>
 
-#include "agent/sql/relation.hpp"
+#include "agent/sql/pushdown.hpp"
 #include "agent/sql/step_builder.hpp"
 #include "schema/limits.hpp"
 
@@ -72,7 +72,8 @@ class Lowering {
  public:
   Lowering(const Relation& relation, const Terms& terms)
       : relation_(relation), terms_(terms), program_(terms.program()), layout_(relation.fields) {
-    query_.plan.table = relation.table->name;
+    if (relation.table != nullptr) query_.plan.table = relation.table->name;
+    query_.plan.reference = relation.reference;
     query_.plan.zone = terms.zone().name();
   }
 
@@ -88,13 +89,17 @@ class Lowering {
     std::vector<Demand> demands = demands_after(operations, last, leading, later);
     for (const Operation& operation : operations) {
       std::ranges::copy(operation.filters, std::back_inserter(filters_));
+      nests_ = &operation == pushdown_.nested;
       GRIDFOLD_TRY(std::visit([&](const auto& what) { return add(what, demands.back()); }, operation.what));
+      if (&operation == pushdown_.last_series_window) end_whole_series();
       demands.pop_back();
     }
     std::ranges::copy(last.filters, std::back_inserter(filters_));
     GRIDFOLD_TRY(select(leading, std::get<LimitRows>(last.what), later));
     query_.plan.names.resize(layout_.size());
     query_.plan.nested = may_nest_ && engine::can_nest(query_.plan);
+    if (whole_series_ && engine::can_finish_series(query_.plan, *whole_series_))
+      query_.plan.whole_series = whole_series_;
     return std::move(query_);
   }
 
@@ -117,11 +122,17 @@ class Lowering {
     return {program_, [this](ExpressionId id) -> std::optional<std::uint32_t> {
               const auto position = static_cast<std::uint32_t>(std::ranges::find(layout_, id) - layout_.begin());
               if (position == layout_.size()) return std::nullopt;
-              return query_.plan.steps.empty() ? position_or_add(query_.plan.columns, fields_[position]) : position;
+              if (!query_.plan.steps.empty()) return position;
+              if (position < fields_.size()) return position_or_add(query_.plan.columns, fields_[position]);
+              return static_cast<std::uint32_t>(query_.plan.columns.size() + position - fields_.size());
             }};
   }
 
   Result<> finish(StepBuilder& step, decltype(engine::Step::operation) operation, Ids layout) {
+    if (query_.plan.steps.empty()) {
+      for (engine::Lookup& lookup : query_.plan.lookups) step.copy_in_place(lookup);
+      first_layout_ = layout;
+    }
     GRIDFOLD_ASSIGN(engine::Step finished, std::move(step).finish(std::move(operation), std::exchange(filters_, {})));
     query_.plan.steps.push_back(std::move(finished));
     layout_ = std::move(layout);
@@ -183,39 +194,13 @@ class Lowering {
     return select({}, {order}, later);
   }
 
-  [[nodiscard]] ExpressionId field(std::string_view name) const {
-    const auto found = std::ranges::find(fields_, name, &Field::name);
-    return found == fields_.end() ? kUnread : relation_.fields[static_cast<std::size_t>(found - fields_.begin())];
-  }
-
-  [[nodiscard]] bool rises_with_time(ExpressionId id) const {
-    return id == field(kTimeColumn) ||
-           (program_[id].calls("$bucket") && rises_with_time(program_[id].arguments.back()));
-  }
-
-  // Part of a key often names a series by itself, as a meter does without its feeder. The run will tell.
-  [[nodiscard]] bool names_series(const Ids& keys) const {
-    const bool only_node = relation_.table->key.size() == 1 && relation_.table->key[0].name == kNodeColumn;
-    return only_node || std::ranges::any_of(relation_.table->key, [&](const Field& key) {
-             return std::ranges::count(keys, field(key.name)) > 0;
-           });
-  }
-
-  // Whether it groups the table by series and time, and its groups are grouped again at once.
-  [[nodiscard]] bool is_nested_series(const GroupRows& group) const {
-    const std::vector<Operation>& operations = relation_.operations;
-    const Ids& keys = group.grouping.keys;
-    return operations.size() > 1 && std::get_if<GroupRows>(&operations[0].what) == &group &&
-           std::holds_alternative<GroupRows>(operations[1].what) && names_series(keys) &&
-           std::ranges::count_if(keys, [&](ExpressionId key) { return rises_with_time(key); }) == 1;
-  }
-
-  // Whether it reads near rows of the table's series, and more is done with its results than to show them.
-  [[nodiscard]] bool is_nested_series(const WindowRows& window) const {
-    const engine::Windowing& windowing = window.windowing;
-    return std::get_if<WindowRows>(&relation_.operations[0].what) == &window &&
-           (relation_.operations.size() > 1 || !relation_.filters.empty()) && names_series(windowing.partition) &&
-           windowing.order == Order{{field(kTimeColumn)}} && engine::bounded_reach(windowing, program_);
+  // The step that comes next is the last on the nodes, and must put their rows in order itself.
+  void end_whole_series() {
+    if (query_.plan.steps.empty()) return;
+    engine::WholeSeries series{static_cast<std::uint32_t>(query_.plan.steps.size() + 1)};
+    for (const ExpressionId id : pushdown_.series) series.keys.push_back(position_or_add(first_layout_, id));
+    whole_series_ = std::move(series);
+    sorted_.reset();
   }
 
   Result<> add(const LimitRows& limit, const Demand& later) { return select({}, limit, later); }
@@ -223,10 +208,9 @@ class Lowering {
   Result<> add(const GroupRows& group, const Demand& later) {
     StepBuilder step = next_step();
     Ids layout = group.grouping.keys;
-    const bool nests = is_nested_series(group);
-    may_nest_ |= nests;
-    if (nests) std::ranges::stable_partition(layout, [&](ExpressionId key) { return !rises_with_time(key); });
-    engine::Grouping grouping{.keys = step.copy(layout), .ordered = nests};
+    may_nest_ |= nests_;
+    if (nests_) std::ranges::stable_partition(layout, [&](ExpressionId key) { return key != pushdown_.nested_time; });
+    engine::Grouping grouping{.keys = step.copy(layout), .ordered = nests_};
     for (std::size_t i = 0; i < group.results.size(); ++i) {
       if (!later.wants(group, i)) continue;
       grouping.aggregates.push_back(step.copy(group.grouping.aggregates[i]));
@@ -234,7 +218,7 @@ class Lowering {
     }
     GRIDFOLD_TRY(finish(step, std::move(grouping), std::move(layout)));
     sorted_.reset();
-    if (!nests) group_keys_ = ascending(group.grouping.keys);
+    if (!nests_) group_keys_ = ascending(group.grouping.keys);
     return {};
   }
 
@@ -249,7 +233,7 @@ class Lowering {
     engine::Windowing windowing{step.copy(layout), step.copy(wanted.partition), step.copy(wanted.order)};
     for (const engine::WindowCall& call : wanted.calls) windowing.calls.push_back(step.copy(call));
     layout.insert(layout.end(), window.results.begin(), window.results.end());
-    if (is_nested_series(window)) {
+    if (nests_) {
       may_nest_ = true;
       sorted_.reset();
     }
@@ -265,7 +249,30 @@ class Lowering {
     return finish(step, std::move(fill), std::move(layout));
   }
 
+  // The columns of lookups come after the table's, so the first settles which of those are read.
+  Result<> add_lookup(const JoinRows& rows, Demand later) {
+    RangeJoin join = as_lookup(rows, terms_);
+    later.add(join.lookup.conditions);
+    Lowering right(*rows.right, terms_);
+    GRIDFOLD_ASSIGN(engine::QueryPlan right_side, right.run(join.right_leading, rows.right->order, later));
+    join.lookup.right = std::make_shared<const engine::Plan>(std::move(right_side.plan));
+    query_.plan.lookups.push_back(std::move(join.lookup));
+    later.add(rows);
+    later.add(filters_);
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (later.has(layout_[i])) position_or_add(query_.plan.columns, fields_[i]);
+    }
+    add_columns(right, rows);
+    return {};
+  }
+
+  void add_columns(const Lowering& right, const JoinRows& rows) {
+    layout_.insert(layout_.end(), right.layout_.begin(), right.layout_.end());
+    layout_.push_back(rows.right_row);
+  }
+
   Result<> add(const JoinRows& rows, Demand later) {
+    if (query_.plan.lookups.size() < pushdown_.lookups) return add_lookup(rows, std::move(later));
     later.add(rows.conditions);
     Lowering right(*rows.right, terms_);
     GRIDFOLD_ASSIGN(engine::QueryPlan right_side,
@@ -273,10 +280,9 @@ class Lowering {
     GRIDFOLD_TRY(select(rows.left_keys, {ascending(rows.left_keys)}, later));
     sorted_.reset();
     engine::Join join{static_cast<std::uint32_t>(rows.left_keys.size()), query_.plan.steps.back().output_types(),
-                      right_side.plan.steps.back().output_types(), rows.outer};
+                      right_side.plan.steps.back().output_types(), rows.outer, rows.appends};
     query_.right_sides.push_back(std::move(right_side));
-    layout_.insert(layout_.end(), right.layout_.begin(), right.layout_.end());
-    layout_.push_back(rows.right_row);
+    add_columns(right, rows);
     filters_ = rows.conditions;
     StepBuilder step = next_step();
     return finish(step, std::move(join), layout_);
@@ -285,9 +291,13 @@ class Lowering {
   const Relation& relation_;
   const Terms& terms_;
   const engine::Program& program_;
-  const std::vector<Field> fields_ = relation_.table->fields();
+  const std::vector<Field> fields_ = relation_.reference ? relation_.reference->fields : relation_.table->fields();
+  const Pushdown pushdown_{relation_, terms_};
   engine::QueryPlan query_;
+  bool nests_ = false;  // Of the operation at hand.
   bool may_nest_ = false;
+  std::optional<engine::WholeSeries> whole_series_;
+  Ids first_layout_;
 
   // Of the rows that the steps so far give.
   Ids layout_;

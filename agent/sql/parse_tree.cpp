@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "agent/sql/parser_thread.hpp"
+#include "agent/sql/respelling.hpp"
 
 namespace gridfold::sql {
 namespace {
@@ -39,7 +40,6 @@ Place place_of_field(std::string_view field, const QueryText& query, Place from)
   static constexpr std::pair<std::string_view, std::string_view> kWords[] = {{"group_distinct", "distinct"},
                                                                              {"agg_distinct", "distinct"},
                                                                              {"into_clause", "into"},
-                                                                             {"values_lists", "values"},
                                                                              {"locking_clause", "for"},
                                                                              {"recursive", "recursive"},
                                                                              {"lateral", "lateral"},
@@ -53,7 +53,6 @@ Place place_of_field(std::string_view field, const QueryText& query, Place from)
                                                                              {"join_using_alias", "as"},
                                                                              {"typmods", "("},
                                                                              {"array_bounds", "["}};
-  if (field == "op") return query.find({"union", "intersect", "except"}, from);
   const auto* known = std::ranges::find(kWords, field, &std::pair<std::string_view, std::string_view>::first);
   return known == std::end(kWords) ? from : query.find({known->second}, from);
 }
@@ -62,19 +61,52 @@ const PgQuery__AConst* literal(const Node& node, PgQuery__AConst__ValCase kind) 
   return node.node_case == PG_QUERY__NODE__NODE_A_CONST && node.a_const->val_case == kind ? node.a_const : nullptr;
 }
 
+// Makes the tree's places those of the query as it was written.
+void relocate(ProtobufCMessage& message, const Respelling& respelling) {
+  for (const ProtobufCFieldDescriptor& field : std::span(message.descriptor->fields, message.descriptor->n_fields)) {
+    if (!is_set(message, field)) continue;
+    if (std::string_view(field.name) == "location") {
+      const Place place = respelling.as_written(member<Place>(message, field.offset));
+      std::memcpy(reinterpret_cast<char*>(&message) + field.offset, &place, sizeof place);
+    } else if (field.type == PROTOBUF_C_TYPE_MESSAGE && field.label == PROTOBUF_C_LABEL_REPEATED) {
+      const std::span items(member<ProtobufCMessage**>(message, field.offset),
+                            member<std::size_t>(message, field.quantifier_offset));
+      for (ProtobufCMessage* item : items) relocate(*item, respelling);
+    } else if (field.type == PROTOBUF_C_TYPE_MESSAGE) {
+      relocate(*static_cast<ProtobufCMessage*>(member<void*>(message, field.offset)), respelling);
+    }
+  }
+}
+
+// The parser finds one subquery without an alias at a time. The caller owns the tree.
+Result<PgQuery__ParseResult*> parse_respelt(const QueryText& query) {
+  Respelling respelling(query);
+  for (std::uint32_t aliases = 0;; ++aliases) {
+    const std::string text = respelling.text();
+    PgQueryProtobufParseResult raw{};
+    on_parser_thread([&] { raw = pg_query_parse_protobuf(text.c_str()); });
+    const auto release = [](PgQueryProtobufParseResult* result) { pg_query_free_protobuf_parse_result(*result); };
+    const std::unique_ptr<PgQueryProtobufParseResult, decltype(release)> owner(&raw);
+    if (raw.error == nullptr) {
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(raw.parse_tree.data);
+      PgQuery__ParseResult* root = pg_query__parse_result__unpack(nullptr, raw.parse_tree.len, bytes);
+      if (root == nullptr) return fail(Errc::limit, "there is no memory to read the query");
+      if (!respelling.is_empty()) relocate(root->base, respelling);
+      return root;
+    }
+    const Place place = respelling.as_written(place_of_character(text, raw.error->cursorpos));
+    const std::string_view message = raw.error->message;
+    if (!message.ends_with("in FROM must have an alias") || aliases == kMaxSelectDepth || !respelling.add_alias(place))
+      return query.syntax_error(place, message);
+  }
+}
+
 }  // namespace
 
 Result<ParseTree> ParseTree::parse(const QueryText& query) {
-  PgQueryProtobufParseResult raw{};
-  on_parser_thread([&] { raw = pg_query_parse_protobuf(query.text().c_str()); });
-  const auto release = [](PgQueryProtobufParseResult* result) { pg_query_free_protobuf_parse_result(*result); };
-  const std::unique_ptr<PgQueryProtobufParseResult, decltype(release)> owner(&raw);
-  if (raw.error != nullptr) return query.syntax_error(raw.error->cursorpos, raw.error->message);
-
+  GRIDFOLD_ASSIGN(PgQuery__ParseResult* const root, parse_respelt(query));
   ParseTree tree;
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(raw.parse_tree.data);
-  tree.root_.reset(pg_query__parse_result__unpack(nullptr, raw.parse_tree.len, bytes));
-  if (!tree.root_) return fail(Errc::limit, "there is no memory to read the query");
+  tree.root_.reset(root);
   const std::span statements(tree.root_->stmts, tree.root_->n_stmts);
   if (statements.empty()) return fail(Errc::bad_input, "the query is empty: try SELECT count(*) FROM a table");
   if (statements.size() > 1) {

@@ -20,6 +20,9 @@ struct Setting {
 
   // Runs a subquery that stands in an expression. Its values enter the plan as constants.
   std::function<Result<>(const engine::QueryPlan& subquery, const BatchSink& rows)> ask;
+  ReferenceTables references;
+
+  [[nodiscard]] std::vector<std::string> table_names() const;  // Of both kinds.
 };
 
 struct PlannedQuery {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "agent/sql/hints.hpp"
 #include "agent/sql/parser_thread.hpp"
 #include "schema/letter_case.hpp"
 
@@ -33,6 +34,10 @@ bool is_operand(PgQuery__Token token) {
 
 }  // namespace
 
+Place place_of_character(std::string_view text, int character) {
+  return static_cast<Place>(skip_characters(text, static_cast<std::size_t>(std::max(character, 1) - 1)));
+}
+
 Result<QueryText> QueryText::scan(std::string text) {
   if (text.size() > kMaxQueryBytes) {
     return fail(Errc::limit, "the query is {} bytes long, and the limit is {}: shorten it", text.size(),
@@ -47,7 +52,8 @@ Result<QueryText> QueryText::scan(std::string text) {
   on_parser_thread([&] { raw = pg_query_scan(query.text_.c_str()); });
   const auto release = [](PgQueryScanResult* result) { pg_query_free_scan_result(*result); };
   const std::unique_ptr<PgQueryScanResult, decltype(release)> owner(&raw);
-  if (raw.error != nullptr) return query.syntax_error(raw.error->cursorpos, raw.error->message);
+  if (raw.error != nullptr)
+    return query.syntax_error(place_of_character(query.text_, raw.error->cursorpos), raw.error->message);
 
   auto* scanned = pg_query__scan_result__unpack(nullptr, raw.pbuf.len, reinterpret_cast<std::uint8_t*>(raw.pbuf.data));
   if (scanned == nullptr) return fail(Errc::limit, "there is no memory to read the query");
@@ -103,24 +109,27 @@ Failure QueryText::pointing_at(Place place, const Error& error) const {
               error.message, line, std::string(characters_in(left), ' '));
 }
 
-Failure QueryText::syntax_error(int character, std::string_view message) const {
+Failure QueryText::syntax_error(Place place, std::string_view message) const {
   constexpr std::size_t kLongest = 120;  // An unclosed quote makes the parser cite all the rest.
-  const auto place = static_cast<Place>(skip_characters(text_, static_cast<std::size_t>(std::max(character, 1) - 1)));
   const std::size_t token = token_at(place);
   if (is_one_of(0, {"describe", "summarize", "from", "pivot"})) return unsupported(0);  // DuckDB's own statements.
-  if (token > 1 && is_one_of(token - 1, {"all"}) && is_one_of(token - 2, {"by"})) {
-    return unsupported(find({"all"}, find({"by"}, 0)), "BY ALL");
+  for (std::size_t near = token - std::min<std::size_t>(token, 3); near <= token; ++near) {
+    if (is_one_of(near, {"qualify", "asof", "exclude", "ignore", "try_cast"})) return unsupported(tokens_[near].begin);
   }
-  const bool bare_interval = token > 0 && is_one_of(token - 1, {"interval"});
-  if (is_one_of(token, {"qualify"}) || (token > 0 && is_one_of(token - 1, {"qualify"})))
-    return unsupported(find({"qualify"}, 0));
+  if (token > 1 && is_one_of(token, {"all"}) && is_one_of(token - 1, {"by"})) return unsupported(place, "ORDER BY ALL");
+  const bool is_name = message.starts_with("trailing junk") || is_one_of(token - 1, {"offset"});
   message = message.substr(0, std::min(message.find('\n'), skip_characters(message, kLongest)));
   return fail_at(place, Errc::bad_input, "{}{}", message,
-                 bare_interval ? ": quote it, as in INTERVAL '15 minutes'" : "");
+                 is_name                              ? ": if that is a column's name, put it in double quotes"
+                 : is_one_of(token - 1, {"interval"}) ? ": quote it, as in INTERVAL '15 minutes'"
+                                                      : "");
 }
 
 Failure QueryText::unsupported(Place place, std::string_view what) const {
-  return fail_at(place, Errc::unsupported, "{} is not supported yet", what.empty() ? spelling(token_at(place)) : what);
+  const std::string_view word = spelling(token_at(place));
+  const bool is_of_word = what.empty() || !is_one_of(token_at(place), {"from"});
+  return fail_at(place, Errc::unsupported, "{} is not supported yet{}", what.empty() ? word : what,
+                 is_of_word ? hint_for(word) : "");
 }
 
 Place QueryText::find(std::initializer_list<std::string_view> words, Place from) const {
@@ -168,8 +177,10 @@ std::size_t QueryText::last_of_item(Place place) const {
   std::size_t token = token_at(place);
   for (int depth = 0; token + 1 < tokens_.size(); ++token) {
     depth += (is_one_of(token, {"(", "["}) ? 1 : 0) - (is_one_of(token, {")", "]"}) ? 1 : 0);
-    const bool takes_a_word = is_one_of(token, {"as", "distinct", "."});
-    if (depth == 0 && (is_one_of(token + 1, {","}) || (is_one_of(token + 1, {"from"}) && !takes_a_word))) break;
+    const bool takes_a_word = is_one_of(token, {"as", "distinct", ".", "within"});
+    const bool starts_clause =
+        is_one_of(token + 1, {"from", "where", "group", "having", "window", "union", "order", "limit", "offset"});
+    if (depth == 0 && (is_one_of(token + 1, {",", ")", ";"}) || (starts_clause && !takes_a_word))) break;
   }
   return token;
 }

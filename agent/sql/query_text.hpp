@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,12 @@ namespace gridfold::sql {
 inline constexpr std::size_t kMaxQueryBytes = 64 * std::size_t{1024};
 inline constexpr std::size_t kMaxQueryDepth = 400;
 
+inline constexpr std::uint32_t kMaxSelectDepth = 64;  // Binding recurses too, also along the names of WITH.
+
 using Place = std::int32_t;  // A byte offset, as the parse tree gives them.
+
+// libpg_query's errors count characters, from 1.
+[[nodiscard]] Place place_of_character(std::string_view text, int character);
 
 class QueryText {
  public:
@@ -30,8 +36,7 @@ class QueryText {
   }
   [[nodiscard]] Failure pointing_at(Place place, const Error& error) const;
 
-  // libpg_query's errors count characters, from 1.
-  [[nodiscard]] Failure syntax_error(int character, std::string_view message) const;
+  [[nodiscard]] Failure syntax_error(Place place, std::string_view message) const;
 
   // "<the word there> is not supported yet", or with `what` in place of the word.
   [[nodiscard]] Failure unsupported(Place place, std::string_view what = {}) const;
@@ -49,16 +54,17 @@ class QueryText {
   [[nodiscard]] std::string item_text(Place place) const;
   [[nodiscard]] std::string item_alias(Place place) const;
 
- private:
   struct Token {
     Place begin = 0;
     Place end = 0;
     bool is_operand = false;  // A name that is no keyword, or a literal.
   };
-
+  [[nodiscard]] std::span<const Token> tokens() const { return tokens_; }
   [[nodiscard]] std::string_view spelling(std::size_t token) const;  // Empty past the end.
   [[nodiscard]] bool is_one_of(std::size_t token, std::initializer_list<std::string_view> words) const;
   [[nodiscard]] std::size_t token_at(Place place) const;
+
+ private:
   [[nodiscard]] std::size_t last_of_item(Place place) const;
   [[nodiscard]] Result<> check_depth() const;
 

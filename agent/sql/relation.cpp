@@ -11,9 +11,8 @@ JoinSide side_of(ExpressionId id, const JoinRows& join, const Terms& terms) {
   bool left = false;
   bool right = false;
   for (const ExpressionId slot : terms.slots_in(id)) {
-    const std::uint32_t number = terms.program()[slot].column;
     if (slot == join.right_row) return JoinSide::both;
-    (number >= join.right_slots.begin && number < join.right_slots.end ? right : left) = true;
+    (join.is_right(slot, terms) ? right : left) = true;
   }
   return left && right ? JoinSide::both : left ? JoinSide::left : right ? JoinSide::right : JoinSide::neither;
 }
@@ -45,13 +44,22 @@ Order followed_by(Order first, const Order& then) {
   return first;
 }
 
+bool JoinRows::is_right(ExpressionId slot, const Terms& terms) const {
+  const std::uint32_t number = terms.program()[slot].column;
+  return number >= right_slots.begin && number < right_slots.end;
+}
+
+bool JoinRows::pairs(ExpressionId of_left, ExpressionId of_right, const Terms& terms) const {
+  return side_of(of_left, *this, terms) == JoinSide::left && side_of(of_right, *this, terms) == JoinSide::right;
+}
+
 void JoinRows::add_condition(ExpressionId condition, const Terms& terms) {
   if (side_of(condition, *this, terms) == JoinSide::right) return right->filter(condition, terms);
   const engine::Expression& expression = terms.program()[condition];
   for (std::size_t first = 0; expression.calls("=") && first < 2; ++first) {
     const ExpressionId a = expression.arguments[first];
     const ExpressionId b = expression.arguments[1 - first];
-    if (side_of(a, *this, terms) != JoinSide::left || side_of(b, *this, terms) != JoinSide::right) continue;
+    if (!pairs(a, b, terms)) continue;
     left_keys.push_back(a);
     return right_keys.push_back(b);
   }
@@ -63,7 +71,10 @@ void Relation::filter(ExpressionId condition, const Terms& terms) {
 }
 
 void Relation::group(engine::Grouping grouping, Ids results) {
-  identity = grouping.keys;
+  const auto is_key = [&](ExpressionId id) { return std::ranges::count(grouping.keys, id) > 0; };
+  const bool keeps_readings = !identity.empty() && std::ranges::all_of(identity, is_key) &&
+                              std::ranges::none_of(operations, &Operation::is_join);
+  if (!keeps_readings) identity = grouping.keys;
   order = ascending(grouping.keys);
   add(GroupRows{std::move(grouping), std::move(results)});
 }

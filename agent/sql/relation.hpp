@@ -48,9 +48,15 @@ struct JoinRows {
   SlotRange right_slots;
   ExpressionId right_row = 0;
   bool outer = false;
+  bool appends = false;  // It is a UNION ALL.
   Ids left_keys;
   Ids right_keys;
   Ids conditions;
+
+  [[nodiscard]] bool is_right(ExpressionId slot, const Terms& terms) const;
+
+  // Whether the first reads only the left side, and the second only the right.
+  [[nodiscard]] bool pairs(ExpressionId of_left, ExpressionId of_right, const Terms& terms) const;
 
   // Takes a part of ON: as a filter of the right side, as a pair of keys, or else as a condition.
   void add_condition(ExpressionId condition, const Terms& terms);
@@ -64,6 +70,8 @@ struct FillRows {
 struct Operation {
   Ids filters;  // Of its input.
   std::variant<LimitRows, GroupRows, WindowRows, JoinRows, FillRows> what;
+
+  [[nodiscard]] bool is_join() const { return std::holds_alternative<JoinRows>(what); }
 };
 
 struct NamedColumn {
@@ -75,7 +83,8 @@ struct NamedColumn {
 
 struct Relation {
   const TableSchema* table = nullptr;
-  Ids fields;  // A slot for each of the table's.
+  ReferencePtr reference;  // In its place.
+  Ids fields;              // A slot for each of the table's.
   std::vector<Operation> operations;
   Ids filters;  // After the last operation.
 

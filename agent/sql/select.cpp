@@ -2,6 +2,7 @@
 #include "agent/sql/select.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "agent/sql/binder.hpp"
 #include "schema/letter_case.hpp"
@@ -11,6 +12,9 @@ namespace gridfold::sql {
 namespace {
 
 using Level = Binder::Level;
+
+bool is_union(const PgQuery__SelectStmt& statement) { return statement.larg != nullptr; }
+bool selects_all(const PgQuery__SelectStmt& statement) { return is_union(statement) || statement.n_values_lists > 0; }
 
 class SelectBinder {
  public:
@@ -44,22 +48,39 @@ class SelectBinder {
   }
 
   Result<> bind_clauses() {
-    if (statement_.n_target_list == 0)
-      return query_.fail_at(from_, Errc::bad_input, "name the columns to select, or write *");
+    if (selects_all(statement_)) items_ = binder_.all_columns("", from_);
     for (const Node* item : Nodes(statement_.target_list, statement_.n_target_list))
       GRIDFOLD_TRY(bind_item(*item->res_target));
+    if (items_.empty())
+      return query_.fail_at(from_, Errc::bad_input, "name the columns to select, or write * FROM a table");
     GRIDFOLD_ASSIGN(where_, bind_condition(statement_.where_clause, "where"));
-    for (const Node* node : Nodes(statement_.group_clause, statement_.n_group_clause)) {
-      GRIDFOLD_ASSIGN(const Term key, bind_reference(*node));
-      GRIDFOLD_TRY(binder_.check(key, Level::rows));
-      GRIDFOLD_TRY(add_key(keys_, key));
-    }
+    for (const Node* node : Nodes(statement_.group_clause, statement_.n_group_clause)) GRIDFOLD_TRY(bind_key(*node));
     if (is_grouped()) binder_.group_keys = keys_;
     GRIDFOLD_ASSIGN(having_, bind_condition(statement_.having_clause, "having"));
     for (const Node* item : Nodes(statement_.sort_clause, statement_.n_sort_clause))
       GRIDFOLD_TRY(bind_order(*item->sort_by));
+    for (const Node* node : Nodes(statement_.distinct_clause, statement_.n_distinct_clause)) {
+      if (node->node_case == PG_QUERY__NODE__NODE__NOT_SET) continue;
+      GRIDFOLD_ASSIGN(const Term key, bind_result(*node));
+      order_terms_.push_back(key);
+      distinct_on_.push_back(key.id);
+    }
     if (is_grouped()) binder_.group_keys = keys_;
     return {};
+  }
+
+  // GROUP BY ALL comes as DEFAULT, and means the items that have no aggregate.
+  Result<> bind_key(const Node& node) {
+    if (node.node_case == PG_QUERY__NODE__NODE_SET_TO_DEFAULT) {
+      for (const NamedTerm& item : items_) {
+        if (terms_.constant_of(item.term) == nullptr && binder_.check(item.term, Level::rows))
+          GRIDFOLD_TRY(add_key(keys_, item.term));
+      }
+      return {};
+    }
+    GRIDFOLD_ASSIGN(const Term key, bind_reference(node));
+    GRIDFOLD_TRY(binder_.check(key, Level::rows));
+    return add_key(keys_, key);
   }
 
   [[nodiscard]] Result<> check_clauses() const {
@@ -115,16 +136,18 @@ class SelectBinder {
   }
 
   // A name by itself means an alias, and then another item, before it means a column.
-  Result<> bind_order(const PgQuery__SortBy& item) {
-    GRIDFOLD_ASSIGN(const ColumnName name, binder_.column_name(*item.node));
+  Result<Term> bind_result(const Node& node) {
+    GRIDFOLD_ASSIGN(const ColumnName name, binder_.column_name(node));
     const auto is_named = [&](const NamedTerm& known) {
       return name.table.empty() && lower_case(known.name) == name.name;
     };
     const auto alias = std::find_if(binder_.aliases.rbegin(), binder_.aliases.rend(), is_named);
     const auto other = std::ranges::find_if(items_, is_named);
-    GRIDFOLD_ASSIGN(const Term term, alias != binder_.aliases.rend() ? alias->term
-                                     : other != items_.end()         ? other->term
-                                                                     : bind_reference(*item.node));
+    return alias != binder_.aliases.rend() ? alias->term : other != items_.end() ? other->term : bind_reference(node);
+  }
+
+  Result<> bind_order(const PgQuery__SortBy& item) {
+    GRIDFOLD_ASSIGN(const Term term, bind_result(*item.node));
     GRIDFOLD_ASSIGN(order_.emplace_back(), binder_.sort_key(term, item));
     order_terms_.push_back(term);
     return {};
@@ -137,10 +160,19 @@ class SelectBinder {
     return binder_.add_grouping(relation_, having_);
   }
 
+  // The first row of each set of keys, in the order of ORDER BY.
+  Result<> add_distinct_on() {
+    GRIDFOLD_ASSIGN(const engine::WindowCall numbering, terms_.window_call("row_number", {}, from_));
+    GRIDFOLD_ASSIGN(const Term number, terms_.slot(ValueType::integer, from_));
+    GRIDFOLD_ASSIGN(const Term is_first, terms_.call("=", {number, terms_.integer(1, from_)}, from_));
+    relation_.add(WindowRows{
+        {.partition = distinct_on_, .calls = {numbering}}, {number.id}, followed_by(order_, relation_.order)});
+    relation_.filter(is_first.id, terms_);
+    return {};
+  }
+
   Result<> add_distinct() {
-    if (statement_.distinct_clause[0]->node_case != PG_QUERY__NODE__NODE__NOT_SET) {
-      return query_.unsupported(place_of(*statement_.distinct_clause[0]), "DISTINCT ON");
-    }
+    if (!distinct_on_.empty()) return add_distinct_on();
     Ids keys;
     for (const NamedTerm& item : items_) GRIDFOLD_TRY(add_key(keys, item.term));
     for (const Term& term : order_terms_) {
@@ -175,10 +207,12 @@ class SelectBinder {
   std::optional<Term> having_;
   std::vector<Term> order_terms_;
   Order order_;
+  Ids distinct_on_;
 };
 
 Result<> name_queries(const PgQuery__WithClause& with, QueryContext& context) {
   GRIDFOLD_TRY(only_fields(with.base, {"ctes"}, context.query, with.location));
+  std::set<std::string> names;
   for (const Node* node : Nodes(with.ctes, with.n_ctes)) {
     const PgQuery__CommonTableExpr& named = *node->common_table_expr;
     GRIDFOLD_TRY(only_fields(named.base, {"ctename", "aliascolnames", "ctematerialized", "ctequery"}, context.query,
@@ -186,6 +220,8 @@ Result<> name_queries(const PgQuery__WithClause& with, QueryContext& context) {
     if (named.ctequery->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) {
       return context.query.unsupported(named.location, "anything but SELECT in WITH");
     }
+    if (!names.insert(lower_case(context.query.name_at(named.location))).second)
+      return context.query.fail_at(named.location, Errc::bad_input, "WITH gives this name twice");
     context.named_queries.push_back(&named);
   }
   return {};
@@ -193,22 +229,29 @@ Result<> name_queries(const PgQuery__WithClause& with, QueryContext& context) {
 
 }  // namespace
 
-Result<Relation> bind_select(const Node& select, Place place, QueryContext& context) {
+Result<Relation> bind_select(const PgQuery__SelectStmt& statement, Place place, QueryContext& context) {
   const QueryText& query = context.query;
-  const PgQuery__SelectStmt& statement = *select.select_stmt;
-  GRIDFOLD_TRY(
-      only_fields(statement.base,
-                  {"distinct_clause", "target_list", "from_clause", "where_clause", "group_clause", "having_clause",
-                   "window_clause", "sort_clause", "limit_offset", "limit_count", "limit_option", "with_clause"},
-                  query, place));
-  if (statement.n_from_clause == 0) return query.unsupported(query.find({"select"}, place), "SELECT without FROM");
+  GRIDFOLD_TRY(only_fields(statement.base,
+                           {"distinct_clause", "target_list", "from_clause", "where_clause", "group_clause",
+                            "having_clause", "window_clause", "sort_clause", "limit_offset", "limit_count",
+                            "limit_option", "with_clause", "values_lists", "op", "all", "larg", "rarg"},
+                           query, place));
+  if (++context.depth > kMaxSelectDepth) {
+    return query.fail_at(place, Errc::limit,
+                         "the query is too deep, with over {} SELECTs within each other: simplify it", kMaxSelectDepth);
+  }
   const std::size_t outer_names = context.named_queries.size();
   if (statement.with_clause != nullptr) GRIDFOLD_TRY(name_queries(*statement.with_clause, context));
   const Nodes items(statement.target_list, statement.n_target_list);
-  const Place from = query.find({"from"}, items.empty() ? place : place_of(*items.back()));
-  GRIDFOLD_ASSIGN(Relation input, bind_from({statement.from_clause, statement.n_from_clause}, from, context));
+  const Nodes tables(statement.from_clause, statement.n_from_clause);
+  const Place from = tables.empty() ? place : query.find({"from"}, items.empty() ? place : place_of(*items.back()));
+  GRIDFOLD_ASSIGN(Relation input, is_union(statement) ? bind_union(statement, place, context)
+                                  : tables.empty()
+                                      ? bind_values({statement.values_lists, statement.n_values_lists}, place, context)
+                                      : bind_from(tables, from, context));
   Result<Relation> relation = SelectBinder(statement, from, std::move(input), context).bind();
   context.named_queries.resize(outer_names);
+  --context.depth;
   return relation;
 }
 

@@ -10,9 +10,6 @@
 
 namespace gridfold::sql {
 
-inline constexpr std::uint32_t kMaxTableReads =
-    16;  // Each is a job on the fleet, and WITH can double them at each use.
-
 // What all the SELECTs of a query share.
 struct QueryContext {
   const QueryText& query;
@@ -20,17 +17,27 @@ struct QueryContext {
   Zone zone;  // Set with the first table, before any expression is bound.
   Terms terms{query, zone};
   std::uint32_t table_reads = 0;
+  std::uint32_t depth = 0;  // Of the SELECT at hand.
 
   std::vector<const PgQuery__CommonTableExpr*> named_queries;  // Those in sight, the innermost last.
   std::vector<NamedColumn> outer_columns;                      // Of the queries round a subquery in an expression.
 };
 
 // `place` is at or before its first word.
-[[nodiscard]] Result<Relation> bind_select(const Node& select, Place place, QueryContext& context);
+[[nodiscard]] Result<Relation> bind_select(const PgQuery__SelectStmt& statement, Place place, QueryContext& context);
 
 [[nodiscard]] Result<Relation> bind_from(Nodes items, Place place, QueryContext& context);
 
-[[nodiscard]] Result<const TableSchema*> find_table(Place place, std::span<const TableSchema> tables,
-                                                    const QueryText& query);
+// No lists make one row without columns.
+[[nodiscard]] Result<Relation> bind_values(Nodes lists, Place place, QueryContext& context);
+[[nodiscard]] Result<Relation> bind_union(const PgQuery__SelectStmt& statement, Place place, QueryContext& context);
+
+// Counts a use of `table`, or of other rows where that is null. The first settles the query's zone.
+[[nodiscard]] Result<> count_read(const TableSchema* table, std::string_view zone, Place place, QueryContext& context);
+[[nodiscard]] Result<Relation> rows_of(const ReferencePtr& table, Place place, Terms& terms);
+
+// Null where the name at `place` is no reference table's.
+[[nodiscard]] Result<ReferencePtr> find_reference(Place place, const Setting& setting, const QueryText& query);
+[[nodiscard]] Result<const TableSchema*> find_table(Place place, const Setting& setting, const QueryText& query);
 
 }  // namespace gridfold::sql

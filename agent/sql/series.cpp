@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/sql/binder.hpp"
+#include "agent/sql/series_range.hpp"
 #include "schema/letter_case.hpp"
 
 namespace gridfold::sql {
@@ -50,7 +51,18 @@ Result<Term> Binder::over_series(Reach reach, std::string_view name, const Argum
   }
   Window window{reach, all_but(input_.identity, time.id), {{time.id}}};
   GRIDFOLD_ASSIGN(window.call, terms_.window_call(name, arguments, time.place));
+  if (!terms_.slots_in(window.call.arguments[0]).empty() &&
+      terms_.slots_in(window.call.arguments[0], window.partition).empty()) {
+    return query_.fail_at(time.place, Errc::bad_input,
+                          "the value is one of the keys that name a series here: aggregate it in the subquery");
+  }
   return add_window(std::move(window), time.place);
+}
+
+// FILTER chooses the steps that count, so those of opposite filters add up to the whole.
+Result<Ids> Binder::step_filters(const PgQuery__FuncCall& summary) {
+  if (summary.agg_filter == nullptr) return Ids();
+  return bind_condition(*summary.agg_filter).map([](const Term& filter) { return Ids{filter.id}; });
 }
 
 // delta, num_resets and num_rollovers.
@@ -64,17 +76,19 @@ Result<Term> Binder::bind_register(std::string_view name, Nodes arguments, Place
     });
   };
   GRIDFOLD_ASSIGN(const Term time, bind_as(*call->args[0], ValueType::timestamp));
-  const Result<Term> reading = filtered(as_decimal(*call->args[1]), call->agg_filter, place);
+  const Result<Term> reading = as_decimal(*call->args[1]);
+  GRIDFOLD_ASSIGN(const Ids filters, step_filters(*call));
   const Result<Term> modulus = call->n_args > 2 ? as_decimal(*call->args[2]) : terms_.null(place);
   in_aggregate_ = outer_flag;
   const auto walk = [&](std::string_view part) { return over_series(Reach::series, part, {reading, modulus}, time); };
-  if (name != "delta") return sum_of(walk(name == "num_resets" ? "$register_resets" : "$register_rollovers"), place);
+  if (name != "delta")
+    return sum_of(walk(name == "num_resets" ? "$register_resets" : "$register_rollovers"), filters, place);
   Result<Term> step = terms_.call("-", {reading, walk("$register_base")}, place);
   if (call->n_args > 2) {
     const Result<Term> rolled_over = terms_.call("=", {walk("$register_rollovers"), terms_.integer(1, place)}, place);
     step = terms_.call("if", {rolled_over, terms_.call("+", {step, modulus}, place), step}, place);
   }
-  return sum_of(step, place);
+  return sum_of(step, filters, place);
 }
 
 // average and integral, and both with interpolated_ before them.
@@ -88,7 +102,8 @@ Result<Term> Binder::bind_time_weight(std::string_view name, Nodes arguments, Pl
   }
   const bool outer_flag = std::exchange(in_aggregate_, true);
   GRIDFOLD_ASSIGN(const Term time, bind_as(*call->args[1], ValueType::timestamp));
-  const Result<Term> value = filtered(bind_as(*call->args[2], ValueType::real), call->agg_filter, place);
+  const Result<Term> value = bind_as(*call->args[2], ValueType::real);
+  GRIDFOLD_ASSIGN(const Ids filters, step_filters(*call));
   in_aggregate_ = outer_flag;
   const auto as_term = [&](std::int64_t nanos) { return terms_.integer(nanos, place); };
   const Result<Term> gap = call->n_args > 3 ? read_duration(*call->args[3]).and_then(as_term) : terms_.null(place);
@@ -96,7 +111,8 @@ Result<Term> Binder::bind_time_weight(std::string_view name, Nodes arguments, Pl
   const auto area_under = [&](const Result<Term>& height) {
     const Reach reach = name.starts_with("interpolated") ? Reach::series_at_buckets : Reach::series_in_group;
     const Result<Term> timed = terms_.call("if", {has_no_time, terms_.null(place), height}, place);
-    return sum_of(over_series(reach, "$area", {timed, time, terms_.truth(method != "locf", place), gap}, time), place);
+    return sum_of(over_series(reach, "$area", {timed, time, terms_.truth(method != "locf", place), gap}, time), filters,
+                  place);
   };
   if (name.ends_with("integral")) {
     const char* unit_name = arguments.size() > 1 ? text_literal(*arguments[1]) : "second";
@@ -150,7 +166,6 @@ Result<> Binder::fit_to_groups(Window& window) {
     window.order = {{filling_->bucket.id}};
     if (window.call.arguments.size() == 2) window.call.arguments[1] = filling_->bucket.id;
   }
-  if (window.reach == Reach::series_in_group) window.partition.insert(window.partition.end(), keys.begin(), keys.end());
   if (window.reach != Reach::series_at_buckets) return {};
 
   const Place place = window.result.place;
@@ -161,12 +176,66 @@ Result<> Binder::fit_to_groups(Window& window) {
     return query_.fail_at(place, Errc::bad_input, "interpolating needs one bucket of this time in GROUP BY");
   }
   const Term start{*std::ranges::find_if(keys, is_bucket), place};
-  const Ids width = terms_.program()[start.id].arguments;
-  Arguments arguments;
-  for (const ExpressionId id : window.call.arguments) arguments.emplace_back(Term{id, place});
-  arguments.insert(arguments.end(),
-                   {start, terms_.call("$bucket_end", {Term{width[0]}, Term{width[1]}, start}, place)});
+  const auto as_terms = [place](const Ids& ids) {
+    Arguments terms;
+    for (const ExpressionId id : ids) terms.emplace_back(Term{id, place});
+    return terms;
+  };
+  Arguments of_bucket = as_terms(terms_.program()[start.id].arguments);
+  of_bucket.back() = start;
+  Arguments arguments = as_terms(window.call.arguments);
+  arguments.insert(arguments.end(), {start, terms_.call("$bucket_end", of_bucket, place)});
   GRIDFOLD_ASSIGN(window.call, terms_.window_call("$area", arguments, place));
+  return {};
+}
+
+// A reading's share counts only where the next reading has the same `keys`. A group may recur, as an hour of the day
+// does.
+Result<> Binder::keep_within(const Window& area, const Ids& keys) {
+  const Place place = area.result.place;
+  for (const ExpressionId key : keys) {
+    if (terms_.slots_in(key, area.partition).empty()) continue;
+    Window alike{Reach::series, area.partition, area.order};
+    GRIDFOLD_ASSIGN(alike.call, terms_.window_call("$next_is_alike", {Term{area.call.arguments[0]}, Term{key}}, place));
+    const Result<Term> stays = add_window(std::move(alike), place);
+    for (engine::AggregateCall& sum : aggregates_) {
+      if (sum.arguments.size() != 1 || std::ranges::count(terms_.slots_in(sum.arguments[0]), area.result.id) == 0)
+        continue;
+      const Term share{sum.arguments[0], place};
+      const Result<Term> counts = terms_.call("OR", {stays, terms_.call("IS NULL", {share}, place)}, place);
+      GRIDFOLD_ASSIGN(const Term kept, terms_.call("if", {counts, share, terms_.integer(0, place)}, place));
+      sum.arguments[0] = kept.id;
+    }
+  }
+  return {};
+}
+
+Result<> Binder::add_series_windows(Relation& relation) {
+  std::vector<Window> walks;
+  std::ranges::copy_if(windows_, std::back_inserter(walks), &Window::precedes_grouping);
+  if (walks.empty()) return {};
+  SeriesNeeds needs{{walks[0].order[0].output, walks[0].result.place}, walks[0].partition};
+  for (const Window& walk : walks) {
+    const ExpressionId value = walk.call.arguments[0];
+    if (walk.reach != Reach::series_in_group && std::ranges::count(needs.neighbours_of, value) == 0)
+      needs.neighbours_of.push_back(value);
+    needs.needs_context |= walk.reach == Reach::series;
+  }
+  GRIDFOLD_ASSIGN(TimeConditions conditions, defer_time_conditions(relation, needs, context_));
+  Ids keys = group_keys.value_or(Ids());
+  std::ranges::copy(conditions.bounds, std::back_inserter(keys));
+  for (const Window& walk : walks) {
+    if (walk.reach == Reach::series_in_group) GRIDFOLD_TRY(keep_within(walk, keys));
+  }
+  if (std::ranges::any_of(relation.operations, &Operation::is_join)) {
+    const Place place = needs.time.place;
+    const Result<Term> repeats =
+        terms_.call("=", {over_series(Reach::series, "lag", {needs.time}, needs.time), needs.time}, place);
+    GRIDFOLD_ASSIGN(const Term guard, terms_.call("$refuse_repeat", {repeats}, place));
+    conditions.all.insert(conditions.all.begin(), guard.id);
+  }
+  add_windows(relation, true);
+  relation.filters = std::move(conditions.all);
   return {};
 }
 

@@ -48,6 +48,12 @@ engine::WindowCall StepBuilder::copy(engine::WindowCall call) {
   return call;
 }
 
+void StepBuilder::copy_in_place(engine::Lookup& lookup) {
+  lookup.keys = copy(lookup.keys);
+  lookup.conditions = copy(lookup.conditions);
+  if (lookup.has_range()) lookup.probe = copy(lookup.probe);
+}
+
 Result<engine::Step> StepBuilder::finish(decltype(engine::Step::operation) operation, const Ids& filters) && {
   Ids own_filters = copy(filters);
   GRIDFOLD_TRY(status_);

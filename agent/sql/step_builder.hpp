@@ -22,6 +22,7 @@ class StepBuilder {
   [[nodiscard]] std::vector<engine::SortKey> copy(std::vector<engine::SortKey> order);
   [[nodiscard]] engine::AggregateCall copy(engine::AggregateCall call);
   [[nodiscard]] engine::WindowCall copy(engine::WindowCall call);
+  void copy_in_place(engine::Lookup& lookup);
 
   [[nodiscard]] Result<engine::Step> finish(decltype(engine::Step::operation) operation, const Ids& filters) &&;
 

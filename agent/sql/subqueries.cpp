@@ -38,7 +38,7 @@ Result<Term> Binder::bind_subquery(const PgQuery__SubLink& link) {
   }
   const std::size_t outer = context_.outer_columns.size();
   context_.outer_columns.insert(context_.outer_columns.end(), input_.columns.begin(), input_.columns.end());
-  GRIDFOLD_ASSIGN(Relation relation, bind_select(*link.subselect, place, context_));
+  GRIDFOLD_ASSIGN(Relation relation, bind_select(*link.subselect->select_stmt, place, context_));
   context_.outer_columns.resize(outer);
   if (is_test) relation.columns = {{.id = terms_.placeholder()}};
   if (relation.columns.size() != 1) return query_.fail_at(place, Errc::bad_input, "this subquery must have one column");

@@ -69,6 +69,17 @@ Result<Term> Terms::placed(const Result<ExpressionId>& id, Place place) const {
 
 Result<Term> Terms::slot(ValueType type, Place place) { return placed(program_.add_column(slots_++, type), place); }
 
+Result<Term> Terms::as_guise(Guise guise, const Result<Term>& term) {
+  if (term) guises_[term->id] = guise;
+  return term;
+}
+
+Result<Term> Terms::result_slot(const engine::Signature& signature, const Ids& arguments, Place place) {
+  const ValueType type = signature.result_for(program_.types_of(arguments));
+  const bool picks = !arguments.empty() && program_[arguments[0]].type == type;
+  return as_guise(picks ? guise_of({arguments[0]}) : Guise::none, slot(type, place));
+}
+
 Result<Term> Terms::constant(Constant value, ValueType type, Place place) {
   return placed(program_.add_constant(std::move(value), type), place);
 }
@@ -87,6 +98,12 @@ Result<Term> Terms::cast(const Term& term, ValueType to) {
   if (from == to) return Term{term.id, term.place};
   if (const Constant* value = constant_of(term); value != nullptr && value->null)
     return constant(*value, to, term.place);
+  if (from == ValueType::timestamp && to == ValueType::text) {
+    if (guise_of(term) == Guise::date)
+      return call("strftime", {term, untyped({.text = "%Y-%m-%d"}, term.place)}, term.place);
+    return query_.fail_at(term.place, Errc::unsupported,
+                          "a time as text is not supported yet: use strftime(ts, '%Y-%m-%d %H:%M')");
+  }
   if (engine::find_overload(engine::functions(), engine::cast_name(to), std::span(&from, 1)) == nullptr) {
     return query_.unsupported(term.place, fmt::format("a cast from {} to {}", name_of(from), name_of(to)));
   }
@@ -149,11 +166,8 @@ Failure Terms::no_overload(std::string_view name, std::span<const Term> argument
   for (const Term& term : arguments) types.emplace_back(name_of(type_of(term)));
   if (name.starts_with('$')) name.remove_prefix(1);
   if (types.empty()) return query_.fail_at(place, Errc::bad_input, "{} needs an argument", name);
-  if (name == "-" && types[0] == "TIMESTAMP" && types[1] == types[0]) {
-    return query_.fail_at(place, Errc::bad_input,
-                          "a difference of times is no value by itself: write epoch(a - b) for its seconds, or compare "
-                          "it with an INTERVAL");
-  }
+  if (name.starts_with("arg_") && types.size() == 1)
+    return query_.fail_at(place, Errc::bad_input, "give the value and then what orders the rows, as in last(kwh, ts)");
   return query_.fail_at(place, Errc::bad_input, "{} does not take {}: check the arguments, or add a cast", name,
                         format_list(types));
 }
@@ -175,8 +189,10 @@ Result<Term> Terms::exact_call(std::string_view name, std::span<const Term> argu
   GRIDFOLD_ASSIGN(const Term result, placed((folds ? aside : program_).add_call(name, ids), place));
   if (!folds) return result;
   auto value = engine::evaluate_constant(aside, result.id, zone_);
-  if (!value) return query_.pointing_at(place, value.error());
-  return constant(std::move(*value), aside[result.id].type, place);
+  if (value) return constant(std::move(*value), aside[result.id].type, place);
+  if (type_of(arguments[0]) == ValueType::text) return query_.pointing_at(place, value.error());
+  std::ranges::transform(arguments, ids.begin(), &Term::id);  // No row may need it, as under CASE.
+  return placed(program_.add_call(name, ids), place);
 }
 
 Result<engine::AggregateCall> Terms::aggregate(std::string_view name, std::vector<Term> arguments, Place place) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ struct Term {
   Place place = 0;
   bool untyped = false;  // A quoted literal or NULL, which takes the type that its use calls for.
 };
+
+// A type of SQL that the engine holds as another: a DATE as the TIMESTAMP of its midnight, and a TIME as text.
+enum class Guise : std::uint8_t { none, date, time_of_day };
 
 // Fails with the first that has failed.
 [[nodiscard]] Result<std::vector<Term>> all_bound(const std::vector<Result<Term>>& terms);
@@ -63,6 +67,14 @@ class Terms {
     return constant({.bits = value}, ValueType::boolean, place);
   }
 
+  [[nodiscard]] Guise guise_of(const Term& term) const {
+    return guises_.contains(term.id) ? guises_.at(term.id) : Guise::none;
+  }
+  [[nodiscard]] Result<Term> as_guise(Guise guise, const Result<Term>& term);
+
+  // For what an aggregate or a window call gives. One that picks a value of its first argument keeps that's guise.
+  [[nodiscard]] Result<Term> result_slot(const engine::Signature& signature, const Ids& arguments, Place place);
+
   [[nodiscard]] Result<Term> cast(const Term& term, ValueType to);
 
   // Without a cast in the query, a type only widens: from integer to decimal to real.
@@ -96,6 +108,7 @@ class Terms {
   engine::Program program_;
   ExpressionId placeholder_;
   std::uint32_t slots_ = 0;
+  std::map<ExpressionId, Guise> guises_;
 };
 
 }  // namespace gridfold::sql

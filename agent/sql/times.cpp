@@ -53,17 +53,50 @@ Result<std::int64_t> Binder::read_duration(const Node& node) const {
                         "months differ in length: give this in days");
 }
 
-// Of an interval, of a difference of two times, or else from 1970 to a time.
+// Of an interval, of a difference of two times, which is its seconds already, or else from 1970 to a time.
 Result<Term> Binder::bind_seconds(const Node& node) {
   const Place place = place_of(node);
   if (is_interval(node)) {
     GRIDFOLD_ASSIGN(const std::int64_t nanos, read_duration(node));
     return terms_.constant(Constant::of(static_cast<double>(nanos) / kNanosPerSecond), ValueType::real, place);
   }
-  if (!is_difference(node)) return terms_.call("epoch", {bind(node)}, place);
+  if (!is_difference(node)) {
+    GRIDFOLD_ASSIGN(const Term term, bind(node));
+    return terms_.type_of(term) == ValueType::real ? term : terms_.call("epoch", {term}, place);
+  }
   return terms_.call(
       "$seconds_since",
       {bind_as(*node.a_expr->lexpr, ValueType::timestamp), bind_as(*node.a_expr->rexpr, ValueType::timestamp)}, place);
+}
+
+// Times differ by seconds, and dates by days, so many of which can also be added to a date.
+Result<Term> Binder::time_arithmetic(std::string_view sign, const Term& time, const Term& other, Place place) {
+  const bool is_date = terms_.guise_of(time) == Guise::date;
+  if (is_date && terms_.type_of(other) == ValueType::integer) {
+    const Result<Term> zero = terms_.integer(0, place);
+    return terms_.as_guise(
+        Guise::date, terms_.call("$add_interval", {zero, terms_.call(sign, {zero, other}, place), zero, time}, place));
+  }
+  if (sign == "+")
+    return query_.fail_at(place, Errc::bad_input, "add an interval to a time, as in ts + INTERVAL '1 day'");
+  const Result<Term> seconds = terms_.call("$seconds_since", {time, terms_.widen(other, ValueType::timestamp)}, place);
+  if (!is_date || (!other.untyped && terms_.guise_of(other) != Guise::date)) return seconds;
+  GRIDFOLD_ASSIGN(const Term days,
+                  terms_.call("/", {seconds, terms_.integer(kNanosPerDay / kNanosPerSecond, place)}, place));
+  return terms_.cast(days, ValueType::integer);
+}
+
+Result<Term> Binder::as_date(const Result<Term>& value, Place place) {
+  GRIDFOLD_TRY(value);
+  return terms_.as_guise(Guise::date, bucket({.days = 1}, terms_.cast(*value, ValueType::timestamp), place));
+}
+
+// A text gets a term of its own, so that its other uses stay text.
+Result<Term> Binder::as_time_of_day(const Term& value, Place place) {
+  const bool is_text = terms_.type_of(value) == ValueType::text;
+  return terms_.as_guise(Guise::time_of_day,
+                         terms_.call(is_text ? "||" : "strftime",
+                                     {value, terms_.untyped({.text = is_text ? "" : "%H:%M:%S"}, place)}, place));
 }
 
 bool Binder::is_difference(const Node& node) {
@@ -82,27 +115,46 @@ Result<Term> Binder::bind_shift(const Result<Term>& time, const Node& interval, 
       {setting(by.months), setting(by.days), setting(by.nanos), terms_.widen(*time, ValueType::timestamp)}, place);
 }
 
-Result<Term> Binder::bucket(const Interval& width, const Result<Term>& time, Place place) {
+Result<Term> Binder::bucket(const Interval& width, const Result<Term>& time, Place place, const Arguments& alignment) {
   const std::int64_t nanos = width.days * kNanosPerDay + width.nanos;
   if (width.months < 0 || nanos < 0 || (width.months == 0) == (nanos == 0)) {
     return query_.fail_at(place, Errc::bad_input, "a bucket is longer than zero, and is whole months or has none");
   }
-  return terms_.call("$bucket", {terms_.integer(width.months, place), terms_.integer(nanos, place), time}, place);
+  Arguments arguments{terms_.integer(width.months, place), terms_.integer(nanos, place), time};
+  arguments.insert(arguments.end() - 1, alignment.begin(), alignment.end());
+  return terms_.call("$bucket", arguments, place);
 }
 
-// time_bucket, date_trunc and extract, each of which takes a unit and a time.
+// After the width and the time may come a zone, an offset, or both.
+Result<Term> Binder::bind_bucket(Nodes arguments, Place place) {
+  GRIDFOLD_ASSIGN(const Interval width, read_interval(*arguments[0]));
+  GRIDFOLD_ASSIGN(const Term time, bind_as(*arguments[1], ValueType::timestamp));
+  std::int64_t offset = 0;
+  std::string zone(terms_.zone().name());
+  for (const Node* node : arguments.subspan(2)) {
+    if (is_interval(*node)) {
+      GRIDFOLD_ASSIGN(offset, read_duration(*node));
+      continue;
+    }
+    const char* name = text_literal(*node);
+    if (name == nullptr)
+      return query_.fail_at(
+          place, Errc::bad_input,
+          "time_bucket takes a zone such as 'Asia/Tokyo' and an offset such as INTERVAL '6 hours', but no origin");
+    const Result<Zone> named = Zone::named(name);
+    if (!named) return query_.pointing_at(place_of(*node), named.error());
+    zone = named->name();
+  }
+  if (offset == 0 && zone == terms_.zone().name()) return bucket(width, time, place);
+  return bucket(width, time, place, {terms_.integer(offset, place), terms_.untyped({.text = zone}, place)});
+}
+
+// time_bucket, date_trunc and extract, each of which starts with a unit and a time.
 Result<Term> Binder::bind_time_call(std::string_view name, Nodes arguments, Place place) {
+  if (name == "time_bucket") return bind_bucket(arguments, place);
   const char* literal = text_literal(*arguments[0]);
   if (name == "extract" && literal != nullptr && lower_case(literal) == "epoch") return bind_seconds(*arguments[1]);
   GRIDFOLD_ASSIGN(const Term time, bind_as(*arguments[1], ValueType::timestamp));
-  if (name == "time_bucket") {
-    const char* zone = arguments.size() > 2 ? text_literal(*arguments[2]) : nullptr;
-    if (arguments.size() > 2 && (zone == nullptr || zone != terms_.zone().name())) {
-      return query_.unsupported(place_of(*arguments[2]), "an origin, an offset, or a zone other than that of --tz");
-    }
-    GRIDFOLD_ASSIGN(const Interval width, read_interval(*arguments[0]));
-    return bucket(width, time, place);
-  }
   const Place unit_place = place_of(*arguments[0]);
   if (literal == nullptr) return query_.fail_at(unit_place, Errc::bad_input, "name a unit here, such as 'hour'");
   const std::string spelling = lower_case(literal);
@@ -144,7 +196,7 @@ Result<Term> Binder::bind_clock(const PgQuery__SQLValueFunction& clock) {
   const Place place = clock.location;
   GRIDFOLD_TRY(only_fields(clock.base, {"op", "typmod"}, query_, place));
   if (clock.op == PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP) return now(place);
-  if (clock.op == PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE) return bucket({.days = 1}, now(place), place);
+  if (clock.op == PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE) return as_date(now(place), place);
   return query_.unsupported(place);
 }
 

@@ -115,9 +115,7 @@ Result<Term> Binder::add_window(Window window, Place place) {
       return query_.fail_at(place, Errc::limit, "a query has at most {} window calls: split it",
                             engine::kMaxAggregates);
     }
-    GRIDFOLD_ASSIGN(
-        window.result,
-        terms_.slot(window.call.signature().result_for(terms_.program().types_of(window.call.arguments)), place));
+    GRIDFOLD_ASSIGN(window.result, terms_.result_slot(window.call.signature(), window.call.arguments, place));
     known = windows_.insert(known, std::move(window));
   }
   return mentions_.emplace_back(NamedTerm{.term = {known->result.id, place}}).term;

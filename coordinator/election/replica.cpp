@@ -9,6 +9,7 @@ namespace gridfold::election {
 namespace {
 
 constexpr std::size_t kMaxRecentChanges = 1024;  // A few hundred kB. A peer further behind gets the whole record.
+constexpr std::size_t kMaxRecentDefinitionBytes = 4096;  // Of the changes with a larger one, only the last is kept.
 
 }  // namespace
 
@@ -17,6 +18,8 @@ void Replica::apply(Change change) {
   apply_change(record_, change);
   // Others are seldom asked, and their memory should stay small. A former voter's steps would be left with a gap.
   if (!record_.voters.contains(self_)) return recent_.clear();
+  const auto is_large = [](const auto& table) { return table.second.size() > kMaxRecentDefinitionBytes; };
+  if (std::ranges::any_of(change.put.tables, is_large)) recent_.clear();
   recent_.push_back({base, std::move(change)});
   if (recent_.size() > kMaxRecentChanges) recent_.pop_front();
 }

@@ -19,6 +19,9 @@ show_help() { exec sed -n '2,/^# shellcheck/{/^# shellcheck/!s/^# //p}' "$0"; }
 # Runs a command, and shows its standard error only if it fails.
 quietly() { "$@" 2>errors || die "${*:1:2} failed: $(cat errors)"; }
 
+# The query of queries.sql that is called $1.
+named_query() { sed -n "/^-- $1\$/{n;p}" "$here/queries.sql"; }
+
 stop_lab() {
   if [[ -d $work/lab ]]; then "$gridfold" lab down "$work/lab" 2>/dev/null || true; fi
   rm -rf "$work/lab"

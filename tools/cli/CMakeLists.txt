@@ -1,6 +1,6 @@
 # All but the commands, so that tests can link it.
 gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progress_bar.cpp status_text.cpp
-  output_file.cpp size_text.cpp status_scenario.cpp status_sources.cpp
+  output_file.cpp size_text.cpp status_scenario.cpp status_sources.cpp statements.cpp
   PUBLIC gridfold_api gridfold_store
   PRIVATE gridfold_lab gridfold_node)
 
@@ -19,9 +19,10 @@ add_executable(gridfold
   operator_commands.cpp
   run_command.cpp centres_picture.cpp
   sim_command.cpp
-  sql_command.cpp
+  sql_command.cpp sql_shell.cpp line_editor.cpp
   status_command.cpp
 )
 target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_doctor gridfold_ingest gridfold_kinds gridfold_node gridfold_lab gridfold_sim)
+target_link_libraries(gridfold PRIVATE ${LINE_EDITOR_LIBRARIES})
 set_target_properties(gridfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS GRIDFOLD_VERSION="${PROJECT_VERSION}")

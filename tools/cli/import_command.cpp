@@ -80,6 +80,9 @@ std::string summary_line(const ImportRequest& request, const ImportSummary& summ
     return fmt::format("{}: {} would be read into {}; nothing was stored", request.file_name,
                        counted(summary.rows_read, request.text ? "line" : "row"), request.table);
   }
+  if (request.reference)
+    return fmt::format("{}: the reference table {} now has {}", request.file_name, request.table,
+                       counted(summary.rows_added, "row"));
   std::string line = fmt::format("{}: {} added to {}", request.file_name,
                                  counted(summary.rows_added, request.text ? "line" : "row"), request.table);
   if (summary.rows_repeated > 0) line += fmt::format(", {} already there", format_count(summary.rows_repeated));
@@ -89,6 +92,8 @@ std::string summary_line(const ImportRequest& request, const ImportSummary& summ
 
 Result<> import_all(const ImportOptions& options) {
   GRIDFOLD_TRY(check_files(options.files));
+  if (options.request.reference && options.files.size() > 1)
+    return fail(Errc::usage, "--reference takes one file, which replaces the table");
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
   if (::access(folder.c_str(), F_OK) != 0) catch_interruptions();  // So that the new folder goes again.
   GRIDFOLD_ASSIGN(Session session, open_session(options.data, Access::write, kWriterPatience));
@@ -121,7 +126,7 @@ Command import_command() {
           .examples = {"gridfold import readings january.csv february.csv --tz Europe/London",
                        "gridfold import readings m17.csv --tag meter=m17",
                        "gridfold import readings export.csv.gz --stamps end --dry-run",
-                       "gridfold import books moby_dick.txt --text"},
+                       "gridfold import meters meters.csv --reference", "gridfold import books moby_dick.txt --text"},
           .options =
               {{"TABLE", "", "The table; its first import creates it", &request.table, true},
                {"FILE", "", "The files, each imported whole or not at all; - is standard input", &options->files, true},
@@ -148,6 +153,7 @@ Command import_command() {
                {"--decimal", "MARK", "point or comma, where the file's numbers leave it open", &request.decimal_mark},
                {"--on-conflict", "ACTION", "refuse (the default) or replace, when a reading has another value",
                 &request.on_conflict},
+               {"--reference", "", "Replace a small table that every node holds, for joins", &request.reference},
                {"--text", "", "Import lines of text instead of readings", &request.text},
                {"--as", "NAME", "The file name that standard input goes by; by default stdin", &options->input_name},
                {"--threads", "N", "Use at most N threads", &request.threads}},

@@ -24,6 +24,12 @@ Result<> check_interruption() {
   return {};
 }
 
+bool take_ctrl_c() {
+  if (interrupted != SIGINT) return false;
+  interrupted = 0;
+  return true;
+}
+
 Result<> wait_for_input(int descriptor) {
   pollfd input{.fd = descriptor, .events = POLLIN};
   while (!is_interrupted() && ::poll(&input, 1, kLookMilliseconds) == 0) {

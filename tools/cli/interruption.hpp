@@ -11,6 +11,9 @@ void catch_interruptions();
 [[nodiscard]] bool is_interrupted();
 [[nodiscard]] Result<> check_interruption();  // Errc::cancelled once interrupted.
 
+// Whether the interruption was Ctrl-C, which is then forgotten.
+[[nodiscard]] bool take_ctrl_c();
+
 // Waits until `descriptor` can be read, or fails as above.
 [[nodiscard]] Result<> wait_for_input(int descriptor);
 

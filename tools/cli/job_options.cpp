@@ -7,6 +7,7 @@
 #include "agent/node/jobs/deletion_job.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/interruption.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/session.hpp"
 
@@ -69,13 +70,14 @@ Result<> run_job(const JobOptions& job, const Tap& tap) {
   const Access access = is_deletion(job.request) ? Access::write : Access::read;
   GRIDFOLD_ASSIGN(const Session session, open_session(job.data, access, job.request.timeout));
 
-  const auto writer = format->open([reporting](std::string_view text) {
+  const auto writer = format->open([reporting](std::string_view text) -> Result<> {
+    GRIDFOLD_TRY(check_interruption());
     // A closed pipe ends the job, unless its report is still wanted.
     Result<> written = write_output(text);
     return !written && reporting && is_closed_output(written.error()) ? Result<>() : written;
   });
   GRIDFOLD_ASSIGN(const JobReport report,
-                  session.service->run(job.request, tap ? tap(*writer) : *writer, [] { return false; }));
+                  session.service->run(job.request, tap ? tap(*writer) : *writer, is_interrupted));
   GRIDFOLD_TRY(writer->finish());
   for (const auto& [name, amount] : report.counters) tell(fmt::format("counter {}: {}", name, amount));
   tell(is_deletion(job.request) ? deletion_line(report) : summary_line(report));

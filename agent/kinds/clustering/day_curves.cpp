@@ -4,6 +4,7 @@
 #include <array>
 
 #include "agent/columns/calendar.hpp"
+#include "agent/engine/columns.hpp"
 #include "agent/engine/piece_keys.hpp"
 #include "agent/engine/row_sorter.hpp"
 #include "agent/kinds/row_stage.hpp"
@@ -78,7 +79,8 @@ class DayPreparation final : public Preparation {
   void cut_into_days(const RowGroup& run, Batch& whole) {
     const std::size_t keys = shape_.source.key.size();
     const std::array first_row{static_cast<std::uint32_t>(run.begin)};
-    const std::uint64_t series = engine::hash_keys(engine::take_rows(run.rows, keys, first_row), keys).at(0);
+    const std::uint64_t series =
+        engine::hash_rows(engine::take_rows(run.rows, keys, first_row), engine::first_numbers(keys)).at(0);
     DayRow fragment{.group = static_cast<std::int64_t>(series),
                     .key = std::span(run.rows.columns).first(keys),
                     .key_row = run.begin};

@@ -4,6 +4,7 @@
 
 #include "agent/node/log.hpp"
 #include "agent/node/member_files.hpp"
+#include "agent/node/reference_rulings.hpp"
 #include "coordinator/trust/trust.hpp"
 #include "schema/limits.hpp"
 #include "schema/wire.hpp"
@@ -34,7 +35,9 @@ std::set<std::string> lacking_tables(const Membership& membership, const Config&
     if (wants_copies(table) && (is_new_replacement || is_restored)) tables.insert(name);
   }
   if (is_new_replacement) {  // The record of the old gateway's rows may lag, and has only its largest tables.
-    for (const auto& [name, definition] : membership.record().tables) tables.insert(name);
+    for (const auto& [name, definition] : membership.record().tables) {
+      if (!name.starts_with(kReferencePrefix)) tables.insert(name);
+    }
   }
   return tables;
 }

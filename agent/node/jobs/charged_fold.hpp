@@ -17,6 +17,7 @@ class ChargedFold {
   ChargedFold& operator=(ChargedFold&& other) noexcept {
     stage_.swap(other.stage_);
     fold_.swap(other.fold_);
+    go_on_.swap(other.go_on_);
     return *this;
   }
   ~ChargedFold() = default;
@@ -28,6 +29,7 @@ class ChargedFold {
   // The larger of the two is kept and the smaller added to it.
   [[nodiscard]] Result<> absorb(ChargedFold other) {
     if (other.bytes() > bytes()) fold_.swap(other.fold_);
+    fold_->watch(go_on_);
     return fold_->absorb(std::move(other.fold_));
   }
 
@@ -39,8 +41,10 @@ class ChargedFold {
   [[nodiscard]] Result<> drain(const PieceSink& sink) { return fold_->drain(sink); }
   [[nodiscard]] bool may_need(std::span<const ColumnRange> bounds) const { return fold_->may_need(bounds); }
   [[nodiscard]] Result<> confirm() { return fold_->confirm(); }
+  [[nodiscard]] Bytes amended_plan() const { return fold_->amended_plan(); }
   [[nodiscard]] Result<> take_input(const RowSource& input) { return fold_->take_input(input); }
-  void watch(const Checkpoint& go_on) { fold_->watch(go_on); }
+  void watch(const Checkpoint& go_on) { fold_->watch(go_on_ = go_on); }
+  [[nodiscard]] const Checkpoint& checkpoint() const { return go_on_; }
   [[nodiscard]] Result<> finish(const BatchSink& sink) { return fold_->finish(sink); }
   [[nodiscard]] Counters counters() const { return fold_->counters(); }
   [[nodiscard]] bool is_summary() const { return fold_->is_summary(); }
@@ -49,6 +53,7 @@ class ChargedFold {
  private:
   std::shared_ptr<const Stage> stage_;
   std::unique_ptr<Fold> fold_;
+  Checkpoint go_on_ = [] { return Result<>(); };
 };
 
 }  // namespace gridfold

@@ -175,7 +175,18 @@ Result<JobReport> run_deletion(const JobRequest& request, std::span<const TableS
   }
   GRIDFOLD_ASSIGN(
       const sql::PlannedDeletion planned,
-      sql::plan_deletion(request.arguments[0], {.tables = tables, .zone = request.zone, .now = wall_clock_now()}));
+      sql::plan_deletion(
+          request.arguments[0],
+          {.tables = tables, .zone = request.zone, .now = wall_clock_now(), .references = means.references}));
+  const std::string& table = planned.deletion.table;
+  if (const auto reference = means.references.find(table); reference != means.references.end()) {
+    if (request.local && means.notary)
+      return fail(Errc::usage, "{} is a reference table of the whole fleet; leave out --local", table);
+    GRIDFOLD_TRY(means.drop_reference(table));
+    JobReport dropped;
+    dropped.rows_scanned = reference->second->rows.rows;
+    return dropped;
+  }
   return DeletionJob(request, planned, tables, means).run();
 }
 

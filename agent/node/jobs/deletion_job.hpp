@@ -7,6 +7,7 @@
 #include <span>
 
 #include "agent/api/service.hpp"
+#include "agent/columns/reference_table.hpp"
 #include "agent/copies/notary.hpp"
 #include "agent/node/jobs/record_calls.hpp"
 #include "schema/jobs_generated.h"
@@ -24,6 +25,8 @@ struct DeletionMeans {
   std::shared_ptr<const copies::Notary> notary;  // Null outside a cluster.
   const RecordCalls& record;
   std::string_view own_name;
+  const ReferenceTables& references;
+  std::function<Result<>(const std::string& name)> drop_reference;
 };
 
 // The report's `rows_scanned` are the rows deleted. An error says what was done all the same.

@@ -71,8 +71,9 @@ void add_plan(Lines& lines, const Explained& job) {
   std::uint64_t rows = 0;
   for (const wire::TrialT& trial : job.trials) rows += trial.rows;
   lines.add("Plan");
-  lines.add("  read {} of {}: {} rows{}", columns.empty() ? "no column" : format_list(columns), scan.table,
-            format_count(rows), bounded.empty() ? "" : ", skipping splits by " + format_list(bounded));
+  lines.add("  read {} of {}: {} rows{}", columns.empty() ? "no column" : format_list(columns),
+            scan.table.empty() ? "a reference table" : scan.table, format_count(rows),
+            bounded.empty() ? "" : ", skipping splits by " + format_list(bounded));
   for (const std::string& step : job.steps) lines.add("  {}", step);
 }
 

@@ -77,7 +77,8 @@ class JobDriver {
       for (const Field& field : answer.table->key) header.key.push_back(field.name);
     }
     GRIDFOLD_TRY(sink.begin(header));
-    GRIDFOLD_TRY(answer.emit_rows([&](const Batch& rows) {
+    GRIDFOLD_TRY(answer.emit_rows([&](const Batch& rows) -> Result<> {
+      GRIDFOLD_TRY(pace_());
       report.result_rows += rows.rows();
       return sink.rows(rows);
     }));
@@ -129,9 +130,10 @@ class JobDriver {
         return run_stage(order, nullptr, {.reset = [] {}, .merge = take});
       });
     };
-    GRIDFOLD_ASSIGN(JobReport report,
-                    run_deletion(request_, with_recorded(known_tables()),
-                                 {run, context_.copies.notary(), context_.record, context_.store.node_name()}));
+    renew_references();
+    GRIDFOLD_ASSIGN(JobReport report, run_deletion(request_, with_recorded(known_tables()),
+                                                   {run, context_.copies.notary(), context_.record,
+                                                    context_.store.node_name(), references_, context_.drop_reference}));
     Batch count{{{.type = Type::integer}}};
     append(count.columns[0], static_cast<std::int64_t>(std::exchange(report.rows_scanned, 0)));
     return Answer{{{"rows_deleted", Type::integer}},
@@ -148,6 +150,7 @@ class JobDriver {
       const bool may_be_stale =
           !answer && (answer.error().code == Errc::unknown_name || answer.error().code == Errc::conflict);
       if (!may_be_stale || surveys == kMaxSurveys) return answer;
+      if (renew_references()) continue;
       // Those who are there mostly know the table, and can work while the others are waited for.
       const bool hasty = surveys == 0 && time_to_wait() > Duration();
       GRIDFOLD_ASSIGN(std::vector<std::string> missing, survey(hasty));
@@ -166,6 +169,23 @@ class JobDriver {
       if (missing.empty()) return answer;
       return fail(answer.error().code, "{}\n{} could not be asked", answer.error().message, format_list(missing));
     }
+  }
+
+  // Whether they have changed. Each plan, with all its stages, has one version of each.
+  bool renew_references() {
+    if (request_.local) return false;
+    references_checked_ = true;
+    const ReferenceTables newest = context_.references(true);
+    return std::exchange(references_, newest) != newest;
+  }
+
+  Result<std::unique_ptr<const Stage>> load(const JobKind& kind, ByteView plan) {
+    GRIDFOLD_ASSIGN(const Bytes whole, kind.attach != nullptr ? kind.attach(plan, references_) : Bytes());
+    if (!whole.empty() && !request_.local && !std::exchange(references_checked_, true) &&
+        context_.references(true) != references_) {
+      return fail(Errc::unknown_name, "a reference table was replaced while the query ran; ask again");
+    }
+    return load_plan(kind, whole.empty() ? plan : whole, context_.programs);
   }
 
   // Gives the names of the nodes that are missing from it.
@@ -192,7 +212,7 @@ class JobDriver {
     const auto ask = [&](const Planned& job, const BatchSink& rows) { return run_beside(job, tables, rows); };
     beside_.clear();
     return kind_.plan({request_.arguments, request_.zone, tables, wall_clock_now(), ask, GivenOptions(request_.options),
-                       request_.files, &context_.programs, [this] { return go_on(); }});
+                       request_.files, &context_.programs, [this] { return go_on(); }, references_});
   }
 
   Result<Answer> compute(const std::vector<TableSchema>& tables) {
@@ -200,6 +220,7 @@ class JobDriver {
     if (planned.rounds) return run_rounds(planned, tables);
     if (!planned.listing) return run_any(planned, tables);
     GRIDFOLD_TRY(survey(false));
+    renew_references();
     GRIDFOLD_ASSIGN(planned, plan(known_tables()));
     const Listing listing = planned.listing.value_or(Listing());
     return Answer{listing.fields,
@@ -224,11 +245,12 @@ class JobDriver {
   }
 
   Result<Answer> run_any(Planned planned, std::span<const TableSchema> tables) {
-    Result<Answer> answer = run_checked(planned, tables);
-    if (answer || answer.error().code != Errc::bad_input || planned.fallback.empty()) return answer;
-    ++reruns_;
-    planned.plan = planned.fallback;
-    return run_checked(planned, tables);
+    for (std::size_t fallbacks = 0;; ++reruns_) {
+      Result<Answer> answer = run_checked(planned, tables);
+      Bytes amended = std::exchange(amended_plan_, {});
+      if (answer || answer.error().code != Errc::bad_input || fallbacks == planned.fallbacks.size()) return answer;
+      planned.plan = amended.empty() ? planned.fallbacks[fallbacks++] : std::move(amended);
+    }
   }
 
   Result<Answer> run_checked(const Planned& planned, std::span<const TableSchema> tables) {
@@ -261,7 +283,7 @@ class JobDriver {
 
   Result<Answer> run_plan(const JobKind& kind, const Planned& planned, std::span<const TableSchema> tables,
                           const Aside& aside = {}) {
-    GRIDFOLD_ASSIGN(const std::shared_ptr<const Stage> stage, load_plan(kind, planned.plan, context_.programs));
+    GRIDFOLD_ASSIGN(const std::shared_ptr<const Stage> stage, load(kind, planned.plan));
 
     wire::BriefT brief{.kind = std::string(kind.name), .plan = planned.plan};
     const auto found = std::ranges::find(tables, stage->scan().table, &TableSchema::name);
@@ -273,12 +295,18 @@ class JobDriver {
     if (table && !aside && !request_.local) context_.duplicates.prepare(*table, brief);
 
     std::shared_ptr<ChargedFold> fold;
-    GRIDFOLD_ASSIGN(StageOrder order, order_for(std::move(brief), !aside));
+    GRIDFOLD_ASSIGN(StageOrder order, order_for(std::move(brief), !aside && !stage->finishes_series()));
+    order.local |= planned.needs_no_fleet;
+    if (planned.needs_no_fleet) order.missing.clear();
     if (aside) order.only = *aside;
     GRIDFOLD_ASSIGN(JobReport report, fold_stage(order, stage, fold));
     if (!report.missing.empty() && !request_.local) GRIDFOLD_TRY(add_stand_ins(order, stage, *fold, report));
-    GRIDFOLD_TRY(fold->confirm());
-    fold->watch([this] { return go_on(); });
+    fold->watch([this] { return pace_(); });
+    pace_ = paced([this] { return go_on(); }, context_.cpu_share);
+    if (const Result<> confirmed = fold->confirm(); !confirmed) {
+      amended_plan_ = fold->amended_plan();
+      return Failure(confirmed.error());
+    }
     for (const Planned& input : planned.inputs) {
       GRIDFOLD_TRY(fold->take_input([&](const BatchSink& rows) { return run_beside(input, tables, rows); }));
     }
@@ -405,6 +433,10 @@ class JobDriver {
   Instant check_at_ = started_ + kAbandonCheckGap;
   std::vector<MissingNode> given_up_;  // Later stages do not wait for them again.
   std::vector<JobReport> beside_;
+  ReferenceTables references_ = context_.references(false);
+  bool references_checked_ = false;
+  Bytes amended_plan_;
+  Checkpoint pace_ = [this] { return go_on(); };  // Of the steps after the last merge.
   StandIns stand_ins_;
   std::uint64_t reruns_ = 0;
   std::uint64_t sent_bytes_ = 0;  // By all the stages so far.

@@ -22,6 +22,9 @@ struct JobContext {
   std::function<Result<FleetStatus>()> status;
   const CopyBook& copies;
   RecordCalls record;
+  std::function<ReferenceTables(bool newest)> references;  // As this node has them, or else as the coordinator does.
+  std::function<Result<>(const std::string& name)> drop_reference;
+  std::optional<double> cpu_share;
 };
 
 // As Service::run.

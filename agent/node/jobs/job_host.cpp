@@ -1,16 +1,18 @@
 #include "agent/node/jobs/job_host.hpp"
 
+#include "agent/kinds/kind.hpp"
 #include "agent/node/log.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold {
 
-JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget, ProgramHost& programs,
-                 Membership* membership, const NamedNode& self, TaskPoolOptions pool)
+JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, ReferenceDesk& references, MemoryBudget& budget,
+                 ProgramHost& programs, Membership* membership, const NamedNode& self, TaskPoolOptions pool)
     : loop_(loop),
       waiting_(budget),
       held_back_(budget),
       membership_(membership),
+      references_(references),
       self_(self.id),
       roles_(self, pool.threads),
       alarm_(loop, [this] { tick(); }),
@@ -156,7 +158,34 @@ void JobHost::perform(WorkerEffect effect) {
     leaving->head.coverages.at(0).network_bytes += std::exchange(unreported_traffic_[effect.stage], 0);
   } else if (std::holds_alternative<effect::Release>(effect.what)) {
     unreported_traffic_.erase(effect.stage);
+    if (unpinned_.erase(effect.stage) > 0) return;
+  } else if (auto* pin = std::get_if<effect::Pin>(&effect.what); pin != nullptr && !attach_references(*pin)) {
+    return pin_after_fetch(std::move(effect));
   }
+  hand_over(std::move(effect));
+}
+
+// False where a version is lacking. Any other fault is for loading the plan to report.
+bool JobHost::attach_references(effect::Pin& pin) {
+  const JobKind* kind = find_kind(pin.brief.kind).value_or(nullptr);
+  if (kind == nullptr || kind->attach == nullptr) return true;
+  Result<Bytes> whole = kind->attach(pin.brief.plan, references_.held());
+  if (whole && !whole->empty()) pin.brief.plan = std::move(*whole);
+  return whole || whole.error().code != Errc::unknown_name;
+}
+
+void JobHost::pin_after_fetch(WorkerEffect effect) {
+  const StageId stage = effect.stage;
+  unpinned_.insert_or_assign(stage, std::move(effect));
+  references_.fetch([this, stage](const ReferenceTables& /*newest*/) {
+    auto waiting = unpinned_.extract(stage);
+    if (waiting.empty()) return;
+    std::ignore = attach_references(std::get<effect::Pin>(waiting.mapped().what));
+    hand_over(std::move(waiting.mapped()));
+  });
+}
+
+void JobHost::hand_over(WorkerEffect effect) {
   const auto owned = owned_.find(roles_.owner().stage_of(effect.stage).value_or(effect.stage));
   runner_.perform(std::move(effect), owned != owned_.end() ? owned->second.inbox : nullptr);
 }

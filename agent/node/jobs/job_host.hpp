@@ -9,6 +9,7 @@
 #include "agent/node/jobs/job_roles.hpp"
 #include "agent/node/jobs/task_runner.hpp"
 #include "agent/node/membership.hpp"
+#include "agent/node/reference_desk.hpp"
 #include "coordinator/trust/job_gate.hpp"
 
 namespace gridfold {
@@ -16,8 +17,8 @@ namespace gridfold {
 class JobHost {
  public:
   // `membership` is null for a node that is its own fleet; every stage must then be local.
-  JobHost(EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget, ProgramHost& programs,
-          Membership* membership, const NamedNode& self, TaskPoolOptions pool);
+  JobHost(EventLoop& loop, Store& store, const CopyBook& copies, ReferenceDesk& references, MemoryBudget& budget,
+          ProgramHost& programs, Membership* membership, const NamedNode& self, TaskPoolOptions pool);
 
   // `inbox` gets the stage's partials and then one ending.
   void submit(const StageOrder& order, std::shared_ptr<Inbox> inbox);
@@ -48,18 +49,23 @@ class JobHost {
   void settle();
   void deliver(Inbox& inbox, Piece piece);
   void perform(WorkerEffect effect);
+  [[nodiscard]] bool attach_references(effect::Pin& pin);
+  void pin_after_fetch(WorkerEffect effect);
+  void hand_over(WorkerEffect effect);
   void finish(StageId stage, StageEnding ending);
 
   EventLoop& loop_;
   WaitingPieces waiting_;
   MemoryCharge held_back_;
   Membership* membership_;
+  ReferenceDesk& references_;
   NodeId self_;
   JobRoles roles_;
   std::optional<JobGate> gate_;  // With a membership.
   std::map<StageId, Owned> owned_;
   std::map<StageId, std::uint64_t> unreported_traffic_;
   AuditedJobs audited_;
+  std::map<StageId, WorkerEffect> unpinned_;  // They wait for a reference table that this node has yet to hear of.
   Alarm alarm_;
   TaskRunner runner_;
 };

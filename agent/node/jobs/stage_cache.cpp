@@ -37,6 +37,7 @@ Result<> StageCache::add_found(std::size_t index, ChargedFold& output) const {
 Result<> StageCache::map_and_keep(std::size_t index, const Split& split, ChargedFold& output) {
   if (split.rows < kFewestCachedRows || tries_left_ <= 0) return output.map(split);
   ChargedFold alone(stage_, cache_.budget());
+  alone.watch(output.checkpoint());
   GRIDFOLD_TRY(alone.map(split));
   if (alone.bytes() > kMostMemoryPerEncodedByte * most_cached_bytes(split.rows)) {
     --tries_left_;

@@ -19,6 +19,19 @@ Duration thread_cpu_time() {
   return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
 }
 
+std::function<Result<>()> paced(std::function<Result<>()> go_on, std::optional<double> cpu_share) {
+  static constexpr Duration kRest = std::chrono::milliseconds(100);  // A smaller debt is let stand.
+  if (!cpu_share) return go_on;
+  return [go_on = std::move(go_on), share = *cpu_share, used = thread_cpu_time(),
+          paid_until = EventLoop::now()]() mutable -> Result<> {
+    const Duration before = std::exchange(used, thread_cpu_time());
+    paid_until =
+        std::max(paid_until, EventLoop::now() - (used - before)) + from_seconds(to_seconds(used - before) / share);
+    for (; paid_until - EventLoop::now() > kRest; std::this_thread::sleep_for(kRest)) GRIDFOLD_TRY(go_on());
+    return go_on();
+  };
+}
+
 TaskPool::~TaskPool() {
   {
     const std::scoped_lock lock(mutex_);

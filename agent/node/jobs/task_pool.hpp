@@ -15,11 +15,15 @@
 
 #include "agent/net/event_loop.hpp"
 #include "agent/programs/cpu_account.hpp"
+#include "schema/result.hpp"
 
 namespace gridfold {
 
 // The CPU time that the calling thread has used.
 [[nodiscard]] Duration thread_cpu_time();
+
+// `go_on`, which also rests the calling thread so that long work from now on keeps to `cpu_share`.
+[[nodiscard]] std::function<Result<>()> paced(std::function<Result<>()> go_on, std::optional<double> cpu_share);
 
 struct TaskPoolOptions {
   std::uint32_t threads = 1;        // Started as they are needed.

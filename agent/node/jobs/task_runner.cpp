@@ -54,6 +54,7 @@ struct TaskRunner::TaskRun {
     spoiled = false;
     GRIDFOLD_ASSIGN(const std::vector<TaskStep> steps, read(output()));
     spoiled = !apart;
+    output().watch(unless_cancelled(cancelled));
     for (const TaskStep& step : steps) {
       if (!*cancelled) GRIDFOLD_TRY(step(output()));
     }
@@ -74,6 +75,15 @@ TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBoo
       census_(store),
       compute_(loop, options, &programs.cpu()),
       reading_(loop, {.low_priority = options.low_priority}) {}
+
+TaskRunner::~TaskRunner() {
+  for (const auto& [id, stage] : stages_) stop(*stage);
+}
+
+void TaskRunner::stop(OpenStage& stage) {
+  *stage.released = true;
+  for (const auto& [run, cancelled] : stage.cancelled) *cancelled = true;
+}
 
 void TaskRunner::perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox) {
   if (std::holds_alternative<effect::Pin>(effect.what)) {
@@ -279,9 +289,9 @@ void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Cancel& 
 }
 
 // A quarter of the cap leaves room for a table that doubles, for the owner's own merge and for other jobs.
-// The owner's own output has nowhere better to go, and spills.
+// The owner's own output has nowhere better to go, and spills, as do series that are to be finished whole.
 bool TaskRunner::is_crowded(const OpenStage& stage) const {
-  if (stage.inbox) return false;
+  if (stage.inbox || stage.pinned->stage->finishes_series()) return false;
   std::uint64_t bytes = 0;
   for (const ChargedFold& fold : stage.idle) bytes += fold.bytes();
   for (const ChargedFold& fold : stage.accepted) bytes += fold.bytes();
@@ -317,8 +327,7 @@ void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Unship& 
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Release& /*release*/) {
-  *stage->released = true;
-  for (const auto& [run, cancelled] : stage->cancelled) *cancelled = true;
+  stop(*stage);
   for (const auto& [key, ticket] : stage->shipping) {
     if (ticket) events_.cancel(key.first, *ticket);
   }

@@ -38,6 +38,8 @@ class TaskRunner {
   TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBook& copies, MemoryBudget& budget,
              ProgramHost& programs, TaskPoolOptions options, TaskRunnerEvents events);
 
+  ~TaskRunner();
+
   // `inbox` is the stage's where this node owns it, else null.
   void perform(WorkerEffect effect, const std::shared_ptr<Inbox>& inbox);
 
@@ -89,6 +91,7 @@ class TaskRunner {
   static void perform(StageId id, const StagePtr& stage, effect::Cancel& cancel);
 
   [[nodiscard]] bool warm_up(StageId id, const StagePtr& stage, effect::Pin& pin);
+  static void stop(OpenStage& stage);
   void take_census(StageId id, const StagePtr& stage, wire::BriefT brief);
   void start_deletion(StageId id, const StagePtr& stage, ByteView encoded);
   void erase_some(StageId id, const StagePtr& stage, const std::shared_ptr<Eraser>& eraser);

@@ -17,10 +17,12 @@ struct DrainedOutput {
   event::Drained event;
 };
 
-Result<DrainedOutput> drain_all(std::vector<ChargedFold> folds, const effect::Drain& drain, const PinnedStage& pinned) {
+Result<DrainedOutput> drain_all(std::vector<ChargedFold> folds, const effect::Drain& drain, const PinnedStage& pinned,
+                                const Checkpoint& go_on) {
   ChargedFold whole = std::move(folds.back());
   folds.pop_back();
   GRIDFOLD_TRY(whole.absorb_all(std::move(folds)));
+  whole.watch(go_on);
   DrainedOutput output{.event = {drain.wave}};
   GRIDFOLD_TRY(whole.drain(append_to(output.pieces)));
   if (drain.wave == kOwnOutput) GRIDFOLD_TRY(check_export_output(pinned, whole));
@@ -70,9 +72,9 @@ void TaskRunner::drain_folds(StageId id, const StagePtr& stage, const effect::Dr
   if (stage->inbox) stage->for_inbox = std::exchange(folds, {});
   if (folds.empty()) return loop_.post([=, this] { answer(id, stage, event::Drained{drain.wave}); });
 
-  for (ChargedFold& fold : folds) fold.watch(unless_cancelled(stage->released));
-  auto encode = [folds = std::move(folds), drain, pinned = stage->pinned]() mutable {
-    return drain_all(std::move(folds), drain, *pinned);
+  auto encode = [folds = std::move(folds), drain, pinned = stage->pinned, go_on = unless_cancelled(stage->released),
+                 share = compute_.options().cpu_share]() mutable {
+    return drain_all(std::move(folds), drain, *pinned, paced(go_on, share));
   };
   pool_for_output(*stage).run(std::move(encode), [=, this](Result<DrainedOutput> output, Duration took) {
     if (!output) return answer(id, stage, event::Broke{output.error()});

@@ -15,7 +15,21 @@ const Refusal kRefusals[] = {
     {"SELECT x FROM @tt", Errc::unknown_name, "no table tt"},
     {"SELECT x FROM t WHERE @= 1", Errc::bad_input, "syntax error"},
     {"SELECT x FROM t WHERE x = @'open", Errc::bad_input, "unterminated"},
-    {"SELECT now() - INTERVAL @1 DAY FROM t", Errc::bad_input, "INTERVAL '15 minutes'"},
+    {"SELECT now() - INTERVAL @1 FORTNIGHT FROM t", Errc::bad_input, "INTERVAL '15 minutes'"},
+    {"SELECT now() - INTERVAL 1 DAY, @y FROM (SELECT x FROM t) GROUP BY ALL", Errc::unknown_name, "no column y"},
+    {"SELECT 1 FROM (SELECT 'e' FROM (SELECT x FROM t)) WHERE @y", Errc::unknown_name, "no column y"},
+    {"SELECT 1 FROM (SELECT 'e' FROM t) WHERE @= 1", Errc::bad_input, "syntax error"},
+    {"WITH a AS (SELECT 1), @A AS (SELECT 2) SELECT 1", Errc::bad_input, "twice"},
+    {"SELECT x FROM t @UNION SELECT x, x FROM t", Errc::bad_input, "1 and 2 columns"},
+    {"VALUES (1), (@1, 2)", Errc::bad_input, "same number"},
+    {"SELECT time_bucket('1 day', ts, @'Asia/Tokio') FROM t", Errc::bad_input, "unknown time zone"},
+    {"SELECT @first(x) FROM t", Errc::bad_input, "last(kwh, ts)"},
+    {"SELECT @date_bin('1 day', ts, ts) FROM t", Errc::unsupported, "time_bucket"},
+    {"SELECT * @EXCLUDE (x) FROM t", Errc::unsupported, "name the columns"},
+    {"SELECT 1 FROM @information_schema.tables", Errc::unsupported, "SHOW TABLES"},
+    {"SELECT @lpad('a', 2000000, 'a') FROM t", Errc::limit, "over 1 MB"},
+    {"SELECT 'a' @LIKE lpad('b', 5000, 'a')", Errc::bad_input, "over 1,000 bytes"},
+    {"SELECT delta(counter_agg(@ts, x)) FROM (SELECT DISTINCT ts, x FROM t)", Errc::bad_input, "one of the keys"},
     {"SELECT @u.x FROM t", Errc::bad_input, "called t"},
     {"SELECT max(x), @x FROM t", Errc::bad_input, "x must be in GROUP BY"},
     {"SELECT max(x) FROM t WHERE @max(x) > 1", Errc::bad_input, "HAVING"},
@@ -45,7 +59,7 @@ const Refusal kRefusals[] = {
     {"SELECT sum(x) OVER (ORDER BY x RANGE @-1 PRECEDING) FROM t", Errc::bad_input, "from 0 up"},
     {"SELECT quantile_cont(x, @2) FROM t", Errc::bad_input, "from 0 to 1"},
     {"SELECT @(SELECT x, x FROM t) FROM t", Errc::bad_input, "one column"},
-    {"SELECT ts @- ts FROM t", Errc::bad_input, "epoch(a - b)"},
+    {"SELECT ts @+ 1 FROM t", Errc::bad_input, "INTERVAL '1 day'"},
     {"SELECT @counter_agg(ts, x) FROM t", Errc::bad_input, "inside delta"},
     {"SELECT delta(counter_agg(@now(), x)) FROM t", Errc::bad_input, "readings' time"},
     {"SELECT integral(time_weight(@'steps', ts, x)) FROM t", Errc::bad_input, "LOCF"},
@@ -59,11 +73,8 @@ const Refusal kRefusals[] = {
 
 const char* const kUnsupported[] = {
     "@DELETE FROM t",
-    "@SELECT 1",
     "@TABLE t",
-    "@VALUES (1)",
     "WITH @RECURSIVE a AS (SELECT x FROM t) SELECT x FROM a",
-    "SELECT DISTINCT ON (@x) x FROM t",
     "SELECT corr(@DISTINCT x, x) FROM t",
     "SELECT @median(x) OVER () FROM t",
     "SELECT count(@DISTINCT x) OVER () FROM t",
@@ -88,7 +99,7 @@ const char* const kUnsupported[] = {
     "SELECT x FROM t WHERE x = @$1",
     "SELECT x FROM t GROUP BY @ROLLUP (x)",
     "SELECT x FROM t GROUP BY @DISTINCT x",
-    "SELECT x FROM t @UNION SELECT x FROM t",
+    "SELECT x FROM t @EXCEPT SELECT x FROM t",
     "SELECT x FROM t ORDER BY x @USING >",
     "SELECT x FROM t ORDER BY meter @COLLATE \"C\"",
     "SELECT x FROM t ORDER BY x FETCH FIRST 1 ROW WITH @TIES",
@@ -104,7 +115,6 @@ const char* const kUnsupported[] = {
     "SELECT ts @AT TIME ZONE 'UTC' FROM t",
     "SELECT @INTERVAL '1 day' FROM t",
     "SELECT extract(@century FROM ts) FROM t",
-    "SELECT time_bucket(INTERVAL '1 day', ts, @'Asia/Tokyo') FROM t",
 };
 
 Error refusal_of(const std::string& query) { return must_fail(prepare(series_of(Type::real, {}), query)); }
@@ -142,11 +152,21 @@ TEST_CASE("the caret counts lines and characters") {
 }
 
 TEST_CASE("length, depth and size are capped, and long lists are fine") {
-  for (const std::string& expression :
-       {repeated("1+", 100'000) + "1", repeated("x+", 20'000) + "1", repeated("(", 9000) + "x" + repeated(")", 9000),
-        repeated("NOT ", 9000) + "true", repeated("1,1 UNION SELECT ", 3000) + "1", repeated("x,", 2000) + "x"}) {
-    CHECK(refusal_of("SELECT " + expression + " FROM t").code == Errc::limit);
+  const std::pair<std::string, std::string> cases[] = {
+      {repeated("1+", 100'000) + "1", "the query is 200015 bytes long, and the limit is 65536: shorten it"},
+      {repeated("x+", 20'000) + "1", "the query is too deep, with over 400 nested or chained operators: simplify it"},
+      {repeated("(", 9000) + "x" + repeated(")", 9000), "too deep"},
+      {repeated("NOT ", 9000) + "true", "too deep"},
+      {repeated("1,1 UNION SELECT ", 3000) + "1", "too deep"},
+      {repeated("x,", 2000) + "x", "a result has at most 1024 columns"}};
+  for (const auto& [expression, says] : cases) {
+    const Error error = refusal_of("SELECT " + expression + " FROM t");
+    CHECK(error.code == Errc::limit);
+    CHECK_CONTAINS(error.message, says);
   }
+  std::string chain = "WITH a0 AS (SELECT x FROM t)";
+  for (int i = 0; i < 1500; ++i) chain += fmt::format(",a{} AS(SELECT x FROM a{})", i + 1, i);
+  CHECK_CONTAINS(refusal_of(chain + " SELECT x FROM a1500").message, "over 64 SELECTs within each other");
   std::string doubling = "WITH a0 AS (SELECT x FROM t)";
   for (int i = 0; i < 40; ++i) doubling += fmt::format(", a{0} AS (SELECT p.x FROM a{1} AS p, a{1} AS q)", i + 1, i);
   CHECK(refusal_of(doubling + " SELECT x FROM a40").code == Errc::limit);

@@ -159,6 +159,67 @@ TEST_CASE("near windows are computed in the splits, unless those overlap") {
   CHECK(!merged(table, *stage, {{0, 3000}, {1500, 1}}, 8)->confirm());
 }
 
+TEST_CASE("a window is not computed in splits that share a time") {
+  Table table({{"x"}});
+  for (const char* meter : {"a", "c", "b"}) table.add({"2024-01-01", meter, "1", "n1"});
+  table.schema.key.push_back({"node", Type::text});
+  table.schema.values.clear();
+  table.rows.columns.erase(table.rows.columns.begin() + 2);
+  const auto stage =
+      must(prepare(table, "SELECT max(p) FROM (SELECT lag(meter) OVER (PARTITION BY node ORDER BY ts) AS p FROM t)"));
+  CHECK(!merged(table, *stage, {{0, 2}, {2, 1}}, 2)->confirm());
+}
+
+TEST_CASE("the best groups of a series are picked in the splits") {
+  const Table table = counting(3000);
+  const auto stage = must(prepare(
+      table, "SELECT sum(x) AS s FROM t GROUP BY meter, time_bucket('10 minutes', ts) ORDER BY s DESC LIMIT 2"));
+  const auto apart = merged(table, *stage, {{0, 2995}, {2995, 5}}, 2);
+  must(apart->confirm());
+  CHECK(must(rows_of(*apart)) == std::vector<Row>{{"29945"}, {"29845"}});
+}
+
+TEST_CASE("a node finishes the series that it has whole, and only a meter that moved travels") {
+  Table table({{"x"}});
+  for (const char* meter : {"a", "b", "c"}) {
+    for (int i = 0; i < 50; ++i) table.add({fmt::format("2024-01-01 00:{:02}", i), meter, std::to_string(i), "n1"});
+  }
+  const auto stage = must(prepare(table, "SELECT meter, delta(counter_agg(ts, x)) FROM t GROUP BY meter"));
+  const std::vector<Row> want{{"a", "49"}, {"b", "49"}, {"c", "49"}};
+  const auto at_home = merged(table, *stage, {{0, 100}, {100, 50}}, 2);
+  must(at_home->confirm());
+  CHECK(must(rows_of(*at_home)) == want);
+
+  const auto moved = merged(table, *stage, {{0, 75}, {75, 75}}, 2);
+  REQUIRE(!moved->confirm());
+  const auto amended = must(engine::load_stage(moved->amended_plan()));
+  const auto again = merged(table, *amended, {{0, 75}, {75, 75}}, 25);
+  must(again->confirm());
+  CHECK(must(rows_of(*again)) == want);
+
+  const auto with_readings = amended->make_fold(roomy());
+  must(with_readings->map(table.split(amended->scan(), 0, 51)));
+  drained(*with_readings);
+  CHECK(!with_readings->is_summary());
+}
+
+TEST_CASE("a lookup leaves only groups to send, and its plan only names the table") {
+  Table table = counting(3000);
+  table.add_reference("bands", {{"low", Type::integer}, {"high", Type::integer}, {"band", Type::text}},
+                      {{"0", "10", "low"}, {"10", "", "high"}});
+  const std::string query =
+      "SELECT band, count(*) FROM bands JOIN t ON x >= low AND (x < high OR high IS NULL) GROUP BY band";
+  const engine::QueryPlan planned = must(plan(table, query));
+  CHECK(planned.plan.lookups.at(0).conditions.empty());
+  const auto stage = must(prepare(table, query));
+  CHECK(must(rows_of(*merged(table, *stage, {{0, 3000}}, 2))) == std::vector<Row>{{"high", "2990"}, {"low", "10"}});
+
+  const Bytes named = engine::encode_plan(planned.plan);
+  CHECK(must_fail(engine::load_stage(named)).code == Errc::unknown_name);
+  table.add_reference("bands", {{"low", Type::integer}}, {{"1"}});
+  CHECK(must_fail(engine::attach_references(named, table.references)).code == Errc::unknown_name);
+}
+
 TEST_CASE("under LIMIT, a split that cannot beat the rows so far is not needed") {
   const Table table = counting(100);
   const auto needs = [&](const std::string& query, const std::vector<ColumnRange>& bounds) {
@@ -190,8 +251,14 @@ TEST_CASE("no partial that carries single readings passes for a summary") {
     return fold->is_summary();
   };
   CHECK(is_summary("SELECT lag(sum(x)) OVER () FROM t GROUP BY hour(ts)"));
+  CHECK(is_summary("SELECT delta(counter_agg(ts, x)) FROM t"));
+  CHECK(is_summary("SELECT sum(x) FROM t, (VALUES (1), (2)) GROUP BY col0, hour(ts)"));
   for (const char* query :
-       {"SELECT DISTINCT ts, x FROM t", "SELECT median(x) FROM t", "SELECT delta(counter_agg(ts, x)) FROM t",
+       {"SELECT DISTINCT ts, x FROM t", "SELECT median(x) FROM t",
+        "SELECT delta(counter_agg(ts, x)) FROM t GROUP BY ts", "SELECT max(x) FROM t, (VALUES (1), (2)) GROUP BY ts",
+        "SELECT DISTINCT ON (meter) x FROM t", "SELECT sum(x) FROM t GROUP BY meter, ts LIMIT 1",
+        "SELECT max(x), max(r) FROM (SELECT *, rank() OVER (PARTITION BY meter) AS r FROM t, (VALUES (1), (2))) GROUP "
+        "BY ts",
         "SELECT count(*) FROM t JOIN t AS u USING (ts)",
         "SELECT sum(s) FROM (SELECT sum(x) AS s FROM t GROUP BY meter, ts) AS u",
         "SELECT sum(s) FROM (SELECT lag(x) OVER (PARTITION BY meter ORDER BY ts) AS s FROM t) AS u"}) {

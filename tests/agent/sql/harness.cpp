@@ -45,30 +45,53 @@ BatchSink collect(std::vector<Row>& rows, const std::string& zone_name) {
 
 Result<> execute(const Table& table, engine::QueryPlan query, const Options& options, const BatchSink& sink);
 
-Result<> execute_once(const Table& table, const engine::QueryPlan& query, const Options& options,
+Result<std::unique_ptr<const Stage>> load(const Table& table, ByteView plan) {
+  GRIDFOLD_ASSIGN(const Bytes whole, engine::attach_references(plan, table.references));
+  return engine::load_stage(whole.empty() ? plan : whole);
+}
+
+// Either each split goes to any fold and folds drain at any time, or else each meter has a home, as in a fleet.
+Result<> map_all(const Table& table, const Scan& scan, std::span<const std::unique_ptr<Fold>> folds, Random& random) {
+  const auto below = [&](std::size_t count) { return static_cast<std::size_t>(random() % count); };
+  const bool has_homes = below(2) == 0;
+  const bool has_late_rows = below(3) == 0;
+  std::vector<std::vector<std::uint32_t>> holdings(folds.size() + 1);  // The last has the late rows.
+  for (std::uint32_t row = 0; row < table.rows.rows(); ++row) {
+    const std::size_t home =
+        has_homes ? static_cast<std::size_t>(table.rows.columns[1].text(row).back()) % folds.size() : 0;
+    holdings[has_late_rows && below(500) == 0 ? folds.size() : home].push_back(row);
+  }
+  for (std::size_t home = 0; home < holdings.size(); ++home) {
+    for (std::span<const std::uint32_t> rest = holdings[home]; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), 1 + below(below(3) == 0 ? 20 : table.rows.rows()));
+      const std::size_t mapper = has_homes && home < folds.size() ? home : below(folds.size());
+      GRIDFOLD_TRY(folds[mapper]->map(table.split(scan, std::exchange(rest, rest.subspan(count)).first(count))));
+      if (has_homes || mapper == 0 || below(3) > 0) continue;
+      GRIDFOLD_TRY(
+          folds[mapper]->drain([&, to = below(mapper)](const Bytes& piece) { return folds[to]->merge(piece); }));
+    }
+  }
+  return {};
+}
+
+// Gives the fold's amended plan, if it has one.
+Result<> execute_once(const Table& table, const engine::QueryPlan& query, Bytes& plan, const Options& options,
                       const BatchSink& sink) {
-  GRIDFOLD_ASSIGN(const auto stage, engine::load_stage(engine::encode_plan(query.plan)));
+  GRIDFOLD_ASSIGN(const auto stage, load(table, std::exchange(plan, {})));
   MemoryBudget budget(options.memory_bytes, std::filesystem::temp_directory_path());
   Random random(options.seed);
-  const auto below = [&](std::size_t count) { return static_cast<std::size_t>(random() % count); };
-  std::vector<std::unique_ptr<Fold>> folds(1 + below(5));
+  std::vector<std::unique_ptr<Fold>> folds(static_cast<std::size_t>(1 + random() % 5));
   for (auto& fold : folds) fold = stage->make_fold(budget);
-  const auto pour = [&](Fold& from, Fold& to) {
-    return from.drain([&](const Bytes& piece) { return to.merge(piece); });
-  };
-
-  const std::size_t rows = table.rows.rows();
-  for (std::size_t first = 0, count = 0; first < rows; first += count) {
-    count = std::min(rows - first, 1 + below(below(3) == 0 ? 20 : rows));
-    const std::size_t mapper = below(folds.size());
-    GRIDFOLD_TRY(folds[mapper]->map(table.split(stage->scan(), first, count)));
-    if (mapper > 0 && below(3) == 0) GRIDFOLD_TRY(pour(*folds[mapper], *folds[below(mapper)]));
-  }
+  if (!query.plan.reference) GRIDFOLD_TRY(map_all(table, stage->scan(), folds, random));
   for (; folds.size() > 1; folds.pop_back()) {
-    Fold& to = *folds[below(folds.size() - 1)];
-    GRIDFOLD_TRY(below(3) == 0 ? to.absorb(std::move(folds.back())) : pour(*folds.back(), to));
+    Fold& to = *folds[static_cast<std::size_t>(random() % (folds.size() - 1))];
+    GRIDFOLD_TRY(random() % 3 == 0 ? to.absorb(std::move(folds.back()))
+                                   : folds.back()->drain([&](const Bytes& piece) { return to.merge(piece); }));
   }
-  GRIDFOLD_TRY(folds.front()->confirm());
+  if (const Result<> confirmed = folds.front()->confirm(); !confirmed) {
+    plan = folds.front()->amended_plan();
+    return confirmed;
+  }
   for (const engine::QueryPlan& side : query.right_sides) {
     GRIDFOLD_TRY(folds.front()->take_input([&](const BatchSink& to) { return execute(table, side, options, to); }));
   }
@@ -76,10 +99,14 @@ Result<> execute_once(const Table& table, const engine::QueryPlan& query, const 
 }
 
 Result<> execute(const Table& table, engine::QueryPlan query, const Options& options, const BatchSink& sink) {
-  Result<> done = execute_once(table, query, options, sink);
-  if (done || !done.error().message.starts_with("splits overlap")) return done;
-  query.plan.nested = false;
-  return execute_once(table, query, options, sink);
+  for (Bytes plan;;) {
+    if (plan.empty()) plan = engine::encode_plan(query.plan);
+    Result<> done = execute_once(table, query, plan, options, sink);
+    if (done || done.error().code != Errc::bad_input) return done;
+    if (plan.empty() && !std::exchange(query.plan.nested, false) &&
+        !std::exchange(query.plan.whole_series, std::nullopt))
+      return done;
+  }
 }
 
 }  // namespace
@@ -96,9 +123,24 @@ void Table::add(const Row& row) {
 Split Table::split(const Scan& scan, std::size_t first, std::size_t count) const {
   std::vector<std::uint32_t> picked(count);
   std::iota(picked.begin(), picked.end(), first);
+  return split(scan, picked);
+}
+
+void Table::add_reference(const std::string& name, const std::vector<Field>& fields, const std::vector<Row>& cells) {
+  std::vector<std::string> names;
+  Batch batch;
+  for (const Field& field : fields) {
+    Column& column = batch.columns.emplace_back(Column{.type = field.type});
+    for (const Row& row : cells) append_cell(column, row.at(names.size()));
+    names.push_back(field.name);
+  }
+  references[name] = make_reference(name, "UTC", names, std::move(batch));
+}
+
+Split Table::split(const Scan& scan, std::span<const std::uint32_t> picked) const {
   const Batch part = engine::take_rows(rows, rows.columns.size(), picked);
   const std::vector<Field> fields = schema.fields();
-  Split split{.rows = static_cast<std::uint32_t>(count)};
+  Split split{.rows = static_cast<std::uint32_t>(picked.size())};
   for (const Field& field : scan.columns) {
     const Column& column = part.columns.at(static_cast<std::size_t>(std::ranges::find(fields, field) - fields.begin()));
     const bool absent = !column.valid.empty() && std::ranges::count(column.valid, 1) == 0;
@@ -122,13 +164,14 @@ Result<engine::QueryPlan> plan(const Table& table, const std::string& query, con
   const auto ask = [&](const engine::QueryPlan& subquery, const BatchSink& rows) {
     return execute(table, subquery, options, rows);
   };
-  GRIDFOLD_ASSIGN(auto planned, sql::plan_query(query, {{&table.schema, 1}, options.zone, kNow, ask}));
+  GRIDFOLD_ASSIGN(auto planned,
+                  sql::plan_query(query, {{&table.schema, 1}, options.zone, kNow, ask, table.references}));
   return std::move(planned.query);
 }
 
 Result<std::unique_ptr<const Stage>> prepare(const Table& table, const std::string& query, const std::string& zone) {
   GRIDFOLD_ASSIGN(const auto planned, plan(table, query, {zone}));
-  return engine::load_stage(engine::encode_plan(planned.plan));
+  return load(table, engine::encode_plan(planned.plan));
 }
 
 Result<std::vector<Row>> rows_of(Fold& fold, const std::string& zone) {

@@ -26,6 +26,11 @@ struct Table {
   // The scanned columns of rows `first` to `first + count`. One that is all NULL there is left out.
   [[nodiscard]] Split split(const Scan& scan, std::size_t first, std::size_t count) const;
 
+  [[nodiscard]] Split split(const Scan& scan, std::span<const std::uint32_t> picked) const;
+
+  void add_reference(const std::string& name, const std::vector<Field>& fields, const std::vector<Row>& cells);
+
+  ReferenceTables references;
   TableSchema schema;
   Batch rows;
 };
@@ -35,7 +40,7 @@ struct Table {
 
 struct Options {
   std::string zone = "UTC";
-  std::uint64_t seed = 0;  // Decides where splits are cut, and which fold gets which.
+  std::uint64_t seed = 0;  // Decides where splits are cut, which rows come late, and which of 1 to 5 nodes gets which.
   std::uint64_t memory_bytes = 64'000'000;
 };
 

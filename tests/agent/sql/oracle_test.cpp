@@ -1,4 +1,5 @@
-// Random queries must give DuckDB's answers. GRIDFOLD_ORACLE_ROUNDS runs more of them than the default.
+// Random queries must give DuckDB's answers. GRIDFOLD_ORACLE_ROUNDS runs more of them than the default, and
+// GRIDFOLD_ORACLE_FIRST starts with another round than 0.
 #include <cmath>
 #include <cstdlib>
 
@@ -40,17 +41,30 @@ std::string difference(const std::vector<Row>& ours, const std::vector<Row>& the
   return "";
 }
 
-std::vector<std::vector<Row>> ask_duckdb(const std::filesystem::path& duckdb, const std::vector<Row>& rows,
-                                         const std::vector<std::string>& queries, const std::string& zone) {
-  const Scratch scratch;
+std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
+  const char* given = std::getenv(name);
+  return given == nullptr ? otherwise : std::stoull(given);
+}
+
+std::string duck_table(const Scratch& scratch, const std::string& name, std::string_view columns,
+                       const std::vector<Row>& rows) {
   std::string csv;
   for (const Row& row : rows) {
     for (const std::string& cell : row) csv += cell + (&cell == &row.back() ? '\n' : ',');
   }
-  std::string script = fmt::format(
-      "SET threads = 1; SET TimeZone = '{}'; CREATE TABLE t AS FROM read_csv('{}', header = false, columns = {});\n",
-      zone, scratch.write("t.csv", csv).string(), kDuckColumns);
-  for (const std::string& query : queries) script += "SELECT '#';\nSELECT '>', * FROM (" + query + ");\n";
+  return fmt::format("CREATE TABLE {} AS FROM read_csv('{}', header = false, auto_detect = false, columns = {});\n",
+                     name, scratch.write(name + ".csv", csv).string(), columns);
+}
+
+std::vector<std::vector<Row>> ask_duckdb(const std::filesystem::path& duckdb, const std::vector<Row>& rows,
+                                         const std::vector<RandomReference>& references,
+                                         const std::vector<RandomQuery>& queries, const std::string& zone) {
+  const Scratch scratch;
+  std::string script =
+      fmt::format("SET threads = 1; SET TimeZone = '{}';\n{}", zone, duck_table(scratch, "t", kDuckColumns, rows));
+  for (const RandomReference& table : references)
+    script += duck_table(scratch, table.name, table.duck_columns, table.rows);
+  for (const RandomQuery& query : queries) script += "SELECT '#';\nSELECT '>', * FROM (" + query.theirs + ");\n";
   const Finished finished = run_shell(shell_quoted(duckdb.string()) + " -list -noheader -nullvalue NULL < " +
                                       shell_quoted(scratch.write("queries.sql", script).string()));
   REQUIRE_MESSAGE(finished.err.empty(), finished.err);
@@ -67,22 +81,24 @@ std::vector<std::vector<Row>> ask_duckdb(const std::filesystem::path& duckdb, co
 TEST_CASE("random queries over random rows agree with DuckDB, however the rows are dealt or spilled") {
   const auto duckdb = find_program("duckdb");
   if (!duckdb) return;
-  const char* asked = std::getenv("GRIDFOLD_ORACLE_ROUNDS");
-  for (std::uint64_t round = 0; round < (asked == nullptr ? 2 : std::stoull(asked)); ++round) {
+  const std::uint64_t first = number_from_environment("GRIDFOLD_ORACLE_FIRST", 0);
+  for (std::uint64_t round = first; round < first + number_from_environment("GRIDFOLD_ORACLE_ROUNDS", 2); ++round) {
     Random random(round);
     const std::string zone = round % 2 == 0 ? "UTC" : "Europe/Berlin";
     const std::vector<Row> rows = random_rows(random);
     Table table(random_fields());
     for (const Row& row : rows) table.add(row);
-    std::vector<std::string> queries(kQueriesPerRound);
-    for (std::string& query : queries) query = random_query(random, zone == "UTC");
+    const std::vector<RandomReference> references = random_references(random);
+    for (const RandomReference& small : references) table.add_reference(small.name, small.fields, small.rows);
+    std::vector<RandomQuery> queries(kQueriesPerRound);
+    for (RandomQuery& query : queries) query = random_query(random, zone == "UTC");
 
-    const auto expected = ask_duckdb(*duckdb, rows, queries, zone);
+    const auto expected = ask_duckdb(*duckdb, rows, references, queries, zone);
     REQUIRE(expected.size() == queries.size());
     for (std::size_t i = 0; i < queries.size(); ++i) {
-      const auto ours = run(table, queries[i], {zone, random(), i % 3 == 0 ? 100'000U : 64'000'000U});
+      const auto ours = run(table, queries[i].ours, {zone, random(), i % 3 == 0 ? 100'000U : 64'000'000U});
       const std::string fault = ours ? difference(*ours, expected[i]) : ours.error().message;
-      CHECK_MESSAGE(fault.empty(), "round ", round, ": ", queries[i], "\n", fault);
+      CHECK_MESSAGE(fault.empty(), "round ", round, ": ", queries[i].ours, "\n", fault);
     }
   }
 }

@@ -39,6 +39,8 @@ TEST_CASE("a register's increase tells glitches, resets and rollovers apart") {
       {"500.1 12 0 507.2", "", "7.1,0,0"},
       {"500 99999 507", "", "7,0,0"},
       {"500 501 500.9", "", "1,0,0"},
+      {"500 499 499.5 502", "", "2,0,0"},
+      {"50000 50010 46000 46500", "", "510,1,0"},
       {"5 0 3 6", "", "6,1,0"},
       {"0 10 0 4", "", "14,1,0"},
       {"65530 0 65535", ", 65536", "5,0,0"},
@@ -89,6 +91,38 @@ TEST_CASE("time weights, stepwise and linear") {
   check_answer(ramp, "SELECT interpolated_integral" + by_hour, "2; 6; 0");
   check_answer(ramp, "SELECT interpolated_average(time_weight('LOCF', ts, x)) FROM t GROUP BY date_trunc('hour', ts)",
                "1; 4; NULL");
+}
+
+TEST_CASE("conditions on time choose the steps that count, and bridge nothing") {
+  Table table = readings_of("06:00=100 07:00=101 08:00=103 20:00=110 02T07:00=120 02T08:00=124 20T00:00=200");
+  table.add_reference("periods", {{"hour", Type::integer}, {"period", Type::text}},
+                      {{"7", "peak"}, {"8", "peak"}, {"20", "night"}});
+  check_answer(table,
+               "SELECT delta(counter_agg(ts, x) FILTER (WHERE hour(ts) IN (7, 8))), delta(counter_agg(ts, x) FILTER "
+               "(WHERE hour(ts) NOT IN (7, 8))) FROM t",
+               "17,83");
+  const std::string energy = "SELECT delta(counter_agg(ts, x)) FROM t ";
+  check_answer(table, energy + "WHERE hour(ts) IN (7, 8)", "17");
+  check_answer(table, energy + "JOIN periods ON hour = hour(ts) WHERE period = 'peak'", "17");
+  check_answer(table, energy + "GROUP BY ts::date", "10; 14; 76");
+  check_answer(table, energy + "WHERE ts::date = '2024-01-02'", "14");
+  check_answer(table, energy + "WHERE ts >= '2024-01-19'", "76");
+  check_answer(table, energy + "WHERE x <> 120 AND ts::date = '2024-01-02'", "14");
+  check_answer(readings_of("22:00=500 23:00=0 02T00:00=507"), energy + "WHERE ts >= '2024-01-02'", "7");
+
+  const Table steady = readings_of("07:00=1 07:30=1 08:00=1 02T07:00=1 02T07:30=1 02T08:00=1");
+  const std::string area = "integral(time_weight('LOCF', ts, x), 'hours') FROM t ";
+  check_answer(steady, "SELECT " + area + "WHERE hour(ts) = 7", "2");
+  check_answer(steady, "SELECT " + area + "GROUP BY hour(ts)", "1; 0");
+  check_answer(steady, "SELECT " + area + "WHERE ts::date = '2024-01-01'", "1");
+  check_answer(steady, "SELECT interpolated_" + area + "WHERE ts::date = '2024-01-01' GROUP BY ts::date", "17");
+}
+
+TEST_CASE("a series is told from its copies") {
+  const Table table = readings_of("00:00=5 01:00=7");
+  check_answer(table, "SELECT delta(counter_agg(ts, x)) FROM (SELECT DISTINCT meter, ts, x FROM t)", "2");
+  CHECK_CONTAINS(answer(table, "SELECT delta(counter_agg(ts, x)) FROM t, (VALUES (1), (2)) GROUP BY col0"),
+                 "gives a reading twice");
 }
 
 TEST_CASE("gaps are filled for each series, within the bounds") {

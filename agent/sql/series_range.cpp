@@ -1,0 +1,163 @@
+#include "agent/sql/series_range.hpp"
+
+#include <algorithm>
+
+namespace gridfold::sql {
+namespace {
+
+constexpr std::int64_t kLongestEdgeGap =
+    35 * kNanosPerDay;  // So far a neighbour is looked for: meters may be read monthly.
+constexpr std::int64_t kGlitchContext = kNanosPerDay;
+
+// Both ends are in it, and no time lies beyond the defaults.
+struct TimeRange {
+  std::int64_t low = -engine::kLastMoment;
+  std::int64_t high = engine::kLastMoment;
+
+  [[nodiscard]] TimeRange widened(std::int64_t margin) const {
+    return {std::max(low, margin - engine::kLastMoment) - margin,
+            std::min(high, engine::kLastMoment - margin) + margin};
+  }
+};
+
+class TimeDeferral {
+ public:
+  TimeDeferral(Relation& rows, const SeriesNeeds& needs, QueryContext& context)
+      : rows_(rows), needs_(needs), context_(context), terms_(context.terms), place_(needs.time.place) {}
+
+  Result<TimeConditions> run() && {
+    const auto is_join = [](const Operation& operation) {
+      const auto* join = std::get_if<JoinRows>(&operation.what);
+      return join != nullptr && !join->appends;
+    };
+    const std::span joins(std::find_if_not(rows_.operations.rbegin(), rows_.operations.rend(), is_join).base(),
+                          rows_.operations.end());
+    for (Operation& operation : joins) GRIDFOLD_TRY(take_from(operation));
+    take_from(rows_.filters);
+    if (rows_.table == nullptr || joins.size() < rows_.operations.size()) return std::move(taken_);
+
+    GRIDFOLD_ASSIGN(TimeRange range, find_bounds());
+    if (!taken_.bounds.empty() && !needs_.neighbours_of.empty()) {
+      GRIDFOLD_ASSIGN(range, with_neighbours(range));
+    }
+    GRIDFOLD_TRY(bound(rows_, range.widened(needs_.needs_context ? kGlitchContext : 0)));
+    return std::move(taken_);
+  }
+
+ private:
+  [[nodiscard]] bool is_timed(ExpressionId id) const {
+    const Ids slots = terms_.slots_in(id);
+    const auto is_read = [&](const JoinRows* join) {
+      return std::ranges::any_of(
+          slots, [&](ExpressionId slot) { return slot == join->right_row || join->is_right(slot, terms_); });
+    };
+    return slots != terms_.slots_in(id, {needs_.time.id}) || std::ranges::any_of(timed_joins_, is_read);
+  }
+
+  void take_from(Ids& filters) {
+    const auto timed = [&](ExpressionId id) { return is_timed(id); };
+    std::ranges::copy_if(filters, std::back_inserter(taken_.all), timed);
+    std::erase_if(filters, timed);
+  }
+
+  Result<> take_from(Operation& operation) {
+    take_from(operation.filters);
+    auto& join = std::get<JoinRows>(operation.what);
+    const auto timed = [&](ExpressionId id) { return is_timed(id); };
+    if (std::ranges::none_of(join.left_keys, timed) && std::ranges::none_of(join.conditions, timed)) return {};
+    timed_joins_.push_back(&join);
+    if (std::exchange(join.outer, true)) return {};
+    GRIDFOLD_ASSIGN(const Term paired, is_known(join.right_row));
+    taken_.all.push_back(paired.id);
+    return {};
+  }
+
+  Result<Term> is_known(ExpressionId id) {
+    return terms_.call("NOT", {terms_.call("IS NULL", {Term{id, place_}}, place_)}, place_);
+  }
+
+  Result<ExpressionId> time_is(std::string_view sign, std::int64_t moment) {
+    const Result<Term> bound = terms_.constant({.bits = moment}, ValueType::timestamp, place_);
+    return terms_.call(sign, {needs_.time, bound}, place_).map([](const Term& term) { return term.id; });
+  }
+
+  // As the nodes would see them, to skip splits by.
+  Result<TimeRange> find_bounds() {
+    TimeRange range;
+    for (const ExpressionId condition : taken_.all) {
+      if (!terms_.slots_in(condition, {needs_.time.id}).empty()) continue;
+      const Relation alone{
+          .table = rows_.table, .fields = rows_.fields, .filters = {condition}, .columns = {{.id = needs_.time.id}}};
+      GRIDFOLD_ASSIGN(const engine::QueryPlan query, lower(alone, terms_));
+      for (const ColumnRange& found : engine::scan_ranges(query.plan)) {
+        taken_.bounds.push_back(condition);
+        if (found.low) range.low = std::max(range.low, std::get<std::int64_t>(*found.low));
+        if (found.high) range.high = std::min(range.high, std::get<std::int64_t>(*found.high));
+      }
+    }
+    return range;
+  }
+
+  Result<> bound(Relation& rows, const TimeRange& range) {
+    Ids& filters = rows.operations.empty() ? rows.filters : rows.operations.front().filters;
+    for (const auto& [sign, moment] : {std::pair(">=", range.low), std::pair("<=", range.high)}) {
+      if (!engine::in_range(moment)) continue;
+      GRIDFOLD_ASSIGN(const ExpressionId condition, time_is(sign, moment));
+      filters.insert(filters.begin(), condition);
+    }
+    return {};
+  }
+
+  Result<> add_time_aggregate(GroupRows& group, std::string_view name, Ids filters) {
+    GRIDFOLD_ASSIGN(group.grouping.aggregates.emplace_back(), terms_.aggregate(name, {needs_.time}, place_));
+    group.grouping.aggregates.back().filters = std::move(filters);
+    GRIDFOLD_ASSIGN(const Term slot, terms_.slot(ValueType::timestamp, place_));
+    group.results.push_back(slot.id);
+    return {};
+  }
+
+  // Asks each series that has a reading in the range for its last before it and its first after it.
+  Result<TimeRange> with_neighbours(TimeRange range) {
+    Relation edges = rows_;
+    GRIDFOLD_TRY(bound(edges, range.widened(kLongestEdgeGap)));
+    GRIDFOLD_ASSIGN(const ExpressionId before, time_is("<", range.low));
+    GRIDFOLD_ASSIGN(const ExpressionId after, time_is(">", range.high));
+    GroupRows group{{.keys = needs_.series}};
+    GRIDFOLD_TRY(add_time_aggregate(group, "min", taken_.bounds));
+    for (const ExpressionId value : needs_.neighbours_of) {
+      GRIDFOLD_ASSIGN(const Term known, is_known(value));
+      GRIDFOLD_TRY(add_time_aggregate(group, "max", {before, known.id}));
+      GRIDFOLD_TRY(add_time_aggregate(group, "min", {after, known.id}));
+    }
+    edges.columns.clear();
+    for (const ExpressionId result : group.results) edges.columns.push_back({.id = result});
+    edges.group(std::move(group.grouping), std::move(group.results));
+    GRIDFOLD_ASSIGN(const engine::QueryPlan query, lower(edges, terms_));
+    GRIDFOLD_TRY(context_.setting.ask(query, [&](const Batch& series) {
+      for (const Column& times : series.columns) {
+        for (std::size_t row = 0; row < series.rows(); ++row) {
+          if (series.columns[0].is_null(row) || times.is_null(row)) continue;
+          range = {std::min(range.low, times.integers[row]), std::max(range.high, times.integers[row])};
+        }
+      }
+      return Result<>();
+    }));
+    return range;
+  }
+
+  Relation& rows_;
+  const SeriesNeeds& needs_;
+  QueryContext& context_;
+  Terms& terms_;
+  Place place_;
+  TimeConditions taken_;
+  std::vector<const JoinRows*> timed_joins_;
+};
+
+}  // namespace
+
+Result<TimeConditions> defer_time_conditions(Relation& rows, const SeriesNeeds& needs, QueryContext& context) {
+  return TimeDeferral(rows, needs, context).run();
+}
+
+}  // namespace gridfold::sql

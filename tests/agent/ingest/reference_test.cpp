@@ -1,0 +1,62 @@
+// Files as reference tables: their columns' types, and what is refused.
+#include "agent/columns/calendar.hpp"
+#include "agent/ingest/byte_sources.hpp"
+#include "agent/ingest/reference_file.hpp"
+#include "tests/support/support.hpp"
+
+namespace gridfold::test {
+namespace {
+
+Result<ReferenceFile> reference_from(const std::string& csv, ImportRequest request = {},
+                                     const std::set<std::string>& zones = {}) {
+  request.table = "t";
+  request.file_name = "f.csv";
+  return read_reference_file(request, source_of(csv), zones, std::filesystem::temp_directory_path());
+}
+
+Column first_column(const Result<ReferenceFile>& file) {
+  return must(decode_column(must(file).table->rows.columns[0]));
+}
+
+}  // namespace
+
+TEST_CASE("a reference table's columns get the narrowest types") {
+  const ReferenceFile file = must(
+      reference_from("\xEF\xBB\xBFMeter Id;Node;code;Price (€);valid "
+                     "to;live;note;\r\n17;n1;007;0,25;31.12.9999;true;;\r\n-3;\"a;b\";12;1;01.04.2024;false;;\r\n"));
+  CHECK(file.summary.notes.at(0) ==
+        "Its columns are meter_id BIGINT, node VARCHAR, code VARCHAR, price DOUBLE, valid_to TIMESTAMP, live BOOLEAN, "
+        "note VARCHAR.");
+  CHECK(must(decode_column(file.table->rows.columns[3])).reals == std::vector{0.25, 1.0});
+  CHECK(timestamp_text(must(decode_column(file.table->rows.columns[4])).integers[0]) == "2261-12-31T00:00:00Z");
+  CHECK(first_column(reference_from("meter\n1\n2\nA3\n")).type == Type::text);
+}
+
+TEST_CASE("a reference table's times are read in the zone of the readings") {
+  const auto first_time = [](const ImportRequest& request, const std::set<std::string>& zones) {
+    return timestamp_text(first_column(reference_from("since\n2024-04-01\n", request, zones)).integers[0]);
+  };
+  CHECK(first_time({}, {"Europe/Berlin"}) == "2024-03-31T22:00:00Z");
+  CHECK(first_time({.zone = "UTC"}, {"Europe/Berlin", "Asia/Tokyo"}) == "2024-04-01T00:00:00Z");
+  CHECK_CONTAINS(must_fail(reference_from("since\n2024-04-01\n", {}, {"Europe/Berlin", "UTC"})).message,
+                 "name one with --tz");
+}
+
+TEST_CASE("a reference file in doubt is refused with the line and the cure") {
+  std::string many = "n\n";
+  for (int row = 0; row <= 131'072; ++row) many += "1\n";
+  const std::pair<std::string, std::string> cases[] = {{"", "f.csv: the file is empty"},
+                                                       {"a,b\n", "only a header"},
+                                                       {"a,b\n1,2\n3\n", "line 3: the row has 1 cell"},
+                                                       {"a,A\n1,2\n", "--rename"},
+                                                       {"p\n0.1\n0.2\n0.3x\n", "line 4: "},
+                                                       {"p\n2024-01-01\n2024-01-02\nsoon\n", "is not a time"},
+                                                       {"a;p\nx;1,250\n", "--decimal"},
+                                                       {"d\n01/04/2024\n", "--date-order"},
+                                                       {"t\nM\xFCnster\n", "--encoding"},
+                                                       {many, "at most 131,072 rows"}};
+  for (const auto& [csv, says] : cases) CHECK_CONTAINS(must_fail(reference_from(csv)).message, says);
+  CHECK(must_fail(reference_from("a\n1\n", {.key = {"a"}})).code == Errc::usage);
+}
+
+}  // namespace gridfold::test
