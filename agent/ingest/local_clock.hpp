@@ -29,6 +29,9 @@ class LocalClock {
   [[nodiscard]] const Zone& zone() const { return zone_; }
   [[nodiscard]] bool read_as_fixed_offset() const { return saw_local_ && zone_.name() == "UTC"; }
 
+  // After the last row. Only an earlier stamp, or one that comes again, tells the two passes of an hour apart.
+  [[nodiscard]] Result<> check_beginning(std::int64_t earliest_local) const;
+
   // After the last row: sets the table's zone, and says what was decided.
   void conclude(TableSchema& schema, std::vector<std::string>& notes) const;
 
@@ -58,6 +61,7 @@ class LocalClock {
   Zone::Period plain_{};   // Local times that are far from any change of the clocks.
   bool saw_local_ = false;
   bool saw_stated_ = false;
+  bool saw_second_pass_ = false;
   std::uint64_t repeated_ = 0;
   std::unordered_map<std::string, Passage> passages_;
 };

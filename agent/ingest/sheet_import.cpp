@@ -24,6 +24,12 @@ bool is_when_clocks_go_back(std::int64_t local) {
   return since_sunday >= kNanosPerDay / 24 && since_sunday < 4 * kNanosPerDay / 24;
 }
 
+// An `offset` of numbers is as likely a sensor's.
+bool names_a_zone(const Field& field) {
+  return is_among(field.name, "tz timezone time_zone utc_offset gmt_offset tz_offset") ||
+         (field.name == "offset" && field.type == Type::text);
+}
+
 class RowReader {
  public:
   RowReader(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey, SheetPlan plan, LocalClock clock)
@@ -54,7 +60,9 @@ class RowReader {
   Result<ImportSummary> commit(std::vector<std::string> notes) {
     notes.insert(notes.end(), plan_.notes.begin(), plan_.notes.end());
     series_limit_.reset();  // The merge needs its memory.
+    GRIDFOLD_TRY(clock_.check_beginning(earliest_));
     clock_.conclude(plan_.schema, notes);
+    GRIDFOLD_TRY(check_no_zone_is_ignored());
     if (header_says_utc_) notes.emplace_back("Read times as UTC, as their header says.");
     if (!job_.local && !job_.options.end_stamps && sheet_.clock != Sheet::Clock::period && seem_to_mark_ends()) {
       notes.emplace_back(
@@ -67,6 +75,12 @@ class RowReader {
   }
 
  private:
+  [[nodiscard]] Result<> check_no_zone_is_ignored() const {
+    const auto column = std::ranges::find_if(plan_.schema.values, names_a_zone);
+    if (!plan_.schema.zone_assumed || column == plan_.schema.values.end()) return {};
+    return fail(Errc::bad_input, "the column {} may state the stamps' zone, which is not read from there; name it with --tz", column->name);
+  }
+
   // So says their header, or they run from just after one midnight up to another.
   [[nodiscard]] bool seem_to_mark_ends() const {
     const auto is_midnight = [](std::int64_t local) { return local % kNanosPerDay == 0; };

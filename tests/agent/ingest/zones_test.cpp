@@ -62,6 +62,24 @@ TEST_CASE_FIXTURE(Importer, "what the clocks leave in doubt is refused") {
                  "line 3: '2024-03-31 02:30' does not exist in Europe/Berlin");
 }
 
+TEST_CASE_FIXTURE(Importer, "a file that begins in that hour must say which pass it means") {
+  const std::string file = autumn({"02:30,a,4", "03:00,a,5"});
+  import(autumn({"01:30,a,0", "02:30,a,2"}), kBerlin);
+  CHECK_CONTAINS(refusal(file), "begins in the hour that came twice");
+  import(file, {.zone = "Etc/GMT-1"});
+  CHECK(table() ==
+        "ts meter:VARCHAR kw\n2024-10-26T23:30:00Z|a|0\n2024-10-27T00:30:00Z|a|2\n2024-10-27T01:30:00Z|a|4\n"
+        "2024-10-27T02:00:00Z|a|5\n");
+}
+
+TEST_CASE_FIXTURE(Importer, "UTC is not assumed beside a column that states a zone") {
+  const char* const file = "ts,offset,kw\n2024-01-01 12:00,+01:00,1\n";
+  CHECK_CONTAINS(refusal(file), "the column offset may state the stamps' zone");
+  CHECK_CONTAINS(refusal("ts,Time Zone,kw\n2024-07-01 12:00,EDT,1\n"), "name it with --tz");
+  import(file, kBerlin);
+  CHECK_CONTAINS(table(), "2024-01-01T11:00:00Z");
+}
+
 TEST_CASE("an interval that ends as the clocks change is placed, whichever clock stamped it") {
   const std::vector<const char*> cases[] = {
       {"10-27 01:00", "10-27 02:00", "10-27 03:00", "10-27 03:00", "10-27 04:00"},
