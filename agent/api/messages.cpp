@@ -7,13 +7,11 @@
 #include <nlohmann/json.hpp>
 
 #include "agent/api/base64.hpp"
-#include "agent/columns/calendar.hpp"
+#include "agent/api/status_json.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int kMaxDepth = 8;         // No message nests deeper, and copying a value recurses; a deeper one is refused.
 constexpr int kMaxCallMembers = 64;  // Ordered objects find members by scanning; a call with more is refused.
@@ -44,8 +42,6 @@ const ErrorKind& error_kind(Key ErrorKind::* member, Key key) {
 
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
-double in_mb(double bytes) { return bytes / kMegabyte; }
-double from_mb(const Json& json) { return json.get<double>() * kMegabyte; }
 
 // The members of a call, which a user wrote: each is optional, and a wrong one is named.
 class Members {
@@ -253,122 +249,9 @@ Result<> read(const Json& json, ImportSummary& summary) {
   return {};
 }
 
-SourceState read_source(const Json& source) {
-  const Json& last = source.at("last_reading");
-  const std::int64_t last_reading =
-      last.is_null() ? 0 : parse_iso_stamp(last.get<std::string>()).value_or(Stamp{}).local;
-  return {source.at("name"),     source.at("kind"),        source.at("readings"),
-          source.at("replaced"), source.at("per_second"),  last_reading,
-          source.at("rejects"),  source.at("last_reject"), source.at("fault")};
-}
-
-Json source_json(const SourceState& source) {
-  return {{"name", source.name},
-          {"kind", source.kind},
-          {"readings", source.readings},
-          {"replaced", source.replaced},
-          {"per_second", source.per_second},
-          {"last_reading", source.last_reading == 0 ? Json() : Json(timestamp_text(source.last_reading))},
-          {"rejects", source.rejects},
-          {"last_reject", source.last_reject},
-          {"fault", source.fault}};
-}
-
-Vitals read_vitals(const Json& node) {
-  Vitals vitals{
-      .site = node.at("site"), .slots = node.at("slots"), .calibrated = {from_mb(node.at("calibrated_mb_s"))}};
-  const Json& disk = node.at("disk");
-  vitals.disk = {disk.at("free_bytes"), disk.at("used_bytes"), disk.at("quota_bytes"), disk.at("faults")};
-  const Json& speeds = node.at("speeds_mb_s");
-  for (auto speed = speeds.begin(); speed != speeds.end(); ++speed) vitals.speeds[speed.key()] = {from_mb(*speed)};
-  for (const Json& source : node.at("sources")) vitals.sources.push_back(read_source(source));
-  for (const Json& table : node.at("tables")) {
-    vitals.holdings.push_back(
-        {table.at("name"), table.at("rows"), table.at("bytes"), table.at("copies"), table.at("copying")});
-  }
-  node.at("unused_settings").get_to(vitals.unused_settings);
-  node.at("missed_deletions").get_to(vitals.missed_deletions);
-  for (const Json& copy : node.at("keeps")) {
-    vitals.kept.push_back({copy.at("node"), copy.at("table"), copy.at("rows"), copy.at("bytes"), copy.at("as_of_s")});
-  }
-  if (node.contains("allowance")) {
-    const Json& month = node.at("allowance");
-    vitals.allowance = {month.at("cap_bytes"), month.at("spent_bytes"), month.at("optional_bytes"),
-                        month.at("exhausted")};
-  }
-  return vitals;
-}
-
-void read_recorded(const Json& json, NodeStatus& node) {
-  json.at("role").get_to(node.role);
-  json.at("pinned").get_to(node.pinned);
-  json.at("cloned").get_to(node.cloned);
-  json.at("recorded_rows").get_to(node.recorded_rows);
-  if (json.contains("gap")) node.gap.emplace(json.at("gap").at("from"), json.at("gap").at("to"));
-}
-
-void add_recorded(Json& json, const NodeStatus& node) {
-  json["role"] = node.role;
-  json["pinned"] = node.pinned;
-  json["cloned"] = node.cloned;
-  json["recorded_rows"] = node.recorded_rows;
-  if (node.gap) json["gap"] = {{"from", node.gap->first}, {"to", node.gap->second}};
-}
-
 Result<> read(const Json& json, FleetStatus& status) {
-  status = {.self = json.at("self"), .term = json.at("term")};
-  if (!json.at("coordinator").is_null()) status.coordinator = json.at("coordinator").get<std::string>();
-  for (const Json& node : json.at("nodes")) {
-    status.nodes.push_back({node.at("name"), node.at("address"), node.at("up"), node.at("voter")});
-    read_recorded(node, status.nodes.back());
-    if (node.contains("slots")) status.nodes.back().vitals = read_vitals(node);
-    status.nodes.back().link_fault = node.value("link_fault", "");
-    if (node.contains("clock_ahead_s")) status.nodes.back().clock_ahead_s = node.at("clock_ahead_s").get<double>();
-  }
-  for (const Json& link : json.at("links")) {
-    status.links.push_back({link.at("from"), link.at("to"), from_seconds(link.at("rtt_ms").get<double>() / 1000)});
-    if (!link.at("mb_s").is_null()) status.links.back().rate = {from_mb(link.at("mb_s"))};
-  }
+  status = status_from_json(json);
   return {};
-}
-
-void add_vitals(Json& node, const Vitals& vitals) {
-  node["site"] = vitals.site;
-  node["slots"] = vitals.slots;
-  node["calibrated_mb_s"] = in_mb(vitals.calibrated.value);
-  const DiskState& disk = vitals.disk;
-  node["disk"] = {{"free_bytes", disk.free_bytes},
-                  {"used_bytes", disk.used_bytes},
-                  {"quota_bytes", disk.quota_bytes},
-                  {"faults", disk.faults}};
-  Json& speeds = node["speeds_mb_s"] = Json::object();
-  for (const auto& [kind, speed] : vitals.speeds) speeds[kind] = in_mb(speed.value);
-  if (const auto& month = vitals.allowance) {
-    node["allowance"] = {{"cap_bytes", month->cap_bytes},
-                         {"spent_bytes", month->spent_bytes},
-                         {"optional_bytes", month->optional_bytes},
-                         {"exhausted", month->exhausted}};
-  }
-  node["sources"] = Json::array();
-  for (const SourceState& source : vitals.sources) node["sources"].push_back(source_json(source));
-  Json& tables = node["tables"] = Json::array();
-  for (const Holding& held : vitals.holdings) {
-    tables.push_back({{"name", held.table},
-                      {"rows", held.rows},
-                      {"bytes", held.bytes},
-                      {"copies", held.copies},
-                      {"copying", held.copying}});
-  }
-  node["unused_settings"] = vitals.unused_settings;
-  node["missed_deletions"] = vitals.missed_deletions;
-  Json& keeps = node["keeps"] = Json::array();
-  for (const KeptCopy& copy : vitals.kept) {
-    keeps.push_back({{"node", copy.origin},
-                     {"table", copy.table},
-                     {"rows", copy.rows},
-                     {"bytes", copy.bytes},
-                     {"as_of_s", copy.as_of}});
-  }
 }
 
 // Stops at the limits while parsing, before they cost time or stack.
@@ -425,7 +308,7 @@ std::string to_json(const JobReport& report) {
                {"merge", report.merge},
                {"makespan_s", to_seconds(report.makespan)},
                {"locality", report.locality},
-               {"moved_mb", in_mb(static_cast<double>(report.moved_bytes))},
+               {"moved_mb", static_cast<double>(report.moved_bytes) / kMegabyte},
                {"moved_bytes", report.moved_bytes},
                {"network_bytes", report.network_bytes},
                {"rows_scanned", report.rows_scanned},
@@ -451,28 +334,7 @@ std::string to_json(const ImportSummary& summary) {
                {"notes", summary.notes}});
 }
 
-std::string to_json(const FleetStatus& status) {
-  Json nodes = Json::array();
-  for (const NodeStatus& node : status.nodes) {
-    nodes.push_back({{"name", node.name}, {"address", node.address}, {"up", node.up}, {"voter", node.voter}});
-    add_recorded(nodes.back(), node);
-    if (node.vitals) add_vitals(nodes.back(), *node.vitals);
-    if (node.clock_ahead_s) nodes.back()["clock_ahead_s"] = *node.clock_ahead_s;
-    if (!node.link_fault.empty()) nodes.back()["link_fault"] = node.link_fault;
-  }
-  Json links = Json::array();
-  for (const LinkStatus& link : status.links) {
-    links.push_back({{"from", link.from},
-                     {"to", link.to},
-                     {"rtt_ms", std::chrono::duration<double, std::milli>(link.round_trip).count()},
-                     {"mb_s", link.rate ? Json(in_mb(link.rate->value)) : Json()}});
-  }
-  return dump({{"self", status.self},
-               {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
-               {"term", status.term},
-               {"nodes", std::move(nodes)},
-               {"links", std::move(links)}});
-}
+std::string to_json(const FleetStatus& status) { return dump(status_json(status)); }
 
 std::string to_json(const StoreCheck& call) {
   return dump({{"discard", call.discard}, {"trust_clock", call.trust_clock}});
