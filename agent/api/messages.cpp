@@ -42,7 +42,6 @@ const ErrorKind& error_kind(Key ErrorKind::* member, Key key) {
 
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
-
 // The members of a call, which a user wrote: each is optional, and a wrong one is named.
 class Members {
  public:

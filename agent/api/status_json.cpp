@@ -147,10 +147,10 @@ Json status_json(const FleetStatus& status) {
                      {"mb_s", link.rate ? Json(in_mb(link.rate->value)) : Json()}});
   }
   return {{"self", status.self},
-               {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
-               {"term", status.term},
-               {"nodes", std::move(nodes)},
-               {"links", std::move(links)}};
+          {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
+          {"term", status.term},
+          {"nodes", std::move(nodes)},
+          {"links", std::move(links)}};
 }
 
 }  // namespace gridfold::api

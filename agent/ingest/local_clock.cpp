@@ -134,10 +134,11 @@ Result<std::int64_t> LocalClock::place_repeated(const Zone::Moments& moments, bo
 
 Result<> LocalClock::check_beginning(std::int64_t earliest_local) const {
   if (repeated_ == 0 || saw_second_pass_ || zone_.moments_of(earliest_local).kind != Kind::repeated) return {};
-  return fail(Errc::bad_input,
-              "the file begins in the hour that came twice in {}, and nothing shows which of the two it means; import it "
-              "joined to the file before, or name its offset with --tz, such as Etc/GMT-1 (an hour ahead)",
-              zone_.name());
+  return fail(
+      Errc::bad_input,
+      "the file begins in the hour that came twice in {}, and nothing shows which of the two it means; import it "
+      "joined to the file before, or name its offset with --tz, such as Etc/GMT-1 (an hour ahead)",
+      zone_.name());
 }
 
 void LocalClock::conclude(TableSchema& schema, std::vector<std::string>& notes) const {

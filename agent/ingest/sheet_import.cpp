@@ -78,7 +78,9 @@ class RowReader {
   [[nodiscard]] Result<> check_no_zone_is_ignored() const {
     const auto column = std::ranges::find_if(plan_.schema.values, names_a_zone);
     if (!plan_.schema.zone_assumed || column == plan_.schema.values.end()) return {};
-    return fail(Errc::bad_input, "the column {} may state the stamps' zone, which is not read from there; name it with --tz", column->name);
+    return fail(Errc::bad_input,
+                "the column {} may state the stamps' zone, which is not read from there; name it with --tz",
+                column->name);
   }
 
   // So says their header, or they run from just after one midnight up to another.

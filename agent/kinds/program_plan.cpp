@@ -41,8 +41,9 @@ Result<Planned> end_program_plan(const PlanRequest& request, wire::ProgramPlanT 
   std::string text = fmt::format("SELECT {}\nFROM \"{}\"", columns, table.name);
   if (!request.options.all(kWhereOption.name).empty()) text += "\nWHERE " + request.options.text(kWhereOption.name);
   const auto refuse = [](const engine::QueryPlan&, const BatchSink&) -> Result<> { return not_row_by_row(); };
-  GRIDFOLD_ASSIGN(const sql::PlannedQuery planned,
-                  sql::plan_query(text, {.tables = request.tables, .zone = request.zone, .now = request.now, .ask = refuse}));
+  GRIDFOLD_ASSIGN(
+      const sql::PlannedQuery planned,
+      sql::plan_query(text, {.tables = request.tables, .zone = request.zone, .now = request.now, .ask = refuse}));
   const engine::Plan& input = planned.query.plan;
   if (input.table != table.name || !programs::is_row_by_row(input)) return not_row_by_row();
   plan.input = engine::encode_plan(input);

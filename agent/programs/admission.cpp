@@ -38,8 +38,8 @@ Result<> check_allowed(const ProgramHost& host, const Program& program) {
   const std::string folder = host.programs_folder().string();
   if (!host.settings().accept_shipped) {
     if (!program.plan.files.empty() || !program.plan.environment.empty()) {
-      return fail(Errc::unsupported, "this node accepts neither --file nor --cmdenv; put the files in {}, or {}", folder,
-                  kHowToAccept);
+      return fail(Errc::unsupported, "this node accepts neither --file nor --cmdenv; put the files in {}, or {}",
+                  folder, kHowToAccept);
     }
     if (!is_in_programs_folder(host, named.back())) {
       return fail(Errc::unsupported, "the {} {} is not in {}, and this node runs nothing else; put it there, or {}",
@@ -48,7 +48,8 @@ Result<> check_allowed(const ProgramHost& host, const Program& program) {
   }
   for (const std::string& word : named) {
     if (is_in_sandbox(host, program, word)) continue;
-    return fail(Errc::unsupported, "the {} needs {}, which this node lacks; install it, put it in {}, or ship it with --file",
+    return fail(Errc::unsupported,
+                "the {} needs {}, which this node lacks; install it, put it in {}, or ship it with --file",
                 program.role, word, folder);
   }
   return {};

@@ -65,7 +65,8 @@ Result<> check_shipment(const wire::ProgramPlanT& plan) {
   for (const wire::ShippedFileT& file : plan.files) {
     bytes += file.contents.size();
     if (is_plain_file_name(file.name) && names.insert(file.name).second) continue;
-    return fail(Errc::usage, "a shipped file needs a name of its own, of up to {} bytes and with no folder; {} is not one",
+    return fail(Errc::usage,
+                "a shipped file needs a name of its own, of up to {} bytes and with no folder; {} is not one",
                 kMaxNameBytes, file.name);
   }
   for (const std::string& variable : plan.environment) {

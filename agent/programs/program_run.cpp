@@ -108,7 +108,8 @@ Result<> ProgramRun::check_limits() {
                                             format_duration(silence_)));
   }
   if (const std::chrono::seconds longest(host_.settings().max_run_s); now - started_ > longest) {
-    return failure(Errc::limit, fmt::format("ran for {}, which is max_run_s under [programs]", format_duration(longest)));
+    return failure(Errc::limit,
+                   fmt::format("ran for {}, which is max_run_s under [programs]", format_duration(longest)));
   }
   return pay_for(usage.cpu);
 }

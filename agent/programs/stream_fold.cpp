@@ -22,7 +22,9 @@ class KeyValueRows {
     return engine::is_full(batch_) ? flush() : Result<>();
   }
 
-  Result<> flush() { return batch_.rows() == 0 ? Result<>() : sink_(std::exchange(batch_, engine::empty_batch(kTypes))); }
+  Result<> flush() {
+    return batch_.rows() == 0 ? Result<>() : sink_(std::exchange(batch_, engine::empty_batch(kTypes)));
+  }
 
  private:
   static constexpr std::array kTypes{Type::text, Type::text};

@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 Finished curl(Served& served, std::string_view target, std::string_view options) {
   served.service.meet();
   Finished finished = run_shell(fmt::format("curl -sS --noproxy '*' --max-time 20 --unix-socket {} {} {}",
-                               shell_quoted((served.scratch.path() / api::kSocketName).native()),
-                               shell_quoted(fmt::format("http://localhost{}", target)), options));
+                                            shell_quoted((served.scratch.path() / api::kSocketName).native()),
+                                            shell_quoted(fmt::format("http://localhost{}", target)), options));
   served.service.meet();
   return finished;
 }

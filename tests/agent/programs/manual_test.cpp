@@ -11,7 +11,8 @@ TEST_CASE("the manual's commands print what it says") {
   const Machine machine;
   std::filesystem::create_directory_symlink(std::filesystem::path(GRIDFOLD_BINARY).parent_path(),
                                             machine.scratch.path() / "build");
-  std::string script = "set -e; umask 022; export HOME=$PWD; trap '[ ! -d lab ] || gridfold lab down lab || true' EXIT\n";
+  std::string script =
+      "set -e; umask 022; export HOME=$PWD; trap '[ ! -d lab ] || gridfold lab down lab || true' EXIT\n";
   std::string expected;
   std::istringstream page(read_file(GRIDFOLD_MANUAL));
   for (std::string fence; std::getline(page, fence);) {

@@ -42,7 +42,8 @@ TEST_CASE("lines come out as std::sort has them, whatever was spilled, absorbed 
         must(output.add(all.emplace_back(line)));
       }
       output.counters["tasks,done"] = 1;
-      must(task % 2 == 0 ? owner.absorb(output) : output.encode([&](const Bytes& piece) { return owner.merge(piece); }));
+      must(task % 2 == 0 ? owner.absorb(output)
+                         : output.encode([&](const Bytes& piece) { return owner.merge(piece); }));
     }
     std::ranges::sort(all);
     CHECK((lines_of(owner) == all));
@@ -66,10 +67,12 @@ TEST_CASE("a key goes to the reducer that Hadoop's hash gives it") {
 }
 
 TEST_CASE("a command is cut into words, and shipped files have plain names") {
-  CHECK((must(command_words(R"( awk -F'\t' "{ print 'a|b' }" '' )")) == Lines{"awk", R"(-F\t)", "{ print 'a|b' }", ""}));
+  CHECK(
+      (must(command_words(R"( awk -F'\t' "{ print 'a|b' }" '' )")) == Lines{"awk", R"(-F\t)", "{ print 'a|b' }", ""}));
   CHECK_CONTAINS(must_fail(command_words("cut -f1 | uniq")).message, "sh -c");
   CHECK_CONTAINS(must_fail(command_words("awk '{")).message, "closing '");
-  for (const char* name : {"", "..", "../node.key", "/usr/bin/env"}) CHECK(!check_shipment({.files = {{.name = name}}}));
+  for (const char* name : {"", "..", "../node.key", "/usr/bin/env"})
+    CHECK(!check_shipment({.files = {{.name = name}}}));
 }
 
 TEST_CASE("standard error gives counters, the status and its own end, however it is cut") {
@@ -110,7 +113,8 @@ TEST_CASE("a program's frame gives its rows, and a damaged one gives whole colum
 
   int refused = 0;
   for (std::size_t at = 0; at < frame.size(); ++at) {
-    for (const char value : {'\0', '\3', '\x7F', '\xFF'}) refused += take(std::string(frame).replace(at, 1, 1, value)) ? 0 : 1;
+    for (const char value : {'\0', '\3', '\x7F', '\xFF'})
+      refused += take(std::string(frame).replace(at, 1, 1, value)) ? 0 : 1;
   }
   CHECK(refused > 40);
   batch.columns[1].integers[0] = INT64_MIN;

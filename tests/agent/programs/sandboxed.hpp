@@ -28,7 +28,8 @@ inline constexpr std::string_view kBelow = R"sh(
 struct OpenMachine : Machine {
   explicit OpenMachine(std::string_view more_settings = "") {
     output_of("gridfold import readings good.csv");
-    scratch.write("node/gridfold.toml", fmt::format("name = \"solo\"\n[programs]\naccept_shipped = true\n{}", more_settings));
+    scratch.write("node/gridfold.toml",
+                  fmt::format("name = \"solo\"\n[programs]\naccept_shipped = true\n{}", more_settings));
   }
 };
 

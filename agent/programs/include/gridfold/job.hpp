@@ -116,9 +116,10 @@ namespace serving {
   for (std::size_t i = 0; i < key_columns; ++i) {
     const Column& a = group[i];
     const Column& b = rows[i];
-    const bool same = a.type == Type::text   ? a.texts[0] == b.texts[row]
-                      : a.type == Type::real ? a.reals[0] == b.reals[row] || (std::isnan(a.reals[0]) && std::isnan(b.reals[row]))
-                                             : a.integers[0] == b.integers[row];
+    const bool same = a.type == Type::text ? a.texts[0] == b.texts[row]
+                      : a.type == Type::real
+                          ? a.reals[0] == b.reals[row] || (std::isnan(a.reals[0]) && std::isnan(b.reals[row]))
+                          : a.integers[0] == b.integers[row];
     if (!same || a.is_null(0) != b.is_null(row)) return false;
   }
   return true;
