@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "agent/columns/byte_stream.hpp"
 #include "agent/columns/calendar.hpp"
@@ -24,7 +25,7 @@ struct SpillFrame {
 };
 
 // It ends the bytes. Before it come each number less `low` in `width` bytes, and then the validity of each row.
-// Text has the stored encoding instead, which keeps the dictionary.
+// Text has the stored encoding instead, which keeps the dictionary; or, given a `width`, its ends and its bytes.
 struct Trailer {
   std::uint64_t low = 0;
   std::uint32_t rows = 0;
@@ -89,11 +90,49 @@ void unpack_numbers(const std::uint8_t* in, const Trailer trailer, std::vector<T
   }
 }
 
+// Short texts that each have an entry of their own cost the stored encoding the most time, and save it the least room.
+bool is_best_plain(const Column& column) {
+  constexpr std::size_t kShortTextBytes = 32;
+  const Texts& texts = column.dictionary;
+  if (!column.valid.empty() || texts.size() != column.size()) return false;
+  std::uint32_t row = 0;
+  return texts.bytes.size() / kShortTextBytes < texts.size() &&
+         std::ranges::all_of(column.codes, [&](std::uint32_t code) { return code == row++; });
+}
+
+Bytes pack_texts(const Column& column, Trailer& trailer) {
+  Bytes bytes;
+  if (is_best_plain(column)) {
+    const Texts& texts = column.dictionary;
+    trailer.width = sizeof(std::uint32_t);
+    const std::size_t ends_bytes = texts.size() * trailer.width;
+    bytes.resize(ends_bytes + texts.bytes.size());
+    std::memcpy(bytes.data(), texts.ends.data(), ends_bytes);
+    std::memcpy(bytes.data() + ends_bytes, texts.bytes.data(), texts.bytes.size());
+  } else {
+    bytes = encode_column(column);
+  }
+  bytes.resize(bytes.size() + sizeof trailer);
+  return bytes;
+}
+
+Result<Column> unpack_texts(ByteView body, const Trailer& trailer) {
+  if (trailer.width == 0) return decode_column(Bytes(body.begin(), body.end()));  // A copy is aligned.
+  Column column{.type = Type::text};
+  const std::size_t ends_bytes = std::size_t{trailer.rows} * trailer.width;
+  column.dictionary.ends.resize(trailer.rows);
+  std::memcpy(column.dictionary.ends.data(), body.data(), ends_bytes);
+  column.dictionary.bytes.resize(body.size() - ends_bytes);
+  std::memcpy(column.dictionary.bytes.data(), body.data() + ends_bytes, body.size() - ends_bytes);
+  column.codes.resize(trailer.rows);
+  std::iota(column.codes.begin(), column.codes.end(), 0U);
+  return column;
+}
+
 Bytes encode_spilled(const Column& column) {
   Trailer trailer{
       .rows = static_cast<std::uint32_t>(column.size()), .type = column.type, .has_nulls = !column.valid.empty()};
-  Bytes bytes = column.type == Type::text ? encode_column(column) : pack_numbers(column, trailer);
-  if (column.type == Type::text) bytes.resize(bytes.size() + sizeof trailer);
+  Bytes bytes = column.type == Type::text ? pack_texts(column, trailer) : pack_numbers(column, trailer);
   std::memcpy(bytes.data() + bytes.size() - sizeof trailer, &trailer, sizeof trailer);
   return bytes;
 }
@@ -102,7 +141,7 @@ Result<Column> decode_spilled(ByteView bytes) {
   Trailer trailer;
   const ByteView body = bytes.first(bytes.size() - sizeof trailer);
   std::memcpy(&trailer, body.data() + body.size(), sizeof trailer);
-  if (trailer.type == Type::text) return decode_column(Bytes(body.begin(), body.end()));  // A copy is aligned.
+  if (trailer.type == Type::text) return unpack_texts(body, trailer);
 
   Column column{.type = trailer.type};
   const std::int64_t unit = trailer.unit;

@@ -6,6 +6,7 @@
 #include "agent/programs/admission.hpp"
 #include "agent/programs/command_words.hpp"
 #include "agent/programs/native_program.hpp"
+#include "agent/programs/program_file.hpp"
 #include "agent/programs/program_fold.hpp"
 #include "schema/limits.hpp"
 
@@ -73,16 +74,28 @@ Result<FieldList> ask_for_columns(const PlanRequest& request, wire::ProgramPlanT
   return input;
 }
 
+// An input is an expression, unless it is a column's name, which may be a reserved word or have spaces.
+std::string input_as_sql(const TableSchema& table, const std::string& input) {
+  const auto is_among = [&](const std::vector<Field>& fields) {
+    return std::ranges::count(fields, input, &Field::name) > 0;
+  };
+  if (!is_among(table.key) && !is_among(table.values)) return input;
+  std::string name = "\"";
+  for (const char letter : input) name.append(letter == '"' ? 2 : 1, letter);
+  return name + '"';
+}
+
 Result<Planned> plan_native(const PlanRequest& request) {
   GRIDFOLD_ASSIGN(wire::ProgramPlanT plan, begin_program_plan(request));
   GRIDFOLD_ASSIGN(plan.mapper, programs::command_words(request.options.text("program")));
   if (plan.mapper.empty()) return fail(Errc::usage, "native needs --program COMMAND");
   GRIDFOLD_ASSIGN(const TableSchema* table, program_table(request, "gridfold run native TABLE --program 'peaks 3'"));
+  programs::note_versions(*request.programs, plan);
   GRIDFOLD_ASSIGN(const FieldList input, ask_for_columns(request, plan));
   std::string columns;
   for (const wire::ProgramFieldT& field : input) {
     const auto type = static_cast<Type>(field.type);
-    columns += fmt::format("{}CAST({} AS {})", columns.empty() ? "" : ", ", field.name,
+    columns += fmt::format("{}CAST({} AS {})", columns.empty() ? "" : ", ", input_as_sql(*table, field.name),
                            type == Type::timestamp ? "TIMESTAMPTZ" : sql_name(type));
   }
   return end_program_plan(request, std::move(plan), *table, columns);

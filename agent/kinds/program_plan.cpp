@@ -6,7 +6,7 @@
 namespace gridfold {
 namespace {
 
-// A program that hangs holds one of a gateway's few threads, so this is a tenth of Hadoop's.
+// A program that hangs holds some of a gateway's little memory, so this is a tenth of Hadoop's.
 constexpr std::uint32_t kDefaultSilenceSeconds = 60;
 constexpr std::uint32_t kMaxSilenceSeconds = 86'400;
 
@@ -41,10 +41,13 @@ Result<Planned> end_program_plan(const PlanRequest& request, wire::ProgramPlanT 
   std::string text = fmt::format("SELECT {}\nFROM \"{}\"", columns, table.name);
   if (!request.options.all(kWhereOption.name).empty()) text += "\nWHERE " + request.options.text(kWhereOption.name);
   const auto refuse = [](const engine::QueryPlan&, const BatchSink&) -> Result<> { return not_row_by_row(); };
-  GRIDFOLD_ASSIGN(
-      const sql::PlannedQuery planned,
-      sql::plan_query(text, {.tables = request.tables, .zone = request.zone, .now = request.now, .ask = refuse}));
-  const engine::Plan& input = planned.query.plan;
+  const Result<sql::PlannedQuery> planned =
+      sql::plan_query(text, {.tables = request.tables, .zone = request.zone, .now = request.now, .ask = refuse});
+  if (!planned) {
+    const bool advises_grouping = planned.error().message.find("must be in GROUP BY") != std::string::npos;
+    return advises_grouping ? not_row_by_row() : Failure(planned.error());
+  }
+  const engine::Plan& input = planned->query.plan;
   if (input.table != table.name || !programs::is_row_by_row(input)) return not_row_by_row();
   plan.input = engine::encode_plan(input);
   return Planned{pack(plan), input.zone};

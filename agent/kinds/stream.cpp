@@ -2,6 +2,7 @@
 #include "agent/kinds/program_plan.hpp"
 #include "agent/programs/command_words.hpp"
 #include "agent/programs/line_program.hpp"
+#include "agent/programs/program_file.hpp"
 #include "agent/programs/program_fold.hpp"
 #include "agent/programs/stream_mapper.hpp"
 
@@ -72,6 +73,7 @@ Result<Planned> plan_stream(const PlanRequest& request) {
   GRIDFOLD_ASSIGN(wire::ProgramPlanT plan, begin_program_plan(request));
   GRIDFOLD_TRY(read_commands(request.options, plan));
   GRIDFOLD_ASSIGN(const TableSchema* table, program_table(request, "gridfold run stream TABLE --mapper 'map.py -v'"));
+  programs::note_versions(*request.programs, plan);
   GRIDFOLD_TRY(admit_role(*request.programs, plan, StreamRole::reducer));
   plan.of_text = table->kind == TableKind::text;
   plan.verbatim = plan.of_text && request.options.all("columns").empty();

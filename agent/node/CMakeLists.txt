@@ -10,7 +10,7 @@ gridfold_library(node
 target_sources(gridfold_node PRIVATE
   jobs/calibration.cpp jobs/catalog.cpp jobs/job_driver.cpp jobs/job_host.cpp
   jobs/pinned_stage.cpp jobs/task_pool.cpp jobs/task_runner.cpp jobs/task_runner_output.cpp
-  jobs/explanation.cpp jobs/job_admission.cpp jobs/trial.cpp jobs/waiting_pieces.cpp node.cpp)
+  jobs/explanation.cpp jobs/job_admission.cpp jobs/trial.cpp jobs/outgoing_pieces.cpp jobs/waiting_pieces.cpp node.cpp)
 target_sources(gridfold_node PRIVATE jobs/partial_cache.cpp jobs/stage_cache.cpp)
 target_sources(gridfold_node PRIVATE jobs/round_driver.cpp jobs/split_stash.cpp jobs/warm_input.cpp)
 target_sources(gridfold_node PRIVATE reference_desk.cpp reference_rulings.cpp)

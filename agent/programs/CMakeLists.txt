@@ -1,6 +1,7 @@
 gridfold_library(programs
   SOURCES
-    admission.cpp command_words.cpp error_stream.cpp program_host.cpp program_run.cpp sandbox.cpp sandbox_view.cpp
+    admission.cpp command_words.cpp error_stream.cpp program_file.cpp program_host.cpp program_run.cpp
+    sandbox.cpp sandbox_view.cpp
     held_rows.cpp program_job.cpp
     line_program.cpp line_shuffle.cpp line_sorter.cpp stream_fold.cpp stream_mapper.cpp
     native_fold.cpp native_program.cpp

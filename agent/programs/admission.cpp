@@ -2,57 +2,72 @@
 
 #include <algorithm>
 
+#include "agent/programs/program_file.hpp"
+
 namespace gridfold::programs {
 namespace {
 
-// These give all the words after a script's name to the script, so `python3 mapper.py ...` runs nothing else.
-constexpr std::array<std::string_view, 5> kInterpreters{"python3", "python", "perl", "sh", "bash"};
-
 constexpr std::uint32_t kTrialSilenceSeconds = 60;  // A sandbox that works ends at once.
 constexpr std::string_view kHowToAccept = "set accept_shipped = true under [programs] in its gridfold.toml";
-
-bool is_present(const std::filesystem::path& file) {
-  std::error_code error;
-  return std::filesystem::is_regular_file(file, error);
-}
-
-std::string bare_name(const std::string& word) { return word.starts_with("./") ? word.substr(2) : word; }
 
 bool is_in_programs_folder(const ProgramHost& host, const std::string& word) {
   const std::string name = bare_name(word);
   return name.find('/') == std::string::npos && is_present(host.programs_folder() / name);
 }
 
-bool is_in_sandbox(const ProgramHost& host, const Program& program, const std::string& word) {
-  if (word.starts_with('/')) return is_present(word);
+bool is_in_work_folder(const ProgramHost& host, const Program& program, const std::string& word) {
   return std::ranges::count(program.plan.files, bare_name(word), &wire::ShippedFileT::name) > 0 ||
-         is_present(host.programs_folder() / word) ||
+         is_present(host.programs_folder() / word);
+}
+
+bool is_in_sandbox(const ProgramHost& host, const Program& program, const std::string& word) {
+  if (word.starts_with('/')) return is_system_file(word);
+  return is_in_work_folder(host, program, word) ||
          std::ranges::any_of(kSystemFolders, [&](std::filesystem::path folder) { return is_present(folder /= word); });
+}
+
+// `script` is the word that must name a file of the node's own.
+Result<> check_owners_choice(const ProgramHost& host, const Program& program, const std::string& script) {
+  const std::string folder = host.programs_folder().string();
+  if (!program.plan.files.empty() || !program.plan.environment.empty()) {
+    return fail(Errc::unsupported, "this node accepts neither --file nor --cmdenv; put the files in {}, or {}", folder,
+                kHowToAccept);
+  }
+  if (is_in_programs_folder(host, script)) return {};
+  if (is_interpreter(script)) {
+    return fail(Errc::unsupported, "on this node {} must be followed at once by a file in {}, with no option; or {}",
+                script, folder, kHowToAccept);
+  }
+  return fail(Errc::unsupported, "the {} {} is not in {}, and this node runs nothing else; put it there, or {}",
+              program.role, script, folder, kHowToAccept);
+}
+
+Failure lacking(const ProgramHost& host, const Program& program, const std::string& word) {
+  const std::string other = word == "python" ? "python3" : std::filesystem::path(word).filename().string();
+  if (is_in_sandbox(host, program, other)) {
+    return fail(Errc::unsupported, "the {} needs {}, which its sandbox lacks; call it {}", program.role, word, other);
+  }
+  return fail(Errc::unsupported,
+              "the {} needs {}, which this node lacks; install it, put it in {}, or ship it with --file", program.role,
+              word, host.programs_folder().string());
 }
 
 Result<> check_allowed(const ProgramHost& host, const Program& program) {
   const std::span<const std::string> words = program.words;
-  const bool interpreted = words.size() > 1 && !words[1].starts_with('-') &&
-                           std::ranges::count(kInterpreters, std::string_view(words[0])) > 0;
-  const std::span<const std::string> named = words.first(interpreted ? 2 : 1);
-  const std::string folder = host.programs_folder().string();
-  if (!host.settings().accept_shipped) {
-    if (!program.plan.files.empty() || !program.plan.environment.empty()) {
-      return fail(Errc::unsupported, "this node accepts neither --file nor --cmdenv; put the files in {}, or {}",
-                  folder, kHowToAccept);
-    }
-    if (!is_in_programs_folder(host, named.back())) {
-      return fail(Errc::unsupported, "the {} {} is not in {}, and this node runs nothing else; put it there, or {}",
-                  program.role, named.back(), folder, kHowToAccept);
-    }
-  }
-  for (const std::string& word : named) {
-    if (is_in_sandbox(host, program, word)) continue;
+  // The sandbox starts it through `env`, which would take this word for a variable, and run the next one.
+  if (words[0].find('=') != std::string::npos) {
     return fail(Errc::unsupported,
-                "the {} needs {}, which this node lacks; install it, put it in {}, or ship it with --file",
-                program.role, word, folder);
+                "the {} {} cannot have = in its name; rename the file, or set a variable with --cmdenv", program.role,
+                words[0]);
   }
-  return {};
+  const bool interpreted = words.size() > 1 && !words[1].starts_with('-') && is_interpreter(words[0]);
+  const std::span<const std::string> named = words.first(interpreted ? 2 : 1);
+  if (!host.settings().accept_shipped) GRIDFOLD_TRY(check_owners_choice(host, program, named.back()));
+  for (const std::string& word : named) {
+    if (!is_in_sandbox(host, program, word)) return lacking(host, program, word);
+  }
+  GRIDFOLD_TRY(check_version(host, program));
+  return check_startable(host, program);
 }
 
 Result<std::unique_ptr<ProgramRun>> start_any(ProgramHost& host, const Program& program, TextSink output,

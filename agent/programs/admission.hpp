@@ -7,7 +7,8 @@
 
 namespace gridfold::programs {
 
-// Errc::unsupported, with the cure, where the node lacks the program, refuses it, or can make no sandbox.
+// Errc::unsupported, with the cure, where the node lacks the program, refuses it, has another version of it than
+// the plan, or can make no sandbox.
 [[nodiscard]] Result<> admit(ProgramHost& host, const Program& program);
 
 // Starts it if `admit` agrees. The rest is for ProgramRun.

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::array kRunTypes{Type::text, Type::integer};
 constexpr std::uint64_t kChargeStepBytes = 64 << 10;
+constexpr std::uint64_t kGrowthFactor = 2;         // A buffer that grows is there twice while it is copied.
+constexpr std::uint32_t kMaxAdoptedFiles = 8;      // Each stays open, with a buffer.
 constexpr std::uint64_t kMaxHeldBytes = 1U << 30;  // Whatever the cap, so that offsets fit 32 bits.
 
 constexpr std::ptrdiff_t kLookAhead = 16;  // Sorted entries point all over memory, so their records are fetched early.
@@ -43,13 +45,18 @@ Result<> LineSorter::add(const CountedLine& line) {
   front.back() = static_cast<char>(line.reducer);
   entries_.push_back({.begin = static_cast<std::uint32_t>(records_.size()), .count = line.count});
   records_.append(front.data(), front.size()).append(line.line);
-  return held_bytes() < charge_.bytes() + kChargeStepBytes ? Result<>() : keep_under_cap();
+  return kGrowthFactor * held_bytes() < charge_.bytes() + kChargeStepBytes ? Result<>() : keep_under_cap();
 }
 
-// The other's runs are copied as one, since keeping them would keep a file open for every task.
+// Past the first few, the other's runs are copied as one, since keeping them would keep a file open for every task.
 Result<> LineSorter::absorb(LineSorter& other) {
   if (!other.runs_.empty()) {
     GRIDFOLD_TRY(other.spill());
+    if (adopted_files_ + other.adopted_files_ < kMaxAdoptedFiles) {
+      adopted_files_ += other.adopted_files_ + 1;
+      runs_.absorb(other.runs_);
+      return {};
+    }
     GRIDFOLD_ASSIGN(const engine::StreamPtr merged, other.runs_.merge());
     return merged->pour([&](const Batch& rows) { return runs_.add(rows, engine::first_numbers(rows.rows())); });
   }
@@ -58,7 +65,7 @@ Result<> LineSorter::absorb(LineSorter& other) {
 }
 
 Result<> LineSorter::keep_under_cap() {
-  charge_.set(held_bytes());
+  charge_.set(kGrowthFactor * held_bytes());
   return charge_.should_spill() || held_bytes() > kMaxHeldBytes ? spill() : Result<>();
 }
 

@@ -53,6 +53,7 @@ class LineSorter {
   std::vector<Entry> entries_;
   MemoryCharge charge_;
   engine::SortedRuns runs_;
+  std::uint32_t adopted_files_ = 0;  // Of other sorters' runs.
 };
 
 }  // namespace gridfold::programs

@@ -34,8 +34,7 @@ class NativeFold final : public ProgramFold {
   }
 
   Result<> drain(const PieceSink& sink) override {
-    const PieceSink bounded = within_cap(sink, budget_);
-    return take_sorted([&](const Batch& rows) { return engine::encode_pieces(rows, bounded); });
+    return take_sorted([&](const Batch& rows) { return engine::encode_pieces(rows, sink); });
   }
 
   Result<> finish(const BatchSink& sink) override {

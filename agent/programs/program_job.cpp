@@ -87,16 +87,4 @@ Result<std::uint32_t> with_attempts(const std::function<Result<>()>& attempt) {
   }
 }
 
-PieceSink within_cap(const PieceSink& sink, const MemoryBudget& budget) {
-  return [&sink, room = budget.cap()](Bytes piece) mutable -> Result<> {
-    if (piece.size() > room) {
-      return fail(Errc::limit,
-                  "what the mapper made of a few tasks is more than the memory cap even when compressed; have it sum "
-                  "up, or raise memory_mb under [limits]");
-    }
-    room -= piece.size();
-    return sink(std::move(piece));
-  };
-}
-
 }  // namespace gridfold::programs

@@ -37,7 +37,4 @@ class ProgramJob {
 // trace. Gives how many calls failed.
 [[nodiscard]] Result<std::uint32_t> with_attempts(const std::function<Result<>()>& attempt);
 
-// A worker holds a partial in memory until it has arrived, so this fails once `sink` has had more than the cap.
-[[nodiscard]] PieceSink within_cap(const PieceSink& sink, const MemoryBudget& budget);
-
 }  // namespace gridfold::programs

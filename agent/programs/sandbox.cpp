@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "agent/programs/sandbox_view.hpp"
+
 namespace gridfold::programs {
 namespace {
 
@@ -26,6 +28,8 @@ constexpr int kFirstSpareNumber = kFirstFileNumber + static_cast<int>(kMaxShippe
 constexpr std::uint32_t kSpareProcesses = 8;
 constexpr std::uint64_t kSpareDataBytes = 256 * kMegabyte;
 
+constexpr std::uint32_t kMaxOpenFiles = 256;  // Of a process. Each takes memory of the kernel's that no look counts.
+
 constexpr int kPipeBytes = 256 << 10;  // Fewer switches between the agent and the program than with the usual 64 KiB.
 constexpr std::string_view kWorkFolder = "/tmp/job";
 
@@ -34,7 +38,7 @@ void add(Words& words, std::initializer_list<std::string_view> more) {
 }
 
 void add_system(Words& words, const fs::path& node_folder) {
-  add(words, {"--ro-bind", "/usr", "/usr", "--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev"});
+  add(words, {"--ro-bind", "/usr", "/usr", "--proc", "/proc", "--dev", "/dev"});
   for (const std::string link : {"/bin", "/sbin", "/lib", "/lib64"}) add(words, {"--symlink", "usr" + link, link});
   for (const char* shared : {"/etc/alternatives", "/etc/ld.so.cache"}) add(words, {"--ro-bind-try", shared, shared});
   if (node_folder.native().starts_with("/usr/")) {
@@ -62,7 +66,8 @@ void add_work_folder(Words& words, const fs::path& programs_folder, const std::v
 void add_command(Words& words, const Program& program, std::uint64_t memory) {
   add(words, {"/bin/sh", "-c", R"(echo 1000 >/proc/self/oom_score_adj; "$@"; exit)", "sh"});
   add(words, {"/usr/bin/prlimit", "--core=0", fmt::format("--nproc={}", kMaxProcesses + kSpareProcesses),
-              fmt::format("--data={}", memory + kSpareDataBytes), fmt::format("--fsize={}", memory)});
+              fmt::format("--data={}", memory + kSpareDataBytes), fmt::format("--fsize={}", memory),
+              fmt::format("--nofile={}", kMaxOpenFiles)});
   add(words, {"/usr/bin/env", fmt::format("PATH={}:{}:{}", kWorkFolder, kSystemFolders[0], kSystemFolders[1]),
               "HOME=/tmp", "TMPDIR=/tmp", "LANG=C.UTF-8", "OMP_NUM_THREADS=1"});
   words.insert(words.end(), program.variables.begin(), program.variables.end());
@@ -90,9 +95,11 @@ Result<Words> sandbox_command(const ProgramHost& host, const Program& program) {
               "--clearenv", "--info-fd", std::to_string(kDescriptionNumber)});
   add_system(words, node_folder);
   if (!programs_folder.empty()) add(words, {"--ro-bind", programs_folder, "/programs"});
-  add(words, {"--size", std::to_string(host.memory_allowance()), "--tmpfs", "/tmp"});
+  for (const char* folder : kScratchFolders) {
+    add(words, {"--size", std::to_string(host.memory_allowance()), "--tmpfs", folder});
+  }
   add_work_folder(words, host.programs_folder(), program.plan.files);
-  add(words, {"--remount-ro", "/"});
+  add(words, {"--remount-ro", "/dev", "--remount-ro", "/"});
   add_command(words, program, host.memory_allowance());
   return words;
 }

@@ -19,6 +19,8 @@ namespace {
 constexpr int kFieldsBeforeTimes = 11;
 constexpr int kTimeFields = 4;
 
+constexpr std::uint64_t kBytesPerFile = 1024;  // What the kernel holds for even an empty one.
+
 std::string read_available(const Descriptor& file) {
   std::array<char, 4096> bytes;
   const ssize_t count = ::read(file.get(), bytes.data(), bytes.size());
@@ -79,9 +81,12 @@ SandboxUsage SandboxView::usage() const {
     usage.memory += (number_after(status, "\nRssAnon:") + number_after(status, "\nRssShmem:")) * 1024;
     usage.cpu += cpu_time_in(read_entry(process, "stat"));
   }
-  struct statvfs scratch{};
-  if (::fstatvfs(Descriptor(::openat(root_.get(), "tmp", O_PATH | O_CLOEXEC)).get(), &scratch) == 0) {
-    usage.memory += std::uint64_t{scratch.f_blocks - scratch.f_bfree} * scratch.f_frsize;
+  for (const char* folder : kScratchFolders) {
+    const Descriptor opened(::openat(root_.get(), folder + 1, O_PATH | O_CLOEXEC));
+    struct statvfs scratch{};
+    if (::fstatvfs(opened.get(), &scratch) != 0) continue;
+    usage.memory += std::uint64_t{scratch.f_blocks - scratch.f_bfree} * scratch.f_frsize +
+                    std::uint64_t{scratch.f_files - scratch.f_ffree} * kBytesPerFile;
   }
   return usage;
 }

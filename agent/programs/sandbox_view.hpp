@@ -1,6 +1,7 @@
 // A running sandbox's processes, seen through its own /proc, which lists them all and no others.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -10,9 +11,12 @@
 
 namespace gridfold::programs {
 
+// Where a program may write. They are in memory.
+inline constexpr std::array kScratchFolders{"/tmp", "/dev/shm"};
+
 struct SandboxUsage {
   std::uint64_t processes = 0;  // With threads.
-  std::uint64_t memory = 0;     // Their own pages, and the files in /tmp.
+  std::uint64_t memory = 0;     // Their own pages, and their files.
   Duration cpu{};               // So far, with that of those that have been waited for.
 };
 

@@ -64,7 +64,7 @@ class StreamFold final : public ProgramFold {
         admit(job_.host, stream_program(job_.plan, {StreamRole::combiner}))) {
       GRIDFOLD_TRY(attempt([&] { return combine(shuffle_, go_on_); }));
     }
-    return std::exchange(shuffle_, make_shuffle())->encode(within_cap(sink, budget_));
+    return std::exchange(shuffle_, make_shuffle())->encode(sink);
   }
 
   Result<> finish(const BatchSink& sink) override {

@@ -124,6 +124,7 @@ struct Pinned {
   Bytes census;  // For the owner, unread.
   Mobility mobility;
   std::uint64_t contents = 0;  // As in Coverage.
+  bool runs_programs = false;  // Its tasks are users' programs, which may hang.
 };
 
 struct Ran {

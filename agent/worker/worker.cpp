@@ -34,6 +34,9 @@ void Worker::handle(StageId stage, const WorkerEvent& event, Instant now) {
     const auto run = runs_.extract(ran->run);
     if (!ran->error && run.mapped().bytes > 0) speeds_[run.mapped().kind].observe(run.mapped().bytes, ran->took);
   }
+  if (const auto* pinned = std::get_if<event::Pinned>(&event); pinned && pinned->runs_programs && is_open(stage)) {
+    program_stages_.insert(stage);
+  }
   if (const auto found = stages_.find(stage); found != stages_.end()) found->second.handle(event, now);
   tick(now);
 }
@@ -49,21 +52,33 @@ void Worker::tick(Instant now) {
     if (entry.second.is_over()) output_.effects.push_back({entry.first, effect::Release{}});
     return entry.second.is_over();
   });
+  std::erase_if(program_stages_, [this](StageId stage) { return !is_open(stage); });
   fill_slots(now);
   for (auto& [id, stage] : stages_) stage.advance(now);
 }
 
 // Stages take turns, so that a small query waits for one task of a long job and not for all of them.
 void Worker::fill_slots(Instant now) {
-  const auto can_start = [](const auto& entry) { return entry.second.can_start_task(); };
-  while (runs_.size() < slots_) {
+  const auto can_start = [this](const auto& entry) {
+    return entry.second.can_start_task() && has_slot_for(entry.first);
+  };
+  while (true) {
     auto next = std::find_if(stages_.upper_bound(last_served_), stages_.end(), can_start);
     if (next == stages_.end()) next = std::ranges::find_if(stages_, can_start);
     if (next == stages_.end()) return;
     last_served_ = next->first;
     const RunId run{++runs_started_};
-    runs_[run] = {next->second.kind(), next->second.start_task(run, now)};
+    runs_[run] = {next->second.kind(), next->second.start_task(run, now), next->first,
+                  program_stages_.contains(next->first)};
   }
+}
+
+// A program may hang for as long as its limits allow. So while programs hold all slots, other stages run a task beside.
+bool Worker::has_slot_for(StageId stage) const {
+  if (runs_.size() < slots_) return true;
+  if (program_stages_.contains(stage) && runs_.size() >= slots_ + kSpareProgramSlots) return false;
+  return std::ranges::all_of(runs_,
+                             [&](const auto& run) { return run.second.is_program && run.second.stage != stage; });
 }
 
 Instant Worker::next_tick() const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "agent/worker/effects.hpp"
@@ -12,6 +13,9 @@
 namespace gridfold {
 
 inline constexpr std::uint32_t kMaxOpenStages = 64;  // Each pins a snapshot and holds output; a further one is refused.
+
+// Beyond its slots, while programs hold them all. Each costs the memory of a sandbox.
+inline constexpr std::uint32_t kSpareProgramSlots = 2;
 
 class Worker {
  public:
@@ -40,15 +44,19 @@ class Worker {
   struct Run {
     std::string kind;
     std::uint64_t bytes = 0;
+    StageId stage{};
+    bool is_program = false;
   };
 
   void fill_slots(Instant now);
+  [[nodiscard]] bool has_slot_for(StageId stage) const;
 
   NodeId self_;
   std::uint32_t slots_;
   WorkerOutput output_;
   WarmJobs jobs_;
   std::map<StageId, StageWork> stages_;
+  std::set<StageId> program_stages_;
   StageId last_served_{};
   std::map<RunId, Run> runs_;
   std::uint64_t runs_started_ = 0;

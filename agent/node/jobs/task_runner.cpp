@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/kinds/kind.hpp"
 #include "agent/node/copies/export_rule.hpp"
 #include "agent/node/jobs/trial.hpp"
 #include "schema/random.hpp"
@@ -74,6 +75,7 @@ TaskRunner::TaskRunner(NodeId self, EventLoop& loop, Store& store, const CopyBoo
       cache_(budget),
       census_(store),
       compute_(loop, options, &programs.cpu()),
+      for_programs_(loop, {UINT32_MAX, options.cpu_share, options.low_priority}, &programs.cpu()),
       reading_(loop, {.low_priority = options.low_priority}) {}
 
 TaskRunner::~TaskRunner() {
@@ -111,14 +113,18 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
   if (!pin.brief.deletion.empty()) return start_deletion(id, stage, pin.brief.deletion);
   if (pin.brief.kind.empty() && !pin.brief.census_of.empty()) return take_census(id, stage, std::move(pin.brief));
   if (pin.brief.kind.empty()) {
-    for (const StoredTable& table : store_.tables()) stage->drained[kOwnOutput].push_back(encode_schema(table.schema));
+    std::vector<Bytes> schemas;
+    for (const StoredTable& table : store_.tables()) schemas.push_back(encode_schema(table.schema));
     if (pin.brief.surveys_copies) {
-      for (const TableSchema& kept : copies_.kept_schemas()) stage->drained[kOwnOutput].push_back(encode_schema(kept));
+      for (const TableSchema& kept : copies_.kept_schemas()) schemas.push_back(encode_schema(kept));
     }
+    stage->drained[kOwnOutput] = OutgoingPieces(std::move(schemas));
     return loop_.post([=, this] { answer(id, stage, event::Pinned{random_id(), {}}); });
   }
   if (pin.brief.trial) return try_stage(id, stage, std::move(pin.brief));
   if (pin.brief.job != 0 && !warm_up(id, stage, pin)) return;
+  const JobKind* kind = find_kind(pin.brief.kind).value_or(nullptr);
+  stage->runs_programs = kind != nullptr && kind->load_with_programs != nullptr;
   using Ready = std::pair<PinnedStage, event::Pinned>;
   auto prepare = [this, brief = std::move(pin.brief), warm = stage->warm,
                   loaded = stage->inbox ? stage->inbox->stage() : nullptr]() -> Result<Ready> {
@@ -138,6 +144,7 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
   reading_.run(std::move(prepare), [=, this](Result<Ready> ready, Duration) {
     if (!ready) return answer(id, stage, event::Broke{ready.error()});
     stage->pinned = std::make_shared<const PinnedStage>(std::move(ready->first));
+    ready->second.runs_programs = stage->runs_programs;
     answer(id, stage, ready->second);
   });
 }
@@ -187,7 +194,7 @@ void TaskRunner::try_stage(StageId id, const StagePtr& stage, wire::BriefT brief
   compute_.run(std::move(trial), [=, this](Result<wire::TrialT> tried, Duration) {
     if (!tried) return answer(id, stage, event::Broke{tried.error()});
     tried->node = raw(self_);
-    stage->drained[kOwnOutput] = {pack(*tried)};
+    stage->drained[kOwnOutput] = OutgoingPieces(std::vector<Bytes>{pack(*tried)});
     answer(id, stage, event::Pinned{random_id(), {}});
   });
 }
@@ -253,7 +260,7 @@ void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart, R
     task.cpu_time = thread_cpu_time() - cpu_before;
     return std::move(task);
   };
-  compute_.run(std::move(compute), [=, this](TaskRun done, Duration took) {
+  pool_for_tasks(*stage).run(std::move(compute), [=, this](TaskRun done, Duration took) {
     stage->cancelled.erase(run);
     const std::uint64_t growth = std::max(done.output().bytes(), bytes_before) - bytes_before;
     if (done.combined) stage->idle.push_back(std::move(*done.combined));
@@ -279,8 +286,11 @@ void TaskRunner::take_back(StageId id, const StagePtr& stage, Gathering& gatheri
   drain_folds(id, stage, *gathering.drain, std::move(gathering.folds));
 }
 
+TaskPool& TaskRunner::pool_for_tasks(const OpenStage& stage) { return stage.runs_programs ? for_programs_ : compute_; }
+
 // A cancelled run keeps its thread until its split is done and its rest under the CPU cap is over.
 TaskPool& TaskRunner::pool_for_output(const OpenStage& stage) {
+  if (stage.runs_programs) return for_programs_;
   return std::ranges::any_of(stage.cancelled, [](const auto& run) { return run.second->load(); }) ? reading_ : compute_;
 }
 

@@ -11,6 +11,7 @@
 #include "agent/node/copies/kept_input.hpp"
 #include "agent/node/jobs/census.hpp"
 #include "agent/node/jobs/inbox.hpp"
+#include "agent/node/jobs/outgoing_pieces.hpp"
 #include "agent/node/jobs/pinned_stage.hpp"
 #include "agent/node/jobs/task_pool.hpp"
 #include "agent/node/jobs/warm_input.hpp"
@@ -57,6 +58,7 @@ class TaskRunner {
     std::shared_ptr<const PinnedStage> pinned;          // Null for a survey or a trial, and until it is pinned.
     std::map<NodeId, std::shared_ptr<KeptInput>> kept;  // By holder.
     std::shared_ptr<WarmInput> warm;                    // In a round.
+    bool runs_programs = false;
 
     // The combined output is all of these. A running task takes one from `idle`, and adds `accepted` to it. One
     // that runs apart gives it back before it begins, so that cancelling it holds nothing up.
@@ -69,13 +71,14 @@ class TaskRunner {
     std::map<std::pair<NodeId, std::uint64_t>, std::optional<Ticket>> shipping;  // By taker and attempt; once read.
     std::map<RunId, ChargedFold> unsettled;
     std::map<Wave, ChargedFold> reduced;
-    std::map<Wave, std::vector<Bytes>> drained;
+    std::map<Wave, OutgoingPieces> drained;
     std::map<Wave, MemoryCharge> unsent;  // For drained pieces, until they have arrived.
     std::vector<ChargedFold> for_inbox;   // The owner's own output, which is never encoded.
   };
   using StagePtr = std::shared_ptr<OpenStage>;
   using ReadTask = std::function<Result<std::vector<TaskStep>>(const ChargedFold& reader)>;
   struct TaskRun;
+  struct Sending;
 
   void perform(StageId id, const StagePtr& stage, effect::Pin& pin);
   void perform(StageId id, const StagePtr& stage, effect::RunOwn& own);
@@ -97,13 +100,14 @@ class TaskRunner {
   void erase_some(StageId id, const StagePtr& stage, const std::shared_ptr<Eraser>& eraser);
   void try_stage(StageId id, const StagePtr& stage, wire::BriefT brief);
   void run(StageId id, const StagePtr& stage, RunId run, bool apart, ReadTask read);
-  void send_shares(StageId id, const StagePtr& stage, const effect::Send& send, std::vector<std::vector<Bytes>> shares);
+  void send_shares(StageId id, const StagePtr& stage, const std::shared_ptr<Sending>& sending);
   void take_back(StageId id, const StagePtr& stage, Gathering& gathering, Result<ChargedFold> combined);
   void drain_folds(StageId id, const StagePtr& stage, const effect::Drain& drain, std::vector<ChargedFold> folds);
   [[nodiscard]] static Checkpoint unless_cancelled(const std::shared_ptr<std::atomic<bool>>& flag) {
     return [flag] { return *flag ? fail(Errc::cancelled, "the work was cancelled") : Result<>(); };
   }
   [[nodiscard]] ChargedFold take_fold(OpenStage& stage);
+  [[nodiscard]] TaskPool& pool_for_tasks(const OpenStage& stage);
   [[nodiscard]] TaskPool& pool_for_output(const OpenStage& stage);
   [[nodiscard]] bool is_crowded(const OpenStage& stage) const;
   [[nodiscard]] bool is_open(StageId id, const StagePtr& stage) const;
@@ -121,7 +125,8 @@ class TaskRunner {
   std::map<JobName, std::shared_ptr<WarmInput>> warm_;
   CensusTaker census_;
   TaskPool compute_;
-  TaskPool reading_;  // Apart, so that a slow or capped node still pins and lends at once.
+  TaskPool for_programs_;  // Any work there may hang, so each gets a thread. The worker bounds how much there is.
+  TaskPool reading_;       // Apart, so that a slow or capped node still pins and lends at once.
 };
 
 }  // namespace gridfold

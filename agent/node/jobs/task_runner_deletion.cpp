@@ -26,10 +26,11 @@ void TaskRunner::erase_some(StageId id, const StagePtr& stage, const std::shared
                [=, this](const Result<bool>& done, Duration) {
                  if (done && !*done) return erase_some(id, stage, eraser);
                  events_.deleted();
-                 stage->drained[kOwnOutput] = {pack(wire::DeletionOutcomeT{.node = store_.node_name(),
-                                                                           .held = eraser->found_table(),
-                                                                           .rows = eraser->rows(),
-                                                                           .error = done ? "" : done.error().message})};
+                 stage->drained[kOwnOutput] = OutgoingPieces(
+                     std::vector<Bytes>{pack(wire::DeletionOutcomeT{.node = store_.node_name(),
+                                                                    .held = eraser->found_table(),
+                                                                    .rows = eraser->rows(),
+                                                                    .error = done ? "" : done.error().message})});
                  answer(id, stage, event::Pinned{random_id(), {}});
                });
 }

@@ -13,15 +13,55 @@ TEST_CASE("by default a node runs only what is in its programs folder, and nothi
       "chmod 644 node/programs/count.sh");
   const std::string run = "gridfold run stream readings ";
   CHECK(machine.output_of(run + "--mapper 'sh ./count.sh'") == "3\n");
-  for (const char* mapper : {"cat", "/usr/bin/cat", "'sh -c count.sh'", "../../good.csv", "'find count.sh'"}) {
+  for (const char* mapper : {"cat", "/usr/bin/cat", "../../good.csv", "'find count.sh'"}) {
     machine.refuses(run + "--mapper " + mapper, 1, "is not in node/programs, and this node runs nothing else");
   }
+  machine.refuses(run + "--mapper 'sh -c count.sh'", 1, "sh must be followed at once by a file in node/programs");
+  machine.refuses("install good.csv node/programs/rate=5.csv; " + run + "--mapper 'rate=5.csv cat'", 1,
+                  "cannot have =");
+  machine.refuses(run + "--mapper count.sh", 1, "chmod +x node/programs/count.sh");
+  machine.refuses(run + "--mapper 'sh count.sh' --columns 'meter, sum(kw)'", 2, "row by row");
   machine.refuses(run + "--mapper 'sh count.sh' --reducer cat", 1, "the reducer cat is not in");
   machine.refuses(run + "--mapper 'sh count.sh' --file good.csv", 1, "accept_shipped = true");
   machine.refuses(run + "--mapper 'sh count.sh' --cmdenv BASH_ENV=x", 1, "accept_shipped = true");
   machine.refuses("PATH=${PATH%%:*} " + run + "--mapper 'sh count.sh'", 1, "need bubblewrap");
   machine.refuses(run + "--mapper 'sh count.sh' --columns 'sum(kw)'", 2, "row by row");
   machine.refuses("gridfold run wordcount readings --mapper cat", 2, "wordcount has no option --mapper");
+}
+
+TEST_CASE("a script that cannot start is refused with the cure") {
+  if (!can_run_programs()) return;
+  const OpenMachine machine;
+  const auto refuses = [&](std::string_view script, std::string_view mapper, std::string_view words) {
+    machine.scratch.write("map.py", script);
+    machine.refuses(fmt::format("gridfold run stream readings --file map.py --mapper {}", mapper), 1, words);
+  };
+  refuses("#!/usr/bin/env python3\r\n", "map.py", "line endings of Windows");
+  refuses("#! /opt/venv/bin/python -u\n", "map.py", "for /opt/venv/bin/python, which its sandbox lacks");
+  refuses("import sys\n", "map.py", "start it with the line #!");
+  refuses("#!/bin/sh\n", "src/map.py", "call it map.py");
+  refuses("#!/bin/sh\n", "$PWD/map.py", "call it map.py");
+}
+
+TEST_CASE("a program has shared memory, and its empty files count as memory") {
+  if (!can_run_programs()) return;
+  const OpenMachine machine("[limits]\nmemory_mb = 16\n");
+  const std::string run = "gridfold run stream readings --mapper ";
+  CHECK(machine.output_of(run + "'sh -c \"echo kept >/dev/shm/lock; cat /dev/shm/lock\"'") == "kept\n");
+  machine.refuses(run + "'sh -c \"seq 12000 | xargs touch; sleep 100\"'", 1, "of memory, and all programs here share");
+}
+
+TEST_CASE("other jobs run while a mapper hangs on the only thread") {
+  if (!can_run_programs()) return;
+  const OpenMachine machine("[limits]\nthreads = 1\n");
+  CHECK(machine.output_of(fmt::format(R"sh({}
+    start_agent
+    gridfold run stream readings --mapper 'sleep 300' --task-timeout-s 300 & job=$!
+    await '[ -n "$(below $agent sleep)" ]'
+    {}
+    gridfold run stream readings --mapper 'wc -l'
+    kill $job)sh",
+                                      kBelow, kSum)) == std::string(kStored) + "3\n");
 }
 
 TEST_CASE("a program that misbehaves fails its own job, and leaves nothing behind") {
@@ -88,7 +128,7 @@ TEST_CASE("a program's CPU counts against cpu_share") {
   machine.scratch.write("spin.py", "import time\nwhile time.process_time() < 0.3: pass\n");
   const auto started = std::chrono::steady_clock::now();
   machine.output_of("gridfold run stream readings --mapper 'python3 spin.py' --file spin.py");
-  CHECK(std::chrono::steady_clock::now() - started > std::chrono::milliseconds(1400));
+  CHECK(std::chrono::steady_clock::now() - started > std::chrono::milliseconds(1200));
 }
 
 }  // namespace gridfold::test

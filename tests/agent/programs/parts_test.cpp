@@ -34,9 +34,9 @@ TEST_CASE("lines come out as std::sort has them, whatever was spilled, absorbed 
     std::mt19937 random(7);
     Lines all;
     LineShuffle owner(1, budget);
-    for (int task = 0; task < 4; ++task) {
+    for (int task = 0; task < 20; ++task) {
       LineShuffle output(1, budget);
-      for (int i = 0; i < 3000; ++i) {
+      for (int i = 0; i < 1000; ++i) {
         std::string line(random() % 3 == 0 ? random() % 90 : 0, 'k');
         for (auto more = random() % 5; more > 0; --more) line += std::string_view("\0\ta\xFF", 4)[random() % 4];
         must(output.add(all.emplace_back(line)));
@@ -48,7 +48,7 @@ TEST_CASE("lines come out as std::sort has them, whatever was spilled, absorbed 
     std::ranges::sort(all);
     CHECK((lines_of(owner) == all));
     CHECK((lines_of(owner) == all));
-    CHECK((owner.counters == Counters{{"tasks,done", 4}}));
+    CHECK((owner.counters == Counters{{"tasks,done", 20}}));
   }
 }
 

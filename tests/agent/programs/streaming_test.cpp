@@ -73,6 +73,12 @@ TEST_CASE("on four nodes Python scripts give the pipeline's output, and a killed
   CHECK_CONTAINS(run("gridfold run stream books --mapper count").err,
                  "on n3: the mapper needs count, which this node lacks");
 
+  // Nodes do not mix two versions of a program.
+  succeeds("cp lab/n1/programs/count lab/n3/programs; echo '# newer' >>lab/n3/programs/count");
+  CHECK_CONTAINS(run("gridfold run stream books --mapper 'sh count'").err, "on n3: the mapper count differs from");
+  succeeds("mv lab/n1/programs/count .");
+  CHECK_CONTAINS(run("gridfold run stream numbers --mapper count").err, "has none to compare it with");
+
   succeeds(R"sh(
     printf '[table.books]\nexport = "never"\n' >>lab/n4/gridfold.toml
     gridfold lab kill lab n4; gridfold lab start lab n4)sh");
@@ -89,6 +95,18 @@ TEST_CASE("a shuffle larger than the memory cap gives the pipeline's output") {
     printf %s '{ for (i = 0; i < 100; i++) printf "%d\t%0100d\n", ($1 * 7919 + i * i) % 5003, $1 * i }' >map.awk
     gridfold run stream numbers --mapper 'awk -f map.awk' --reducer cat --file map.awk >got
     awk -f map.awk numbers.txt | sort | cmp - got)sh");
+}
+
+TEST_CASE("one task's output travels though it is larger than the memory cap, whole or in shares") {
+  if (!can_run_programs()) return;
+  const LabFleet fleet(3);
+  fleet.output("n1", R"sh(set -e; export LC_ALL=C
+    sed -i 's/^memory_mb = .*/memory_mb = 16/' lab/n2/gridfold.toml; grep -q 'memory_mb = 16' lab/n2/gridfold.toml
+    gridfold lab kill lab n2; gridfold lab start lab n2
+    echo one | gridfold import --data lab/n2 --text seed --tag file=seed -
+    noise() { gridfold run stream seed --policy local --wait 60s --mapper "sh -c 'head -c $1 /dev/urandom | base64 -w 200'" $2; }
+    noise 18000000 >got; sort -c got; [ $(uniq got | wc -l) = 120000 ]
+    noise 4500000 '--merge partitioned --max-network 500MB' >got; sort -c got; [ $(uniq got | wc -l) = 30000 ])sh");
 }
 
 TEST_CASE("programs get the lines and the variables that Hadoop gives them") {
