@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "agent/engine/lookup_table.hpp"
+#include "agent/engine/segments.hpp"
 #include "agent/engine/steps.hpp"
 
 namespace gridfold::engine {
