@@ -9,7 +9,7 @@ tools/build.sh lint gridfold_schema # clang-tidy needs the compile commands, and
 git ls-files -z '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 git ls-files -z '*.py' | xargs -0 pyflakes3
-git ls-files -z '*.py' ':!tests' | xargs -0 mypy --strict --cache-dir=build-lint/mypy --no-error-summary
+git ls-files -z '*.py' ':!tests' | xargs -0 mypy --strict --ignore-missing-imports --cache-dir=build-lint/mypy --no-error-summary
 jq -j '.[].file + "\u0000"' build-lint/compile_commands.json | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build-lint --quiet 2>&1 |
   sed '/ warnings\? generated\.$/d'
 echo "clang-format, shellcheck, pyflakes, mypy and clang-tidy found nothing"

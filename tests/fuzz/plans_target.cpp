@@ -19,7 +19,7 @@ std::vector<Bytes> plan_seeds() {
   MemoryBudget budget(kPlanMemoryBytes, {});
   std::vector<Bytes> seeds;
   for (int query = 0; query < 60; ++query) {
-    const auto planned = test::plan(table, test::random_query(random, true));
+    const auto planned = test::plan(table, test::random_query(random, true).ours);
     const Bytes plan = engine::encode_plan(planned.value().plan);
     const auto stage = engine::load_stage(plan).value();
     const Split split = table.split(stage->scan(), 1000, kPlanSplitRows);

@@ -38,7 +38,7 @@ struct DeletionOwner {
       return Result<>();
     }};
     const TableSchema table{.name = "t", .key = {{"meter", Type::text}}, .zone = "UTC"};
-    return run_deletion(request, {&table, 1}, {.run = ask, .record = calls, .own_name = "n1"});
+    return run_deletion(request, {&table, 1}, {.run = ask, .record = calls, .own_name = "n1", .references = {}});
   }
 
   JobRequest request;

@@ -1,4 +1,7 @@
 // What is wrong or not supported is refused, with a caret under the word.
+#include "agent/engine/stage.hpp"
+#include "schema/plan_generated.h"
+#include "schema/wire.hpp"
 #include "tests/agent/sql/harness.hpp"
 
 namespace gridfold::test {
@@ -149,6 +152,15 @@ TEST_CASE("the caret counts lines and characters") {
         "line 2, column 20: syntax error at or near \"=\"\n"
         "  FROM t WHERE 'ü' = = 1\n"
         "                     ^");
+}
+
+TEST_CASE("the plan of a later version is refused as such") {
+  const Bytes ours = engine::encode_plan(must(plan(series_of(Type::real, {"1"}), "SELECT sum(x) FROM t")).plan);
+  auto later = must(unpack<wire::PlanT>(ours, "a plan"));
+  must(engine::load_stage(pack(later)));
+  SUBCASE("by its number") { ++later.version; }
+  SUBCASE("by a function") { later.steps.at(0).operation.AsGrouping()->aggregates.at(0).function = "geomean"; }
+  CHECK_CONTAINS(must_fail(engine::load_stage(pack(later))).message, "needs a newer gridfold");
 }
 
 TEST_CASE("length, depth and size are capped, and long lists are fine") {
