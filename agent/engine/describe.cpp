@@ -151,7 +151,8 @@ std::vector<std::string> describe_inputs(const Plan& plan, std::vector<std::stri
   for (const Lookup& lookup : plan.lookups) {
     std::vector<std::string> unshown;
     const std::string source = source_of(*lookup.right);
-    for (const std::string& output : describe_steps({*lookup.right}, unshown)) inputs.push_back(source + "." + output);
+    for (const std::string& output : describe_steps({*lookup.right}, unshown))
+      inputs.push_back(fmt::format("{}.{}", source, output));
     inputs.push_back(source + ".row");
   }
   const Spelling spelling(plan.steps[0].program, inputs);

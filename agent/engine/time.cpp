@@ -148,7 +148,8 @@ class BucketPlateaus {
 
   Plateau operator()(std::int64_t local, const Zone::Period& period) {
     if (width_.months > kMostMonths || (width_.months <= 0 && width_.nanos <= 0)) return {};
-    if (!in_range(local -= width_.offset)) return {};
+    local -= width_.offset;
+    if (!in_range(local)) return {};
     Span span = width_.months > 0 ? month_span(local, width_.months) : spans_.around(local);
     span = {span.begin + width_.offset, span.end + width_.offset};
     if (!in_range(span.begin)) return {};

@@ -74,7 +74,8 @@ class KeyChooser {
     for (std::size_t column = 0; column < sheet_.names.size(); ++column) {
       if (sheet_.is_time(column) || sheet_.names[column].empty() || !survey_.columns[column].type) continue;
       const std::string_view first = sample(column)[0];
-      const bool is_time = parse_clock(first) || parse_any_stamp(first) ||
+      const bool is_time = names_a_zone(sheet_.names[column], survey_.columns[column].type == Type::text) ||
+                           parse_clock(first) || parse_any_stamp(first) ||
                            (meaning(column) == Meaning::unknown && names_a_time(sheet_.names[column]));
       const bool never = is_time || meaning(column) == Meaning::label || meaning(column) == Meaning::money ||
                          survey_.columns[column].type == Type::boolean || !survey_.columns[column].unit.empty();

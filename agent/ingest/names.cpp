@@ -111,6 +111,11 @@ bool names_utc(std::string_view name) { return has_word(name, "utc") && name.fin
 
 bool names_a_clock(std::string_view name) { return is_among(name, kClocks); }
 
+// An `offset` of numbers is as likely a sensor's.
+bool names_a_zone(std::string_view name, bool holds_text) {
+  return is_among(name, "tz timezone time_zone utc_offset gmt_offset tz_offset") || (name == "offset" && holds_text);
+}
+
 bool names_an_end(std::string_view name) { return has_word(name, kEnds); }
 
 bool names_a_secondary_time(std::string_view name) { return names_an_end(name) || has_word(name, kRecordTimes); }

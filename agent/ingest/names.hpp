@@ -17,8 +17,9 @@ namespace gridfold {
 
 // The functions below take a normal name.
 [[nodiscard]] bool names_a_time(std::string_view name);
-[[nodiscard]] bool names_a_clock(std::string_view name);  // The time of day of a reading.
-[[nodiscard]] bool names_utc(std::string_view name);      // And no offset from it.
+[[nodiscard]] bool names_a_clock(std::string_view name);                  // The time of day of a reading.
+[[nodiscard]] bool names_utc(std::string_view name);                      // And no offset from it.
+[[nodiscard]] bool names_a_zone(std::string_view name, bool holds_text);  // Of time, or an offset from UTC.
 [[nodiscard]] bool names_an_end(std::string_view name);
 [[nodiscard]] bool names_a_secondary_time(std::string_view name);  // An interval's end, or when a row was recorded.
 

@@ -24,12 +24,6 @@ bool is_when_clocks_go_back(std::int64_t local) {
   return since_sunday >= kNanosPerDay / 24 && since_sunday < 4 * kNanosPerDay / 24;
 }
 
-// An `offset` of numbers is as likely a sensor's.
-bool names_a_zone(const Field& field) {
-  return is_among(field.name, "tz timezone time_zone utc_offset gmt_offset tz_offset") ||
-         (field.name == "offset" && field.type == Type::text);
-}
-
 class RowReader {
  public:
   RowReader(const ImportJob& job, const Sheet& sheet, const SheetSurvey& survey, SheetPlan plan, LocalClock clock)
@@ -76,7 +70,8 @@ class RowReader {
 
  private:
   [[nodiscard]] Result<> check_no_zone_is_ignored() const {
-    const auto column = std::ranges::find_if(plan_.schema.values, names_a_zone);
+    const auto column = std::ranges::find_if(
+        plan_.schema.values, [](const Field& field) { return names_a_zone(field.name, field.type == Type::text); });
     if (!plan_.schema.zone_assumed || column == plan_.schema.values.end()) return {};
     return fail(Errc::bad_input,
                 "the column {} may state the stamps' zone, which is not read from there; name it with --tz",

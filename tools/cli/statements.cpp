@@ -14,7 +14,8 @@ std::size_t end_of_comment(std::string_view text, std::size_t at) {
   for (int depth = 0; at + 1 < text.size();) {
     const int step = text.substr(at, 2) == "/*" ? 1 : text.substr(at, 2) == "*/" ? -1 : 0;
     at += step != 0 ? 2 : 1;
-    if ((depth += step) == 0) return at;
+    depth += step;
+    if (depth == 0) return at;
   }
   return kOpenEnd;
 }

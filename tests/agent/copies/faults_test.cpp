@@ -1,8 +1,8 @@
 // Copies under random writes, deletions, crashes, lost messages, full disks, damage, replacements and restores from old
 // backups.
-#include <cstdlib>
 
 #include "tests/agent/copies/copy_model.hpp"
+#include "tests/support/setting.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -156,8 +156,7 @@ class CopyTrial {
 };
 
 TEST_CASE("a copy is always one whole snapshot, is never wiped unfetched, and ends up current") {
-  const char* wanted = std::getenv("GRIDFOLD_SEEDS");
-  const std::uint32_t seeds = wanted != nullptr ? static_cast<std::uint32_t>(std::stoul(wanted)) : 30;
+  const std::uint32_t seeds = test::setting("GRIDFOLD_SEEDS", 30);
   for (std::uint32_t seed = 0; seed < seeds; ++seed) {
     CAPTURE(seed);
     CopyTrial(seed).run();

@@ -7,6 +7,7 @@
 #include "agent/api/result_writer.hpp"
 #include "agent/store/writer.hpp"
 #include "tests/agent/ingest/importer.hpp"
+#include "tests/support/setting.hpp"
 
 namespace gridfold::test {
 namespace {
@@ -97,10 +98,7 @@ void check_round_trip(const RandomTable& table, std::string_view format, const I
   CHECK(copy.table() == original.table());
 }
 
-std::uint64_t seed_count() {
-  const char* const seeds = std::getenv("GRIDFOLD_SEEDS");
-  return seeds != nullptr ? std::stoull(seeds) : 12;
-}
+std::uint64_t seed_count() { return test::setting("GRIDFOLD_SEEDS", 12); }
 
 TEST_CASE("a table comes back unchanged from every format, with the options that its export names") {
   for (std::uint64_t seed = 0; seed < seed_count(); ++seed) {

@@ -1,9 +1,9 @@
 // The election and jobs together, under random faults. GRIDFOLD_SEEDS sets how many seeds run, and GRIDFOLD_FIRST_SEED
 // where they start.
 #include <array>
-#include <cstdlib>
 
 #include "tests/agent/jobs/model_fleet.hpp"
+#include "tests/support/setting.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -13,11 +13,6 @@ constexpr int kFaultsPerSeed = 40;
 constexpr std::size_t kMostNodes = 7;
 constexpr Duration kEndlessWait = 1000h;
 constexpr Duration kHealingTime = 5min;  // Some timeouts and a few runs of the slowest job.
-
-std::uint32_t setting(const char* name, std::uint32_t otherwise) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? otherwise : static_cast<std::uint32_t>(std::stoul(text));
-}
 
 std::vector<ModelNode> random_nodes(std::uint32_t seed) {
   std::mt19937 random(seed);

@@ -162,14 +162,14 @@ TEST_CASE("k-means equals a plain version from the same start") {
 TEST_CASE("k-means on the London households equals a plain version from the same start") {
   const auto folder = shared_data("meters/lcl_2013");
   if (!folder) return;
-  const std::vector<Reading> readings = london(*folder, 48 * 100);
+  const std::vector<Reading> readings = london(*folder, std::size_t{48} * 100);
   check_against_lloyd({readings, 4, 20'000}, whole_days(readings), "5", 10);
 }
 
 TEST_CASE("CLARA and PAM are within 5% of textbook PAM on a sample of the London households") {
   const auto folder = shared_data("meters/lcl_2013");
   if (!folder) return;
-  const std::vector<Reading> readings = london(*folder, 48 * 45);
+  const std::vector<Reading> readings = london(*folder, std::size_t{48} * 45);
   const Points days = whole_days(readings);
   const double best = textbook_pam_cost(days, 5);
   for (const JobKind* kind : {&kClaraKind, &kPamKind}) {

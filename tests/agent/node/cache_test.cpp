@@ -1,6 +1,5 @@
 // The cache of partials, alone and in an agent whose table keeps changing.
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <random>
 
@@ -8,13 +7,15 @@
 #include "agent/columns/calendar.hpp"
 #include "agent/node/jobs/partial_cache.hpp"
 #include "agent/node/node.hpp"
+#include "tests/support/setting.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
 namespace {
 
-constexpr std::int64_t kFirstMinute = 19'810 * 1440;  // 2024-03-28, a few days before Europe's clocks change.
-constexpr int kMinutesInAFile = 2500;                 // Enough rows to be cached.
+constexpr std::int64_t kFirstMinute =
+    std::int64_t{19'810} * 1440;       // 2024-03-28, a few days before Europe's clocks change.
+constexpr int kMinutesInAFile = 2500;  // Enough rows to be cached.
 
 // An agent in no cluster, and beside it what its table should hold.
 class CachingAgent {
@@ -121,21 +122,20 @@ TEST_CASE("cached answers are never stale") {
       "SELECT count(DISTINCT meter), median(kw % 20) FROM t",
       "SELECT ts, meter FROM t WHERE kw = 7 ORDER BY 1, 2",
       "SELECT count(*) FROM t WHERE ts > (SELECT max(ts) FROM t) - INTERVAL '1 day'",
-      "SELECT meter, max(kw) FROM (SELECT meter, date_trunc('day', ts), sum(kw) AS kw FROM t GROUP BY 1, 2) AS days "
-      "GROUP BY 1 ORDER BY 1",
+      "SELECT meter, max(kw) FROM (SELECT meter, ts::date, sum(kw) AS kw FROM t GROUP BY 1, 2) GROUP BY 1 ORDER BY 1",
       "SELECT max(step) FROM (SELECT kw - lag(kw) OVER (PARTITION BY meter ORDER BY ts) AS step FROM t) AS steps"};
-  const char* seeds = std::getenv("GRIDFOLD_SEEDS");
+  const std::uint32_t seeds = test::setting("GRIDFOLD_SEEDS", 1);
   std::uint64_t cached_tasks = 0;
-  for (int seed = 0; seed < (seeds != nullptr ? std::atoi(seeds) : 1); ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(static_cast<std::uint32_t>(seed));
-    const auto below = [&](std::size_t end) { return static_cast<int>(random() % end); };
+    const auto below = [&](auto end) { return static_cast<int>(random() % static_cast<std::uint32_t>(end)); };
     CachingAgent agent;
     for (int round = 0; round < 14; ++round) {
       const int change = round == 0 ? 0 : below(8);
       if (change == 3) agent.drop();
       // Whole files, new or over old ones; a deletion; or a few readings that come late or correct others.
-      if (change <= 3) agent.write(below(3), below(3) * kMinutesInAFile, kMinutesInAFile, random);
+      if (change <= 3) agent.write(below(3), std::int64_t{below(3)} * kMinutesInAFile, kMinutesInAFile, random);
       if (change == 4) agent.erase(below(3), below(3 * kMinutesInAFile), 1 + below(100));
       if (change > 4) agent.write(below(3), below(3 * kMinutesInAFile), 1 + below(3), random);
 

@@ -257,8 +257,8 @@ TEST_CASE("no partial that carries single readings passes for a summary") {
        {"SELECT DISTINCT ts, x FROM t", "SELECT median(x) FROM t",
         "SELECT delta(counter_agg(ts, x)) FROM t GROUP BY ts", "SELECT max(x) FROM t, (VALUES (1), (2)) GROUP BY ts",
         "SELECT DISTINCT ON (meter) x FROM t", "SELECT sum(x) FROM t GROUP BY meter, ts LIMIT 1",
-        "SELECT max(x), max(r) FROM (SELECT *, rank() OVER (PARTITION BY meter) AS r FROM t, (VALUES (1), (2))) GROUP "
-        "BY ts",
+        ("SELECT max(x), max(r) FROM (SELECT *, rank() OVER (PARTITION BY meter) AS r FROM t, (VALUES (1), (2))) "
+         "GROUP BY ts"),
         "SELECT count(*) FROM t JOIN t AS u USING (ts)",
         "SELECT sum(s) FROM (SELECT sum(x) AS s FROM t GROUP BY meter, ts) AS u",
         "SELECT sum(s) FROM (SELECT lag(x) OVER (PARTITION BY meter ORDER BY ts) AS s FROM t) AS u"}) {

@@ -104,7 +104,7 @@ TEST_CASE("each distinct key gets one group") {
   for (std::uint32_t seed = 0; seed < 40; ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
-    const Batch all = patterned_batch(3 * kBlockRows, random);
+    const Batch all = patterned_batch(std::size_t{3} * kBlockRows, random);
     GroupTable table(types_of(all));
     std::vector<Vector> vectors(all.columns.size());
     std::vector<std::uint32_t> counted;

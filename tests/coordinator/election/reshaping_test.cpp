@@ -1,9 +1,9 @@
 // Voters that are replaced, pinned, restored and lost, under random faults. GRIDFOLD_SEEDS sets how many seeds run.
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "tests/coordinator/election/simulation.hpp"
+#include "tests/support/setting.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::election {
@@ -132,8 +132,8 @@ class Upheaval {
 };
 
 TEST_CASE("through pins, restores and a recovery a term has one leader, and an epoch loses nothing committed") {
-  const char* seeds = std::getenv("GRIDFOLD_SEEDS");
-  for (std::uint32_t seed = 0; seed < (seeds != nullptr ? std::stoul(seeds) : 40); ++seed) {
+  const std::uint32_t seeds = test::setting("GRIDFOLD_SEEDS", 40);
+  for (std::uint32_t seed = 0; seed < seeds; ++seed) {
     INFO("seed ", seed);
     Upheaval(seed).run();
   }

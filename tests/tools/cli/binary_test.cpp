@@ -66,7 +66,7 @@ TEST_CASE("wrong usage exits 2, and leaves no folder") {
       {"", "a command is needed"},
       {"improt", "did you mean import?"},
       {"--data d sql x", "the command comes first"},
-      {"sql", "QUERY is required"},
+      {"import", "TABLE is required"},
       {"sql SELECT 1", "quote one that has spaces"},
       {"sql x --fromat csv", "did you mean --format?"},
       {"sql x --format xml", "the formats are"},

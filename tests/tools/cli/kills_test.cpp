@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "schema/units.hpp"
+#include "tests/support/setting.hpp"
 #include "tests/tools/cli/machine.hpp"
 #include "tools/lab/process.hpp"
 
@@ -126,8 +127,7 @@ class Victim {
 };
 
 TEST_CASE("kill -9 loses no acknowledged row and changes no answer") {
-  const char* asked = std::getenv("GRIDFOLD_KILLS");
-  const int kills = asked == nullptr ? 12 : std::stoi(asked);
+  const auto kills = static_cast<int>(test::setting("GRIDFOLD_KILLS", 12));
   std::mt19937 random(1);
   Victim victim;
   for (int kill = 0; kill < kills; ++kill) {
