@@ -15,12 +15,16 @@ std::vector<Bytes> plan_seeds() {
   test::Random random(2);
   test::Table table(test::random_fields());
   for (const test::Row& row : test::random_rows(random)) table.add(row);
+  for (const auto& small : test::random_references(random)) table.add_reference(small.name, small.fields, small.rows);
 
   MemoryBudget budget(kPlanMemoryBytes, {});
   std::vector<Bytes> seeds;
   for (int query = 0; query < 60; ++query) {
     const auto planned = test::plan(table, test::random_query(random, true).ours);
-    const Bytes plan = engine::encode_plan(planned.value().plan);
+    if (planned.value().plan.reference) continue;  // It reads no split.
+    const Bytes bare = engine::encode_plan(planned->plan);
+    const Bytes whole = engine::attach_references(bare, table.references).value();
+    const Bytes& plan = whole.empty() ? bare : whole;
     const auto stage = engine::load_stage(plan).value();
     const Split split = table.split(stage->scan(), 1000, kPlanSplitRows);
     const auto fold = stage->make_fold(budget);

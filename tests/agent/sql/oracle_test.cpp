@@ -5,6 +5,7 @@
 
 #include "agent/columns/calendar.hpp"
 #include "tests/agent/sql/random_query.hpp"
+#include "tests/support/setting.hpp"
 
 namespace gridfold::test {
 namespace {
@@ -39,11 +40,6 @@ std::string difference(const std::vector<Row>& ours, const std::vector<Row>& the
     }
   }
   return "";
-}
-
-std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
-  const char* given = std::getenv(name);
-  return given == nullptr ? otherwise : std::stoull(given);
 }
 
 std::string duck_table(const Scratch& scratch, const std::string& name, std::string_view columns,
@@ -81,8 +77,8 @@ std::vector<std::vector<Row>> ask_duckdb(const std::filesystem::path& duckdb, co
 TEST_CASE("random queries over random rows agree with DuckDB, however the rows are dealt or spilled") {
   const auto duckdb = find_program("duckdb");
   if (!duckdb) return;
-  const std::uint64_t first = number_from_environment("GRIDFOLD_ORACLE_FIRST", 0);
-  for (std::uint64_t round = first; round < first + number_from_environment("GRIDFOLD_ORACLE_ROUNDS", 2); ++round) {
+  const std::uint64_t first = setting("GRIDFOLD_ORACLE_FIRST", 0);
+  for (std::uint64_t round = first; round < first + setting("GRIDFOLD_ORACLE_ROUNDS", 2); ++round) {
     Random random(round);
     const std::string zone = round % 2 == 0 ? "UTC" : "Europe/Berlin";
     const std::vector<Row> rows = random_rows(random);

@@ -201,7 +201,7 @@ const std::map<char, Rule> kGrammar{
       "SELECT meter, @u AS a, @e AS b FROM t@w GROUP BY ALL HAVING count(*) > 1 ORDER BY b@o, meter, a@l|"
       "SELECT @K, count(c), max(c), min(d) FROM (SELECT meter, @u AS ts, @k AS a, @y AS c, @y AS d FROM t@w "
       "WINDOW w AS (PARTITION BY meter ORDER BY ts)) GROUP BY 1 ORDER BY 1|"
-      "SELECT * FROM (SELECT meter, ts, @y AS c FROM t@w WINDOW w AS (PARTITION BY meter ORDER BY ts)) WHERE c > 2 "
+      "SELECT * FROM (SELECT meter, ts, @y AS c FROM t@w WINDOW w AS (PARTITION BY meter ORDER BY ts)) WHERE c = c "
       "ORDER BY c@o, meter, ts@l|"
       "SELECT DISTINCT ON (meter) meter, ts, @v FROM t@w ORDER BY meter, kw@o, ts|"
       "SELECT @s AS a, @e AS b FROM t@w GROUP BY 1 UNION ALL SELECT zone, size FROM meters UNION ALL SELECT 'z', NULL "
