@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "agent/columns/append.hpp"
+#include "agent/columns/calendar.hpp"
 #include "agent/ingest/input.hpp"
+#include "agent/ingest/names.hpp"
 #include "agent/ingest/utf8.hpp"
 #include "agent/store/rows.hpp"
 
@@ -45,14 +47,16 @@ std::optional<double> fraction_in(std::string_view cell, DecimalMark mark) {
   return is_all_digits(cell) && !is_numeric_id(cell) ? std::nullopt : parse_number(cell, mark);
 }
 
-// Other systems write "for ever" as the year 9999, and "always" as 0001 or 1600.
+// Other systems write "for ever" as the end of a year such as 9999, and "always" as the start of one such as 1600.
 std::optional<CellStamp> stamp_in(std::string_view cell, DateOrder order) {
   if (const std::optional<CellStamp> stamp = parse_stamp(cell, order)) return stamp;
   for (std::size_t at = 0; at + 4 <= cell.size(); ++at) {
     if (!is_all_digits(cell.substr(at, 4))) continue;
     const std::string year =
         std::clamp(std::string(cell.substr(at, 4)), std::to_string(kFirstYear), std::to_string(kLastYear));
-    return parse_stamp(std::string(cell).replace(at, 4, year), order);
+    const std::optional<CellStamp> stamp = parse_stamp(std::string(cell).replace(at, 4, year), order);
+    const std::string day = stamp ? timestamp_text(stamp->stamp.local).substr(5, 5) : "";
+    return day == "12-31" || day == "01-01" ? stamp : std::nullopt;
   }
   return std::nullopt;
 }
@@ -67,8 +71,17 @@ class ColumnTyper {
       const std::optional<bool> truth = parse_boolean(cell);
       return truth ? std::optional(std::int64_t{*truth ? 1 : 0}) : std::nullopt;
     };
-    if (TypedCells whole = read_cells_as(Type::integer, cells_, whole_number_in); fits(whole))
-      return std::move(whole.column);
+    if (const std::optional<Type> stated = reading_.options.type_of(name_)) {
+      if (stated == Type::text) return as_text();
+      GRIDFOLD_ASSIGN(TypedCells read,
+                      stated == Type::real ? as_numbers() : read_cells_as(Type::boolean, cells_, truth_in));
+      if (read.first_bad) return refuse(read.first_bad, "is not of the type that --type names");
+      return std::move(read.column);
+    }
+    TypedCells whole = read_cells_as(Type::integer, cells_, whole_number_in);
+    if (fits(whole)) return std::move(whole.column);
+    if (cells_.bytes.empty()) return as_nulls();
+    if (meaning_of(name_) == Meaning::device_id) return as_text();
     if (TypedCells truths = read_cells_as(Type::boolean, cells_, truth_in); fits(truths))
       return std::move(truths.column);
     GRIDFOLD_ASSIGN(TypedCells numbers, as_numbers());
@@ -77,8 +90,13 @@ class ColumnTyper {
     if (fits(times)) return std::move(times.column);
     const bool has_fraction =
         std::ranges::any_of(numbers.column.reals, [](double value) { return value != std::trunc(value); });
-    if (has_fraction && is_mostly(numbers))
-      return refuse(numbers.first_bad, "is not a number like the others; correct it or leave the cell empty");
+    const bool is_quantity = meaning_of(name_) == Meaning::unknown || meaning_of(name_) == Meaning::money;
+    if ((has_fraction || is_quantity) && is_mostly(numbers)) {
+      return refuse(
+          numbers.first_bad,
+          fmt::format("is not a number like the others; correct it, leave the cell empty, or say --type {}=text",
+                      name_));
+    }
     if (is_mostly(times))
       return refuse(times.first_bad, "is not a time like the others; correct it or leave the cell empty");
     return as_text();
@@ -135,6 +153,13 @@ class ColumnTyper {
     if (!reading_.zone) return refuse(0, "states no zone, and the tables of readings have several; name one with --tz");
     reading_.saw_local_time = true;
     return times;
+  }
+
+  // Mostly an open end, which is compared as the start before it is.
+  [[nodiscard]] Column as_nulls() const {
+    Column column{.type = reading_.type_before};
+    append_null(column, cells_.size());
+    return column;
   }
 
   [[nodiscard]] Result<Column> as_text() const {

@@ -104,8 +104,14 @@ Result<ReferenceFile> read_table(Input& input, const ImportOptions& options, con
                      shown(file.sheet.header[i]), i + 1);
     }
     GRIDFOLD_ASSIGN(rows.columns.emplace_back(), read_reference_column(name, file.columns[i], reading));
+    reading.type_before = rows.columns.back().type;
     described += fmt::format("{}{} {}", names.empty() ? "" : ", ", name, sql_name(rows.columns.back().type));
     names.push_back(name);
+  }
+  for (const Field& stated : options.types) {
+    if (std::ranges::count(names, stated.name) == 0)
+      return fail(Errc::usage, "--type: there is no column {}; {}", stated.name,
+                  suggest(stated.name, names, "columns"));
   }
   if (names.empty()) return fail(Errc::usage, "--skip leaves no column");
   const std::string zone(reading.zone.value_or(Zone()).name());
@@ -123,11 +129,12 @@ Result<ReferenceFile> read_reference_file(const ImportRequest& request, const By
                                           const std::filesystem::path& spool_folder) {
   GRIDFOLD_ASSIGN(const ImportOptions options, check_options(request));
   if (request.text || !request.key.empty() || !request.tags.empty() || !request.stamps.empty() ||
-      !request.on_conflict.empty() || !request.types.empty() || !request.missing.empty() || !request.period.empty() ||
+      !request.on_conflict.empty() || !request.missing.empty() || !request.period.empty() ||
       (!request.format.empty() && request.format != "csv")) {
-    return fail(Errc::usage,
-                "--reference reads CSV, and takes only --tz, --rename, --skip, --encoding, --date-order, --decimal and "
-                "--dry-run");
+    return fail(
+        Errc::usage,
+        "--reference reads CSV, and takes only --tz, --rename, --skip, --type, --encoding, --date-order, --decimal and "
+        "--dry-run");
   }
   Result<ReferenceFile> read = unwrapped(source, options.encoding).and_then([&](const PeekedFile& file) {
     Input input(file.whole, spool_folder);

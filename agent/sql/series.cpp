@@ -217,6 +217,7 @@ Result<> Binder::add_series_windows(Relation& relation) {
   SeriesNeeds needs{{walks[0].order[0].output, walks[0].result.place}, walks[0].partition};
   for (const Window& walk : walks) {
     const ExpressionId value = walk.call.arguments[0];
+    needs.values.push_back(value);
     if (walk.reach != Reach::series_in_group && std::ranges::count(needs.neighbours_of, value) == 0)
       needs.neighbours_of.push_back(value);
     needs.needs_context |= walk.reach == Reach::series;

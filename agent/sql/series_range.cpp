@@ -5,8 +5,8 @@
 namespace gridfold::sql {
 namespace {
 
-constexpr std::int64_t kLongestEdgeGap =
-    35 * kNanosPerDay;  // So far a neighbour is looked for: meters may be read monthly.
+// So far a neighbour is looked for at first: meters may be read monthly.
+constexpr std::int64_t kUsualEdgeGap = 35 * kNanosPerDay;
 constexpr std::int64_t kGlitchContext = kNanosPerDay;
 
 // Both ends are in it, and no time lies beyond the defaults.
@@ -18,6 +18,11 @@ struct TimeRange {
     return {std::max(low, margin - engine::kLastMoment) - margin,
             std::min(high, engine::kLastMoment - margin) + margin};
   }
+};
+
+struct Edges {
+  TimeRange range;  // With the neighbours in it.
+  bool some_lack_an_earlier = false;
 };
 
 class TimeDeferral {
@@ -34,28 +39,68 @@ class TimeDeferral {
                           rows_.operations.end());
     for (Operation& operation : joins) GRIDFOLD_TRY(take_from(operation));
     take_from(rows_.filters);
+    GRIDFOLD_TRY(check_values_are_apart());
     if (rows_.table == nullptr || joins.size() < rows_.operations.size()) return std::move(taken_);
 
     GRIDFOLD_ASSIGN(TimeRange range, find_bounds());
     if (!taken_.bounds.empty() && !needs_.neighbours_of.empty()) {
-      GRIDFOLD_ASSIGN(range, with_neighbours(range));
+      GRIDFOLD_ASSIGN(Edges edges, find_edges(range, range.widened(kUsualEdgeGap)));
+      if (edges.some_lack_an_earlier && engine::in_range(range.low)) {
+        GRIDFOLD_ASSIGN(edges, find_edges(range, {.high = range.widened(kUsualEdgeGap).high}));
+      }
+      range = edges.range;
     }
     GRIDFOLD_TRY(bound(rows_, range.widened(needs_.needs_context ? kGlitchContext : 0)));
     return std::move(taken_);
   }
 
  private:
-  [[nodiscard]] bool is_timed(ExpressionId id) const {
+  [[nodiscard]] bool reads_timed_join(ExpressionId id) const {
     const Ids slots = terms_.slots_in(id);
-    const auto is_read = [&](const JoinRows* join) {
+    return std::ranges::any_of(timed_joins_, [&](const JoinRows* join) {
       return std::ranges::any_of(
           slots, [&](ExpressionId slot) { return slot == join->right_row || join->is_right(slot, terms_); });
-    };
-    return slots != terms_.slots_in(id, {needs_.time.id}) || std::ranges::any_of(timed_joins_, is_read);
+    });
+  }
+
+  [[nodiscard]] bool is_timed(ExpressionId id) const {
+    return terms_.slots_in(id) != terms_.slots_in(id, {needs_.time.id}) || reads_timed_join(id);
+  }
+
+  // As `ts <> '...'` does, which names a bad reading and no hours.
+  [[nodiscard]] bool rules_a_moment_out(ExpressionId id, bool negated = false) const {
+    const engine::Expression& part = terms_.program()[id];
+    if (part.calls("NOT")) return rules_a_moment_out(part.arguments[0], !negated);
+    if (part.calls("AND") || part.calls("OR")) {
+      return std::ranges::any_of(part.arguments, [&](ExpressionId side) { return rules_a_moment_out(side, negated); });
+    }
+    const bool differs = negated ? part.calls("=") || part.calls("IN") : part.calls("<>");
+    return differs && std::ranges::count(part.arguments, needs_.time.id) > 0;
+  }
+
+  // What chooses steps leaves the readings in the series, so it must not be about their values.
+  [[nodiscard]] Result<> check_values_are_apart() const {
+    Ids identity = needs_.series;
+    identity.push_back(needs_.time.id);
+    for (const ExpressionId value : needs_.values) {
+      if (reads_timed_join(value)) {
+        return context_.query.fail_at(place_, Errc::bad_input,
+                                      "the value reads a column that is joined by time: multiply outside, as in "
+                                      "delta(...) * factor, and add that column to GROUP BY");
+      }
+      const Ids measured = terms_.slots_in(value, identity);
+      for (const ExpressionId condition : taken_.all) {
+        if (std::ranges::find_first_of(measured, terms_.slots_in(condition)) == measured.end()) continue;
+        return context_.query.fail_at(place_, Errc::bad_input,
+                                      "one condition is on both the time and the value, so it could choose steps or "
+                                      "remove readings: join the two by AND, or use FILTER");
+      }
+    }
+    return {};
   }
 
   void take_from(Ids& filters) {
-    const auto timed = [&](ExpressionId id) { return is_timed(id); };
+    const auto timed = [&](ExpressionId id) { return is_timed(id) && !rules_a_moment_out(id); };
     std::ranges::copy_if(filters, std::back_inserter(taken_.all), timed);
     std::erase_if(filters, timed);
   }
@@ -117,9 +162,9 @@ class TimeDeferral {
   }
 
   // Asks each series that has a reading in the range for its last before it and its first after it.
-  Result<TimeRange> with_neighbours(TimeRange range) {
+  Result<Edges> find_edges(const TimeRange& range, const TimeRange& searched) {
     Relation edges = rows_;
-    GRIDFOLD_TRY(bound(edges, range.widened(kLongestEdgeGap)));
+    GRIDFOLD_TRY(bound(edges, searched));
     GRIDFOLD_ASSIGN(const ExpressionId before, time_is("<", range.low));
     GRIDFOLD_ASSIGN(const ExpressionId after, time_is(">", range.high));
     GroupRows group{{.keys = needs_.series}};
@@ -133,16 +178,21 @@ class TimeDeferral {
     for (const ExpressionId result : group.results) edges.columns.push_back({.id = result});
     edges.group(std::move(group.grouping), std::move(group.results));
     GRIDFOLD_ASSIGN(const engine::QueryPlan query, lower(edges, terms_));
+    Edges found{range};
     GRIDFOLD_TRY(context_.setting.ask(query, [&](const Batch& series) {
-      for (const Column& times : series.columns) {
+      for (std::size_t column = 1; column < series.columns.size(); ++column) {
+        const Column& times = series.columns[column];
         for (std::size_t row = 0; row < series.rows(); ++row) {
-          if (series.columns[0].is_null(row) || times.is_null(row)) continue;
-          range = {std::min(range.low, times.integers[row]), std::max(range.high, times.integers[row])};
+          if (series.columns[0].is_null(row)) continue;
+          found.some_lack_an_earlier |= times.is_null(row) && column % 2 == 1;
+          if (times.is_null(row)) continue;
+          const std::int64_t time = times.integers[row];
+          found.range = {std::min(found.range.low, time), std::max(found.range.high, time)};
         }
       }
       return Result<>();
     }));
-    return range;
+    return found;
   }
 
   Relation& rows_;

@@ -9,7 +9,8 @@ namespace gridfold::sql {
 struct SeriesNeeds {
   Term time;
   Ids series;
-  Ids neighbours_of;           // The values whose nearest readings outside the range are needed.
+  Ids values;
+  Ids neighbours_of;           // Those whose nearest readings outside the range are needed.
   bool needs_context = false;  // A register needs some more, to tell a glitch by.
 };
 

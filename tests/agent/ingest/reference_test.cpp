@@ -26,10 +26,14 @@ TEST_CASE("a reference table's columns get the narrowest types") {
                      "to;live;note;\r\n17;n1;007;0,25;31.12.9999;true;;\r\n-3;\"a;b\";12;1;01.04.2024;false;;\r\n"));
   CHECK(file.summary.notes.at(0) ==
         "Its columns are meter_id BIGINT, node VARCHAR, code VARCHAR, price DOUBLE, valid_to TIMESTAMP, live BOOLEAN, "
-        "note VARCHAR.");
+        "note BOOLEAN.");
   CHECK(must(decode_column(file.table->rows.columns[3])).reals == std::vector{0.25, 1.0});
   CHECK(timestamp_text(must(decode_column(file.table->rows.columns[4])).integers[0]) == "2261-12-31T00:00:00Z");
   CHECK(first_column(reference_from("meter\n1\n2\nA3\n")).type == Type::text);
+  CHECK(first_column(reference_from("meter_id\n1.1\n1.10\n")).type == Type::text);
+  CHECK(first_column(reference_from("a\n4711-02-03\n4712-02-03\n")).type == Type::text);
+  CHECK(first_column(reference_from("meter\n7\n12\n", {.types = {"meter=text"}})).type == Type::text);
+  CHECK_CONTAINS(must(reference_from("since,until\n2024-01-01,\n")).summary.notes.at(0), "until TIMESTAMP");
 }
 
 TEST_CASE("a reference table's times are read in the zone of the readings") {
@@ -49,6 +53,7 @@ TEST_CASE("a reference file in doubt is refused with the line and the cure") {
                                                        {"a,b\n", "only a header"},
                                                        {"a,b\n1,2\n3\n", "line 3: the row has 1 cell"},
                                                        {"a,A\n1,2\n", "--rename"},
+                                                       {"rating\n100\n250\ntbd\n", "--type rating=text"},
                                                        {"p\n0.1\n0.2\n0.3x\n", "line 4: "},
                                                        {"p\n2024-01-01\n2024-01-02\nsoon\n", "is not a time"},
                                                        {"a;p\nx;1,250\n", "--decimal"},

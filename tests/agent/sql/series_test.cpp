@@ -118,6 +118,32 @@ TEST_CASE("conditions on time choose the steps that count, and bridge nothing") 
   check_answer(steady, "SELECT interpolated_" + area + "WHERE ts::date = '2024-01-01' GROUP BY ts::date", "17");
 }
 
+TEST_CASE("a reading that is ruled out by its time leaves the series") {
+  const Table table = readings_of("00:00=1 01:00=1 02:00=9999 03:00=1");
+  const std::string mean = "SELECT average(time_weight('Linear', ts, x)) FROM t WHERE ";
+  for (const char* condition : {"ts <> '2024-01-01 02:00'", "ts NOT IN ('2024-01-01 02:00', '2024-01-05')",
+                                "NOT (node <> '' AND ts = '2024-01-01 02:00')"}) {
+    check_answer(table, mean + condition, "1");
+  }
+  CHECK_CONTAINS(answer(table, mean + "x < 100 OR ts < '2020-01-01'"), "on both the time and the value");
+}
+
+TEST_CASE("a register is not multiplied by what changes with time") {
+  Table table = readings_of("00:00=100 01:00=110 02:00=120");
+  table.add_reference("ratios", {{"hour", Type::integer}, {"factor", Type::integer}}, {{"1", "1"}, {"2", "40"}});
+  const std::string joined = " FROM t JOIN ratios ON hour = hour(ts) GROUP BY factor ORDER BY factor";
+  CHECK_CONTAINS(answer(table, "SELECT delta(counter_agg(ts, x * factor))" + joined), "multiply outside");
+  check_answer(table, "SELECT delta(counter_agg(ts, x)) * factor" + joined, "10; 400");
+}
+
+TEST_CASE("the step into a range counts, however long it is") {
+  Table table({{"x", Type::real}});
+  table.add({"2024-01-01T00:00:00Z", "m1", "100", "n1"});
+  table.add({"2024-04-01T00:00:00Z", "m1", "200", "n1"});
+  table.add({"2024-07-01T00:00:00Z", "m1", "350", "n1"});
+  check_answer(table, "SELECT delta(counter_agg(ts, x)) FROM t WHERE ts >= '2024-04-01'", "250");
+}
+
 TEST_CASE("a series is told from its copies") {
   const Table table = readings_of("00:00=5 01:00=7");
   check_answer(table, "SELECT delta(counter_agg(ts, x)) FROM (SELECT DISTINCT meter, ts, x FROM t)", "2");
