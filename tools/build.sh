@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly compiler_kb=900000 # The largest file takes about this much, and a Raspberry Pi that swaps never finishes.
+readonly compiler_kb=1400000 # The largest file takes about this much, and a Raspberry Pi that swaps never finishes.
 available_kb=$(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo)
 jobs=$((available_kb / compiler_kb))
 jobs=$((jobs < 1 ? 1 : jobs > $(nproc) ? $(nproc) : jobs))
