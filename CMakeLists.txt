@@ -19,6 +19,7 @@ add_subdirectory(coordinator/fleet)
 add_subdirectory(coordinator/placement)
 add_subdirectory(coordinator/merging)
 add_subdirectory(coordinator/jobs)
+add_subdirectory(agent/libraries)
 add_subdirectory(agent/columns)
 add_subdirectory(agent/store)
 add_subdirectory(agent/ingest)
@@ -37,6 +38,9 @@ add_subdirectory(tools/sim)
 add_subdirectory(tools/doctor)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/bench)
+
+# Where rows or plans pass. The rest is compiled for size, which keeps the package and the agent's memory small.
+compile_for_speed(schema fleet placement merging jobs columns store ingest engine programs kinds net api duplicates sim)
 
 if(GRIDFOLD_TESTS)
   enable_testing()

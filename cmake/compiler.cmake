@@ -10,7 +10,7 @@ option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Assertions guard invariants on unattended machines, so release builds keep them.
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_FLAGS_RELEASE "-Os")
 
 add_compile_options(
   -Wall -Wextra -Wconversion

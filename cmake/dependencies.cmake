@@ -1,10 +1,9 @@
 # The libraries, all from the system: nothing is downloaded. tools/setup.sh installs them.
+# Those that are loaded on first use are in agent/libraries.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 pkg_check_modules(fmt REQUIRED IMPORTED_TARGET fmt)
-pkg_check_modules(modbus REQUIRED IMPORTED_TARGET libmodbus)
-pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
@@ -19,10 +18,6 @@ foreach(name IN ITEMS edit tinfo bsd md)
   find_library(STATIC_${name} lib${name}.a REQUIRED)
   list(APPEND LINE_EDITOR_LIBRARIES ${STATIC_${name}})
 endforeach()
-
-# libpg_query has no pkg-config file, and libzmq's would add Kerberos's headers to every file.
-find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
-find_library(ZMQ_LIBRARY zmq REQUIRED)
 
 # Generated headers are tied to flatc's version, and its CMake package changes name between releases.
 find_program(FLATC flatc REQUIRED)

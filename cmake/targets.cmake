@@ -5,6 +5,11 @@ function(gridfold_library name)
   target_link_libraries(gridfold_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+function(compile_for_speed)
+  list(TRANSFORM ARGN PREPEND gridfold_)
+  set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+endfunction()
+
 # gridfold_test(NAME SOURCES ... LINK ... [LABEL ...]) defines NAME_test, a doctest program that CTest runs.
 # The label is `unit`, which also runs under emulation, or `cluster`, which starts real gridfold processes
 # and gets the binary's path as the macro GRIDFOLD_BINARY.

@@ -7,7 +7,7 @@
 namespace gridfold {
 
 [[nodiscard]] inline std::uint64_t random_id() {
-  std::random_device device;
+  std::random_device device("getentropy");  // The default first probes the CPU, which is slow in a virtual machine.
   return std::uniform_int_distribution<std::uint64_t>()(device);
 }
 

@@ -7,4 +7,4 @@ gridfold_library(net
     # The edge.
     dialer.cpp event_loop.cpp guest.cpp keys.cpp listener.cpp lookup.cpp network.cpp remote.cpp socket.cpp
   PUBLIC gridfold_schema Threads::Threads
-  PRIVATE PkgConfig::sodium ${ZMQ_LIBRARY})
+  PRIVATE PkgConfig::sodium gridfold_libzmq)

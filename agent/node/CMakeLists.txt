@@ -22,7 +22,7 @@ target_sources(gridfold_node PRIVATE
   sources/inet_socket.cpp sources/intake.cpp sources/source_context.cpp sources/source_settings.cpp sources/sources.cpp
   sources/folder_source.cpp sources/influx_source.cpp sources/modbus_source.cpp sources/mqtt_source.cpp
   sources/phasor_source.cpp)
-target_link_libraries(gridfold_node PRIVATE PkgConfig::modbus PkgConfig::mosquitto)
+target_link_libraries(gridfold_node PRIVATE gridfold_libmodbus gridfold_libmosquitto)
 
 target_sources(gridfold_node PRIVATE
   copies/copy_book.cpp copies/copy_desk.cpp copies/copy_host.cpp copies/export_rule.cpp copies/kept_input.cpp

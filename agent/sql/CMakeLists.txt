@@ -4,4 +4,4 @@ gridfold_library(sql
           terms.cpp times.cpp windows.cpp
           hints.cpp pushdown.cpp respelling.cpp row_lists.cpp series_range.cpp
   PUBLIC gridfold_engine
-  PRIVATE ${PG_QUERY_LIBRARY} Threads::Threads)
+  PRIVATE gridfold_libpg_query Threads::Threads)

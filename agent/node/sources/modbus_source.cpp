@@ -1,5 +1,5 @@
 // The source `modbus`: polls devices that share one register map, over TCP or a serial line. It never writes to them.
-#include <modbus.h>
+#include <modbus/modbus.h>
 
 #include <algorithm>
 #include <array>
