@@ -4,8 +4,8 @@ gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progr
   PUBLIC gridfold_api gridfold_store
   PRIVATE gridfold_lab gridfold_node)
 
-add_executable(gridfold
-  main.cpp parser.cpp confirmation.cpp enrol_options.cpp job_options.cpp session.cpp
+gridfold_library(commands SOURCES
+  program.cpp parser.cpp help_text.cpp confirmation.cpp enrol_options.cpp job_options.cpp session.cpp
   agent_command.cpp
   backup_commands.cpp check_commands.cpp
   demo_command.cpp demo_readings.cpp interruption.cpp
@@ -22,7 +22,10 @@ add_executable(gridfold
   sql_command.cpp sql_shell.cpp line_editor.cpp
   status_command.cpp
 )
-target_link_libraries(gridfold PRIVATE gridfold_cli gridfold_doctor gridfold_ingest gridfold_kinds gridfold_node gridfold_lab gridfold_sim)
-target_link_libraries(gridfold PRIVATE ${LINE_EDITOR_LIBRARIES})
+target_link_libraries(gridfold_commands PRIVATE gridfold_cli gridfold_doctor gridfold_ingest gridfold_kinds gridfold_node gridfold_lab gridfold_sim)
+target_link_libraries(gridfold_commands PRIVATE ${LINE_EDITOR_LIBRARIES})
+
+add_executable(gridfold main.cpp)
+target_link_libraries(gridfold PRIVATE gridfold_commands gridfold_cli)
 set_target_properties(gridfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS GRIDFOLD_VERSION="${PROJECT_VERSION}")

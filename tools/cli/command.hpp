@@ -1,10 +1,11 @@
-// A command as plain data. Each has a line below and in main.cpp; only parser.cpp knows CLI11.
+// A command as plain data. Each has a line below and in program.cpp; only parser.cpp knows CLI11.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Option {
   std::variant<bool*, std::string*, std::vector<std::string>*, std::uint32_t*, Duration*, std::optional<std::uint64_t>*>
       target;
   bool required = false;
+  std::string heading;  // In the help; see `under`.
 };
 
 struct Command {
@@ -34,7 +36,29 @@ struct Command {
   // One or the other. An error is printed by the caller, and its code decides the exit status.
   std::function<Result<>()> run;
   std::vector<Command> subcommands;
+
+  std::string heading;  // In the help; see `under`.
+  bool hidden = false;  // For the program's own use: left out of help, the man page and completion.
 };
+
+inline constexpr std::string_view kResearch = "Research";  // The heading that comes last.
+
+// The commands or options, to be listed under a heading of their own.
+template <class Entry, class... More>
+[[nodiscard]] std::vector<Entry> under(std::string_view heading, Entry first, More... more) {
+  std::vector<Entry> entries{std::move(first), std::move(more)...};
+  for (Entry& entry : entries) entry.heading = heading;
+  return entries;
+}
+
+template <class Entry>
+[[nodiscard]] std::vector<Entry> concatenated(std::initializer_list<std::vector<Entry>> lists) {
+  std::vector<Entry> all;
+  for (const std::vector<Entry>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+[[nodiscard]] Command program();  // All of the below.
 
 [[nodiscard]] Command agent_command();
 [[nodiscard]] Command backup_command();

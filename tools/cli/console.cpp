@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 
 #include "agent/api/printable.hpp"
 #include "schema/text.hpp"
@@ -38,6 +39,25 @@ void tell(std::string_view message) {
     message.remove_prefix(std::min(line.size() + 1, message.size()));
   }
   std::fputs(lines.c_str(), stderr);
+}
+
+void tell_error(std::string_view message) {
+  std::fputs(painted("gridfold: ", Paint::red, takes_colour(STDERR_FILENO)).c_str(), stderr);
+  tell(message);
+}
+
+bool is_screen(int descriptor) {
+  const char* terminal = std::getenv("TERM");
+  return ::isatty(descriptor) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+bool takes_colour(int descriptor) {
+  const char* refusal = std::getenv("NO_COLOR");
+  return is_screen(descriptor) && (refusal == nullptr || *refusal == '\0');
+}
+
+std::string painted(std::string_view text, Paint paint, bool colour) {
+  return colour ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(paint), text) : std::string(text);
 }
 
 }  // namespace gridfold::cli

@@ -1,6 +1,8 @@
 // Results go to standard output, and all else to standard error.
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "schema/result.hpp"
@@ -13,6 +15,14 @@ namespace gridfold::cli {
 
 // A line, or several, on standard error. They may quote a file or a peer, so control characters are escaped.
 void tell(std::string_view message);
+void tell_error(std::string_view message);  // After the program's name.
+
+// Whether the descriptor is a terminal that obeys escape sequences; and whether NO_COLOR then allows colour.
+[[nodiscard]] bool is_screen(int descriptor);
+[[nodiscard]] bool takes_colour(int descriptor);
+
+enum class Paint : std::uint8_t { bold = 1, red = 31, green = 32, yellow = 33 };
+[[nodiscard]] std::string painted(std::string_view text, Paint paint, bool colour);
 
 // `what` is the start of an error's message.
 [[nodiscard]] Result<> write_all(int descriptor, std::string_view bytes, std::string_view what);

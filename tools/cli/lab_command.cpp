@@ -83,7 +83,8 @@ Command lab_command() {
           {.name = "supervise",
            .summary = "The background process that `up` starts; not for direct use",
            .options = {folder},
-           .run = [options] { return lab::supervise(options->folder); }},
+           .run = [options] { return lab::supervise(options->folder); },
+           .hidden = true},
       }};
 }
 

@@ -1,4 +1,4 @@
-// The gridfold program: its commands, and its exit statuses.
+// The gridfold program: its signals and exit statuses.
 #include <csignal>
 
 #include "tools/cli/console.hpp"
@@ -9,23 +9,9 @@ namespace {
 
 enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongUsage = 2, kNodeMissing = 3 };
 
-Command program() {
-  return {
-      .name = "gridfold",
-      .summary = "Answers one question over the readings of many gateways, without collecting them first.",
-      .examples = {"gridfold import readings meters.csv",
-                   "gridfold sql 'SELECT meter, sum(kwh) FROM readings GROUP BY meter'", "gridfold --version"},
-      .subcommands = {
-          import_command(),  export_command(), drop_command(),    sql_command(),    run_command(),    status_command(),
-          doctor_command(),  init_command(),   invite_command(),  join_command(),   agent_command(),  backup_command(),
-          restore_command(), check_command(),  salvage_command(), retire_command(), revoke_command(), voters_command(),
-          recover_command(), forget_command(), demo_command(),    lab_command(),    sim_command(),
-      }};
-}
-
 ExitStatus conclude(const Result<>& outcome) {
   if (outcome || is_closed_output(outcome.error())) return kDone;
-  tell("gridfold: " + outcome.error().message);
+  tell_error(outcome.error().message);
   if (outcome.error().code == Errc::usage) return kWrongUsage;
   return outcome.error().code == Errc::missing_node ? kNodeMissing : kFailed;
 }

@@ -1,5 +1,7 @@
 #include "tools/cli/parser.hpp"
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
@@ -8,12 +10,11 @@
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/duration_text.hpp"
+#include "tools/cli/help_text.hpp"
 #include "tools/cli/size_text.hpp"
 
 namespace gridfold::cli {
 namespace {
-
-constexpr std::size_t kHelpColumn = 28;
 
 // Each stores what was typed for an option.
 Result<> store(const CLI::results_t& /*typed*/, bool& flag) {
@@ -63,17 +64,8 @@ void declare(CLI::App& app, const Option& option) {
   }
 }
 
-std::string examples_of(const Command& command) {
-  std::string text = command.examples.empty() ? "" : "Examples:";
-  for (const std::string& example : command.examples) text += "\n  " + example;
-  return text;
-}
-
-std::string list_of_commands(const Command& group, const std::string& path) {
-  std::string text = fmt::format("{}\nUsage: {} COMMAND [OPTIONS]\n\nCommands:\n", group.summary, path);
-  for (const Command& command : group.subcommands) text += fmt::format("  {:<8} {}\n", command.name, command.summary);
-  if (!group.examples.empty()) text += fmt::format("\n{}\n", examples_of(group));
-  return text + fmt::format("\n`{} COMMAND --help` describes a command.\n", path);
+Result<> show_help(const Command& command, const std::string& path) {
+  return write_output(help_text(command, path, takes_colour(STDOUT_FILENO)));
 }
 
 Failure unexpected_argument(const Command& command, const std::string& path, const std::string& argument) {
@@ -91,16 +83,13 @@ Failure unexpected_argument(const Command& command, const std::string& path, con
 Result<> run_leaf(const Command& command, const std::string& path, std::span<const std::string> arguments) {
   CLI::App app(command.summary, path);
   app.set_help_flag("-h,--help", "Show this help");
-  app.footer(examples_of(command))->allow_extras();
-  app.get_formatter()->column_width(kHelpColumn);
-  app.get_formatter()->label("REQUIRED", "");
-  app.get_formatter()->label("Positionals", "Arguments");
+  app.allow_extras();
   for (const Option& option : command.options) declare(app, option);
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::CallForHelp&) {
-    return write_output(app.help());
+    return show_help(command, path);
   } catch (const CLI::ParseError& error) {
     if (app.remaining_size() == 0) return fail(Errc::usage, "{}; see {} --help", error.what(), path);
   }
@@ -119,14 +108,14 @@ Result<> run_leaf(const Command& command, const std::string& path, std::span<con
 // Only the command that was asked for is ever declared to CLI11, which keeps start-up short.
 Result<> dispatch(const Command& command, const std::string& path, std::span<const std::string> arguments) {
   if (command.subcommands.empty()) return run_leaf(command, path, arguments);
-  if (arguments.empty()) return fail(Errc::usage, "a command is needed\n\n{}", list_of_commands(command, path));
+  if (arguments.empty()) return fail(Errc::usage, "a command is needed\n\n{}", help_text(command, path, false));
 
   const std::string& word = arguments.front();
-  if (word == "--help" || word == "-h") return write_output(list_of_commands(command, path));
+  if (word == "--help" || word == "-h") return show_help(command, path);
   std::vector<std::string> names;
   for (const Command& subcommand : command.subcommands) {
     if (subcommand.name == word) return dispatch(subcommand, fmt::format("{} {}", path, word), arguments.subspan(1));
-    names.push_back(subcommand.name);
+    if (!subcommand.hidden) names.push_back(subcommand.name);
   }
   if (word.starts_with('-')) return fail(Errc::usage, "the command comes first: {} COMMAND {} ...", path, word);
   return fail(Errc::usage, "there is no command {}; {}", word, suggest(word, names, "commands"));
