@@ -22,9 +22,7 @@ std::string spell(const Constant& constant, ValueType type) {
   if (type == ValueType::boolean) return constant.bits != 0 ? "true" : "false";
   if (type == ValueType::integer) return std::to_string(constant.bits);
   if (type != ValueType::timestamp) return fmt::format("{}", constant.real());
-  std::string stamp;
-  append_timestamp(stamp, constant.bits, Zone());
-  return stamp;
+  return timestamp_text(constant.bits);
 }
 
 // The expressions of one step, whose input columns are spelled as `inputs`.

@@ -73,21 +73,42 @@ Result<Attempt> try_separator(Input& input, char separator) {
   return attempt;
 }
 
-// The separator that splits a line of words and frees the most stamps; then the one that splits such a line most.
-Result<Attempt> choose_separator(Input& input) {
-  Attempt best{};
-  std::tuple<bool, std::ptrdiff_t, std::size_t> best_score(false, -1, 0);
+// The first of those with the highest score.
+template <class Score>
+Result<Attempt> choose_separator(Input& input, const Score& score) {
+  std::vector<Attempt> attempts;
   for (const char separator : {',', ';', '\t', '|'}) {
-    GRIDFOLD_ASSIGN(Attempt attempt, try_separator(input, separator));
-    std::size_t width = 0;
-    for (const KeptRow& record : attempt.records) width = std::max(width, has_stamp(record) ? 0 : record.cells.size());
-    const std::ptrdiff_t stamps = std::ranges::count_if(attempt.records, has_stamp);
-    const std::tuple score((width > 1 && stamps > 0) || attempt.stopped_by, stamps, width);
-    if (score <= best_score) continue;
-    best_score = score;
-    best = std::move(attempt);
+    GRIDFOLD_ASSIGN(attempts.emplace_back(), try_separator(input, separator));
   }
-  return best;
+  return std::move(*std::ranges::max_element(attempts, {}, score));
+}
+
+// The separator that splits a line of words and frees the most stamps; then the one that splits such a line most.
+auto score_by_stamps(const Attempt& attempt) {
+  std::size_t width = 0;
+  for (const KeptRow& record : attempt.records) width = std::max(width, has_stamp(record) ? 0 : record.cells.size());
+  const std::ptrdiff_t stamps = std::ranges::count_if(attempt.records, has_stamp);
+  return std::tuple((width > 1 && stamps > 0) || attempt.stopped_by, stamps, width);
+}
+
+// The records from the header on: the first of several words, if most below it have several cells too.
+Records without_title(Records records) {
+  const auto has_several = [](const KeptRow& record) { return used_width(record) > 1; };
+  const Records table(std::ranges::find_if(records, has_several), records.end());
+  const auto split = static_cast<std::size_t>(std::ranges::count_if(table, has_several));
+  return table.size() > 1 && is_words(table[0]) && 2 * split > table.size() ? table : records;
+}
+
+// The separator that splits a header, and the most rows into as many cells; then the one that splits it most.
+auto score_by_width(const Attempt& attempt) {
+  const Records table = without_title(attempt.records);
+  const std::size_t width = table.empty() ? 0 : table[0].cells.size();
+  const auto fits = [width](const KeptRow& record) { return record.cells.size() == width; };
+  return std::tuple(width > 1, std::ranges::count_if(table, fits), width);
+}
+
+std::string skipped_above(const KeptRow& header) {
+  return fmt::format("Skipped what is above the header in line {}.", header.line);
 }
 
 // Of a title, a row of group names, the header and a row of units, the header is as wide as the readings, names a time
@@ -152,7 +173,8 @@ Result<CsvHead> find_head(Input& input) {
   GRIDFOLD_TRY(input.extend(1));
   const bool is_export = starts_like_export(input.text());
   if (!is_export) GRIDFOLD_TRY(check_is_csv(input.text()));
-  GRIDFOLD_ASSIGN(const Attempt attempt, is_export ? try_separator(input, ',') : choose_separator(input));
+  GRIDFOLD_ASSIGN(const Attempt attempt,
+                  is_export ? try_separator(input, ',') : choose_separator(input, score_by_stamps));
   const Records records = attempt.records;
   if (attempt.stopped_by && std::ranges::none_of(records, has_stamp)) return Failure(*attempt.stopped_by);
   if (records.empty()) return fail(Errc::bad_input, "the file is empty");
@@ -165,8 +187,7 @@ Result<CsvHead> find_head(Input& input) {
     return head;
   }
   CsvHead head{.separator = attempt.separator, .header = *header, .is_export = is_export};
-  if (header != records.data())
-    head.notes.push_back(fmt::format("Skipped what is above the header in line {}.", header->line));
+  if (header != records.data()) head.notes.push_back(skipped_above(*header));
   Records rows = records.subspan(static_cast<std::size_t>(header - records.data()) + 1);
   if (starts_with_units(rows)) {
     head.notes.push_back(fmt::format("Skipped line {}, which has only words, as a row of units.", rows[0].line));
@@ -176,6 +197,18 @@ Result<CsvHead> find_head(Input& input) {
   if (rows.empty() && header->cells.size() == 1)
     return fail_at(header->line, "this is no header of a table; import lines of text with --text");
   head.rows.assign(rows.begin(), rows.end());
+  return head;
+}
+
+Result<CsvHead> find_plain_head(Input& input) {
+  GRIDFOLD_TRY(input.extend(1));
+  GRIDFOLD_TRY(check_is_csv(input.text()));
+  GRIDFOLD_ASSIGN(const Attempt attempt, choose_separator(input, score_by_width));
+  const Records table = without_title(attempt.records);
+  if (attempt.stopped_by && table.size() < 2) return Failure(*attempt.stopped_by);
+  if (table.empty()) return fail(Errc::bad_input, "the file is empty");
+  CsvHead head{.separator = attempt.separator, .header = table[0], .rows = {table.begin() + 1, table.end()}};
+  if (table.size() < attempt.records.size()) head.notes.push_back(skipped_above(head.header));
   return head;
 }
 

@@ -21,4 +21,7 @@ struct CsvHead {
 // Refuses a file that is empty or is not CSV.
 [[nodiscard]] Result<CsvHead> find_head(Input& input);
 
+// The same for a table that need have no stamps to go by: only lines of one cell can be above its header.
+[[nodiscard]] Result<CsvHead> find_plain_head(Input& input);
+
 }  // namespace gridfold

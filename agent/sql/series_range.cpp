@@ -38,7 +38,7 @@ class TimeDeferral {
     const std::span joins(std::find_if_not(rows_.operations.rbegin(), rows_.operations.rend(), is_join).base(),
                           rows_.operations.end());
     for (Operation& operation : joins) GRIDFOLD_TRY(take_from(operation));
-    take_from(rows_.filters);
+    GRIDFOLD_TRY(take_from(rows_.filters));
     GRIDFOLD_TRY(check_values_are_apart());
     if (rows_.table == nullptr || joins.size() < rows_.operations.size()) return std::move(taken_);
 
@@ -67,15 +67,27 @@ class TimeDeferral {
     return terms_.slots_in(id) != terms_.slots_in(id, {needs_.time.id}) || reads_timed_join(id);
   }
 
-  // As `ts <> '...'` does, which names a bad reading and no hours.
-  [[nodiscard]] bool rules_a_moment_out(ExpressionId id, bool negated = false) const {
+  struct TimeUse {
+    bool rules_moments_out = false;  // As `ts <> '...'` does, which names a bad reading and no hours.
+    bool chooses_steps = false;
+  };
+
+  [[nodiscard]] TimeUse time_use_of(ExpressionId id, bool negated = false) const {
     const engine::Expression& part = terms_.program()[id];
-    if (part.calls("NOT")) return rules_a_moment_out(part.arguments[0], !negated);
+    if (part.calls("NOT")) return time_use_of(part.arguments[0], !negated);
     if (part.calls("AND") || part.calls("OR")) {
-      return std::ranges::any_of(part.arguments, [&](ExpressionId side) { return rules_a_moment_out(side, negated); });
+      TimeUse use;
+      for (const ExpressionId side : part.arguments) {
+        const TimeUse of_side = time_use_of(side, negated);
+        use = {use.rules_moments_out || of_side.rules_moments_out, use.chooses_steps || of_side.chooses_steps};
+      }
+      return use;
     }
     const bool differs = negated ? part.calls("=") || part.calls("IN") : part.calls("<>");
-    return differs && std::ranges::count(part.arguments, needs_.time.id) > 0;
+    const bool names_moments =
+        differs && std::ranges::count(part.arguments, needs_.time.id) == 1 &&
+        std::ranges::count_if(part.arguments, [&](ExpressionId argument) { return is_timed(argument); }) == 1;
+    return {names_moments, !names_moments && is_timed(id)};
   }
 
   // What chooses steps leaves the readings in the series, so it must not be about their values.
@@ -99,14 +111,21 @@ class TimeDeferral {
     return {};
   }
 
-  void take_from(Ids& filters) {
-    const auto timed = [&](ExpressionId id) { return is_timed(id) && !rules_a_moment_out(id); };
-    std::ranges::copy_if(filters, std::back_inserter(taken_.all), timed);
-    std::erase_if(filters, timed);
+  Result<> take_from(Ids& filters) {
+    for (const ExpressionId condition : std::exchange(filters, {})) {
+      const TimeUse use = time_use_of(condition);
+      if (use.chooses_steps && use.rules_moments_out) {
+        return context_.query.fail_at(place_, Errc::bad_input,
+                                      "one condition both chooses times and rules a single moment out, so it could "
+                                      "choose steps or remove readings: join the two by AND");
+      }
+      (use.chooses_steps ? taken_.all : filters).push_back(condition);
+    }
+    return {};
   }
 
   Result<> take_from(Operation& operation) {
-    take_from(operation.filters);
+    GRIDFOLD_TRY(take_from(operation.filters));
     auto& join = std::get<JoinRows>(operation.what);
     const auto timed = [&](ExpressionId id) { return is_timed(id); };
     if (std::ranges::none_of(join.left_keys, timed) && std::ranges::none_of(join.conditions, timed)) return {};

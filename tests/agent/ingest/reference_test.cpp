@@ -36,6 +36,17 @@ TEST_CASE("a reference table's columns get the narrowest types") {
   CHECK_CONTAINS(must(reference_from("since,until\n2024-01-01,\n")).summary.notes.at(0), "until TIMESTAMP");
 }
 
+TEST_CASE("a reference file gives the same table however it was saved") {
+  const Split clean = must(reference_from("meter,kw\nm1,0.5\nm2,\nm3,2\n")).table->rows;
+  for (const char* saved :
+       {"sep=;\r\nMeter;kW\r\nm1;0,5\r\nm2;\r\nm3;2\r\n", "Ratings,\n,\nmeter,kw\nm1,0.5\nm2,\nm3,2\n",
+        "Ratings, 2024\n\nmeter;kw\nm1;0,5\nm2;\nm3;2\n", "meter\tkw\nm1\t0.5\nm2\tnone yet\nm3\t2\n"}) {
+    CAPTURE(saved);
+    CHECK(must(reference_from(saved, {.missing = {"none yet"}})).table->rows.columns == clean.columns);
+  }
+  CHECK(must(reference_from("place\nMill\nHill; north\nDale\nFord\n")).table->rows.rows == 4);
+}
+
 TEST_CASE("a reference table's times are read in the zone of the readings") {
   const auto first_time = [](const ImportRequest& request, const std::set<std::string>& zones) {
     return timestamp_text(first_column(reference_from("since\n2024-04-01\n", request, zones)).integers[0]);
@@ -51,7 +62,7 @@ TEST_CASE("a reference file in doubt is refused with the line and the cure") {
   for (int row = 0; row <= 131'072; ++row) many += "1\n";
   const std::pair<std::string, std::string> cases[] = {{"", "f.csv: the file is empty"},
                                                        {"a,b\n", "only a header"},
-                                                       {"a,b\n1,2\n3\n", "line 3: the row has 1 cell"},
+                                                       {"a,b\n1,2\n3\n", "line 3: the row that starts with"},
                                                        {"a,A\n1,2\n", "--rename"},
                                                        {"rating\n100\n250\ntbd\n", "--type rating=text"},
                                                        {"p\n0.1\n0.2\n0.3x\n", "line 4: "},

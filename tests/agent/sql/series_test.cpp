@@ -126,6 +126,10 @@ TEST_CASE("a reading that is ruled out by its time leaves the series") {
     check_answer(table, mean + condition, "1");
   }
   CHECK_CONTAINS(answer(table, mean + "x < 100 OR ts < '2020-01-01'"), "on both the time and the value");
+  CHECK_CONTAINS(answer(table, mean + "hour(ts) = 0 OR (hour(ts) > 1 AND ts <> '2024-01-01 02:00')"),
+                 "join the two by AND");
+  check_answer(readings_of("00:00=0 00:30=1 01:00=10 01:30=12"),
+               "SELECT delta(counter_agg(ts, x)) FROM t WHERE ts <> date_trunc('hour', ts)", "3");
 }
 
 TEST_CASE("a register is not multiplied by what changes with time") {
