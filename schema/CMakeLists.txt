@@ -24,6 +24,7 @@ set(definitions
   # Jobs
   census
   clustering
+  desk
   empty
   examples
   harmonics

@@ -79,13 +79,12 @@ class Client final : public Service {
 
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
     GRIDFOLD_ASSIGN(const std::string body, to_json(JobCall{request, std::string(kFramesFormat)}));
-    GRIDFOLD_ASSIGN(Socket socket, dial(std::max(request.timeout, kMinJobPatience)));
-    Call call(std::move(socket), folder_);
-    call.send("POST", kJobsPath, body);
-    GRIDFOLD_TRY(call.read_status());
+    return ask_for_rows(kJobsPath, body, std::max(request.timeout, kMinJobPatience), sink, abandoned);
+  }
 
-    call.socket().wait_while([&abandoned] { return !abandoned(); });
-    return read_frames([&call](std::span<char> buffer) { return call.read_some(buffer); }, sink);
+  Result<JobReport> inquire(const Inquiry& inquiry, ResultSink& sink, const std::function<bool()>& abandoned) override {
+    return ask_for_rows(kInquiriesPath, to_json(InquiryCall{inquiry, std::string(kFramesFormat)}), kAnswerPatience,
+                        sink, abandoned);
   }
 
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
@@ -128,6 +127,17 @@ class Client final : public Service {
     GRIDFOLD_ASSIGN(std::optional<Socket> socket, Socket::connect_in(folder_, patience));
     if (!socket) return fail(Errc::io, "the agent on {} has stopped; start it again", folder_.native());
     return std::move(*socket);
+  }
+
+  Result<JobReport> ask_for_rows(std::string_view path, std::string_view body, Duration patience, ResultSink& sink,
+                                 const std::function<bool()>& abandoned) const {
+    GRIDFOLD_ASSIGN(Socket socket, dial(patience));
+    Call call(std::move(socket), folder_);
+    call.send("POST", path, body);
+    GRIDFOLD_TRY(call.read_status());
+
+    call.socket().wait_while([&abandoned] { return !abandoned(); });
+    return read_frames([&call](std::span<char> buffer) { return call.read_some(buffer); }, sink);
   }
 
   template <class Answer>

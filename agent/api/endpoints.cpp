@@ -60,6 +60,7 @@ class Exchange {
 
   Result<> route() {
     static constexpr auto kEndpoints = std::to_array<Endpoint>({{"POST", kJobsPath, &Exchange::job},
+                                                                {"POST", kInquiriesPath, &Exchange::inquiry},
                                                                 {"POST", kImportsPath, &Exchange::import_file},
                                                                 {"POST", kDropsPath, &Exchange::drop},
                                                                 {"POST", kChecksPath, &Exchange::check_store},
@@ -86,35 +87,42 @@ class Exchange {
     return (this->*endpoint->answer)();
   }
 
+  using Produce = std::function<Result<JobReport>(ResultSink& sink)>;
+
   Result<> job() {
     GRIDFOLD_ASSIGN(const JobCall call, read_call<JobCall>());
+    return send_rows(call.format, [&](ResultSink& sink) { return service_.run(call.request, sink, hung_up_); });
+  }
+
+  Result<> inquiry() {
+    GRIDFOLD_ASSIGN(const InquiryCall call, read_call<InquiryCall>());
+    return send_rows(call.format, [&](ResultSink& sink) { return service_.inquire(call.inquiry, sink, hung_up_); });
+  }
+
+  Result<> send_rows(const std::string& format, const Produce& produce) {
     socket_.set_patience(stream_patience_);
-    GRIDFOLD_TRY(call.format == kFramesFormat ? job_as_frames(call.request) : job_as_text(call));
+    GRIDFOLD_TRY(format == kFramesFormat ? send_frames(produce) : send_text(format, produce));
     return send_end(socket_);
   }
 
   // The head goes at once, so that the client can tell a frozen agent from a long job.
-  Result<> job_as_frames(const JobRequest& request) {
+  Result<> send_frames(const Produce& produce) {
     GRIDFOLD_TRY(start_stream(response_head(200, kFramesType)));
     FrameWriter writer([this](std::string_view bytes) { return send_chunk(socket_, bytes); });
-    return writer.finish(run(request, writer));
+    return writer.finish(produce(writer));
   }
 
   // The head waits for the first text, so that an error before then gets a status of its own.
-  Result<> job_as_text(const JobCall& call) {
-    GRIDFOLD_ASSIGN(const ResultFormat* format, find_format(call.format));
+  Result<> send_text(const std::string& format_name, const Produce& produce) {
+    GRIDFOLD_ASSIGN(const ResultFormat* format, find_format(format_name));
     std::string head = response_head(200, format->media_type);
     const auto writer = format->open([&](std::string_view text) -> Result<> {
       if (!streaming_) GRIDFOLD_TRY(start_stream(head));
       return send_chunk(socket_, text);
     });
     CoverageHeader sink(head, *writer);
-    GRIDFOLD_TRY(run(call.request, sink));
+    GRIDFOLD_TRY(produce(sink));
     return writer->finish();
-  }
-
-  Result<JobReport> run(const JobRequest& request, ResultSink& sink) {
-    return service_.run(request, sink, [this] { return socket_.is_hung_up(); });
   }
 
   Result<> import_file() {
@@ -180,6 +188,7 @@ class Exchange {
   HttpHead head_;
   std::string query_;
   bool streaming_ = false;
+  const std::function<bool()> hung_up_ = [this] { return socket_.is_hung_up(); };
 };
 
 }  // namespace

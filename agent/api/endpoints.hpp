@@ -7,6 +7,7 @@
 namespace gridfold::api {
 
 inline constexpr std::string_view kJobsPath = "/v1/jobs";
+inline constexpr std::string_view kInquiriesPath = "/v1/inquiries";
 inline constexpr std::string_view kImportsPath = "/v1/imports";
 inline constexpr std::string_view kDropsPath = "/v1/drops";
 inline constexpr std::string_view kChecksPath = "/v1/checks";

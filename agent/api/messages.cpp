@@ -136,6 +136,9 @@ Result<> read(const Json& json, JobCall& call) {
   members.read("tz", request.zone);
   members.read("policy", request.policy);
   members.read("merge", request.merge);
+  members.read("queue", request.queue);
+  members.read("priority", request.priority);
+  members.read("detach", request.detach);
   members.read("partial", request.partial);
   members.read("local", request.local);
   members.read("no_cache", request.no_cache);
@@ -152,6 +155,14 @@ Result<> read(const Json& json, JobCall& call) {
     request.arguments = {sql};
   }
   return {};
+}
+
+Result<> read(const Json& json, InquiryCall& call) {
+  Members members(json);
+  members.read("about", call.inquiry.about);
+  members.read("job", call.inquiry.job);
+  members.read("format", call.format);
+  return members.finish();
 }
 
 Result<> read(const Json& json, DropCall& call) {
@@ -277,12 +288,17 @@ Result<std::string> to_json(const JobCall& call) try {
       {"partial", request.partial},   {"local", request.local},
       {"no_cache", request.no_cache}, {"timeout_s", to_seconds(request.timeout)},
       {"threads", request.threads},   {"max_network_bytes", request.max_network ? Json(*request.max_network) : Json()}};
+  json.update({{"queue", request.queue}, {"priority", request.priority}, {"detach", request.detach}});
   if (!request.options.empty()) json["options"] = request.options;
   for (const auto& [name, contents] : request.files) json["files"][name] = to_base64(contents);
   if (request.wait > Duration()) json["wait_s"] = to_seconds(request.wait);
   return json.dump();
 } catch (const Json::type_error&) {
   return fail(Errc::bad_input, "the job's text is not UTF-8; convert it, as with iconv -t UTF-8");
+}
+
+std::string to_json(const InquiryCall& call) {
+  return dump({{"about", call.inquiry.about}, {"job", call.inquiry.job}, {"format", call.format}});
 }
 
 std::string to_json(const JobReport& report) {
@@ -363,7 +379,7 @@ template <class Message>
 Result<Message> parse_json(std::string_view text) {
   constexpr bool kIsCall = std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> ||
                            std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InviteRequest> ||
-                           std::is_same_v<Message, ClusterOrder>;
+                           std::is_same_v<Message, ClusterOrder> || std::is_same_v<Message, InquiryCall>;
   try {
     GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
     Message message;
@@ -376,6 +392,7 @@ Result<Message> parse_json(std::string_view text) {
 }
 
 template Result<JobCall> parse_json(std::string_view);
+template Result<InquiryCall> parse_json(std::string_view);
 template Result<JobReport> parse_json(std::string_view);
 template Result<ImportSummary> parse_json(std::string_view);
 template Result<DropCall> parse_json(std::string_view);

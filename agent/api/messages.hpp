@@ -16,6 +16,11 @@ struct JobCall {
   std::string format = "json";
 };
 
+struct InquiryCall {
+  Inquiry inquiry;
+  std::string format = "json";
+};
+
 struct DropCall {
   std::string table;
 };
@@ -34,6 +39,7 @@ struct Invitation {
 
 // Fails where the query is not UTF-8, which JSON cannot carry unchanged. In the others such bytes become U+FFFD.
 [[nodiscard]] Result<std::string> to_json(const JobCall& call);
+[[nodiscard]] std::string to_json(const InquiryCall& call);
 [[nodiscard]] std::string to_json(const JobReport& report);
 [[nodiscard]] std::string to_json(const ImportSummary& summary);
 [[nodiscard]] std::string to_json(const DropCall& call);

@@ -13,6 +13,7 @@
 #include "agent/ingest/import_request.hpp"
 #include "agent/owner/job_report.hpp"
 #include "coordinator/fleet/fleet_view.hpp"
+#include "coordinator/queueing/queue_settings.hpp"
 #include "schema/result.hpp"
 #include "schema/units.hpp"
 
@@ -34,6 +35,19 @@ struct JobRequest {
 
   std::map<std::string, std::vector<std::string>> options;  // The kind's own, without their dashes.
   std::map<std::string, std::string> files;                 // The contents of those that the job ships, by name.
+
+  std::string queue{kDefaultQueue};
+  std::uint32_t priority = kDefaultPriority;
+  bool detach = false;  // Another node owns it and keeps its result. The answer is one row, with the job's name.
+
+  // Set by the node, and never through the API.
+  std::uint32_t id = 0;
+  Bytes mandate;  // An operator's signed plan, where the owner is only a member.
+};
+
+struct Inquiry {
+  std::string about = "jobs";  // Or "nodes", "attempts", "learned" or "result".
+  std::string job;             // Its name; empty for all.
 };
 
 struct ResultHeader {
@@ -91,8 +105,8 @@ struct InviteRequest {
 };
 
 struct ClusterOrder {
-  std::string action;              // "revoke", "retire", "pin", "forget" or "recover".
-  std::vector<std::string> names;  // Of the nodes, or of the table to forget.
+  std::string action;              // "revoke", "retire", "pin", "forget", "recover" or "cancel".
+  std::vector<std::string> names;  // Of the nodes or jobs, or of the table to forget.
   std::string recovery_key;
 };
 
@@ -104,6 +118,10 @@ class Service {
   // `abandoned` is asked a few times a second while the job runs; true cancels it on every node.
   [[nodiscard]] virtual Result<JobReport> run(const JobRequest& request, ResultSink& sink,
                                               const std::function<bool()>& abandoned) = 0;
+
+  // Answers with a table, in which nodes that did not answer are missing. A result is waited for.
+  [[nodiscard]] virtual Result<JobReport> inquire(const Inquiry& inquiry, ResultSink& sink,
+                                                  const std::function<bool()>& abandoned) = 0;
   [[nodiscard]] virtual Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) = 0;
   [[nodiscard]] virtual Result<FleetStatus> status() = 0;
 

@@ -36,6 +36,8 @@ Vitals read_vitals(const Json& node) {
       .site = node.at("site"), .slots = node.at("slots"), .calibrated = {from_mb(node.at("calibrated_mb_s"))}};
   const Json& disk = node.at("disk");
   vitals.disk = {disk.at("free_bytes"), disk.at("used_bytes"), disk.at("quota_bytes"), disk.at("faults")};
+  const Json& load = node.at("load");
+  vitals.load = {load.at("cpu"), load.at("memory"), load.at("disk")};
   const Json& speeds = node.at("speeds_mb_s");
   for (auto speed = speeds.begin(); speed != speeds.end(); ++speed) vitals.speeds[speed.key()] = {from_mb(*speed)};
   for (const Json& source : node.at("sources")) vitals.sources.push_back(read_source(source));
@@ -81,6 +83,7 @@ void add_vitals(Json& node, const Vitals& vitals) {
                   {"used_bytes", disk.used_bytes},
                   {"quota_bytes", disk.quota_bytes},
                   {"faults", disk.faults}};
+  node["load"] = {{"cpu", vitals.load.cpu}, {"memory", vitals.load.memory}, {"disk", vitals.load.disk}};
   Json& speeds = node["speeds_mb_s"] = Json::object();
   for (const auto& [kind, speed] : vitals.speeds) speeds[kind] = in_mb(speed.value);
   if (const auto& month = vitals.allowance) {

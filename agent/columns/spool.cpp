@@ -34,15 +34,21 @@ Result<> Spool::append(std::span<const std::byte> bytes) {
   return {};
 }
 
-Result<> Spool::check_room() const {
+Result<> check_room_for_job(const std::filesystem::path& folder, std::uint64_t bytes, std::string_view cause,
+                            std::string_view cure) {
   struct statvfs disk{};
-  if (::fstatvfs(file_, &disk) != 0) return fail_errno("cannot measure the disk of " + folder_.string());
+  if (::statvfs(folder.c_str(), &disk) != 0) return fail_errno("cannot measure the disk of " + folder.string());
   const std::uint64_t spared = std::min(std::uint64_t{disk.f_blocks} * disk.f_frsize / 4, kMostSparedBytes);
-  if (std::uint64_t{disk.f_bavail} * disk.f_frsize >= spared + pending_.size()) return {};
+  if (std::uint64_t{disk.f_bavail} * disk.f_frsize >= spared + bytes) return {};
   return fail(Errc::limit,
-              "the job outgrew the memory cap, and the disk of {} is down to the {} that is kept for new readings; ask "
-              "for fewer rows or groups, free some room, or raise memory_mb under [limits]",
-              folder_.string(), format_bytes(static_cast<double>(spared)));
+              "{}, and the disk of {} is down to the {} that is kept for new readings; ask for fewer rows or groups, "
+              "free some room, or {}",
+              cause, folder.string(), format_bytes(static_cast<double>(spared)), cure);
+}
+
+Result<> Spool::check_room() const {
+  return check_room_for_job(folder_, pending_.size(), "the job outgrew the memory cap",
+                            "raise memory_mb under [limits]");
 }
 
 Result<> Spool::flush() {

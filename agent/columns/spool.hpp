@@ -4,11 +4,16 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "schema/result.hpp"
 
 namespace gridfold {
+
+// Fails, with `cause` and a last `cure`, where `bytes` more would take the room that is kept for new readings.
+[[nodiscard]] Result<> check_room_for_job(const std::filesystem::path& folder, std::uint64_t bytes,
+                                          std::string_view cause, std::string_view cure);
 
 class Spool {
  public:

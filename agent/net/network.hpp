@@ -17,7 +17,7 @@
 namespace gridfold {
 
 // Whose message it is. These numbers cross the network: add at the end. `relay` is the network's own.
-enum class Topic : std::uint8_t { relay, election, fleet, jobs, copies };
+enum class Topic : std::uint8_t { relay, election, fleet, jobs, copies, desk };
 
 // `control` and `bulk` each deliver once and in order, through reconnections, until `on_lost`; there is no order
 // between the two. A bulk message never holds up the others by more than a small chunk or two.

@@ -30,6 +30,10 @@ target_sources(gridfold_node PRIVATE
   deletion_orders.cpp jobs/deletion_job.cpp jobs/task_runner_deletion.cpp)
 target_link_libraries(gridfold_node PRIVATE gridfold_copies gridfold_sql)
 
+target_sources(gridfold_node PRIVATE
+  desk/detached_jobs.cpp desk/inquiries.cpp desk/job_book.cpp desk/job_desk.cpp desk/job_orders.cpp
+  jobs/signed_plan.cpp load_meter.cpp queue_config.cpp)
+
 # Apart, so that what drives them without sockets or disks need not link those.
 gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)
 gridfold_library(duplicates

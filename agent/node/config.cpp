@@ -4,6 +4,7 @@
 
 #include "agent/node/addresses.hpp"
 #include "agent/node/files.hpp"
+#include "agent/node/queue_config.hpp"
 #include "agent/node/toml_reader.hpp"
 
 namespace gridfold {
@@ -49,6 +50,9 @@ void read_limits(const TomlReader& limits, Config& config) {
     config.disk_mb = static_cast<std::uint64_t>(*disk);
   if (const auto kept = limits.integer("copies_mb", 0, kMaxDiskMb))
     config.copies_mb = static_cast<std::uint64_t>(*kept);
+  if (const auto results = limits.integer("results_mb", 1, kMaxDiskMb)) {
+    config.results_mb = static_cast<std::uint64_t>(*results);
+  }
   if (const auto sent = limits.integer("copy_mb_per_day", 1, kMaxDiskMb)) {
     config.copy_mb_per_day = static_cast<std::uint64_t>(*sent);
   }
@@ -95,12 +99,13 @@ std::string text_lines(const Config& config, bool of_network) {
 std::string to_toml(const Config& config) {
   return fmt::format(
       "# This node's settings, read when its agent starts.\n{}\n[network]\n{}\n[limits]\n"
-      "threads = {}  # 0 is one for each core.\nmemory_mb = {}\ncopies_mb = {}\ncopy_mb_per_day = {}\n{}{}{}",
+      "threads = {}  # 0 is one for each core.\nmemory_mb = {}\ncopies_mb = {}\ncopy_mb_per_day = {}\n"
+      "results_mb = {}\n{}{}{}",
       text_lines(config, false), text_lines(config, true) + link_lines(config) + programs_section(config.programs),
-      config.threads, config.memory_mb, config.copies_mb, config.copy_mb_per_day,
+      config.threads, config.memory_mb, config.copies_mb, config.copy_mb_per_day, config.results_mb,
       config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
       config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "",
-      table_settings_toml(config.tables) + config.sources.toml);
+      queue_settings_toml(config.queues) + table_settings_toml(config.tables) + config.sources.toml);
 }
 
 }  // namespace
@@ -119,6 +124,7 @@ Result<Config> load_config(const fs::path& folder) {
   }
   read_link(network, config);
   read_limits(top.table("limits"), config);
+  config.queues = read_queue_settings(top.table("queues"));
   read_programs(top.table("programs"), config.programs);
   config.tables = read_table_settings(top.table("table"), config.disk_mb.has_value());
   config.sources = read_sources(top);

@@ -10,6 +10,7 @@
 #include "agent/node/sources/source_settings.hpp"
 #include "agent/node/table_settings.hpp"
 #include "agent/programs/settings.hpp"
+#include "coordinator/queueing/queue_settings.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -39,7 +40,9 @@ struct Config {
   std::optional<std::uint64_t> disk_mb;  // The quota of the node's own tables.
   std::uint64_t copies_mb = 1000;        // The most that it keeps for other nodes.
   std::uint64_t copy_mb_per_day = 500;   // The most that it sends to its keepers.
+  std::uint64_t results_mb = 100;        // The most that it keeps of detached jobs' results.
 
+  QueueSettings queues;      // [queues]
   ProgramSettings programs;  // [programs]
   TableSettingsMap tables;   // [table.NAME]
   SourceList sources;        // [source.NAME]

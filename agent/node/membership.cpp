@@ -128,6 +128,8 @@ class LiveMembership final : public Membership, private Seat {
       events_.on_job_message(from, std::move(bytes));
     } else if (topic == Topic::copies) {
       events_.on_copy_message(from, std::move(bytes));
+    } else if (topic == Topic::desk) {
+      events_.on_desk_message(from, std::move(bytes));
     } else if (topic == Topic::election) {
       const auto message = election::decode_message(bytes);
       if (message && presence_->admits(from, *message)) carry_out(election_.receive(EventLoop::now(), from, *message));

@@ -28,6 +28,8 @@ struct MembershipEvents {
   std::function<void()> on_change;      // The coordinator, the term, the members or who is up may have changed.
   std::function<Vitals()> vitals;       // This node's, for its next heartbeat.
   std::function<void(Error)> on_fatal;  // It cannot go on safely, as when its vote cannot be stored.
+
+  std::function<void(NodeId from, Bytes message)> on_desk_message;  // Topic::desk.
 };
 
 class Membership {

@@ -11,10 +11,12 @@
 #include "agent/ingest/reference_file.hpp"
 #include "agent/node/caretaker.hpp"
 #include "agent/node/copies/copy_host.hpp"
+#include "agent/node/desk/job_orders.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
 #include "agent/node/jobs/job_admission.hpp"
 #include "agent/node/jobs/job_driver.hpp"
+#include "agent/node/load_meter.hpp"
 #include "agent/node/reference_desk.hpp"
 #include "agent/node/reference_rulings.hpp"
 #include "agent/node/sources/sources.hpp"
@@ -52,10 +54,12 @@ class Node final : public Service {
         caretaker_(*store_, config_),
         budget_(config_.memory_mb * kMegabyte, store_->folder()),
         programs_(store_->folder(), config_.programs, budget_, config_.cpu_share),
-        trim_(loop_, [] { malloc_trim(0); }) {}
+        trim_(loop_, [] { malloc_trim(0); }),
+        load_alarm_(loop_, [this] { sample_load(); }) {}
 
   ~Node() override {
     programs_.stopping = true;
+    if (detached_) detached_->stop();
     if (sources_) sources_->stop();
     loop_.stop();
     if (thread_.joinable()) thread_.join();
@@ -66,6 +70,9 @@ class Node final : public Service {
       collector_.emplace(*store_);
       caretaker_.start();
       sources_.emplace(source_host(), config_.sources);
+      load_.emplace(store_->folder(), pool_);
+      load_alarm_.set(EventLoop::now());
+      detached_.emplace(store_->folder(), config_.results_mb * kMegabyte, book_, std::bind_front(&Node::own, this));
     }
     if (options.agent && is_enrolled(options.folder)) {
       GRIDFOLD_ASSIGN(membership_, Membership::open(loop_, options.folder, config_, membership_events(options)));
@@ -78,7 +85,9 @@ class Node final : public Service {
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
     references_.emplace(store_->folder(), membership_.get());
-    host_.emplace(loop_, *store_, copy_book_, *references_, budget_, programs_, membership_.get(), self, pool_);
+    host_.emplace(loop_, *store_, copy_book_, *references_, budget_, programs_, membership_.get(), self, pool_,
+                  config_.queues);
+    desk_.emplace(loop_, membership_.get(), self, *host_, book_, detached_ ? &*detached_ : nullptr);
     if (membership_) loop_.post([this] { on_fleet_change(); });
     thread_ = std::thread([this] { loop_.run(); });
     if (sources_) sources_->start();
@@ -86,19 +95,19 @@ class Node final : public Service {
   }
 
   Result<JobReport> run(const JobRequest& request, ResultSink& sink, const std::function<bool()>& abandoned) override {
+    GRIDFOLD_TRY(check_place_in_queue(request));
     JobRequest job = request;
-    job.local = job.local || !membership_;
-    job.no_cache = job.no_cache || !collector_;  // Only an agent lives to see a job again.
-    if (!job.local) GRIDFOLD_TRY(check_allowance());
-    if (membership_) GRIDFOLD_TRY(on_loop<Result<>>([&](const auto& done) { done(admit_job(*membership_, job)); }));
-    Result<JobReport> report =
-        drive_job({loop_, *host_, *store_, budget_, programs_, catalog_, duplicates_, [this] { return status(); },
-                   copy_book_, record_calls(), std::bind_front(&Node::reference_tables, this),
-                   [this](const std::string& name) { return put_reference(name, nullptr); }, pool_.cpu_share},
-                  job, sink, abandoned);
-    loop_.post([this] { trim_soon(); });
-    if (!job.local && !report && report.error().code == Errc::missing_node) report.error().message += capped_nodes();
+    job.id = new_job_id();
+    if (job.detach) return detach(job, sink, abandoned);
+    book_.open(job, config_.name);
+    Result<JobReport> report = own(job, sink, [&] { return book_.is_cancelled(job.id) || abandoned(); });
+    book_.close(book_.ending(job.id, report));
     return report;
+  }
+
+  Result<JobReport> inquire(const Inquiry& inquiry, ResultSink& sink, const std::function<bool()>& abandoned) override {
+    GRIDFOLD_ASSIGN(const FleetStatus fleet, status());
+    return answer_inquiry(*desk_, fleet, inquiry, sink, abandoned);
   }
 
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
@@ -179,11 +188,58 @@ class Node final : public Service {
   }
 
   Result<std::string> change_cluster(const ClusterOrder& order) override {
+    if (order.action == "cancel") {
+      return status().and_then([&](const FleetStatus& fleet) { return cancel_jobs(*desk_, fleet, order.names); });
+    }
     GRIDFOLD_TRY(check_in_cluster());
     return on_loop<Result<std::string>>([&](const auto& done) { membership_->change_cluster(order, done); });
   }
 
  private:
+  JobContext job_context() {
+    const auto drop_reference = [this](const std::string& name) { return put_reference(name, nullptr); };
+    return {loop_,
+            *host_,
+            *store_,
+            budget_,
+            programs_,
+            catalog_,
+            duplicates_,
+            [this] { return status(); },
+            copy_book_,
+            record_calls(),
+            std::bind_front(&Node::reference_tables, this),
+            drop_reference,
+            pool_.cpu_share};
+  }
+
+  Result<> admit(const JobRequest& job) {
+    if (!membership_) return {};
+    if (!job.local) GRIDFOLD_TRY(check_allowance());
+    return on_loop<Result<>>([&](const auto& done) { done(admit_job(*membership_, job)); });
+  }
+
+  Result<JobReport> own(JobRequest job, ResultSink& sink, const std::function<bool()>& abandoned) {
+    job.local = job.local || !membership_;
+    job.no_cache = job.no_cache || !collector_;  // Only an agent lives to see a job again.
+    GRIDFOLD_TRY(admit(job));
+    Result<JobReport> report = drive_job(job_context(), job, sink, abandoned);
+    loop_.post([this] { trim_soon(); });
+    if (!job.local && !report && report.error().code == Errc::missing_node) report.error().message += capped_nodes();
+    return report;
+  }
+
+  Result<JobReport> detach(const JobRequest& job, ResultSink& sink, const std::function<bool()>& abandoned) {
+    GRIDFOLD_TRY(admit(job));
+    GRIDFOLD_ASSIGN(const FleetStatus fleet, status());
+    return detach_job(*desk_, fleet, job, [&] { return plan_mandate(job_context(), job, abandoned); }, sink);
+  }
+
+  void sample_load() {
+    load_alarm_.set(EventLoop::now() + kLoadSampleGap);
+    host_->on_load(load_->sample(EventLoop::now()));
+  }
+
   Result<> check_in_cluster() const {
     if (membership_) return {};
     return fail(Errc::usage, "this node is in no cluster; run gridfold init and then gridfold agent first");
@@ -242,7 +298,8 @@ class Node final : public Service {
                 },
             .on_change = [this] { on_fleet_change(); },
             .vitals = [this] { return vitals(); },
-            .on_fatal = options.on_fatal};
+            .on_fatal = options.on_fatal,
+            .on_desk_message = [this](NodeId from, const Bytes& message) { desk_->on_message(from, message); }};
   }
 
   Result<> check_allowance() {
@@ -299,6 +356,7 @@ class Node final : public Service {
       if (has_missed_deletion(held.table)) vitals.missed_deletions.push_back(held.table);
     }
     vitals.disk = caretaker_.state();
+    if (load_) vitals.load = load_->steadied();
     if (sources_) vitals.sources = sources_->recent_states(EventLoop::now());
     if (copies_) copies_->describe(vitals);
     for (const auto& [table, settings] : config_.tables) {
@@ -375,10 +433,15 @@ class Node final : public Service {
   std::mutex importing_;
   EventLoop loop_;
   Alarm trim_;
+  std::optional<LoadMeter> load_;
+  Alarm load_alarm_;
   std::unique_ptr<Membership> membership_;
   std::optional<ReferenceDesk> references_;
   std::optional<JobHost> host_;
   std::optional<CopyHost> copies_;
+  JobBook book_;
+  std::optional<DetachedJobs> detached_;
+  std::optional<JobDesk> desk_;
   std::optional<BytesPerSecond> calibrated_;
   bool is_client_ = false;
   std::thread thread_;

@@ -20,6 +20,7 @@ struct StageOrder {
   MergeShape merge = MergeShape::automatic;
   bool partial = false;
   bool local = false;
+  bool exported = false;             // The answer is for another node, so the owner's own rows count as leaving it.
   Duration wait{};                   // For so long, a node that does not answer is asked again.
   std::set<NodeId> only;             // The members to ask; empty for all.
   bool helped = false;               // The others may borrow their tasks.

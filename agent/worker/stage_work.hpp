@@ -7,11 +7,13 @@
 #include <optional>
 #include <set>
 
+#include "agent/worker/attempt_log.hpp"
 #include "agent/worker/backup_gate.hpp"
 #include "agent/worker/outflow.hpp"
 #include "agent/worker/output_meter.hpp"
 #include "agent/worker/reduction.hpp"
 #include "agent/worker/speed_meter.hpp"
+#include "coordinator/queueing/queue_policy.hpp"
 
 namespace gridfold {
 
@@ -29,9 +31,15 @@ class StageWork {
   void on_lost(NodeId peer, Instant now);
 
   [[nodiscard]] bool can_start_task() const;
+  [[nodiscard]] Candidate next_task(const QueuedJob& job) const;  // Where one can start.
+  [[nodiscard]] std::uint32_t queued_tasks() const;
 
-  // Gives the size of the task's input, which is 0 for a cached one.
-  std::uint64_t start_task(RunId run, Instant now);
+  // The size that it gives is 0 for a cached task.
+  LoggedAttempt start_task(RunId run, Instant now);
+
+  // The share of its speed that the node gives to jobs. Reports allow for it, so that tasks leave a node that holds
+  // them.
+  void set_pace(double pace) { pace_ = pace; }
 
   // Does whatever the calls above, or the time, have made due.
   void advance(Instant now);
@@ -117,6 +125,7 @@ class StageWork {
   std::set<NodeId> lenders_;  // Holders that may send more.
   std::set<NodeId> gone_;     // Nodes that the owner has given up, whose verdicts will never come.
   SpeedMeter speed_;
+  double pace_ = 1;
   OutputMeter output_size_{slots_};
 
   // Towards the owner.

@@ -25,7 +25,7 @@ void StageWork::describe_runs(wire::ReportT& report, Instant now) const {
     if (task.size.cached) continue;
     slot_speed = std::min(slot_speed, speed_.bytes_per_second(task.size.bytes, now - task.started));
   }
-  report.speed = slot_speed * slots_;
+  report.speed = slot_speed * slots_ * pace_;
   for (const auto& [run, task] : running_) {
     if (task.size.cached) continue;
     const auto done =

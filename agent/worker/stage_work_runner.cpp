@@ -132,8 +132,19 @@ bool StageWork::can_start_task() const {
          (!borrowed_.empty() || ledger_->queued_tasks() > 0);
 }
 
+Candidate StageWork::next_task(const QueuedJob& job) const {
+  const std::uint64_t left = ledger_->queued_bytes() + borrowed_bytes_;
+  if (borrowed_.empty()) return {&job, left, ledger_->size_of(ledger_->next_here()).rows};
+  const Assignment& task = borrowed_.front().task;
+  return {&job, left, task.size.rows, task.attempt.number() > 1};
+}
+
+std::uint32_t StageWork::queued_tasks() const {
+  return (ledger_ ? ledger_->queued_tasks() : 0) + static_cast<std::uint32_t>(borrowed_.size());
+}
+
 // Borrowed tasks go first: they hold memory, and no other node can take them on.
-std::uint64_t StageWork::start_task(RunId run, Instant now) {
+LoggedAttempt StageWork::start_task(RunId run, Instant now) {
   Assignment task;
   if (borrowed_.empty()) {
     const bool apart =
@@ -152,7 +163,14 @@ std::uint64_t StageWork::start_task(RunId run, Instant now) {
   if (task.holder == self_) port_.emit(effect::RunOwn{run, task.attempt.task(), task.apart});
   task.started = now;
   running_.emplace(run, task);
-  return task.size.bytes;
+  return {.stage = port_.stage,
+          .key = raw(run),
+          .bytes = task.size.bytes,
+          .start = now,
+          .holder = task.holder,
+          .task = task.attempt.task(),
+          .number = task.attempt.number(),
+          .what = task.attempt.number() > 1 ? LoggedAttempt::What::repeat : LoggedAttempt::What::task};
 }
 
 }  // namespace gridfold

@@ -57,6 +57,7 @@ class TaskLedger {
   [[nodiscard]] TaskSize size_of(std::uint32_t task) const { return tasks_[task].size; }
   [[nodiscard]] std::uint32_t queued_tasks() const { return static_cast<std::uint32_t>(queue_.size()); }
   [[nodiscard]] std::uint32_t queued_cached_tasks() const { return queued_cached_; }
+  [[nodiscard]] std::uint32_t next_here() const { return queue_.front(); }  // Where any is queued.
   [[nodiscard]] std::uint64_t queued_bytes() const { return queued_bytes_; }
 
   [[nodiscard]] bool stays() const { return mobility_.stays; }

@@ -9,6 +9,7 @@
 
 #include "agent/worker/effects.hpp"
 #include "agent/worker/stage_work.hpp"
+#include "coordinator/queueing/job_queue.hpp"
 
 namespace gridfold {
 
@@ -19,7 +20,8 @@ inline constexpr std::uint32_t kSpareProgramSlots = 2;
 
 class Worker {
  public:
-  Worker(NodeId self, std::uint32_t slots) : self_(self), slots_(slots) {}
+  Worker(NodeId self, std::uint32_t slots, const QueueSettings& queues = {})
+      : self_(self), slots_(slots), queue_(queues, slots) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
@@ -30,12 +32,25 @@ class Worker {
   // Messages to or from `peer` may have been lost.
   void on_lost(NodeId peer, Instant now);
 
+  void observe(const LoadSample& sample, Instant now);
+
+  struct Tasks {
+    std::uint32_t queued = 0;
+    std::uint32_t running = 0;
+  };
+  [[nodiscard]] Tasks tasks_of(std::uint64_t job) const;  // Of all for 0.
+  [[nodiscard]] const JobQueue& queue() const { return queue_; }
+  [[nodiscard]] const AttemptLog& attempts() const { return log_; }
+
   [[nodiscard]] bool is_open(StageId stage) const { return stages_.contains(stage); }
 
   void tick(Instant now);
   [[nodiscard]] Instant next_tick() const;
 
-  [[nodiscard]] WorkerOutput take_output() { return std::exchange(output_, {}); }
+  [[nodiscard]] WorkerOutput take_output() {
+    logged_effects_ = 0;
+    return std::exchange(output_, {});
+  }
 
   // With every slot busy, by job kind.
   [[nodiscard]] std::map<std::string, BytesPerSecond, std::less<>> speeds() const;
@@ -44,12 +59,14 @@ class Worker {
   struct Run {
     std::string kind;
     std::uint64_t bytes = 0;
+    const QueuedJob* job = nullptr;
     StageId stage{};
     bool is_program = false;
   };
 
   void fill_slots(Instant now);
   [[nodiscard]] bool has_slot_for(StageId stage) const;
+  [[nodiscard]] std::uint64_t job_of(StageId stage) const;  // 0 once it is released.
 
   NodeId self_;
   std::uint32_t slots_;
@@ -57,7 +74,10 @@ class Worker {
   WarmJobs jobs_;
   std::map<StageId, StageWork> stages_;
   std::set<StageId> program_stages_;
-  StageId last_served_{};
+  JobQueue queue_;
+  std::map<StageId, const QueuedJob*> queued_;  // One for each of `stages_`.
+  AttemptLog log_;
+  std::size_t logged_effects_ = 0;
   std::map<RunId, Run> runs_;
   std::uint64_t runs_started_ = 0;
   std::map<std::string, SpeedMeter> speeds_;

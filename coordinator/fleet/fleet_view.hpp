@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "schema/ids.hpp"
+#include "schema/machine_load.hpp"
 #include "schema/source_state.hpp"
 #include "schema/units.hpp"
 
@@ -69,6 +70,7 @@ struct Vitals {
   std::int64_t clock_origin = 0;  // The second since 1970 at which its monotonic clock read zero, by its wall clock.
   std::vector<SourceState> sources;
   std::vector<KeptCopy> kept;
+  MachineLoad load;                           // Roughly: small changes are not told.
   std::vector<std::string> unused_settings;   // The tables that its settings name, and that it lacks.
   std::vector<std::string> missed_deletions;  // Its tables that may still have rows which an operator has deleted.
   bool operator==(const Vitals&) const = default;

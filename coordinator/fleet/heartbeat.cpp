@@ -29,6 +29,9 @@ bool is_news(const LinkMeasurement& told, const LinkMeasurement& now) {
 
 BytesPerSecond sane_rate(double rate) { return {rate >= 1 ? std::min(rate, kMaxRate) : 0}; }
 
+std::uint8_t to_percent(double share) { return static_cast<std::uint8_t>(std::lround(100 * share)); }
+double from_percent(std::uint8_t percent) { return std::min(1.0, percent / 100.0); }
+
 wire::VitalsT to_wire(const Vitals& vitals) {
   wire::VitalsT out;
   out.site = vitals.site;
@@ -40,6 +43,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.disk_used = vitals.disk.used_bytes;
   out.disk_quota = vitals.disk.quota_bytes;
   out.disk_faults = vitals.disk.faults;
+  out.load = {to_percent(vitals.load.cpu), to_percent(vitals.load.memory), to_percent(vitals.load.disk)};
   out.calibrated = vitals.calibrated.value;
   for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
   for (const Holding& held : vitals.holdings) {
@@ -61,6 +65,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
 
 Vitals from_wire(const wire::VitalsT& in) {
   Vitals vitals{in.site, std::clamp(in.slots, 1U, kMaxSlots), sane_rate(in.calibrated)};
+  vitals.load = {from_percent(in.load.cpu()), from_percent(in.load.memory()), from_percent(in.load.disk())};
   vitals.clock_origin = in.clock_origin;
   vitals.unused_settings = in.unused_settings;
   vitals.missed_deletions = in.missed_deletions;

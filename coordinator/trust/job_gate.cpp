@@ -18,6 +18,13 @@ wire::BriefT* brief_in(JobMessage& message) {
   return start != nullptr ? start->brief.get() : nullptr;
 }
 
+// Whether the stage is to read this node's own rows. A coordinator starts its own worker on an Offer.
+bool asks_for_rows(const JobMessage& message, NodeId self) {
+  const auto* offer = std::get_if<wire::OfferT>(&message.body);
+  if (offer == nullptr) return !std::get<wire::StartT>(message.body).helper;
+  return offer->only.empty() || std::ranges::count(offer->only, raw(self)) > 0;
+}
+
 }  // namespace
 
 // A Report is what draws a Lend or a Route, so the owner's word is asked for at the same time and is seldom waited for.
@@ -51,16 +58,23 @@ JobPassage JobGate::on_lost(NodeId peer) {
   return passage;
 }
 
-// The stages of an owner that has been revoked end as if it had closed them.
+// The stages of an owner that has been revoked, or whose mandate is void, end as if it had closed them.
 JobPassage JobGate::on_record_change() {
   JobPassage passage;
   for (JobArrival& arrival : std::exchange(early_, {})) take_brief(std::move(arrival), passage);
   for (const auto& [stage, known] : known_) {
-    if (!trust_.admits(known.owner) && stages_.is_open(stage)) {
+    const bool is_void = known.cancelled || !trust_.admits(known.owner) || !trust_.admits(known.issuer);
+    if (is_void && stages_.is_open(stage)) {
       passage.deliver.push_back({known.owner, {stage, wire::CloseT{}}});
     }
   }
   return passage;
+}
+
+Result<std::uint32_t> JobGate::take_cancellation(ByteView signed_order) {
+  GRIDFOLD_ASSIGN(const std::uint32_t job, mandates_.take_cancellation(signed_order));
+  for (auto& [stage, known] : known_) known.cancelled |= known.job == job && job != 0;
+  return job;
 }
 
 void JobGate::seal(StageId stage, wire::BriefT& brief) {
@@ -77,8 +91,34 @@ void JobGate::seal(StageId stage, wire::BriefT& brief) {
   brief = std::move(sealed);
 }
 
+// An operator's signature, or else any admitted member's on a brief with a mandate, which `check_mandate` judges.
+Result<Order> JobGate::warrant_of(const wire::BriefT& brief) const {
+  Result<Order> by_operator = trust_.authorised(brief.warrant, Order::Kind::job);
+  if (by_operator) return by_operator;
+  GRIDFOLD_ASSIGN(Order order, read_order(brief.warrant));
+  const bool is_members = order.kind == Order::Kind::job && order.cluster == trust_.record().cluster &&
+                          trust_.admits(order.issuer) &&
+                          is_signed_by(trust_.record().find(order.issuer)->signer, brief.warrant);
+  const auto has_mandate = [](const wire::BriefT& inner) { return !inner.mandate.empty(); };
+  if (!is_members || !unpack<wire::BriefT>(order.brief, "a job's brief").map(has_mandate).value_or(false))
+    return by_operator;
+  return order;
+}
+
+Result<> JobGate::check_mandate(JobArrival& arrival, Known& known) {
+  wire::BriefT& brief = *brief_in(arrival.message);
+  if (brief.mandate.empty()) return {};
+  GRIDFOLD_ASSIGN(const Mandates::Admitted admitted, mandates_.admit(brief));
+  known.issuer = admitted.issuer;
+  known.job = brief.job_id;
+  if (known.counted || !asks_for_rows(arrival.message, trust_.self())) return {};
+  GRIDFOLD_TRY(mandates_.count_run(brief, admitted));
+  known.counted = true;
+  return {};
+}
+
 Result<> JobGate::unseal(StageId stage, wire::BriefT& brief) const {
-  GRIDFOLD_ASSIGN(const Order order, trust_.authorised(brief.warrant, Order::Kind::job));
+  GRIDFOLD_ASSIGN(const Order order, warrant_of(brief));
   GRIDFOLD_ASSIGN(auto inner, unpack<wire::BriefT>(order.brief, "a job's brief"));
   if (order.number != raw(stage) || order.issuer != NodeId{inner.owner} || order.issuer == kRecoveryIssuer) {
     return fail(Errc::bad_input, "the signature is for another job");
@@ -104,14 +144,20 @@ void JobGate::take_brief(JobArrival arrival, JobPassage& passage) {
   const bool is_own = owner == trust_.self();
   if (is_offer ? arrival.from != owner : is_own && !stages_.is_owned(stage)) return;
 
-  if (!known_.contains(stage)) {
+  const bool is_new = !known_.contains(stage);
+  if (is_new) {
     forget_oldest();
     ages_.push_back(stage);
-    if (!is_own) passage.accepted.push_back(brief);
   }
   Known& known = known_[stage];
-  if (!stages_.is_open(stage) || known.owner == NodeId{}) known = {.owner = owner};
+  if (!stages_.is_open(stage) || known.owner == NodeId{}) known = {.owner = owner, .issuer = owner};
   if (known.owner != owner) return;
+  if (const Result<> allowed = check_mandate(arrival, known); !allowed) {
+    if (stages_.is_open(stage)) return;  // It began in time, and a new coordinator only repeats it.
+    passage.send.push_back({owner, {stage, to_wire(allowed.error())}});
+    return passage.refused.push_back(allowed.error());
+  }
+  if (is_new && !is_own) passage.accepted.push_back(brief);
   known.vouched |= is_own || arrival.from == owner;
   if (known.vouched || brief.deletion.empty()) return passage.deliver.push_back(std::move(arrival));
   known.held = {std::move(arrival)};

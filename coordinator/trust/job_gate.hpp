@@ -3,6 +3,7 @@
 // A stage's brief travels inside its owner's signature. Anyone may replay that, but a stage's output goes only to its
 // owner until a Lend or a Route says otherwise. Those wait until the owner itself vouches that the stage is running,
 // so no clock is trusted and nothing need be remembered across a restart. A deletion does not even start before.
+// An owner that is only a member must also show an operator's mandate.
 #pragma once
 
 #include <deque>
@@ -10,7 +11,7 @@
 #include <map>
 #include <vector>
 
-#include "coordinator/trust/trust.hpp"
+#include "coordinator/trust/mandate.hpp"
 #include "schema/job_message.hpp"
 
 namespace gridfold {
@@ -34,7 +35,8 @@ class JobGate {
     std::function<bool(StageId)> is_open;   // At this node's worker.
   };
 
-  JobGate(const Trust& trust, Stages stages) : trust_(trust), stages_(std::move(stages)) {}
+  JobGate(const Trust& trust, Stages stages, Mandates::Means means = {})
+      : trust_(trust), stages_(std::move(stages)), mandates_(trust, std::move(means)) {}
 
   // For each message to another node. It signs this node's own briefs, and may give a question to send as well.
   [[nodiscard]] std::optional<JobEnvelope> prepare(JobMessage& message);
@@ -43,9 +45,16 @@ class JobGate {
   [[nodiscard]] JobPassage on_lost(NodeId peer);
   [[nodiscard]] JobPassage on_record_change();
 
+  // Gives the job. Its stages under a mandate end with the next `on_record_change`.
+  [[nodiscard]] Result<std::uint32_t> take_cancellation(ByteView signed_order);
+
  private:
   struct Known {
     NodeId owner{};
+    NodeId issuer{};        // Of its mandate, or else the owner.
+    std::uint32_t job = 0;  // Under a mandate.
+    bool cancelled = false;
+    bool counted = false;  // As one of the mandate's runs.
     bool asked = false;
     bool vouched = false;
     std::vector<JobArrival> held;
@@ -55,6 +64,8 @@ class JobGate {
 
   void seal(StageId stage, wire::BriefT& brief);
   [[nodiscard]] Result<> unseal(StageId stage, wire::BriefT& brief) const;
+  [[nodiscard]] Result<Order> warrant_of(const wire::BriefT& brief) const;
+  [[nodiscard]] Result<> check_mandate(JobArrival& arrival, Known& known);
   void take_brief(JobArrival arrival, JobPassage& passage);
   void take_vouch(const JobArrival& arrival, JobPassage& passage);
   void take_diversion(JobArrival arrival, JobPassage& passage);
@@ -63,6 +74,7 @@ class JobGate {
 
   const Trust& trust_;
   Stages stages_;
+  Mandates mandates_;
   Order last_signed_;  // A stage's Starts go out together, under one signature.
   Bytes last_warrant_;
   std::map<StageId, Known> known_;

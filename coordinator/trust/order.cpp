@@ -99,7 +99,8 @@ Result<Order> read_order(ByteView signed_order) {
 
 Result<Order> genuine_order(ByteView signed_order, Order::Kind kind, const Record& record) {
   GRIDFOLD_ASSIGN(Order order, read_order(signed_order));
-  if (kind != Order::Kind::job && kind != Order::Kind::deletion && signed_order.size() > kMaxKeptOrderBytes) {
+  const bool has_brief = kind == Order::Kind::job || kind == Order::Kind::deletion || kind == Order::Kind::mandate;
+  if (!has_brief && signed_order.size() > kMaxKeptOrderBytes) {
     return fail(Errc::limit, "an operator's order is too long");
   }
   const RecordKey* key = &record.recovery_key;

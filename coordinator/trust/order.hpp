@@ -22,6 +22,8 @@ struct Order {
     job,       // The stage `number` may run `brief`.
     deletion,  // The record lists the deletion `brief` under `number`.
     copy,      // Of any member: a snapshot with the hash `subject` is its own, on the terms `brief`.
+    mandate,   // A member may own the job `number`, on the terms `brief`.
+    cancel,    // The job `number` is to end.
   };
 
   Kind kind{};

@@ -17,12 +17,18 @@ constexpr std::string_view kPrelude = R"sh(
   refused() { if "$@" 2>&1; then echo 'not refused'; fi; }
 )sh";
 
-TEST_CASE("operators and clients query, members do not, and a dead gateway is replaced or retired") {
+Finished run_agents(std::string_view steps) {
   const Scratch scratch;
   std::string script = fmt::format("cd {}; PATH={}:$PATH\n", shell_quoted(scratch.path().native()),
                                    shell_quoted(std::filesystem::path(GRIDFOLD_BINARY).parent_path().native()));
   for (const char* node : {"A", "B", "C", "D"}) script += fmt::format("{}={}\n", node, loopback_config("n").listen);
-  const Finished run = run_shell(script + std::string(kPrelude) + R"sh(
+  Finished run = run_shell(script + std::string(kPrelude) + std::string(steps));
+  REQUIRE_MESSAGE(run.status == 0, run.out, run.err);
+  return run;
+}
+
+TEST_CASE("operators and clients query, members do not, and a dead gateway is replaced or retired") {
+  const Finished run = run_agents(R"sh(
     gridfold init --data a --name a --listen $A >recovery.key; start a
     invite member; gridfold join $(cat token) --data b --name b --listen $B; start b
     invite client; gridfold join $(cat token) --data c --name c --listen $C; start c
@@ -48,7 +54,6 @@ TEST_CASE("operators and clients query, members do not, and a dead gateway is re
     put a 8 --tz Europe/Paris; await sums_to a 8
     gridfold invite --data a --recovery-key recovery.key | cut -c1-4
   )sh");
-  REQUIRE_MESSAGE(run.status == 0, run.out, run.err);
   for (const char* expected :
        {"b alone: 2", "b is a member, and only an operator may query the fleet; that is a",
         "only an operator may revoke", "c is a client, which stores nothing", "\nc: sql on r\n",
@@ -56,6 +61,45 @@ TEST_CASE("operators and clients query, members do not, and a dead gateway is re
         "this would retire b for good; say --yes", "r is still on a and b", "r: 1 row\nb is retired", "\ngf1_\n"}) {
     CHECK_CONTAINS(run.out, expected);
   }
+}
+
+TEST_CASE("a voter that is only a member owns detached jobs, which an operator lists, cancels and fetches") {
+  const Finished run = run_agents(R"sh(
+    jobs_at() { gridfold jobs --format csv --data "$@"; }
+    detach() { gridfold sql --data a --detach "$@"; }
+    gridfold init --data a --name a --listen $A >recovery.key; start a
+    invite member; gridfold join $(cat token) --data b --name b --listen $B
+    printf '[table.secret]\nexport = "never"\n' >>b/gridfold.toml; start b
+    invite member; gridfold join $(cat token) --data c --name c --listen $C; start c
+    put a 1; put b 2; put c 4
+    printf 'time,meter,kw\n2024-01-01 00:00,m,1\n' | gridfold import --data b secret -
+    await gridfold voters --data a b
+    await sh -c 'gridfold status --data a --format json | jq -e "[.nodes[] | select(.voter) | .name] == [\"b\"] and .coordinator == \"b\""'
+    await sums_to a 7
+    refused jobs_at a $(detach 'SELECT * FROM secret') --result
+    refused detach 'DELETE FROM r'
+    refused gridfold sql --data b --detach 'SELECT sum(kw) FROM r'
+
+    stop c
+    doomed=$(detach --wait 1h --timeout 2s 'SELECT min(kw) FROM r')
+    job=$(detach --wait 1h --timeout 2s --queue reports --priority 7 'SELECT sum(kw) AS total FROM r')
+    jobs_at a
+    gridfold cancel --data a $doomed 2>&1
+    refused jobs_at a $doomed --result
+    stop a; start c; start a
+    await jobs_at a $job --result; jobs_at a $job --result
+    jobs_at a $job --attempts
+    refused jobs_at c $job --result
+    stop b; start b
+    await jobs_at a $job --result; echo "again: $(jobs_at a $job --result | tail -1)"
+  )sh");
+  for (const char* expected :
+       {"export = \"never\" here", "only an operator can own this job", "b is a member, and only an operator may query",
+        ",running,", ",reports,7,a,true,sql SELECT sum(kw)", " is cancelled\n", "the job was cancelled by a",
+        "total\n7\n", ",own,c,0,1,", "c is a member, and only an operator may ask", "again: 7"}) {
+    CHECK_CONTAINS(run.out, expected);
+  }
+  CHECK(run.out.find("not refused") == std::string::npos);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ gridfold_library(commands SOURCES
   export_command.cpp
   import_command.cpp
   init_command.cpp
+  jobs_commands.cpp
   join_command.cpp
   lab_command.cpp
   operator_commands.cpp

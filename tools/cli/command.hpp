@@ -62,6 +62,7 @@ template <class Entry>
 
 [[nodiscard]] Command agent_command();
 [[nodiscard]] Command backup_command();
+[[nodiscard]] Command cancel_command();
 [[nodiscard]] Command check_command();
 [[nodiscard]] Command demo_command();
 [[nodiscard]] Command doctor_command();
@@ -71,6 +72,7 @@ template <class Entry>
 [[nodiscard]] Command import_command();
 [[nodiscard]] Command init_command();
 [[nodiscard]] Command invite_command();
+[[nodiscard]] Command jobs_command();
 [[nodiscard]] Command join_command();
 [[nodiscard]] Command lab_command();
 [[nodiscard]] Command recover_command();

@@ -7,6 +7,7 @@
 #include "agent/node/jobs/deletion_job.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/first_row.hpp"
 #include "tools/cli/interruption.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/session.hpp"
@@ -21,6 +22,16 @@ std::string with_missing(const std::string& line, const JobReport& report) {
 std::string deletion_line(const JobReport& report) {
   return with_missing(
       fmt::format("done on {} in {}", counted(report.nodes.size(), "node"), format_duration(report.makespan)), report);
+}
+
+Result<> detach(const JobOptions& job) {
+  if (!job.report_file.empty())
+    return fail(Errc::usage, "a detached job's --report comes with gridfold jobs JOB --result");
+  GRIDFOLD_ASSIGN(const Session session, open_session(job.data, Access::read, job.request.timeout));
+  FirstRow row;
+  GRIDFOLD_TRY(session.service->run(job.request, row, [] { return false; }));
+  tell(fmt::format("detached; get its answer with: gridfold jobs {} --result", row.text("job")));
+  return write_output(row.text("job") + '\n');
 }
 
 }  // namespace
@@ -54,6 +65,9 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
        {"--local", "", "Ask this node alone", &request.local},
        {"--threads", "N", "Use at most N threads on each node", &request.threads},
        {"--max-network", "SIZE", "Send at most SIZE between nodes, such as 20MB, or fail", &request.max_network},
+       {"--queue", "NAME", "The job's queue, whose share counts under the capacity policy", &request.queue},
+       {"--priority", "N", "From 1 to 9, the highest; by default 5", &request.priority},
+       {"--detach", "", "Leave the job to a voter, and print its name for gridfold jobs", &request.detach},
        {"--report", "FILE", "Write the job's figures to FILE as JSON", &job.report_file},
        {"--policy", "POLICY", "Where tasks run: flow (the default), local, or a classic policy such as hadoop",
         &request.policy},
@@ -64,6 +78,7 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
 }
 
 Result<> run_job(const JobOptions& job, const Tap& tap) {
+  if (job.request.detach) return tap ? fail(Errc::usage, "a detached job draws no picture") : detach(job);
   GRIDFOLD_ASSIGN(const api::ResultFormat* format, api::find_format(job.format));
   const bool reporting = !job.report_file.empty();
   if (reporting) GRIDFOLD_TRY(check_output_file(job.report_file, "the report"));

@@ -140,6 +140,7 @@ void append_nodes(std::string& out, const FleetStatus& status) {
   for (const char* heading : {"node", "state", "role", "vote", "address", "site"})
     grid.add_column(heading, Align::left);
   grid.add_column("threads", Align::right);
+  for (const char* heading : {"cpu", "memory", "disk"}) grid.add_column(heading, Align::right);
   grid.add_column("speed", Align::left);
   for (const NodeStatus& node : status.nodes) {
     grid.add_cell(node.name);
@@ -149,6 +150,10 @@ void append_nodes(std::string& out, const FleetStatus& status) {
     grid.add_cell(node.address.empty() && status.nodes.size() > 1 ? "dials out" : node.address);
     grid.add_cell(node.vitals ? node.vitals->site : "");
     grid.add_cell(node.vitals ? std::to_string(node.vitals->slots) : "");
+    const MachineLoad load = node.vitals ? node.vitals->load : MachineLoad();
+    for (const double share : {load.cpu, load.memory, load.disk}) {
+      grid.add_cell(load == MachineLoad() ? "" : fmt::format("{:.0f}%", 100 * share));
+    }
     grid.add_cell(node.vitals ? speeds_of(*node.vitals) : "");
   }
   grid.drain(out += '\n');

@@ -24,6 +24,8 @@ class Dice {
   [[nodiscard]] double unit() const { return static_cast<double>(state_ >> 11) * 0x1p-53; }  // From 0, under 1.
   [[nodiscard]] double between(double low, double high) const { return low + unit() * (high - low); }
 
+  [[nodiscard]] double exponential(double mean) const { return -mean * std::log(1 - unit()); }
+
   // Of mean 0 and variance 1, by the Box-Muller transform.
   [[nodiscard]] double normal() const {
     return std::sqrt(-2 * std::log(1 - unit())) * std::cos(2 * std::numbers::pi * Dice(state_).unit());

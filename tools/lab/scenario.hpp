@@ -1,4 +1,4 @@
-// A made-up fleet: its nodes, their access links, the pairs whose link differs from what those imply, and one job.
+// A made-up fleet: its nodes, their access links, the pairs whose link differs from what those imply, and its jobs.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "coordinator/queueing/queue_settings.hpp"
 #include "schema/units.hpp"
 
 namespace gridfold::lab {
@@ -70,6 +71,36 @@ struct TransferTimes {
   bool operator==(const TransferTimes&) const = default;
 };
 
+// Jobs of one sort, which come at random.
+struct JobStream {
+  std::uint32_t count = 1;
+  double every_s = 0;  // The mean gap before each.
+  double share = 1;    // Of each node's tasks.
+  std::string kind = "simulated";
+  std::string queue{kDefaultQueue};
+  std::uint32_t priority = kDefaultPriority;
+
+  [[nodiscard]] std::uint32_t tasks_of(std::uint32_t held) const;
+  bool operator==(const JobStream&) const = default;
+};
+
+// What other software wants of each node's cores: a share between two, drawn anew after spells of random length.
+struct Background {
+  double low = 0;
+  double high = 0;
+  double spell_s = 20;  // The mean.
+
+  bool operator==(const Background&) const = default;
+};
+
+struct Workload {
+  std::vector<JobStream> jobs;
+  Background background;
+  QueueSettings queues;
+
+  bool operator==(const Workload&) const = default;
+};
+
 inline constexpr BytesPerSecond kUnlimited{1e11};
 
 // The ranges of a file's values.
@@ -95,6 +126,7 @@ struct Scenario {
   double task_spread = 0;     // Tasks come in pairs, one larger and one smaller by up to this share.
   double estimate_error = 0;  // What the coordinator is told of speeds and rates is wrong by up to this share.
   std::optional<TransferTimes> transfer;
+  std::optional<Workload> workload;  // Without one, a single job has the machines to itself.
 
   [[nodiscard]] static Scenario unshaped(std::size_t node_count);
   void add(const ScenarioLink& link);

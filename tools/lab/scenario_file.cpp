@@ -90,6 +90,7 @@ Result<Scenario> read_scenario(const std::filesystem::path& file, const Reading&
   read_core(source, node_tables, scenario);
   read_transfer(source, scenario);
   read_job(top, scenario);
+  read_workload(source, scenario);
   GRIDFOLD_TRY(top.finish());
   return reading.use == Use::lab ? for_lab(scenario) : scenario;
 }

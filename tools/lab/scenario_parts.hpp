@@ -25,4 +25,7 @@ struct ScenarioSource {
 // From [latency] or [topology], and each node's `place`.
 void read_core(const ScenarioSource& source, const std::vector<TomlReader>& node_tables, Scenario& scenario);
 
+// From [[job]], [background] and [queues], once the nodes are known.
+void read_workload(const ScenarioSource& source, Scenario& scenario);
+
 }  // namespace gridfold::lab

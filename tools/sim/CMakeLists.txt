@@ -2,7 +2,7 @@
 gridfold_library(sim_nodes SOURCES agenda.cpp node.cpp rate.cpp PUBLIC gridfold_job_roles)
 
 gridfold_library(sim
-  SOURCES bounds.cpp estimates.cpp model.cpp network.cpp simulation.cpp timeline.cpp
+  SOURCES bounds.cpp estimates.cpp machine.cpp model.cpp network.cpp simulation.cpp timeline.cpp
           gantt.cpp plot.cpp study.cpp study_text.cpp svg.cpp
   PUBLIC gridfold_lab gridfold_sim_nodes
   PRIVATE gridfold_api gridfold_net)

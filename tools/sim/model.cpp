@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <utility>
 
 #include "tools/sim/bounds.hpp"
 
@@ -27,6 +29,31 @@ Rate link_rate(std::optional<double> mb_s, const std::shared_ptr<const lab::Trac
           .trace_start = static_cast<std::size_t>(dice.between(0, seconds))};
 }
 
+// Each job reads the first of every node's tasks. The nodes then hold those of all jobs, one after the other.
+std::vector<JobModel> draw_jobs(const lab::Workload& workload, lab::Dice dice, std::vector<NodeModel>& nodes) {
+  std::vector<std::vector<TaskSize>> held;
+  held.reserve(nodes.size());
+  for (NodeModel& node : nodes) {
+    held.push_back(std::exchange(node.tasks, {}));
+    node.queues = workload.queues;
+  }
+  std::vector<JobModel> jobs;
+  for (const lab::JobStream& sort : workload.jobs) {
+    double time = 0;
+    for (std::uint32_t number = 0; number < sort.count; ++number) {
+      time += dice[jobs.size()].exponential(sort.every_s);
+      jobs.push_back({sort, time});
+      for (std::size_t place = 0; place < nodes.size(); ++place) {
+        std::vector<TaskSize>& tasks = nodes[place].tasks;
+        const std::uint32_t count = sort.tasks_of(static_cast<std::uint32_t>(held[place].size()));
+        jobs.back().tasks.push_back({static_cast<std::uint32_t>(tasks.size()), count});
+        std::ranges::copy(std::span(held[place]).first(count), std::back_inserter(tasks));
+      }
+    }
+  }
+  return jobs;
+}
+
 }  // namespace
 
 double NodeModel::data_bytes() const {
@@ -46,6 +73,7 @@ Model::Model(lab::Scenario plan, std::uint64_t seed) : scenario(std::move(plan))
                      .tasks = draw_tasks(node.work, scenario.task_spread, own["tasks"]),
                      .partial_bytes = node.work.partial_mb * kMegabyte});
   }
+  jobs = draw_jobs(scenario.workload.value_or(lab::Workload{.jobs = {lab::JobStream()}}), dice["jobs"], nodes);
   const double undisturbed = bound_of(nodes).seconds;
   for (std::size_t place = 0; place < nodes.size(); ++place) {
     const lab::NodeWork& work = scenario.nodes[place].work;

@@ -23,8 +23,20 @@ struct NodeModel {
   std::vector<TaskSize> tasks;
   double partial_bytes = 0;
   std::uint32_t first_task = 0;  // The number in its first task's name.
+  QueueSettings queues;
 
   [[nodiscard]] double data_bytes() const;
+};
+
+struct TaskRange {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+};
+
+struct JobModel {
+  lab::JobStream sort;
+  double asked_s = 0;
+  std::vector<TaskRange> tasks;  // For each node, among its tasks of all jobs.
 };
 
 struct Model {
@@ -36,6 +48,7 @@ struct Model {
   lab::Scenario scenario;
   lab::Dice dice;
   std::vector<NodeModel> nodes;
+  std::vector<JobModel> jobs;
 };
 
 }  // namespace gridfold::sim

@@ -77,7 +77,7 @@ void Node::settle() {
   }
   for (auto& [stage, ending] : output.endings) {
     world_.ending = std::move(ending);
-    world_.on_ended();
+    world_.on_ended(stage);
   }
 
   const Instant next_tick = roles_.next_tick();
@@ -93,7 +93,10 @@ void Node::settle() {
 
 void Node::perform(StageId stage, effect::Pin& pin) {
   outputs_[stage] = std::make_shared<Output>(Output{.at_owner = NodeId{pin.brief.owner} == model_.self.id});
-  event::Pinned pinned{++snapshot_, model_.tasks};
+  const TaskRange range = world_.tasks_of(model_, pin.brief);
+  outputs_[stage]->first_task = range.first;
+  const auto tasks = std::span(model_.tasks).subspan(range.first, range.count);
+  event::Pinned pinned{++snapshot_, {tasks.begin(), tasks.end()}};
   if (pin.brief.job != 0) {
     const auto warm = warm_.try_emplace(name_of_job(pin.brief), std::make_shared<Borrowed>()).first;
     outputs_[stage]->borrowed = warm->second;
@@ -103,7 +106,8 @@ void Node::perform(StageId stage, effect::Pin& pin) {
 }
 
 void Node::perform(StageId stage, effect::RunOwn& own) {
-  start_run(stage, own.run, name_of(own.task), model_.tasks[own.task].bytes, own.apart);
+  start_run(stage, own.run, name_of(stage, own.task), model_.tasks[outputs_.at(stage)->first_task + own.task].bytes,
+            own.apart);
 }
 
 void Node::perform(StageId stage, effect::RunBorrowed& borrowed) {
@@ -121,12 +125,12 @@ void Node::perform(StageId stage, effect::RunBorrowed& borrowed) {
 
 void Node::start_run(StageId stage, RunId run, TaskName name, std::uint64_t bytes, bool apart) {
   const Instant start = world_.agenda.now();
-  const Instant end = instant_at(model_.speed.end_of(static_cast<double>(bytes), seconds_at(start)));
   const std::size_t entry = world_.timeline.runs.size();
   world_.timeline.runs.push_back({{name, place(), seconds_at(start)}});
   running_[run] = entry;
-  world_.agenda.at(end, [=, this, open = std::weak_ptr(outputs_.at(stage))] {
+  world_.compute(model_, run, static_cast<double>(bytes), [=, this, open = std::weak_ptr(outputs_.at(stage))] {
     if (running_.erase(run) == 0) return;
+    const Instant end = world_.agenda.now();
     world_.timeline.runs[entry].end = seconds_at(end);
     event::Ran ran{.run = run, .took = std::max(end - start, Duration(1))};
     world_.on_ran(ran);
@@ -149,18 +153,19 @@ void Node::perform(StageId stage, effect::Settle& settle) {
 void Node::perform(StageId stage, effect::Cancel& cancel) {
   const auto entry = running_.extract(cancel.run);
   if (!entry) return;
+  world_.stop_computing(model_, cancel.run);
   world_.timeline.runs[entry.mapped()].end = world_.agenda.seconds();
   const event::Ran ran{.run = cancel.run, .error = Error{Errc::cancelled}};
   world_.agenda.at({}, [=, this] { answer(stage, ran); });
 }
 
 void Node::perform(StageId stage, effect::Unship& unship) {
-  if (!world_.cancel_input(name_of(unship.attempt.task()), unship.taker)) return;
+  if (!world_.cancel_input(name_of(stage, unship.attempt.task()), unship.taker)) return;
   world_.agenda.at({}, answer_if_open(stage, event::Shipped{unship.taker, unship.attempt}));
 }
 
 void Node::perform(StageId stage, effect::Ship& ship) {
-  const InputLabel label{name_of(ship.input.attempt.task()), ship.input.bytes};
+  const InputLabel label{name_of(stage, ship.input.attempt.task()), ship.input.bytes};
   const event::Shipped shipped{ship.taker, ship.input.attempt};
   const auto bytes = static_cast<double>(ship.input.kept ? kControlMessageBytes : label.bytes);
   ship.input.splits = {{.columns = {{.blob = to_bytes(std::span(&label, 1))}}}};

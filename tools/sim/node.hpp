@@ -32,11 +32,22 @@ class World {
   // Stops the latest input of a task to `taker`, whose receipt then never comes. False where that is too late.
   virtual bool cancel_input(TaskName /*name*/, NodeId /*taker*/) { return false; }
 
-  // May turn the end of a task into a failure.
-  virtual void on_ran(event::Ran& /*ran*/) {}
+  // Those of a node's tasks that a stage has.
+  [[nodiscard]] virtual TaskRange tasks_of(const NodeModel& node, const wire::BriefT& /*brief*/) const {
+    return {0, static_cast<std::uint32_t>(node.tasks.size())};
+  }
+
+  // Takes a task's time. `done` may come even after `stop_computing`.
+  virtual void compute(const NodeModel& node, RunId /*run*/, double bytes, Action done) {
+    agenda.at(instant_at(node.speed.end_of(bytes, agenda.seconds())), std::move(done));
+  }
+  virtual void stop_computing(const NodeModel& /*node*/, RunId /*run*/) {}
 
   // `ending` has just been set.
-  virtual void on_ended() {}
+  virtual void on_ended(StageId /*stage*/) {}
+
+  // May turn the end of a task into a failure.
+  virtual void on_ran(event::Ran& /*ran*/) {}
 
   Agenda agenda;
   Timeline timeline;
@@ -48,7 +59,7 @@ class Node {
  public:
   // Both outlive it, and it outlives the agenda's actions.
   Node(const NodeModel& model, World& world, std::uint64_t snapshot)
-      : model_(model), world_(world), snapshot_(snapshot), roles_(model.self, model.slots) {}
+      : model_(model), world_(world), snapshot_(snapshot), roles_(model.self, model.slots, model.queues) {}
 
   // Calls the roles, and carries out what they then ask for. Does nothing once the node has stopped.
   template <class Call>
@@ -68,6 +79,7 @@ class Node {
   using Borrowed = std::map<MovedTask, Bytes>;  // The inputs that a job of several rounds has brought here.
   struct Output {
     bool at_owner = false;              // Which takes its own output as it is.
+    std::uint32_t first_task = 0;       // Among the node's.
     std::vector<std::size_t> combined;  // Runs, as places in the timeline.
     std::map<RunId, std::size_t> apart;
     std::map<Wave, std::vector<TaskOutput>> partials;
@@ -93,7 +105,9 @@ class Node {
   void perform(StageId job, effect::Forget& forget) { warm_.erase({forget.owner, job}); }
 
   [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(place_of(model_.self.id)); }
-  [[nodiscard]] TaskName name_of(std::uint32_t own_task) const { return {place(), model_.first_task + own_task}; }
+  [[nodiscard]] TaskName name_of(StageId stage, std::uint32_t own_task) const {
+    return {place(), model_.first_task + outputs_.at(stage)->first_task + own_task};
+  }
   [[nodiscard]] Instant clock() const { return world_.agenda.now() + clock_offset_; }
 
   const NodeModel& model_;

@@ -9,6 +9,7 @@
 #include "schema/text.hpp"
 #include "tools/sim/bounds.hpp"
 #include "tools/sim/estimates.hpp"
+#include "tools/sim/machine.hpp"
 #include "tools/sim/network.hpp"
 #include "tools/sim/node.hpp"
 
@@ -31,29 +32,80 @@ class Simulation : private World {
     for (const NodeModel& node : model.nodes) {
       nodes_.emplace_back(node, static_cast<World&>(*this), model.dice[nodes_.size()]["snapshot"].bits());
       nodes_.back().act([&](JobRoles& roles, Instant now) { roles.set_fleet(fleet, estimates_, now); });
+      if (const auto& workload = model.scenario.workload) {
+        machines_.emplace_back(node, workload->background, model.dice[machines_.size()]["background"], agenda);
+      }
     }
+    if (!machines_.empty()) sample_loads_soon();
   }
 
   Result<Outcome> run(const std::string& policy) {
     const Bound bound = bound_of(model_.nodes);
     if (bound.seconds > lab::kMaxSeconds) return too_long();
     watch_slowdowns(bound);
-    StageOrder order{.id = StageId{model_.dice["stage"].bits()}, .policy = policy};
-    order.brief.kind = "simulated";
-    order.brief.timeout_ms = kTimeoutMs;
-    nodes_[model_.scenario.owner].act([&](JobRoles& roles, Instant now) { roles.owner().submit(order, now); });
-    while (!ending && agenda.seconds() <= lab::kMaxSeconds && agenda.step()) {
+    for (std::uint32_t job = 0; job < model_.jobs.size(); ++job) ask(job, policy);
+    while (!failure_ && !asked_.empty() && agenda.seconds() <= lab::kMaxSeconds && agenda.step()) {
     }
-    if (!ending) return too_long();
-    if (const auto* error = std::get_if<Error>(&*ending)) return Failure(*error);
+    if (failure_) return Failure(*failure_);
+    if (!asked_.empty()) return too_long();
 
     GRIDFOLD_TRY(check_counts());
     close_timeline();
-    const Figures figures = figures_of(std::get<JobReport>(*ending), bound);
+    const Figures figures = figures_of(bound);
     return Outcome{figures, std::move(timeline)};
   }
 
  private:
+  void ask(std::uint32_t number, const std::string& policy) {
+    const JobModel& job = model_.jobs[number];
+    StageOrder order{.id = StageId{model_.dice["stage"].bits() + (std::uint64_t{number} << 32U)}, .policy = policy};
+    order.brief.kind = job.sort.kind;
+    order.brief.timeout_ms = kTimeoutMs;
+    order.brief.job_id = number + 1;
+    order.brief.queue = job.sort.queue;
+    order.brief.priority = job.sort.priority;
+    asked_[order.id] = job.asked_s;
+    agenda.at(instant_at(job.asked_s), [this, order] {
+      nodes_[model_.scenario.owner].act([&](JobRoles& roles, Instant now) { roles.owner().submit(order, now); });
+    });
+  }
+
+  void on_ended(StageId stage) override {
+    job_seconds_.push_back(agenda.seconds() - asked_.extract(stage).mapped());
+    if (const auto* report = std::get_if<JobReport>(&*ending)) {
+      for (const NodeShare& node : report->nodes) borrowed_tasks_ += static_cast<double>(node.tasks_borrowed);
+      tasks_ += static_cast<double>(report->tasks);
+    } else {
+      failure_ = std::get<Error>(*ending);
+    }
+  }
+
+  [[nodiscard]] TaskRange tasks_of(const NodeModel& node, const wire::BriefT& brief) const override {
+    return model_.jobs[brief.job_id - 1].tasks[place_of(node.self.id)];
+  }
+
+  void compute(const NodeModel& node, RunId run, double bytes, Action done) override {
+    if (machines_.empty()) return World::compute(node, run, bytes, std::move(done));
+    machines_[place_of(node.self.id)].compute(run, bytes, std::move(done));
+  }
+
+  void stop_computing(const NodeModel& node, RunId run) override {
+    if (!machines_.empty()) machines_[place_of(node.self.id)].stop(run);
+  }
+
+  void sample_loads_soon() {
+    agenda.at(agenda.now() + kLoadSampleGap, [this] {
+      overloaded_ = {};
+      for (std::size_t place = 0; place < nodes_.size(); ++place) {
+        nodes_[place].act([&](JobRoles& roles, Instant now) {
+          roles.worker().observe(machines_[place].sample(), now);
+          overloaded_ += roles.worker().queue().machine().overloaded_for();
+        });
+      }
+      sample_loads_soon();
+    });
+  }
+
   Action arrival(NodeId from, JobEnvelope envelope) {
     return [this, from, envelope = std::move(envelope)]() mutable {
       nodes_[place_of(envelope.to)].receive(from, std::move(envelope.message));
@@ -148,17 +200,21 @@ class Simulation : private World {
     }
   }
 
-  [[nodiscard]] Figures figures_of(const JobReport& report, Bound bound) const {
+  [[nodiscard]] Figures figures_of(Bound bound) const {
     Figures figures{.makespan_s = agenda.seconds(),
                     .bound_s = bound.seconds,
                     .recomputed_bound_s = recomputed_bound_,
-                    .locality = report.locality,
-                    .tasks = static_cast<double>(report.tasks),
+                    .locality = tasks_ > 0 ? 1 - borrowed_tasks_ / tasks_ : 1,
+                    .tasks = tasks_,
                     .backups = static_cast<double>(std::ranges::count(timeline.backups(), true)),
                     .excess_mb = bound.excess_bytes / kMegabyte};
     for (const NodeModel& node : model_.nodes) figures.input_mb += node.data_bytes() / kMegabyte;
     for (const Transfer& transfer : timeline.transfers) figures.moved_mb += transfer.bytes / kMegabyte;
     figures.network_mb = figures.moved_mb + network_bytes_ / kMegabyte;
+    figures.jobs = static_cast<double>(job_seconds_.size());
+    for (const double seconds : job_seconds_) figures.mean_job_s += seconds / figures.jobs;
+    figures.slowest_job_s = std::ranges::max(job_seconds_);
+    figures.overloaded_s = to_seconds(overloaded_) / static_cast<double>(nodes_.size());
     return figures;
   }
 
@@ -166,6 +222,13 @@ class Simulation : private World {
   Network network_;
   Estimates estimates_;
   std::deque<Node> nodes_;
+  std::deque<Machine> machines_;     // One for each node, under a workload.
+  std::map<StageId, double> asked_;  // The jobs that have not ended, and when each comes.
+  std::vector<double> job_seconds_;
+  std::optional<Error> failure_;
+  double tasks_ = 0;
+  double borrowed_tasks_ = 0;
+  Duration overloaded_{};                    // Of all nodes, added up.
   std::vector<ParcelId> parcels_;            // One for each transfer of the timeline.
   std::map<std::size_t, double> merged_by_;  // When each node will have merged the pieces that have reached it.
   std::optional<double> recomputed_bound_;

@@ -1,4 +1,4 @@
-// Runs one job on a simulated fleet, with the same owner, scheduler and workers as on a real one.
+// Runs a scenario's jobs on a simulated fleet, with the same owner, scheduler and workers as on a real one.
 #pragma once
 
 #include <optional>
@@ -21,6 +21,12 @@ struct Figures {
   double moved_mb = 0;   // Input that left its holder, also for attempts that lost.
   double excess_mb = 0;  // What must move to reach the bound.
   double network_mb = 0;
+
+  // Of a workload.
+  double jobs = 0;
+  double mean_job_s = 0;
+  double slowest_job_s = 0;
+  double overloaded_s = 0;  // The mean over the nodes.
 
   [[nodiscard]] double over_bound() const { return bound_s > 0 ? makespan_s / bound_s : 1; }
   [[nodiscard]] double moved_share() const { return input_mb > 0 ? moved_mb / input_mb : 0; }

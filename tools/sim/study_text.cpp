@@ -40,6 +40,11 @@ std::vector<Column> columns_for(const Series& series) {
       {"excess_mb", &Figures::excess_mb, Shown::in_json},
       {"network_mb", &Figures::network_mb, Shown::in_json},
   };
+  if (series.runs.front().jobs > 1) {
+    columns.insert(columns.begin(), {{"overloaded_s", &Figures::overloaded_s, Shown::always, 1},
+                                     {"mean_job_s", &Figures::mean_job_s, Shown::always},
+                                     {"slowest_job_s", &Figures::slowest_job_s, Shown::always, 2}});
+  }
   if (!series.runs.front().recomputed_bound_s) {
     std::erase_if(columns, [](const Column& column) { return column.shown == Shown::after_slowdown; });
   }

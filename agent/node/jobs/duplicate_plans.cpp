@@ -1,5 +1,6 @@
 #include "agent/node/jobs/duplicate_plans.hpp"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -106,6 +107,16 @@ Result<Bytes> plan_extent(const TableSchema& table, const Slice& slice) {
   }
   add_aggregate(scan, "count", {});
   return finished(std::move(plan));
+}
+
+bool reads_only_keys(ByteView plan, ByteView table_schema) {
+  const Result<Plan> query = decode_plan(plan);
+  const Result<TableSchema> table = decode_schema(table_schema);
+  if (!query || !table || query->table != table->name || query->reference || !query->lookups.empty()) return false;
+  return std::ranges::all_of(query->columns, [&](const Field& column) {
+    return column.name == kTimeColumn || column.name == kNodeColumn ||
+           std::ranges::count(table->key, column.name, &Field::name) > 0;
+  });
 }
 
 }  // namespace gridfold::duplicates

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/columns/table.hpp"
+#include "agent/node/desk/job_book.hpp"
 #include "agent/node/jobs/deletion_job.hpp"
 #include "coordinator/trust/trust.hpp"
 
@@ -37,17 +38,13 @@ Result<> admit_job(Membership& membership, const JobRequest& request) {
     }
   }
   if (!request.local) {
-    if (const Result<> allowed = membership.trust().check_operates("query the fleet"); !allowed) {
+    if (const Result<> allowed = membership.trust().check_operates("query the fleet");
+        !allowed && request.mandate.empty()) {
       return fail(allowed.error().code, "{}; or ask this node alone, with --local", allowed.error().message);
     }
     GRIDFOLD_TRY(check_for_clones(membership, request.partial));
   }
-  std::string what = (request.local ? "local " : "") + request.kind;
-  for (const std::string& argument : request.arguments) what += ' ' + argument;
-  for (const auto& [name, values] : request.options) {
-    for (const std::string& value : values) what += fmt::format(" --{} {}", name, value);
-  }
-  membership.audit(membership.self(), what);
+  membership.audit(membership.self(), request_text(request));
   return {};
 }
 

@@ -9,6 +9,7 @@
 #include "agent/node/jobs/deletion_job.hpp"
 #include "agent/node/jobs/explanation.hpp"
 #include "agent/node/jobs/round_driver.hpp"
+#include "agent/node/jobs/signed_plan.hpp"
 #include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
 #include "schema/random.hpp"
@@ -88,6 +89,21 @@ class JobDriver {
     return std::move(report);
   }
 
+  Result<wire::MandateT> mandate() {
+    if (is_deletion(request_)) return needs_operator();
+    GRIDFOLD_TRY(survey(true));
+    renew_references();
+    const std::vector<TableSchema> tables = with_recorded(known_tables());
+    GRIDFOLD_ASSIGN(const Planned planned, plan(tables));
+    if (std::ranges::any_of(beside_, [](const JobReport& subquery) { return !subquery.missing.empty(); })) {
+      return fail(Errc::missing_node, "a node is missing from a subquery; ask without --detach");
+    }
+    return to_mandate(kind_, planned, tables, [this](ByteView bytes) -> Result<std::string> {
+      GRIDFOLD_ASSIGN(const auto stage, load(kind_, bytes));
+      return stage->scan().table;
+    });
+  }
+
  private:
   // Where set, the stage is the driver's own: it moves no task, uses no reducer, and asks only these nodes.
   using Aside = std::optional<std::set<NodeId>>;
@@ -144,6 +160,11 @@ class JobDriver {
 
   // Plans from what is known, which is nearly always enough, and asks the fleet only when that fails.
   Result<Answer> compute_with_fresh_tables() {
+    if (!request_.mandate.empty()) {
+      GRIDFOLD_ASSIGN(const MandatedJob job, read_mandate(request_.mandate));
+      renew_references();
+      return run_any(job.planned, job.tables);
+    }
     std::vector<TableSchema> tables = known_tables();
     for (std::uint32_t surveys = 0;; ++surveys) {
       Result<Answer> answer = compute(tables);
@@ -249,7 +270,8 @@ class JobDriver {
       Result<Answer> answer = run_checked(planned, tables);
       Bytes amended = std::exchange(amended_plan_, {});
       if (answer || answer.error().code != Errc::bad_input || fallbacks == planned.fallbacks.size()) return answer;
-      planned.plan = amended.empty() ? planned.fallbacks[fallbacks++] : std::move(amended);
+      const bool falls_back = amended.empty() || !request_.mandate.empty();  // Nobody has signed an amended plan.
+      planned.plan = falls_back ? planned.fallbacks[fallbacks++] : std::move(amended);
     }
   }
 
@@ -376,6 +398,10 @@ class JobDriver {
         std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(request_.timeout, 1ms, kMaxTimeout));
     if (request_.max_network) brief.max_network = std::max(*request_.max_network, sent_bytes_) - sent_bytes_;
     brief.threads = request_.threads;
+    brief.job_id = request_.id;
+    brief.queue = request_.queue;
+    brief.priority = request_.priority;
+    brief.mandate = request_.mandate;
     brief.no_cache = request_.no_cache || !may_move;
     brief.timeout_ms = static_cast<std::uint32_t>(timeout.count());
     GRIDFOLD_ASSIGN(const MergeShape merge, find_merge_shape(request_.merge));
@@ -385,6 +411,7 @@ class JobDriver {
                       .merge = may_move ? merge : MergeShape::direct,
                       .partial = request_.partial,
                       .local = request_.local,
+                      .exported = request_.detach,
                       .wait = time_to_wait(),
                       .missing = given_up_,
                       .hold_bytes = context_.budget.cap() / kCapPerHeldBytes};
@@ -442,14 +469,26 @@ class JobDriver {
   std::uint64_t sent_bytes_ = 0;  // By all the stages so far.
 };
 
+template <class Use>
+std::invoke_result_t<Use, JobDriver&> with_driver(const JobContext& context, const JobRequest& request,
+                                                  const std::function<bool()>& abandoned, Use use) {
+  GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
+  GRIDFOLD_TRY(GivenOptions(request.options).check(kind->name, kind->options));
+  GRIDFOLD_ASSIGN(const ChosenPolicy policy, find_policy(request.policy));
+  JobDriver driver(context, request, *kind, policy, abandoned);
+  return use(driver);
+}
+
 }  // namespace
 
 Result<JobReport> drive_job(const JobContext& context, const JobRequest& request, ResultSink& sink,
                             const std::function<bool()>& abandoned) {
-  GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
-  GRIDFOLD_TRY(GivenOptions(request.options).check(kind->name, kind->options));
-  GRIDFOLD_ASSIGN(const ChosenPolicy policy, find_policy(request.policy));
-  return JobDriver(context, request, *kind, policy, abandoned).run(sink);
+  return with_driver(context, request, abandoned, [&](JobDriver& driver) { return driver.run(sink); });
+}
+
+Result<wire::MandateT> plan_mandate(const JobContext& context, const JobRequest& request,
+                                    const std::function<bool()>& abandoned) {
+  return with_driver(context, request, abandoned, [](JobDriver& driver) { return driver.mandate(); });
 }
 
 }  // namespace gridfold

@@ -8,6 +8,7 @@
 #include "agent/node/jobs/duplicate_check.hpp"
 #include "agent/node/jobs/job_host.hpp"
 #include "agent/node/jobs/record_calls.hpp"
+#include "schema/desk_generated.h"
 
 namespace gridfold {
 
@@ -30,5 +31,9 @@ struct JobContext {
 // As Service::run.
 [[nodiscard]] Result<JobReport> drive_job(const JobContext& context, const JobRequest& request, ResultSink& sink,
                                           const std::function<bool()>& abandoned);
+
+// Plans a job that a member is to own, and runs the subqueries that its plan needs. Owner and expiry are left open.
+[[nodiscard]] Result<wire::MandateT> plan_mandate(const JobContext& context, const JobRequest& request,
+                                                  const std::function<bool()>& abandoned);
 
 }  // namespace gridfold

@@ -1,20 +1,23 @@
 #include "agent/node/jobs/job_host.hpp"
 
 #include "agent/kinds/kind.hpp"
+#include "agent/node/jobs/duplicate_plans.hpp"
 #include "agent/node/log.hpp"
+#include "agent/node/token.hpp"
 #include "schema/limits.hpp"
 
 namespace gridfold {
 
 JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, ReferenceDesk& references, MemoryBudget& budget,
-                 ProgramHost& programs, Membership* membership, const NamedNode& self, TaskPoolOptions pool)
+                 ProgramHost& programs, Membership* membership, const NamedNode& self, TaskPoolOptions pool,
+                 const QueueSettings& queues)
     : loop_(loop),
       waiting_(budget),
       held_back_(budget),
       membership_(membership),
       references_(references),
       self_(self.id),
-      roles_(self, pool.threads),
+      roles_(self, pool.threads, queues),
       alarm_(loop, [this] { tick(); }),
       runner_(self.id, loop, store, copies, budget, programs, pool,
               {.answer =
@@ -36,12 +39,16 @@ JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, Referenc
   if (membership == nullptr) return;
   gate_.emplace(membership->trust(),
                 JobGate::Stages{[this](StageId stage) { return roles_.owner().stage_of(stage).has_value(); },
-                                [this](StageId stage) { return roles_.worker().is_open(stage); }});
+                                [this](StageId stage) { return roles_.worker().is_open(stage); }},
+                Mandates::Means{wall_time, [](const wire::BriefT& brief) {
+                                  return brief.kind == "sql" &&
+                                         duplicates::reads_only_keys(brief.plan, brief.table_schema);
+                                }});
 }
 
 void JobHost::submit(const StageOrder& order, std::shared_ptr<Inbox> inbox) {
   if (!order.local) membership_->refresh();  // A node that has just come back must not count as down.
-  owned_[order.id] = {std::move(inbox)};
+  owned_[order.id] = {std::move(inbox), order.exported};
   roles_.owner().submit(order, EventLoop::now());
   settle();
 }
@@ -78,6 +85,18 @@ void JobHost::on_fleet_change() {
   roles_.set_fleet(std::move(fleet), membership_->view(), EventLoop::now());
   let_in(gate_->on_record_change());
   settle();
+}
+
+void JobHost::on_load(const LoadSample& sample) {
+  roles_.worker().observe(sample, EventLoop::now());
+  settle();
+}
+
+Result<std::uint32_t> JobHost::take_cancellation(ByteView signed_order) {
+  GRIDFOLD_ASSIGN(const std::uint32_t job, gate_->take_cancellation(signed_order));
+  let_in(gate_->on_record_change());
+  settle();
+  return job;
 }
 
 void JobHost::let_in(JobPassage passage) {
@@ -187,7 +206,7 @@ void JobHost::pin_after_fetch(WorkerEffect effect) {
 
 void JobHost::hand_over(WorkerEffect effect) {
   const auto owned = owned_.find(roles_.owner().stage_of(effect.stage).value_or(effect.stage));
-  runner_.perform(std::move(effect), owned != owned_.end() ? owned->second.inbox : nullptr);
+  runner_.perform(std::move(effect), owned != owned_.end() && !owned->second.exported ? owned->second.inbox : nullptr);
 }
 
 void JobHost::finish(StageId stage, StageEnding ending) {

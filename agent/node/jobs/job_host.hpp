@@ -18,7 +18,8 @@ class JobHost {
  public:
   // `membership` is null for a node that is its own fleet; every stage must then be local.
   JobHost(EventLoop& loop, Store& store, const CopyBook& copies, ReferenceDesk& references, MemoryBudget& budget,
-          ProgramHost& programs, Membership* membership, const NamedNode& self, TaskPoolOptions pool);
+          ProgramHost& programs, Membership* membership, const NamedNode& self, TaskPoolOptions pool,
+          const QueueSettings& queues);
 
   // `inbox` gets the stage's partials and then one ending.
   void submit(const StageOrder& order, std::shared_ptr<Inbox> inbox);
@@ -31,12 +32,17 @@ class JobHost {
   void on_lost(NodeId peer);
   void on_fleet_change();
 
+  void on_load(const LoadSample& sample);
+  [[nodiscard]] Result<std::uint32_t> take_cancellation(ByteView signed_order);  // As JobGate's.
+
+  [[nodiscard]] const Worker& worker() { return roles_.worker(); }
   [[nodiscard]] auto speeds() { return roles_.worker().speeds(); }
   [[nodiscard]] bool runs_tasks() const { return runner_.runs_tasks(); }
 
  private:
   struct Owned {
     std::shared_ptr<Inbox> inbox;
+    bool exported = false;
     std::uint64_t traffic = 0;
   };
 

@@ -23,7 +23,8 @@ struct JobOutput : OwnerOutput {
 
 class JobRoles {
  public:
-  JobRoles(const NamedNode& self, std::uint32_t slots) : self_(self.id), owner_(self), worker_(self.id, slots) {}
+  JobRoles(const NamedNode& self, std::uint32_t slots, const QueueSettings& queues = {})
+      : self_(self.id), owner_(self), worker_(self.id, slots, queues) {}
 
   [[nodiscard]] Owner& owner() { return owner_; }
   [[nodiscard]] Worker& worker() { return worker_; }

@@ -70,6 +70,10 @@ struct ScriptedService final : Service {
     return outcome;
   }
 
+  Result<JobReport> inquire(const Inquiry& inquiry, ResultSink& sink, const Abandoned& abandoned) override {
+    return run({inquiry.about, {inquiry.job}}, sink, abandoned);
+  }
+
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
     meet();
     last_import = request;

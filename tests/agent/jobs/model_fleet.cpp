@@ -108,7 +108,7 @@ void ModelFleet::submit_round() {
   submit_stage(std::move(order));
 }
 
-void ModelFleet::on_ended() {
+void ModelFleet::on_ended(StageId /*stage*/) {
   if (!job_) return;
   agenda.at({}, [this, job = job_->book.job(), round = *std::exchange(ending, std::nullopt)] {
     if (job_ && job_->book.job() == job && !owner_->is_stopped()) follow_round(round);

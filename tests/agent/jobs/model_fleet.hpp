@@ -116,7 +116,7 @@ class ModelFleet : private sim::World {
   void send_control(NodeId from, JobEnvelope envelope) override;
   void send_bulk(NodeId from, JobEnvelope envelope, double bytes, sim::Action on_receipt) override;
   void on_ran(event::Ran& ran) override;
-  void on_ended() override;
+  void on_ended(StageId stage) override;
 
   [[nodiscard]] StageId next_id() { return StageId{++stages_ << 32U}; }
   void submit_stage(StageOrder order);

@@ -55,15 +55,16 @@ TEST_CASE("a small fleet is shown in figures") {
   status.nodes[0] = {"n1", "a:1", true, true,
                      Vitals{"yard", 4, {5e7}, {{"sql", {2e8}}}, {{"readings", 12'345, 67'000}}}};
   status.nodes[0].role = "operator";
+  status.nodes[0].vitals->load = {0.5, 0.25, 0};
   status.nodes[1].role = "member";
   status.nodes[1].address = "b:1";
   status.nodes[1].up = false;
   status.links[0].rate = {650'000};
   CHECK(cli::status_text(status) == R"(1 of 2 nodes up; n1 coordinates (term 3)
 
-node  state  role      vote         address  site  threads  speed
-----  -----  --------  -----------  -------  ----  -------  --------------------------
-n1    up     operator  coordinator  a:1      yard        4  base 50 MB/s, sql 200 MB/s
+node  state  role      vote         address  site  threads  cpu  memory  disk  speed
+----  -----  --------  -----------  -------  ----  -------  ---  ------  ----  --------------------------
+n1    up     operator  coordinator  a:1      yard        4  50%     25%    0%  base 50 MB/s, sql 200 MB/s
 n2    DOWN   member                 b:1
 
 table     node    rows   size

@@ -1,0 +1,80 @@
+#include "coordinator/trust/mandate.hpp"
+
+#include <sodium.h>
+
+#include <algorithm>
+
+#include "schema/desk_generated.h"
+#include "schema/wire.hpp"
+
+namespace gridfold {
+namespace {
+
+constexpr std::size_t kMaxCancellations = 1024;  // Only operators add to them; the oldest makes room.
+
+bool has_plan(const wire::SignedPlanT& job, const Bytes& plan) {
+  return std::ranges::count(job.plans, plan, &wire::PlanBytesT::bytes) > 0 ||
+         std::ranges::any_of(job.inputs, [&](const auto& input) { return has_plan(*input, plan); });
+}
+
+// A list of what is kept, so that a field added later gives a member no new power.
+wire::BriefT covered_part(const wire::BriefT& brief) {
+  wire::BriefT covered;
+  const auto keep = [&](auto... fields) { ((covered.*fields = brief.*fields), ...); };
+  using Brief = wire::BriefT;
+  keep(&Brief::owner, &Brief::kind, &Brief::plan, &Brief::table_schema, &Brief::threads, &Brief::timeout_ms,
+       &Brief::max_network, &Brief::census_of, &Brief::watched_series, &Brief::lists_series, &Brief::stand_in,
+       &Brief::deleted_since, &Brief::no_cache, &Brief::job_id, &Brief::queue, &Brief::priority, &Brief::mandate,
+       &Brief::warrant);
+  return covered;
+}
+
+}  // namespace
+
+Result<Mandates::Admitted> Mandates::admit(wire::BriefT& brief) const {
+  GRIDFOLD_ASSIGN(const Order order, trust_.authorised(brief.mandate, Order::Kind::mandate));
+  GRIDFOLD_ASSIGN(const auto mandate, unpack<wire::MandateT>(order.brief, "a mandate"));
+  if (mandate.owner != brief.owner || order.number != brief.job_id) {
+    return fail(Errc::bad_input, "the mandate is for another job");
+  }
+  if (std::ranges::count(cancelled_, brief.job_id) > 0) return fail(Errc::cancelled, "the job was cancelled");
+  const WallTime expires{std::chrono::seconds(mandate.expires)};
+  if (means_.now() > expires) {
+    return fail(Errc::limit, "the job's mandate has expired; check the clocks with gridfold doctor, and ask again");
+  }
+  brief = covered_part(brief);
+
+  const bool is_signed = brief.kind == mandate.kind && has_plan(*mandate.plan, brief.plan);
+  const bool is_search = std::ranges::count(mandate.tables, brief.table_schema, &wire::SignedTableT::schema) > 0 &&
+                         means_.reads_only_keys(brief);
+  const bool is_census = brief.kind.empty() && !brief.census_of.empty();
+  const bool counts_other_table =
+      !brief.census_of.empty() && std::ranges::count(mandate.tables, brief.census_of, &wire::SignedTableT::name) == 0;
+  if (counts_other_table || !(is_signed || is_search || is_census)) {
+    return fail(Errc::bad_input, "no operator has signed this plan");
+  }
+  return Admitted{order.issuer, is_signed, expires};
+}
+
+Result<> Mandates::count_run(const wire::BriefT& brief, const Admitted& admitted) {
+  if (!admitted.reads_values) return {};
+  runs_.erase(runs_.begin(), runs_.lower_bound({means_.now(), 0, 0, {}}));
+  Bytes digest(crypto_generichash_BYTES);
+  crypto_generichash(digest.data(), digest.size(), brief.plan.data(), brief.plan.size(), nullptr, 0);
+  const std::uint32_t stand_in = trust_.record().find(NodeId{brief.stand_in}) != nullptr ? brief.stand_in : 0;
+  std::uint32_t& runs = runs_[{admitted.expires, brief.job_id, stand_in, std::move(digest)}];
+  if (runs == kMaxMandatedRuns) return fail(Errc::limit, "the job has run here {} times already; ask again", runs);
+  ++runs;
+  return {};
+}
+
+Result<std::uint32_t> Mandates::take_cancellation(ByteView signed_order) {
+  GRIDFOLD_ASSIGN(const Order order, trust_.authorised(signed_order, Order::Kind::cancel));
+  const auto job = static_cast<std::uint32_t>(order.number);
+  if (std::ranges::count(cancelled_, job) > 0) return job;
+  if (cancelled_.size() == kMaxCancellations) cancelled_.pop_front();
+  cancelled_.push_back(job);
+  return job;
+}
+
+}  // namespace gridfold

@@ -1,0 +1,1 @@
+gridfold_test(queueing SOURCES job_queue_test.cpp LINK gridfold_queueing)
