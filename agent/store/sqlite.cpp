@@ -40,6 +40,10 @@ void Connection::Closer::operator()(sqlite3_blob* blob) const { sqlite3_blob_clo
 void Connection::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Result<Connection> Connection::open(const std::filesystem::path& file, Mode mode) {
+  // By default each connection fills a block of pages that it may never need, and all threads share a lock to count
+  // bytes.
+  [[maybe_unused]] static const int configured =
+      sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0) | sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | (mode == Mode::create ? SQLITE_OPEN_CREATE : 0) |
                     (mode == Mode::frozen ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
   const std::string uri = uri_of(file) + (mode == Mode::frozen ? "?immutable=1" : "");
