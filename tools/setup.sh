@@ -7,7 +7,7 @@ packages=(g++ cmake ninja-build ccache pkgconf tzdata flatbuffers-compiler libfl
   cppzmq-dev doctest-dev libcli11-dev libexpected-dev libkissfft-dev nlohmann-json3-dev bubblewrap)
 # A cross build needs these for its own architecture too.
 libraries=(libedit-dev libfmt-dev libhowardhinnant-date-dev libmodbus-dev libmosquitto-dev libpg-query-dev libprotobuf-c-dev
-  libsodium-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzmq3-dev libzstd-dev zlib1g-dev)
+  libsodium-dev libsqlite3-dev libssl-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzmq3-dev libzstd-dev zlib1g-dev)
 architectures=()
 
 as_root() {
@@ -33,6 +33,7 @@ for extra in "$@"; do
     test)
       packages+=(curl iproute2 nftables procps)
       packages+=(influxdb-client mosquitto mosquitto-clients openssl python3 python3-pymodbus python3-serial-asyncio)
+      packages+=(openapi-specification prometheus python3-jsonschema python3-pandas python3-yaml)
       ;;
     lint) packages+=(clang-format-22 clang-tidy-22 git jq mypy pyflakes3 shellcheck) ;;
     asan | tsan) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;

@@ -19,7 +19,6 @@ constexpr Duration kMinJobPatience = 2s;   // A short --timeout is meant for oth
 constexpr std::size_t kMaxAnswerBytes = 256 << 20;  // The status of the largest fleet is a tenth of this.
 constexpr std::size_t kUploadBytes = 128 << 10;
 constexpr unsigned kContinue = 100;
-constexpr unsigned kOk = 200;
 
 // One request and its answer. A failed write is never reported itself: the answer, or the lack of one, says why.
 class Call {
@@ -122,6 +121,10 @@ class Client final : public Service {
     return std::move(answer.message);
   }
 
+  Result<NetworkAccess> access(const AccessCall& call) const {
+    return ask<NetworkAccess>("POST", kAccessPath, to_json(call));
+  }
+
  private:
   Result<Socket> dial(Duration patience) const {
     GRIDFOLD_ASSIGN(std::optional<Socket> socket, Socket::connect_in(folder_, patience));
@@ -158,6 +161,12 @@ class Client final : public Service {
 Result<std::unique_ptr<Service>> connect(const fs::path& folder) {
   GRIDFOLD_ASSIGN(const std::optional<Socket> socket, Socket::connect_in(folder, kAnswerPatience));
   return socket ? std::make_unique<Client>(folder) : nullptr;
+}
+
+Result<NetworkAccess> network_access(const fs::path& folder, const AccessCall& call) {
+  GRIDFOLD_ASSIGN(const std::unique_ptr<Service> agent, connect(folder));
+  if (!agent) return fail(Errc::io, "no agent runs on {0}; start one: gridfold agent --data {0}", folder.native());
+  return Client(folder).access(call);
 }
 
 }  // namespace gridfold::api

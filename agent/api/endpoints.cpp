@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/api/http.hpp"
 #include "agent/api/import_url.hpp"
 #include "agent/api/messages.hpp"
-#include "agent/api/result_frames.hpp"
-#include "agent/api/result_writer.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
@@ -15,190 +12,175 @@ namespace {
 
 constexpr std::size_t kMaxCallBytes = 1'000'000;  // Of a JSON body: several times the longest query. More is refused.
 
-// Tells a client of any text format which nodes a partial answer lacks, before it passes the rows on.
-class CoverageHeader final : public ResultSink {
- public:
-  CoverageHeader(std::string& head, ResultSink& next) : head_(head), next_(next) {}
+Result<> ask_for_body(Request& request) {
+  if (!std::exchange(request.head.expects_continue, false)) return {};
+  return request.socket.write("HTTP/1.1 100 Continue\r\n\r\n");
+}
 
-  Result<> begin(const ResultHeader& header) override {
-    std::string names;
-    std::string times;
-    std::string copies;
-    for (const MissingNode& node : header.missing) {
-      names += (names.empty() ? "" : ",") + percent_encoded(node.name);
-      times += (times.empty() ? "" : ",") + node.since;
-      if (!node.keeper.empty()) copies += (copies.empty() ? "" : ",") + percent_encoded(node.name) + "=" + node.as_of;
-    }
-    if (!copies.empty()) head_ += fmt::format("Gridfold-Copies-As-Of: {}\r\n", copies);
-    if (!names.empty()) head_ += fmt::format("Gridfold-Missing: {}\r\nGridfold-Missing-Since: {}\r\n", names, times);
-    return next_.begin(header);
-  }
-  Result<> rows(const Batch& batch) override { return next_.rows(batch); }
+// A GET has in its URL what a POST has in its body.
+template <class Call>
+Result<Call> read_call(Request& request) {
+  if (request.head.method == "GET") return query_as_json(request.head.query()).and_then(parse_json<Call>);
+  GRIDFOLD_TRY(ask_for_body(request));
+  GRIDFOLD_ASSIGN(const std::string body, request.reader.read_all(kMaxCallBytes));
+  return parse_json<Call>(body.empty() ? "{}" : body);
+}
 
- private:
-  std::string& head_;
-  ResultSink& next_;
-};
+template <class Answer>
+Result<> send_json(Request& request, const Result<Answer>& answer) {
+  if (!answer) return Failure(answer.error());
+  return request.reply.whole(kOk, kJsonType, to_json(*answer));
+}
 
-class Exchange {
- public:
-  Exchange(Socket& socket, Service& service, Duration stream_patience)
-      : socket_(socket), service_(service), stream_patience_(stream_patience), reader_(socket) {}
+Result<> send_rows(Request& request, std::string_view format, const Reply::Produce& produce) {
+  request.socket.set_patience(request.stream_patience);
+  return request.reply.rows(format, produce);
+}
 
-  void serve() {
-    const Result<> served = route();
-    // Once a stream has begun, the only way left to say that it failed is not to end it.
-    if (!served && !streaming_) send_error(socket_, http_status(served.error().code), served.error());
-  }
-
- private:
-  struct Endpoint {
-    std::string_view method;
-    std::string_view path;
-    Result<> (Exchange::*answer)();
-  };
-
-  Result<> route() {
-    static constexpr auto kEndpoints = std::to_array<Endpoint>({{"POST", kJobsPath, &Exchange::job},
-                                                                {"POST", kInquiriesPath, &Exchange::inquiry},
-                                                                {"POST", kImportsPath, &Exchange::import_file},
-                                                                {"POST", kDropsPath, &Exchange::drop},
-                                                                {"POST", kChecksPath, &Exchange::check_store},
-                                                                {"GET", kStatusPath, &Exchange::status},
-                                                                {"POST", kOrdersPath, &Exchange::change_cluster},
-                                                                {"POST", kInvitationsPath, &Exchange::invitation}});
-    GRIDFOLD_ASSIGN(head_, reader_.read_head());
-    const std::string_view path = std::string_view(head_.target).substr(0, head_.target.find('?'));
-    query_ = head_.target.substr(std::min(path.size() + 1, head_.target.size()));
-
-    const auto* endpoint = std::ranges::find(kEndpoints, path, &Endpoint::path);
-    if (endpoint == kEndpoints.end()) {
-      std::vector<std::string> paths(kEndpoints.size());
-      std::ranges::transform(kEndpoints, paths.begin(), [](const Endpoint& known) { return std::string(known.path); });
-      send_error(socket_, 404,
-                 {Errc::usage, fmt::format("no endpoint {}; {}", path, suggest(path, paths, "endpoints"))});
+Result<> serve_job(Request& request) {
+  GRIDFOLD_ASSIGN(JobCall call, read_call<JobCall>(request));
+  if (request.gate != nullptr || request.head.method == "GET") {
+    if (const Result<> reads = check_only_reads(call.request); !reads) {
+      request.reply.refuse(kForbidden, reads.error());
       return {};
     }
-    if (head_.method != endpoint->method) {
-      return send_whole(socket_, fmt::format("{}Allow: {}\r\n", response_head(405, kJsonType), endpoint->method),
-                        to_json(Error{Errc::usage, fmt::format("{} takes {}", path, endpoint->method)}));
-    }
-    if (!query_.empty() && path != kImportsPath) return fail(Errc::usage, "{} takes no parameters in the URL", path);
-    return (this->*endpoint->answer)();
   }
+  call.request.exported = request.gate != nullptr && request.gate->has_tls();
+  return send_rows(request, call.format, [&](ResultSink& sink) {
+    const Instant start = std::chrono::steady_clock::now();
+    Result<JobReport> outcome =
+        request.site.service.run(call.request, sink, [&] { return request.socket.is_hung_up(); });
+    request.site.jobs.count(outcome, std::chrono::steady_clock::now() - start);
+    return outcome;
+  });
+}
 
-  using Produce = std::function<Result<JobReport>(ResultSink& sink)>;
+Result<> serve_inquiry(Request& request) {
+  GRIDFOLD_ASSIGN(const InquiryCall call, read_call<InquiryCall>(request));
+  return send_rows(request, call.format, [&](ResultSink& sink) {
+    return request.site.service.inquire(call.inquiry, sink, [&] { return request.socket.is_hung_up(); });
+  });
+}
 
-  Result<> job() {
-    GRIDFOLD_ASSIGN(const JobCall call, read_call<JobCall>());
-    return send_rows(call.format, [&](ResultSink& sink) { return service_.run(call.request, sink, hung_up_); });
-  }
+Result<> serve_status(Request& request) { return send_json(request, request.site.service.status()); }
 
-  Result<> inquiry() {
-    GRIDFOLD_ASSIGN(const InquiryCall call, read_call<InquiryCall>());
-    return send_rows(call.format, [&](ResultSink& sink) { return service_.inquire(call.inquiry, sink, hung_up_); });
-  }
+Result<> serve_nodes(Request& request) {
+  GRIDFOLD_ASSIGN(FleetStatus status, request.site.service.status());
+  status.links.clear();
+  return send_json<NodeList>(request, NodeList{std::move(status)});
+}
 
-  Result<> send_rows(const std::string& format, const Produce& produce) {
-    socket_.set_patience(stream_patience_);
-    GRIDFOLD_TRY(format == kFramesFormat ? send_frames(produce) : send_text(format, produce));
-    return send_end(socket_);
-  }
+Result<> serve_health(Request& request) {
+  GRIDFOLD_ASSIGN(const Health health, request.site.service.status().map(health_of));
+  return request.reply.whole(health.problems.empty() ? kOk : kUnavailable, kJsonType, to_json(health));
+}
 
-  // The head goes at once, so that the client can tell a frozen agent from a long job.
-  Result<> send_frames(const Produce& produce) {
-    GRIDFOLD_TRY(start_stream(response_head(200, kFramesType)));
-    FrameWriter writer([this](std::string_view bytes) { return send_chunk(socket_, bytes); });
-    return writer.finish(produce(writer));
-  }
+Result<> serve_metrics(Request& request) {
+  GRIDFOLD_ASSIGN(const FleetStatus status, request.site.service.status());
+  return request.reply.whole(kOk, kMetricsType, metrics_text(status, request.site.jobs));
+}
 
-  // The head waits for the first text, so that an error before then gets a status of its own.
-  Result<> send_text(const std::string& format_name, const Produce& produce) {
-    GRIDFOLD_ASSIGN(const ResultFormat* format, find_format(format_name));
-    std::string head = response_head(200, format->media_type);
-    const auto writer = format->open([&](std::string_view text) -> Result<> {
-      if (!streaming_) GRIDFOLD_TRY(start_stream(head));
-      return send_chunk(socket_, text);
-    });
-    CoverageHeader sink(head, *writer);
-    GRIDFOLD_TRY(produce(sink));
-    return writer->finish();
-  }
+Result<> serve_description(Request& request) { return request.reply.file(*find_web_file(kOpenApiFile), request.head); }
 
-  Result<> import_file() {
-    GRIDFOLD_ASSIGN(const ImportRequest request, parse_import_query(query_));
-    socket_.set_patience(stream_patience_);
-    return send_json(service_.import(request, [this](std::span<char> buffer) -> Result<std::size_t> {
-      GRIDFOLD_TRY(ask_for_body());
-      return reader_.read_some(buffer);
-    }));
-  }
+Result<> serve_import(Request& request) {
+  GRIDFOLD_ASSIGN(const ImportRequest call, parse_import_query(request.head.query()));
+  request.socket.set_patience(request.stream_patience);
+  return send_json(request, request.site.service.import(call, [&](std::span<char> buffer) -> Result<std::size_t> {
+    GRIDFOLD_TRY(ask_for_body(request));
+    return request.reader.read_some(buffer);
+  }));
+}
 
-  Result<> drop() {
-    GRIDFOLD_ASSIGN(const DropCall call, read_call<DropCall>());
-    GRIDFOLD_ASSIGN(const std::uint64_t rows, service_.drop(call.table));
-    return send_json<Dropped>(Dropped{rows});
-  }
+Result<> serve_drop(Request& request) {
+  GRIDFOLD_ASSIGN(const DropCall call, read_call<DropCall>(request));
+  GRIDFOLD_ASSIGN(const std::uint64_t rows, request.site.service.drop(call.table));
+  return send_json<Dropped>(request, Dropped{rows});
+}
 
-  Result<> check_store() {
-    GRIDFOLD_ASSIGN(const StoreCheck call, read_call<StoreCheck>());
-    return send_json(service_.check_store(call));
-  }
+Result<> serve_check(Request& request) {
+  GRIDFOLD_ASSIGN(const StoreCheck call, read_call<StoreCheck>(request));
+  return send_json(request, request.site.service.check_store(call));
+}
 
-  Result<> status() { return send_json(service_.status()); }
+Result<> serve_invitation(Request& request) {
+  GRIDFOLD_ASSIGN(const InviteRequest call, read_call<InviteRequest>(request));
+  GRIDFOLD_ASSIGN(std::string token, request.site.service.invite(call));
+  return send_json<Invitation>(request, Invitation{std::move(token)});
+}
 
-  Result<> invitation() {
-    GRIDFOLD_ASSIGN(const InviteRequest call, read_call<InviteRequest>());
-    GRIDFOLD_ASSIGN(std::string token, service_.invite(call));
-    return send_json<Invitation>(Invitation{std::move(token)});
-  }
+Result<> serve_order(Request& request) {
+  GRIDFOLD_ASSIGN(const ClusterOrder call, read_call<ClusterOrder>(request));
+  GRIDFOLD_ASSIGN(std::string message, request.site.service.change_cluster(call));
+  return send_json<ClusterChanged>(request, ClusterChanged{std::move(message)});
+}
 
-  Result<> change_cluster() {
-    GRIDFOLD_ASSIGN(const ClusterOrder call, read_call<ClusterOrder>());
-    GRIDFOLD_ASSIGN(std::string message, service_.change_cluster(call));
-    return send_json<ClusterChanged>(ClusterChanged{std::move(message)});
-  }
+Result<> serve_access(Request& request) {
+  return send_json(request, read_call<AccessCall>(request).and_then(request.site.access));
+}
 
-  Result<> ask_for_body() {
-    return std::exchange(head_.expects_continue, false) ? socket_.write("HTTP/1.1 100 Continue\r\n\r\n") : Result<>();
-  }
-
-  template <class Call>
-  Result<Call> read_call() {
-    GRIDFOLD_TRY(ask_for_body());
-    GRIDFOLD_ASSIGN(const std::string body, reader_.read_all(kMaxCallBytes));
-    return parse_json<Call>(body.empty() ? "{}" : body);
-  }
-
-  template <class Answer>
-  Result<> send_json(const Result<Answer>& answer) {
-    if (!answer) return Failure(answer.error());
-    return send_whole(socket_, response_head(200, kJsonType), to_json(*answer));
-  }
-
-  Result<> start_stream(std::string_view head) {
-    streaming_ = true;
-    return send_head(socket_, head);
-  }
-
-  Socket& socket_;
-  Service& service_;
-  Duration stream_patience_;
-  RequestReader reader_;
-  HttpHead head_;
-  std::string query_;
-  bool streaming_ = false;
-  const std::function<bool()> hung_up_ = [this] { return socket_.is_hung_up(); };
+struct Endpoint {
+  Route route;
+  Result<> (*serve)(Request& request);
+  bool takes_parameters = false;  // In its URL.
 };
+
+// Each is also in openapi.yaml.
+constexpr auto kEndpoints = std::to_array<Endpoint>({
+    {{"POST", kJobsPath, Reach::network}, serve_job},
+    {{"GET", "/v1/query", Reach::network}, serve_job, true},
+    {{"POST", kInquiriesPath, Reach::network}, serve_inquiry},
+    {{"GET", kJobsPath, Reach::network}, serve_inquiry, true},
+    {{"GET", kStatusPath, Reach::network}, serve_status},
+    {{"GET", "/v1/nodes", Reach::network}, serve_nodes},
+    {{"GET", "/v1/health", Reach::network}, serve_health},
+    {{"GET", "/metrics", Reach::network}, serve_metrics},
+    {{"GET", "/v1/openapi.yaml", Reach::network}, serve_description},
+    {{"POST", kImportsPath}, serve_import, true},
+    {{"POST", kDropsPath}, serve_drop},
+    {{"POST", kChecksPath}, serve_check},
+    {{"POST", kInvitationsPath}, serve_invitation},
+    {{"POST", kOrdersPath}, serve_order},
+    {{"POST", kAccessPath}, serve_access},
+});
+
+void refuse_unrouted(Reply& reply, std::string_view path) {
+  std::string methods;
+  std::vector<std::string> paths;
+  for (const Route& route : routes()) {
+    if (route.path == path) methods.append(methods.empty() ? "" : ", ").append(route.method);
+    if (std::ranges::count(paths, route.path) == 0) paths.emplace_back(route.path);
+  }
+  if (methods.empty()) {
+    reply.refuse(kNotFound, {Errc::usage, fmt::format("no endpoint {}; {}", path, suggest(path, paths, "endpoints"))});
+  } else {
+    reply.refuse(kWrongMethod, {Errc::usage, fmt::format("{} takes {}", path, methods)}, "Allow: " + methods + "\r\n");
+  }
+}
 
 }  // namespace
 
-void serve_request(Socket& socket, Service& service, Duration stream_patience) {
-  Exchange(socket, service, stream_patience).serve();
+std::vector<Route> routes() {
+  std::vector<Route> all(kEndpoints.size());
+  std::ranges::transform(kEndpoints, all.begin(), &Endpoint::route);
+  return all;
 }
 
-void send_error(Socket& socket, unsigned status, const Error& error) {
-  std::ignore = send_whole(socket, response_head(status, kJsonType), to_json(error));  // Nobody is left to tell.
+Result<> answer(Request& request) {
+  const std::string_view path = request.head.path();
+  const auto* endpoint = std::ranges::find_if(kEndpoints, [&](const Endpoint& known) {
+    return known.route.path == path && known.route.method == request.head.method;
+  });
+  if (endpoint == kEndpoints.end()) {
+    refuse_unrouted(request.reply, path);
+  } else if (request.gate != nullptr && endpoint->route.reach != Reach::network) {
+    const std::string why = fmt::format("the token only reads, so {} is served only on the node's Unix socket", path);
+    request.reply.refuse(kForbidden, {Errc::usage, why});
+  } else if (!endpoint->takes_parameters && !request.head.query().empty()) {
+    return fail(Errc::usage, "{} {} takes no parameters in the URL", request.head.method, path);
+  } else {
+    return endpoint->serve(request);
+  }
+  return {};
 }
 
 }  // namespace gridfold::api

@@ -1,8 +1,12 @@
 // The API's endpoints: turns one HTTP request into one call on the service.
 #pragma once
 
-#include "agent/api/service.hpp"
-#include "agent/api/socket.hpp"
+#include <string_view>
+#include <vector>
+
+#include "agent/api/gate.hpp"
+#include "agent/api/reply.hpp"
+#include "agent/api/site.hpp"
 
 namespace gridfold::api {
 
@@ -14,10 +18,32 @@ inline constexpr std::string_view kChecksPath = "/v1/checks";
 inline constexpr std::string_view kStatusPath = "/v1/status";
 inline constexpr std::string_view kInvitationsPath = "/v1/invitations";
 inline constexpr std::string_view kOrdersPath = "/v1/orders";
+inline constexpr std::string_view kAccessPath = "/v1/access";
 
-// Reads the request with the socket's own patience; a file or a result may then stall for `stream_patience`.
-void serve_request(Socket& socket, Service& service, Duration stream_patience);
+inline constexpr std::string_view kOpenApiFile = "openapi.yaml";
 
-void send_error(Socket& socket, unsigned status, const Error& error);
+enum class Reach : bool { unix_socket, network };  // The network may only read.
+
+struct Route {
+  std::string_view method;
+  std::string_view path;
+  Reach reach = Reach::unix_socket;
+};
+
+[[nodiscard]] std::vector<Route> routes();
+
+// One whose head has been read, from a caller who may make it.
+struct Request {
+  Site& site;
+  const Gate* gate;  // Null on the Unix socket.
+  Socket& socket;
+  RequestReader& reader;
+  HttpHead& head;
+  Reply& reply;
+  Duration stream_patience;  // For how long a file or a result may stall.
+};
+
+// An error is the caller's to send.
+[[nodiscard]] Result<> answer(Request& request);
 
 }  // namespace gridfold::api

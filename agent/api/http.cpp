@@ -22,6 +22,18 @@ constexpr std::uint32_t kMaxHeadBytes = 32 << 10;  // Room for an import's optio
 constexpr std::size_t kReadBytes = 64 << 10;
 static_assert(kMaxHeadBytes < kReadBytes, "a head is parsed in one piece");
 
+constexpr std::size_t kMaxJoinedBytes = 128 << 10;  // Up to here a copy costs less than two more packets.
+
+Result<> send_between(Socket& socket, std::string before, std::string_view bytes, std::string_view after) {
+  if (bytes.size() <= kMaxJoinedBytes) {
+    before.reserve(before.size() + bytes.size() + after.size());
+    return socket.write(before.append(bytes).append(after));
+  }
+  GRIDFOLD_TRY(socket.write(before));
+  GRIDFOLD_TRY(socket.write(bytes));
+  return socket.write(after);
+}
+
 }  // namespace
 
 template <HttpMessage kMessage>
@@ -123,7 +135,7 @@ std::string response_head(unsigned status, std::string_view type, bool keeps_ali
 }
 
 Result<> send_whole(Socket& socket, std::string_view head, std::string_view body) {
-  return socket.write(fmt::format("{}Content-Length: {}\r\n\r\n{}", head, body.size(), body));
+  return send_between(socket, fmt::format("{}Content-Length: {}\r\n\r\n", head, body.size()), body, "");
 }
 
 Result<> send_head(Socket& socket, std::string_view head) {
@@ -132,9 +144,7 @@ Result<> send_head(Socket& socket, std::string_view head) {
 
 Result<> send_chunk(Socket& socket, std::string_view bytes) {
   if (bytes.empty()) return {};  // An empty chunk would be the end.
-  GRIDFOLD_TRY(socket.write(fmt::format("{:x}\r\n", bytes.size())));
-  GRIDFOLD_TRY(socket.write(bytes));
-  return socket.write("\r\n");
+  return send_between(socket, fmt::format("{:x}\r\n", bytes.size()), bytes, "\r\n");
 }
 
 Result<> send_end(Socket& socket) { return socket.write("0\r\n\r\n"); }

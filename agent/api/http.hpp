@@ -1,6 +1,7 @@
 // HTTP/1.1 messages over a blocking socket. Hides Beast, which is slow to compile.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <span>
@@ -20,6 +21,11 @@ struct HttpHead {
   unsigned status = 0;                                     // Of a response.
   bool keeps_alive = false;                                // The client may send another request.
   std::map<std::string, std::string, std::less<>> fields;  // Of a request, by their names in lower case.
+
+  [[nodiscard]] std::string_view path() const { return std::string_view(target).substr(0, target.find('?')); }
+  [[nodiscard]] std::string_view query() const {
+    return std::string_view(target).substr(std::min(path().size() + 1, target.size()));
+  }
 
   [[nodiscard]] std::string_view field(std::string_view name) const {
     const auto found = fields.find(name);

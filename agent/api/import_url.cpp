@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "agent/api/url.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
@@ -39,32 +40,9 @@ constexpr std::array<Parameter<bool>, 3> kFlags{
 constexpr std::array<Parameter<std::uint32_t>, 2> kCounts{
     {{"threads", &ImportRequest::threads}, {"interval", &ImportRequest::interval_minutes}}};
 
-template <class Number>
-bool parse_whole(std::string_view text, Number& number, int base) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+bool parse_whole(std::string_view text, std::uint32_t& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size();
-}
-
-Result<std::string> percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<std::uint8_t>(text[at] == '+' ? ' ' : text[at]);
-    if (byte == '%') {
-      if (at + 2 >= text.size() || !parse_whole(text.substr(at + 1, 2), byte, 16)) {
-        return fail(Errc::usage, "{} has a bad % escape; write a percent sign as %25", text);
-      }
-      at += 2;
-    }
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
-}
-
-// Removes and returns what stands before `separator`, or else all.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
 }
 
 Failure unknown_parameter(std::string_view name) {
@@ -86,7 +64,7 @@ Result<> set_parameter(ImportRequest& request, std::string_view name, std::strin
     if (value != "true" && value != "false") return fail(Errc::usage, "{} must be true or false", name);
     request.*flag->member = value == "true";
   } else if (const auto* count = std::ranges::find_if(kCounts, named); count != kCounts.end()) {
-    if (!parse_whole(value, request.*count->member, 10)) return fail(Errc::usage, "{} must be a whole number", name);
+    if (!parse_whole(value, request.*count->member)) return fail(Errc::usage, "{} must be a whole number", name);
   } else {
     return unknown_parameter(name);
   }
@@ -94,24 +72,6 @@ Result<> set_parameter(ImportRequest& request, std::string_view name, std::strin
 }
 
 }  // namespace
-
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char letter : text) {
-    const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-                       (letter >= '0' && letter <= '9') || letter == '-' || letter == '_' || letter == '.';
-    encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<std::uint8_t>(letter));
-  }
-  return encoded;
-}
-
-std::string parameter_of(std::string_view url, std::string_view name) {
-  for (take_until(url, '?'); !url.empty();) {
-    std::string_view pair = take_until(url, '&');
-    if (take_until(pair, '=') == name) return percent_decoded(pair).value_or("");
-  }
-  return "";
-}
 
 std::string to_query(const ImportRequest& request) {
   std::string query;
@@ -129,12 +89,8 @@ std::string to_query(const ImportRequest& request) {
 
 Result<ImportRequest> parse_import_query(std::string_view query) {
   ImportRequest request{.file_name = "upload"};
-  while (!query.empty()) {
-    std::string_view pair = take_until(query, '&');
-    const std::string_view name = take_until(pair, '=');
-    GRIDFOLD_ASSIGN(std::string value, percent_decoded(pair));
-    GRIDFOLD_TRY(set_parameter(request, name, std::move(value)));
-  }
+  GRIDFOLD_ASSIGN(std::vector<UrlParameter> parameters, parse_query(query));
+  for (auto& [name, value] : parameters) GRIDFOLD_TRY(set_parameter(request, name, std::move(value)));
   if (request.table.empty()) return fail(Errc::usage, "an import needs the name of a table");
   return request;
 }

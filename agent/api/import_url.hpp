@@ -11,9 +11,4 @@ namespace gridfold::api {
 [[nodiscard]] std::string to_query(const ImportRequest& request);
 [[nodiscard]] Result<ImportRequest> parse_import_query(std::string_view query);
 
-// Of any URL, decoded; empty where it is absent or badly escaped.
-[[nodiscard]] std::string parameter_of(std::string_view url, std::string_view name);
-
-[[nodiscard]] std::string percent_encoded(std::string_view text);
-
 }  // namespace gridfold::api

@@ -8,6 +8,7 @@
 
 #include "agent/api/base64.hpp"
 #include "agent/api/status_json.hpp"
+#include "agent/api/url.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
@@ -15,6 +16,10 @@ namespace {
 
 constexpr int kMaxDepth = 8;         // No message nests deeper, and copying a value recurses; a deeper one is refused.
 constexpr int kMaxCallMembers = 64;  // Ordered objects find members by scanning; a call with more is refused.
+
+// In a URL every other parameter is a string.
+constexpr auto kLiteralParameters = std::to_array<std::string_view>(
+    {"partial", "local", "no_cache", "timeout_s", "wait_s", "threads", "max_network_bytes", "priority"});
 
 struct ErrorKind {
   Errc code;
@@ -216,6 +221,17 @@ Result<> read(const Json& json, Invitation& invitation) {
   return {};
 }
 
+Result<> read(const Json& json, AccessCall& call) {
+  Members members(json);
+  members.read("new_token", call.new_token);
+  return members.finish();
+}
+
+Result<> read(const Json& json, NetworkAccess& access) {
+  access = {json.at("url"), json.at("token"), json.at("certificate")};
+  return {};
+}
+
 Result<> read(const Json& json, Error& error) {
   const std::string name = json.at("error").at("code");
   error.code = error_kind(&ErrorKind::name, std::string_view(name)).code;
@@ -371,6 +387,44 @@ std::string to_json(const ClusterOrder& call) {
 std::string to_json(const ClusterChanged& changed) { return dump({{"message", changed.message}}); }
 std::string to_json(const Invitation& invitation) { return dump({{"token", invitation.token}}); }
 
+std::string to_json(const AccessCall& call) { return dump({{"new_token", call.new_token}}); }
+std::string to_json(const NetworkAccess& access) {
+  return dump({{"url", access.url},
+               {"token", access.token},
+               {"dashboard", access.dashboard_link()},
+               {"certificate", access.certificate}});
+}
+
+std::string to_json(const NodeList& list) {
+  Json json = status_json(list.status);
+  json.erase("links");
+  return dump(json);
+}
+
+std::string to_json(const Health& health) {
+  return dump({{"healthy", health.problems.empty()},
+               {"node", health.node},
+               {"coordinator", health.coordinator ? Json(*health.coordinator) : Json()},
+               {"nodes", health.nodes},
+               {"nodes_up", health.nodes_up},
+               {"problems", health.problems}});
+}
+
+Result<std::string> query_as_json(std::string_view query) try {
+  GRIDFOLD_ASSIGN(const std::vector<UrlParameter> parameters, parse_query(query));
+  if (parameters.size() > kMaxCallMembers) return fail(Errc::usage, "the URL has over {} parameters", kMaxCallMembers);
+  Json call = Json::object();
+  for (const auto& [name, value] : parameters) {
+    if (call.contains(name)) return fail(Errc::usage, "the parameter {} is given more than once", name);
+    const bool is_literal = std::ranges::count(kLiteralParameters, name) > 0;
+    const Json literal = is_literal ? Json::parse(value, nullptr, false) : Json();
+    call[name] = literal.is_boolean() || literal.is_number() ? literal : Json(value);
+  }
+  return call.dump();
+} catch (const Json::type_error&) {
+  return fail(Errc::usage, "the URL's parameters are not UTF-8");
+}
+
 std::string to_json(const Error& error) {
   return dump({{"error", {{"code", error_kind(&ErrorKind::code, error.code).name}, {"message", error.message}}}});
 }
@@ -379,7 +433,8 @@ template <class Message>
 Result<Message> parse_json(std::string_view text) {
   constexpr bool kIsCall = std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> ||
                            std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InviteRequest> ||
-                           std::is_same_v<Message, ClusterOrder> || std::is_same_v<Message, InquiryCall>;
+                           std::is_same_v<Message, ClusterOrder> || std::is_same_v<Message, InquiryCall> ||
+                           std::is_same_v<Message, AccessCall>;
   try {
     GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
     Message message;
@@ -404,6 +459,8 @@ template Result<InviteRequest> parse_json(std::string_view);
 template Result<ClusterOrder> parse_json(std::string_view);
 template Result<ClusterChanged> parse_json(std::string_view);
 template Result<Invitation> parse_json(std::string_view);
+template Result<AccessCall> parse_json(std::string_view);
+template Result<NetworkAccess> parse_json(std::string_view);
 template Result<Error> parse_json(std::string_view);
 
 unsigned http_status(Errc code) { return error_kind(&ErrorKind::code, code).status; }

@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "agent/api/service.hpp"
+#include "agent/api/health.hpp"
+#include "agent/api/site.hpp"
 
 namespace gridfold::api {
 
@@ -37,6 +38,11 @@ struct Invitation {
   std::string token;
 };
 
+// A status, to be told without its links.
+struct NodeList {
+  FleetStatus status;
+};
+
 // Fails where the query is not UTF-8, which JSON cannot carry unchanged. In the others such bytes become U+FFFD.
 [[nodiscard]] Result<std::string> to_json(const JobCall& call);
 [[nodiscard]] std::string to_json(const InquiryCall& call);
@@ -51,11 +57,20 @@ struct Invitation {
 [[nodiscard]] std::string to_json(const ClusterOrder& call);
 [[nodiscard]] std::string to_json(const ClusterChanged& changed);
 [[nodiscard]] std::string to_json(const Invitation& invitation);
+[[nodiscard]] std::string to_json(const AccessCall& call);
+[[nodiscard]] std::string to_json(const NetworkAccess& access);
 [[nodiscard]] std::string to_json(const Error& error);
 
 // For each of the types above. A call with an unknown member is refused; an answer may have more than we know of.
 template <class Message>
 [[nodiscard]] Result<Message> parse_json(std::string_view text);
+
+// These two are only written.
+[[nodiscard]] std::string to_json(const NodeList& list);
+[[nodiscard]] std::string to_json(const Health& health);
+
+// The call that a URL's parameters stand for.
+[[nodiscard]] Result<std::string> query_as_json(std::string_view query);
 
 [[nodiscard]] unsigned http_status(Errc code);
 

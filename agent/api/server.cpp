@@ -1,9 +1,14 @@
 #include "agent/api/server.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <array>
 #include <exception>
 
-#include "agent/api/endpoints.hpp"
+#include "agent/api/connection.hpp"
+#include "agent/api/reply.hpp"
 
 namespace gridfold::api {
 namespace {
@@ -12,7 +17,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kAcceptPause = 100ms;  // After a failure, such as running out of descriptors.
 constexpr Duration kLinger = 1s;
-constexpr unsigned kServiceUnavailable = 503;
+constexpr int kStrangerNiceness = 10;  // As that of tasks, so that a flood of handshakes does not hold up collection.
 
 // A client that is refused in mid-upload needs a moment to read why, before its next write fails.
 void linger(Socket& socket) {
@@ -25,14 +30,19 @@ void linger(Socket& socket) {
 
 }  // namespace
 
-Result<std::unique_ptr<Server>> Server::start(const std::filesystem::path& folder, Service& service,
-                                              ServerLimits limits) {
+Error busy_with(std::size_t calls) {
+  return {Errc::limit, fmt::format("the agent is busy with {} calls; try again later", calls)};
+}
+
+Result<std::unique_ptr<Server>> Server::start(const std::filesystem::path& folder, Site& site, ServerLimits limits) {
   GRIDFOLD_ASSIGN(Socket listener, Socket::listen_in(folder));
-  const auto serve = [&service, limits](Socket& socket) { serve_request(socket, service, limits.stream_patience); };
+  const auto serve = [&site, limits](Socket& socket, Seat& seat) {
+    serve_connection(socket, seat, site, nullptr, limits);
+  };
   return std::make_unique<Server>(std::move(listener), serve, limits, folder / kSocketName);
 }
 
-Server::Server(Socket listener, std::function<void(Socket&)> serve, ServerLimits limits, std::filesystem::path file)
+Server::Server(Socket listener, Serve serve, ServerLimits limits, std::filesystem::path file)
     : file_(std::move(file)),
       listener_(std::move(listener)),
       serve_(std::move(serve)),
@@ -48,6 +58,8 @@ Server::~Server() {
 }
 
 void Server::accept_connections(const std::stop_token& stop) {
+  // The threads that this one starts inherit it.
+  if (limits_.admits_strangers) ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), kStrangerNiceness);
   while (!stop.stop_requested()) {
     if (auto socket = listener_.accept()) {
       admit(std::move(*socket));
@@ -57,16 +69,24 @@ void Server::accept_connections(const std::stop_token& stop) {
   }
 }
 
+void Server::free_a_seat() {
+  const auto taken = std::ranges::find_if(connections_, [](Connection& other) { return other.seat.take_away(); });
+  if (taken == connections_.end()) return;
+  taken->socket.hang_up();
+  connections_.erase(taken);
+}
+
 void Server::admit(Socket socket) {
   connections_.remove_if([](const Connection& connection) { return connection.done.load(); });
   socket.set_patience(limits_.request_patience);
   const auto refuse = [this](Socket& client) {
-    const std::string message = fmt::format("the agent is busy with {} calls; try again later", connections_.size());
-    send_error(client, kServiceUnavailable, {Errc::limit, message});
+    // A stranger may be expecting TLS.
+    if (!limits_.admits_strangers) send_error(client, kUnavailable, busy_with(connections_.size()));
   };
+  if (connections_.size() >= limits_.connections) free_a_seat();
   if (connections_.size() >= limits_.connections) return refuse(socket);
 
-  Connection& connection = connections_.emplace_back(std::move(socket));
+  Connection& connection = connections_.emplace_back(std::move(socket), limits_.admits_strangers);
   try {
     connection.thread = std::jthread([this, &connection] { serve(connection); });
   } catch (const std::system_error&) {
@@ -77,7 +97,8 @@ void Server::admit(Socket socket) {
 
 void Server::serve(Connection& connection) {
   try {
-    serve_(connection.socket);
+    serve_(connection.socket, connection.seat);
+    if (limits_.admits_strangers) connection.seat.offer();
     linger(connection.socket);
   } catch (const std::exception& error) {
     // Such as running out of memory. The client sees an unfinished answer, and the agent goes on.

@@ -42,7 +42,8 @@ struct JobRequest {
 
   // Set by the node, and never through the API.
   std::uint32_t id = 0;
-  Bytes mandate;  // An operator's signed plan, where the owner is only a member.
+  Bytes mandate;          // An operator's signed plan, where the owner is only a member.
+  bool exported = false;  // The answer goes to another machine, so `export = "never"` holds for the owner too.
 };
 
 struct Inquiry {

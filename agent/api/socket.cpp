@@ -1,12 +1,15 @@
 #include "agent/api/socket.hpp"
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 #include <cerrno>
+#include <cstddef>
 
 #include "schema/text.hpp"
 
@@ -42,6 +45,15 @@ bool has_event(const Descriptor& descriptor, short event, int wait_ms = 0) {
   return ::poll(&watched, 1, wait_ms) > 0;
 }
 
+// An answer's last piece must not wait for an acknowledgement, nor a long job for a client that has lost its power.
+void tune_tcp(const Descriptor& descriptor) {
+  constexpr int kOn = 1;
+  constexpr int kQuietSecondsBeforeProbe = 60;
+  ::setsockopt(descriptor.get(), IPPROTO_TCP, TCP_NODELAY, &kOn, sizeof kOn);
+  ::setsockopt(descriptor.get(), SOL_SOCKET, SO_KEEPALIVE, &kOn, sizeof kOn);
+  ::setsockopt(descriptor.get(), IPPROTO_TCP, TCP_KEEPIDLE, &kQuietSecondsBeforeProbe, sizeof kQuietSecondsBeforeProbe);
+}
+
 }  // namespace
 
 Result<Socket> Socket::create() {
@@ -75,9 +87,21 @@ Result<std::optional<Socket>> Socket::connect_in(const fs::path& folder, Duratio
 }
 
 Result<Socket> Socket::accept() {
-  Descriptor accepted(::accept4(descriptor_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-  if (!accepted) return failed_call();
-  return Socket(std::move(accepted));
+  sockaddr_storage peer{};
+  socklen_t size = sizeof peer;
+  Socket accepted(Descriptor(::accept4(descriptor_.get(), reinterpret_cast<sockaddr*>(&peer), &size, SOCK_CLOEXEC)));
+  if (!accepted.descriptor_) return failed_call();
+  accepted.over_ip_ = peer.ss_family != AF_UNIX;
+  if (accepted.over_ip_) tune_tcp(accepted.descriptor_);
+  return accepted;
+}
+
+std::uint16_t Socket::port() const {
+  static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  ::getsockname(descriptor_.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin6_port);
 }
 
 void Socket::set_patience(Duration patience) {
@@ -92,6 +116,17 @@ void Socket::set_patience(Duration patience) {
 }
 
 Result<std::size_t> Socket::read_some(std::span<char> buffer) {
+  return cipher_ ? cipher_->read_some(buffer) : receive(buffer);
+}
+
+Result<> Socket::write(std::string_view bytes) { return cipher_ ? cipher_->write(bytes) : send(bytes); }
+
+void Socket::finish_writing() {
+  if (cipher_) cipher_->finish_writing();
+  ::shutdown(descriptor_.get(), SHUT_WR);
+}
+
+Result<std::size_t> Socket::receive(std::span<char> buffer) {
   while (wanted_) {
     if (!wanted_()) return fail(Errc::cancelled, "the call was cancelled");
     if (has_event(descriptor_, POLLIN, kWantedCheckMs)) break;
@@ -101,7 +136,7 @@ Result<std::size_t> Socket::read_some(std::span<char> buffer) {
   return static_cast<std::size_t>(count);
 }
 
-Result<> Socket::write(std::string_view bytes) {
+Result<> Socket::send(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::send(descriptor_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
     if (count < 0) return failed_call();
@@ -110,10 +145,11 @@ Result<> Socket::write(std::string_view bytes) {
   return {};
 }
 
-void Socket::finish_writing() { ::shutdown(descriptor_.get(), SHUT_WR); }
 void Socket::hang_up() { ::shutdown(descriptor_.get(), SHUT_RDWR); }
 bool Socket::is_readable() const { return has_event(descriptor_, POLLIN); }
-bool Socket::is_hung_up() const { return has_event(descriptor_, POLLHUP); }
+
+// Over TCP a peer that has closed looks like one that has only finished writing.
+bool Socket::is_hung_up() const { return has_event(descriptor_, over_ip_ ? POLLRDHUP : POLLHUP); }
 
 Failure Socket::failed_call() const {
   if (errno == EAGAIN) return fail(Errc::io, "the connection was silent for {}", format_duration(patience_));

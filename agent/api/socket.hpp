@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -16,6 +17,15 @@ namespace gridfold::api {
 inline constexpr std::string_view kSocketName = "agent.sock";
 inline constexpr Duration kEndlessPatience = Duration::zero();
 
+// Stands between a socket's users and its bytes. Its calls mean what the socket's do.
+class Cipher {
+ public:
+  virtual ~Cipher() = default;
+  [[nodiscard]] virtual Result<std::size_t> read_some(std::span<char> buffer) = 0;
+  [[nodiscard]] virtual Result<> write(std::string_view bytes) = 0;
+  virtual void finish_writing() = 0;
+};
+
 class Socket {
  public:
   explicit Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
@@ -27,6 +37,7 @@ class Socket {
   [[nodiscard]] static Result<std::optional<Socket>> connect_in(const std::filesystem::path& folder, Duration patience);
 
   [[nodiscard]] Result<Socket> accept();
+  [[nodiscard]] std::uint16_t port() const;  // This end's, over IP.
 
   // A read or a write that makes no progress for this long fails.
   void set_patience(Duration patience);
@@ -37,6 +48,11 @@ class Socket {
   [[nodiscard]] Result<std::size_t> read_some(std::span<char> buffer);  // 0 at the end.
   [[nodiscard]] Result<> write(std::string_view bytes);
   void finish_writing();
+
+  // The three calls above then go through `cipher`, which itself uses the two below.
+  void set_cipher(std::unique_ptr<Cipher> cipher) { cipher_ = std::move(cipher); }
+  [[nodiscard]] Result<std::size_t> receive(std::span<char> buffer);
+  [[nodiscard]] Result<> send(std::string_view bytes);
 
   [[nodiscard]] bool is_readable() const;
   [[nodiscard]] bool is_hung_up() const;
@@ -51,6 +67,8 @@ class Socket {
   Descriptor descriptor_;
   Duration patience_ = kEndlessPatience;
   std::function<bool()> wanted_;
+  std::unique_ptr<Cipher> cipher_;
+  bool over_ip_ = false;  // Of one that was accepted.
 };
 
 }  // namespace gridfold::api

@@ -14,12 +14,13 @@ target_sources(gridfold_node PRIVATE
 target_sources(gridfold_node PRIVATE jobs/partial_cache.cpp jobs/stage_cache.cpp)
 target_sources(gridfold_node PRIVATE jobs/round_driver.cpp jobs/split_stash.cpp jobs/warm_input.cpp)
 target_sources(gridfold_node PRIVATE reference_desk.cpp reference_rulings.cpp)
+target_sources(gridfold_node PRIVATE api_keys.cpp api_settings.cpp inet_socket.cpp network_api.cpp)
 target_sources(gridfold_node PRIVATE backup.cpp caretaker.cpp)
 target_link_libraries(gridfold_node PRIVATE
   gridfold_duplicates gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_net)
 
 target_sources(gridfold_node PRIVATE
-  sources/inet_socket.cpp sources/intake.cpp sources/source_context.cpp sources/source_settings.cpp sources/sources.cpp
+  sources/intake.cpp sources/source_context.cpp sources/source_settings.cpp sources/sources.cpp
   sources/folder_source.cpp sources/influx_source.cpp sources/modbus_source.cpp sources/mqtt_source.cpp
   sources/phasor_source.cpp)
 target_link_libraries(gridfold_node PRIVATE gridfold_libmodbus gridfold_libmosquitto)

@@ -48,6 +48,8 @@ std::string_view host_of(std::string_view address) { return address.substr(0, ad
 
 bool is_wildcard(std::string_view host) { return host == "0.0.0.0" || host == "[::]"; }
 
+}  // namespace
+
 std::vector<std::string> own_ips() {
   std::vector<std::string> ips;
   ifaddrs* first = nullptr;
@@ -62,8 +64,6 @@ std::vector<std::string> own_ips() {
   }
   return ips;
 }
-
-}  // namespace
 
 std::optional<std::string> name_problem(std::string_view name) {
   if (is_word(name, kMaxNameBytes)) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "agent/node/config.hpp"
 
@@ -15,7 +16,8 @@ namespace gridfold {
 [[nodiscard]] std::optional<std::string> advertise_problem(std::string_view address);
 [[nodiscard]] std::optional<std::string> ip_problem(std::string_view host);
 
-[[nodiscard]] std::string host_name();  // This machine's, made fit to name a node.
+[[nodiscard]] std::string host_name();             // This machine's, made fit to name a node.
+[[nodiscard]] std::vector<std::string> own_ips();  // IPv4, on the interfaces that are up, loopback apart.
 
 // `advertise` where it is set, else `listen`, with a wildcard replaced by this machine's first address on an interface
 // that is up. The host of `former` is kept while the machine still has that address, or has none.

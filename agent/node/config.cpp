@@ -105,7 +105,8 @@ std::string to_toml(const Config& config) {
       config.threads, config.memory_mb, config.copies_mb, config.copy_mb_per_day, config.results_mb,
       config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
       config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "",
-      queue_settings_toml(config.queues) + table_settings_toml(config.tables) + config.sources.toml);
+      api_settings_toml(config.api) + queue_settings_toml(config.queues) + table_settings_toml(config.tables) +
+          config.sources.toml);
 }
 
 }  // namespace
@@ -128,6 +129,7 @@ Result<Config> load_config(const fs::path& folder) {
   read_programs(top.table("programs"), config.programs);
   config.tables = read_table_settings(top.table("table"), config.disk_mb.has_value());
   config.sources = read_sources(top);
+  config.api = read_api_settings(top.table("api"));
   GRIDFOLD_TRY(top.finish());
   return config;
 }

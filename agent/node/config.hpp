@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/node/api_settings.hpp"
 #include "agent/node/sources/source_settings.hpp"
 #include "agent/node/table_settings.hpp"
 #include "agent/programs/settings.hpp"
@@ -46,6 +47,7 @@ struct Config {
   ProgramSettings programs;  // [programs]
   TableSettingsMap tables;   // [table.NAME]
   SourceList sources;        // [source.NAME]
+  ApiSettings api;           // [api]
 
   // The defaults for a table without a heading.
   [[nodiscard]] TableSettings table(std::string_view table_name) const {

@@ -52,6 +52,13 @@ Result<std::string> read_small_file(const fs::path& file) {
   return contents;
 }
 
+Result<> check_private(const fs::path& file) {
+  std::error_code error;
+  const fs::perms permissions = fs::status(file, error).permissions();
+  if (error || (permissions & (fs::perms::group_all | fs::perms::others_all)) == fs::perms::none) return {};
+  return fail(Errc::bad_input, "{0} is open to other users; run chmod 600 {0}", file.string());
+}
+
 Result<> move_file(const fs::path& from, const fs::path& to) {
   if (std::rename(from.c_str(), to.c_str()) == 0 && sync_folder_of(to)) return {};
   return fail_errno("cannot write " + to.string());

@@ -14,6 +14,8 @@ inline constexpr auto kWorldReadable = std::filesystem::perms{0644};
 
 [[nodiscard]] Result<std::string> read_small_file(const std::filesystem::path& file);
 
+[[nodiscard]] Result<> check_private(const std::filesystem::path& file);  // Fails where others may open it.
+
 // A power cut leaves the old contents or the new; once this has returned, the new.
 [[nodiscard]] Result<> replace_file(const std::filesystem::path& file, std::string_view contents,
                                     std::filesystem::perms permissions);

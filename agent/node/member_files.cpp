@@ -32,11 +32,7 @@ Result<T> load(const fs::path& file, Result<T> (*decode)(ByteView)) {
 }  // namespace
 
 Result<KeyPair> load_keys(const fs::path& folder) {
-  std::error_code error;
-  const fs::perms permissions = fs::status(folder / kKeyFile, error).permissions();
-  if (!error && (permissions & (fs::perms::group_all | fs::perms::others_all)) != fs::perms::none) {
-    return fail(Errc::bad_input, "{0} is open to other users; run chmod 600 {0}", (folder / kKeyFile).string());
-  }
+  GRIDFOLD_TRY(check_private(folder / kKeyFile));
   return load(folder / kKeyFile, election::decode_key).map(KeyPair::from_secret);
 }
 

@@ -7,6 +7,7 @@ gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progr
 gridfold_library(commands SOURCES
   program.cpp parser.cpp help_text.cpp confirmation.cpp enrol_options.cpp job_options.cpp session.cpp
   agent_command.cpp
+  api_command.cpp
   backup_commands.cpp check_commands.cpp
   demo_command.cpp demo_readings.cpp interruption.cpp
   doctor_command.cpp

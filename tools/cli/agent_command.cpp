@@ -8,6 +8,7 @@
 #include "agent/node/config.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/log.hpp"
+#include "agent/node/network_api.hpp"
 #include "agent/node/node.hpp"
 #include "tools/cli/data_folder.hpp"
 
@@ -29,7 +30,9 @@ Result<> serve(const std::filesystem::path& folder, FolderLock& lock, std::funct
   GRIDFOLD_ASSIGN(const Config config, load_config(folder));
   const sigset_t stop_signals = block_stop_signals();
   GRIDFOLD_ASSIGN(const auto node, open_node({.folder = folder, .agent = true, .on_fatal = std::move(on_fatal)}));
-  GRIDFOLD_ASSIGN(const auto server, api::Server::start(folder, *node));
+  api::Site site{*node};
+  const NetworkApi network_api(folder, config, site);
+  GRIDFOLD_ASSIGN(const auto server, api::Server::start(folder, site));
   lock.keep_folder();
   std::string place = config.dial_out_only ? "dialling out only" : "listening on " + config.listen;
   if (!is_enrolled(folder)) place = "in no cluster";

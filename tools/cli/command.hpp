@@ -61,6 +61,7 @@ template <class Entry>
 [[nodiscard]] Command program();  // All of the below.
 
 [[nodiscard]] Command agent_command();
+[[nodiscard]] Command api_command();
 [[nodiscard]] Command backup_command();
 [[nodiscard]] Command cancel_command();
 [[nodiscard]] Command check_command();

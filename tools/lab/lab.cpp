@@ -132,7 +132,8 @@ class Builder {
             .dial_out_only = node.dial_out_only,
             .threads = node.threads,
             .cpu_share = node.cpu_share,
-            .programs = {.accept_shipped = true}};
+            .programs = {.accept_shipped = true},
+            .api = {.listen = "127.0.0.1:0"}};
   }
 
   Result<> enrol_all() const {

@@ -253,8 +253,9 @@ class JobDriver {
   Result<Answer> run_rounds(const Planned& planned, std::span<const TableSchema> tables) {
     const RoundStages stages{[this](wire::BriefT brief) { return order_for(std::move(brief), true); },
                              std::bind_front(&JobDriver::fold_stage, this), std::bind_front(&JobDriver::check, this)};
-    GRIDFOLD_ASSIGN(RoundsOutcome done,
-                    drive_rounds({context_, kind_, tables, request_.local, stages}, planned.rounds));
+    GRIDFOLD_ASSIGN(RoundsOutcome done, drive_rounds({context_, kind_, tables, request_.local,
+                                                      request_.detach || request_.exported, stages},
+                                                     planned.rounds));
     return Answer{std::move(done.answer.fields), planned.zone, std::move(done.answer.rows), std::move(done.report)};
   }
 
@@ -411,7 +412,7 @@ class JobDriver {
                       .merge = may_move ? merge : MergeShape::direct,
                       .partial = request_.partial,
                       .local = request_.local,
-                      .exported = request_.detach,
+                      .exported = request_.detach || request_.exported,
                       .wait = time_to_wait(),
                       .missing = given_up_,
                       .hold_bytes = context_.budget.cap() / kCapPerHeldBytes};

@@ -55,10 +55,10 @@ class RoundDriver final : public Rounds {
   // The owner's own output is never checked, since it stays here. A plan that is made of it does not.
   [[nodiscard]] Result<> check_export(const std::string& table) const {
     const bool has_input = book_.total().contents.contains(job_.context.host.self());
-    if (job_.local || !has_input || !job_.context.copies.never_exports(table)) return {};
+    if ((job_.local && !job_.exported) || !has_input || !job_.context.copies.never_exports(table)) return {};
     return fail(Errc::bad_input,
-                "table {} has export = \"never\" here, and {} would send some of its readings to the other nodes; ask "
-                "this node alone, with --local",
+                "table {} has export = \"never\" here, and {} would send some of its readings off this node; run it "
+                "here, with --local",
                 table, job_.kind.name);
   }
 

@@ -20,6 +20,7 @@ struct RoundsJob {
   const JobKind& kind;
   std::span<const TableSchema> tables;
   bool local = false;
+  bool exported = false;  // Its answer leaves the owner.
   const RoundStages& stages;
 };
 

@@ -1,17 +1,15 @@
 // The source `influx`: takes line protocol over HTTP, as InfluxDB 1 and 2 do, and answers once the rows are durable.
-#include <sodium.h>
-
 #include "agent/api/base64.hpp"
+#include "agent/api/gate.hpp"
 #include "agent/api/http.hpp"
-#include "agent/api/import_url.hpp"
 #include "agent/api/printable.hpp"
 #include "agent/api/server.hpp"
+#include "agent/api/url.hpp"
 #include "agent/ingest/byte_sources.hpp"
 #include "agent/ingest/line_protocol.hpp"
 #include "agent/ingest/names.hpp"
 #include "agent/ingest/utf8.hpp"
-#include "agent/node/addresses.hpp"
-#include "agent/node/sources/inet_socket.hpp"
+#include "agent/node/inet_socket.hpp"
 #include "agent/node/sources/intake.hpp"
 #include "schema/text.hpp"
 
@@ -72,7 +70,7 @@ class InfluxConnection {
 
  private:
   InfluxReply answer() {
-    const std::string_view path = std::string_view(head_.target).substr(0, head_.target.find('?'));
+    const std::string_view path = head_.path();
     if (path == "/ping") return {};
     if (path == "/health") return {200, R"({"name":"gridfold","status":"pass"})"};
     if (!is_allowed()) {
@@ -89,7 +87,7 @@ class InfluxConnection {
     if (token_.empty()) return head_.field("origin").empty();
     const std::string_view authorization = head_.field("authorization");
     const std::string given = authorization.empty() ? api::parameter_of(head_.target, "p") : secret_of(authorization);
-    return given.size() == token_.size() && sodium_memcmp(given.data(), token_.data(), given.size()) == 0;
+    return api::is_same_secret(given, token_);
   }
 
   ByteSource body() {
@@ -162,16 +160,14 @@ class InfluxConnection {
 SourceBody configure_influx(const TomlReader& toml, const SourceSettings& /*common*/) {
   const HostAndPort address = read_address(toml, "listen", "127.0.0.1:8086");
   const std::string token_file = toml.text("token_file").value_or("");
-  const bool is_loopback =
-      is_among(address.host, "::1 localhost") || (address.host.starts_with("127.") && !ip_problem(address.host));
-  if (token_file.empty() && !is_loopback)
+  if (token_file.empty() && !api::is_loopback(address.host))
     toml.refuse("listen",
                 "lets other machines write, so it needs token_file: a file with the secret that they must send");
   return [address, token_file](SourceContext& source) -> Result<> {
     GRIDFOLD_ASSIGN(const std::string token, token_file.empty() ? "" : source.secret_in(token_file));
     GRIDFOLD_ASSIGN(api::Socket listener, open_inet_socket(address, SocketUse::listen_tcp));
     const api::Server server(
-        std::move(listener), [&](api::Socket& socket) { InfluxConnection(socket, source, token).serve(); },
+        std::move(listener), [&](api::Socket& socket, api::Seat&) { InfluxConnection(socket, source, token).serve(); },
         kInfluxLimits);
     source.set_fault("");
     source.sleep_until(kNever);

@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "agent/ingest/phasor_stream.hpp"
-#include "agent/node/sources/inet_socket.hpp"
+#include "agent/node/inet_socket.hpp"
 #include "agent/node/sources/intake.hpp"
 
 namespace gridfold {

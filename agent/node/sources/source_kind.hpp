@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "agent/node/host_and_port.hpp"
 #include "agent/node/sources/source_context.hpp"
 #include "agent/node/toml_reader.hpp"
 
@@ -20,13 +21,6 @@ extern const SourceKind kInfluxSource;
 extern const SourceKind kModbusSource;
 extern const SourceKind kMqttSource;
 extern const SourceKind kPhasorSource;
-
-struct HostAndPort {
-  std::string host;  // Without brackets.
-  std::string port;
-
-  [[nodiscard]] std::string text() const;
-};
 
 // Each refuses a key that is wrong, or absent with no default.
 [[nodiscard]] HostAndPort read_address(const TomlReader& toml, std::string_view key, std::string_view usual = "");

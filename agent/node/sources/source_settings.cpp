@@ -58,19 +58,13 @@ SourceList read_sources(const TomlReader& top) {
   return sources;
 }
 
-std::string HostAndPort::text() const {
-  return host.find(':') == host.npos ? host + ":" + port : "[" + host + "]:" + port;
-}
-
 HostAndPort read_address(const TomlReader& toml, std::string_view key, std::string_view usual) {
   const std::string address = toml.text(key).value_or(std::string(usual));
   if (listen_problem(address)) {
     toml.refuse(key, "must be HOST:PORT, such as \"192.168.1.20:502\"");
     return {};
   }
-  const std::size_t colon = address.rfind(':');
-  return {address.starts_with('[') ? address.substr(1, colon - 2) : address.substr(0, colon),
-          address.substr(colon + 1)};
+  return HostAndPort::of(address);
 }
 
 std::string read_required(const TomlReader& toml, std::string_view key, std::string_view example) {

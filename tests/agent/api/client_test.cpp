@@ -258,7 +258,8 @@ TEST_CASE("the socket is private, fits any folder, and replaces a stale one") {
   CHECK(must(api::connect(folder)) == nullptr);
 
   ScriptedService service;
-  const auto server = must(api::Server::start(folder, service));
+  api::Site site{service};
+  const auto server = must(api::Server::start(folder, site));
   CHECK(std::filesystem::status(folder / api::kSocketName).permissions() == std::filesystem::perms{0600});
   CHECK(ask(*must(api::connect(folder))).csv == kSampleCsv);
 }

@@ -132,10 +132,11 @@ struct ScriptedService final : Service {
 
 struct Served {
   explicit Served(api::ServerLimits limits = {})
-      : server(must(api::Server::start(scratch.path(), service, limits))), client(must(api::connect(scratch.path()))) {}
+      : server(must(api::Server::start(scratch.path(), site, limits))), client(must(api::connect(scratch.path()))) {}
 
   Scratch scratch;
   ScriptedService service;
+  api::Site site{service};
   std::unique_ptr<api::Server> server;
   std::unique_ptr<Service> client;
 };

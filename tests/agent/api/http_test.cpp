@@ -42,7 +42,8 @@ TEST_CASE("curl runs jobs, and learns what a partial answer lacks") {
   served.service.report.missing = {{.name = "n2", .since = "2024-05-01T08:00:00Z"},
                                    {.name = "a,b\r\n", .since = "2024-05-02T09:00:00Z"}};
   const std::string partial = curl(served, "/v1/jobs", R"(-i -d '{"kind": "wordcount", "arguments": ["t"]}')").out;
-  CHECK_CONTAINS(partial, "Content-Type: application/json\r\nGridfold-Missing: n2,a%2Cb%0D%0A\r\n");
+  CHECK_CONTAINS(partial,
+                 "Content-Type: application/json\r\nGridfold-Complete: false\r\nGridfold-Missing: n2,a%2Cb%0D%0A\r\n");
   CHECK_CONTAINS(partial, R"("complete":false,"missing":["n2",)");
   CHECK_CONTAINS(partial, "Gridfold-Missing-Since: 2024-05-01T08:00:00Z,2024-05-02T09:00:00Z\r\n");
   CHECK_CONTAINS(partial, R"("missing_since":{"n2":"2024-05-01T08:00:00Z",)");
@@ -93,7 +94,7 @@ TEST_CASE("a wrong request gets a status and the reason, and never reaches the s
       {"GET /v1/status HTTP/1.0\r\n\r\n", 400, "needs HTTP/1.1"},
       {"GET /v1/status HTTP/1.1\r\nX: " + std::string(40'000, 'x') + "\r\n\r\n", 400, "header limit"},
       {"GET /v1/statu HTTP/1.1\r\n\r\n", 404, "did you mean /v1/status?"},
-      {"GET /v1/jobs HTTP/1.1\r\n\r\n", 405, "Allow: POST"},
+      {"PUT /v1/jobs HTTP/1.1\r\n\r\n", 405, "Allow: POST, GET"},
       {post("/v1/jobs?format=csv", "{}"), 400, "no parameters"},
       {post("/v1/jobs", "SELECT 1"), 400, "bad JSON: parse error at line 1"},
       {post("/v1/jobs", "{}"), 400, "either"},

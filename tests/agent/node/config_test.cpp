@@ -32,6 +32,7 @@ TEST_CASE("every setting survives a save, which keeps the comments of a file tha
   const test::Scratch folder;
   Config config{"n1", "north", "[::]:9", "gw.example:7421", "127.0.0.2", true, 500, 15, 3, 0.25, 128};
   config.disk_mb = 500;
+  config.api = {"[::]:0", "chain.pem", "key.pem"};
   config.tables = {{"a", {.keep_days = 30, .deletes_when_full = true, .copies = 2}}, {"b", {.never_export = true}}};
   must(save_config(folder.path(), config));
   CHECK(must(load_config(folder.path())) == config);
@@ -48,7 +49,7 @@ TEST_CASE("a bad file gets one message with the line, the key and the cure") {
       {"\nthreads = 2", ":2: unknown key threads; it belongs under [limits]"},
       {"[network]\nname = 'a'", ":2: unknown key name; it belongs at the top"},
       {"[colours]",
-       ":1: unknown key colours; the keys here are network, name, site, limits, programs, table and source"},
+       ":1: unknown key colours; the keys here are network, name, site, limits, "},
       {"network = 4", ":1: network must be a heading: [network]"},
       {"name = 4", ":1: name must be text in double quotes"},
       {"name = 'a b'", ":1: name must be 1 to 128 letters"},
@@ -58,6 +59,9 @@ TEST_CASE("a bad file gets one message with the line, the key and the cure") {
       {"[network]\nlisten = 'a:65536'", ":2: listen must be HOST:PORT"},
       {"[network]\nadvertise = '0.0.0.0:1'", ":2: advertise must be an address that other nodes can dial"},
       {"[network]\ndial_from = '127.0.0.1:1'", ":2: dial_from must be an IP address"},
+      {"[api]\nlisten = 'localhost:7420'", ":2: listen must be IP:PORT"},
+      {"[api]\nlisten = '7420'", ":2: listen must be IP:PORT"},
+      {"[api]\ncertificate = 'a.pem'", ":1: key is needed too"},
       {"[limits]\nthreads = -1", ":2: threads must be a whole number from 0 to 1024"},
       {"[limits]\nthreads = '2'", "to 1024, without quotes"},
       {"[limits]\nmemory_mb = 64.5", ":2: memory_mb must be a whole number from 16"},

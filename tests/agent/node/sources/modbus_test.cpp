@@ -5,11 +5,10 @@
 #include <cstdio>
 
 #include "tests/agent/node/sources/gateway.hpp"
+#include "tests/support/python.hpp"
 
 namespace gridfold::test {
 namespace {
-
-constexpr const char* kDebianPython = "/usr/bin/python3";
 
 constexpr std::string_view kRegisterMap = R"(
 kind = 'modbus'

@@ -1,4 +1,4 @@
-#include "agent/node/sources/inet_socket.hpp"
+#include "agent/node/inet_socket.hpp"
 
 #include <netdb.h>
 #include <sys/socket.h>

@@ -1,8 +1,8 @@
-// Opens a TCP or UDP socket for a source.
+// Opens a TCP or UDP socket.
 #pragma once
 
 #include "agent/api/socket.hpp"
-#include "agent/node/sources/source_kind.hpp"
+#include "agent/node/host_and_port.hpp"
 
 namespace gridfold {
 
