@@ -29,6 +29,7 @@ set(definitions
   examples
   harmonics
   jobs
+  standing
   programs
   trial
   word_count

@@ -125,6 +125,11 @@ class Client final : public Service {
     return ask<NetworkAccess>("POST", kAccessPath, to_json(call));
   }
 
+  Result<StandingList> standing_jobs(const StandingCall& call) override {
+    GRIDFOLD_ASSIGN(const std::string body, to_json(call));
+    return ask<StandingList>("POST", kStandingPath, body, kEndlessPatience);  // Adding one runs it.
+  }
+
  private:
   Result<Socket> dial(Duration patience) const {
     GRIDFOLD_ASSIGN(std::optional<Socket> socket, Socket::connect_in(folder_, patience));

@@ -114,6 +114,13 @@ Result<> serve_order(Request& request) {
   return send_json<ClusterChanged>(request, ClusterChanged{std::move(message)});
 }
 
+Result<> serve_standing_list(Request& request) { return send_json(request, request.site.service.standing_jobs({})); }
+
+Result<> serve_standing_call(Request& request) {
+  GRIDFOLD_ASSIGN(const StandingCall call, read_call<StandingCall>(request));
+  return send_json(request, request.site.service.standing_jobs(call));
+}
+
 Result<> serve_access(Request& request) {
   return send_json(request, read_call<AccessCall>(request).and_then(request.site.access));
 }
@@ -132,6 +139,7 @@ constexpr auto kEndpoints = std::to_array<Endpoint>({
     {{"GET", kJobsPath, Reach::network}, serve_inquiry, true},
     {{"GET", kStatusPath, Reach::network}, serve_status},
     {{"GET", "/v1/nodes", Reach::network}, serve_nodes},
+    {{"GET", kStandingPath, Reach::network}, serve_standing_list},
     {{"GET", "/v1/health", Reach::network}, serve_health},
     {{"GET", "/metrics", Reach::network}, serve_metrics},
     {{"GET", "/v1/openapi.yaml", Reach::network}, serve_description},
@@ -140,6 +148,7 @@ constexpr auto kEndpoints = std::to_array<Endpoint>({
     {{"POST", kChecksPath}, serve_check},
     {{"POST", kInvitationsPath}, serve_invitation},
     {{"POST", kOrdersPath}, serve_order},
+    {{"POST", kStandingPath}, serve_standing_call},
     {{"POST", kAccessPath}, serve_access},
 });
 

@@ -19,6 +19,7 @@ inline constexpr std::string_view kStatusPath = "/v1/status";
 inline constexpr std::string_view kInvitationsPath = "/v1/invitations";
 inline constexpr std::string_view kOrdersPath = "/v1/orders";
 inline constexpr std::string_view kAccessPath = "/v1/access";
+inline constexpr std::string_view kStandingPath = "/v1/standing";
 
 inline constexpr std::string_view kOpenApiFile = "openapi.yaml";
 

@@ -211,6 +211,52 @@ Result<> read(const Json& json, ClusterOrder& call) {
   return members.finish();
 }
 
+constexpr auto kStandingTexts =
+    std::to_array<std::pair<const char*, std::string StandingCall::*>>({{"action", &StandingCall::action},
+                                                                        {"name", &StandingCall::name},
+                                                                        {"every", &StandingCall::every},
+                                                                        {"from", &StandingCall::from},
+                                                                        {"until", &StandingCall::until},
+                                                                        {"into", &StandingCall::into},
+                                                                        {"publish", &StandingCall::publish},
+                                                                        {"broker", &StandingCall::broker},
+                                                                        {"username", &StandingCall::username},
+                                                                        {"password_file", &StandingCall::password_file},
+                                                                        {"ca_file", &StandingCall::ca_file},
+                                                                        {"cores", &StandingCall::cores},
+                                                                        {"method", &StandingCall::method}});
+constexpr auto kStandingSpans = std::to_array<std::pair<const char*, Duration StandingCall::*>>(
+    {{"delay_s", &StandingCall::delay}, {"overlap_s", &StandingCall::overlap}, {"late_s", &StandingCall::late}});
+
+Result<> read(Json json, StandingCall& call) {
+  if (json.contains("job")) {
+    if (!json["job"].is_object()) return fail(Errc::usage, R"("job" must be an object, as for /v1/jobs)");
+    JobCall job;
+    GRIDFOLD_TRY(read(json["job"], job));
+    call.job = std::move(job.request);
+    json.erase("job");
+  }
+  Members members(json);
+  for (const auto& [name, text] : kStandingTexts) members.read(name, call.*text);
+  for (const auto& [name, span] : kStandingSpans) members.read(name, call.*span);
+  members.read("key", call.key);
+  members.read("hosts", call.hosts);
+  return members.finish();
+}
+
+Result<> read(const Json& json, StandingList& list) {
+  list = {json.at("method"), json.at("hand_overs")};
+  for (const Json& job : json.at("jobs")) {
+    list.jobs.push_back({job.at("name"), job.at("job"), job.at("every"), job.at("zone"), job.at("into"),
+                         job.at("publish"), job.at("cores"), job.at("host"), job.at("state"), job.at("hosts")});
+    for (const Json& turn : job.at("plan"))
+      list.jobs.back().plan.push_back({turn.at("node"), turn.at("from"), turn.at("until")});
+  }
+  for (const Json& host : json.at("hosts"))
+    list.hosts.push_back({host.at("name"), host.at("up"), host.at("cores"), host.at("core_hours")});
+  return {};
+}
+
 Result<> read(const Json& json, ClusterChanged& changed) {
   json.at("message").get_to(changed.message);
   return {};
@@ -381,6 +427,43 @@ std::string to_json(const Dropped& dropped) { return dump({{"rows_dropped", drop
 std::string to_json(const InviteRequest& call) {
   return dump({{"valid_for_s", to_seconds(call.valid_for)}, {"role", call.role}, {"recovery_key", call.recovery_key}});
 }
+Result<std::string> to_json(const StandingCall& call) {
+  Json json{{"key", call.key}, {"hosts", call.hosts}};
+  for (const auto& [name, text] : kStandingTexts) json[name] = call.*text;
+  for (const auto& [name, span] : kStandingSpans) {
+    if (call.*span > Duration()) json[name] = to_seconds(call.*span);
+  }
+  GRIDFOLD_ASSIGN(const std::string job, to_json(JobCall{call.job}));
+  json["job"] = Json::parse(job);
+  return dump(json);
+}
+
+std::string to_json(const StandingList& list) {
+  Json json{
+      {"method", list.method}, {"hand_overs", list.hand_overs}, {"jobs", Json::array()}, {"hosts", Json::array()}};
+  for (const StandingList::Job& job : list.jobs) {
+    Json plan = Json::array();
+    for (const StandingList::Turn& turn : job.plan)
+      plan.push_back({{"node", turn.node}, {"from", turn.from}, {"until", turn.until}});
+    json["jobs"].push_back({{"name", job.name},
+                            {"job", job.job},
+                            {"every", job.every},
+                            {"zone", job.zone},
+                            {"into", job.into},
+                            {"publish", job.publish},
+                            {"cores", job.cores},
+                            {"host", job.host},
+                            {"state", job.state},
+                            {"hosts", job.hosts},
+                            {"plan", plan}});
+  }
+  for (const StandingList::Host& host : list.hosts) {
+    json["hosts"].push_back(
+        {{"name", host.name}, {"up", host.up}, {"cores", host.cores}, {"core_hours", host.core_hours}});
+  }
+  return dump(json);
+}
+
 std::string to_json(const ClusterOrder& call) {
   return dump({{"action", call.action}, {"names", call.names}, {"recovery_key", call.recovery_key}});
 }
@@ -434,7 +517,7 @@ Result<Message> parse_json(std::string_view text) {
   constexpr bool kIsCall = std::is_same_v<Message, JobCall> || std::is_same_v<Message, DropCall> ||
                            std::is_same_v<Message, StoreCheck> || std::is_same_v<Message, InviteRequest> ||
                            std::is_same_v<Message, ClusterOrder> || std::is_same_v<Message, InquiryCall> ||
-                           std::is_same_v<Message, AccessCall>;
+                           std::is_same_v<Message, AccessCall> || std::is_same_v<Message, StandingCall>;
   try {
     GRIDFOLD_ASSIGN(const Json json, kIsCall ? parse_call(text) : Result<Json>(Json::parse(text)));
     Message message;
@@ -457,6 +540,8 @@ template Result<Dropped> parse_json(std::string_view);
 template Result<FleetStatus> parse_json(std::string_view);
 template Result<InviteRequest> parse_json(std::string_view);
 template Result<ClusterOrder> parse_json(std::string_view);
+template Result<StandingCall> parse_json(std::string_view);
+template Result<StandingList> parse_json(std::string_view);
 template Result<ClusterChanged> parse_json(std::string_view);
 template Result<Invitation> parse_json(std::string_view);
 template Result<AccessCall> parse_json(std::string_view);

@@ -6,6 +6,7 @@
 
 #include "agent/api/health.hpp"
 #include "agent/api/site.hpp"
+#include "agent/api/standing_call.hpp"
 
 namespace gridfold::api {
 
@@ -46,6 +47,8 @@ struct NodeList {
 // Fails where the query is not UTF-8, which JSON cannot carry unchanged. In the others such bytes become U+FFFD.
 [[nodiscard]] Result<std::string> to_json(const JobCall& call);
 [[nodiscard]] std::string to_json(const InquiryCall& call);
+[[nodiscard]] Result<std::string> to_json(const StandingCall& call);
+[[nodiscard]] std::string to_json(const StandingList& list);
 [[nodiscard]] std::string to_json(const JobReport& report);
 [[nodiscard]] std::string to_json(const ImportSummary& summary);
 [[nodiscard]] std::string to_json(const DropCall& call);

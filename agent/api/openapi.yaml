@@ -94,6 +94,29 @@ paths:
           description: It has no member `links`.
           content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/standing:
+    get:
+      tags: [read]
+      operationId: standing
+      summary: The standing jobs, their plan, and what each host has reserved
+      responses:
+        "200":
+          description: As `gridfold standing list` prints.
+          content: {application/json: {schema: {$ref: "#/components/schemas/StandingJobs"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      tags: [unix-socket]
+      operationId: changeStanding
+      summary: Adds or removes a standing job
+      security: []
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/StandingCall"}}}
+      responses:
+        "200":
+          description: The standing jobs afterwards.
+          content: {application/json: {schema: {$ref: "#/components/schemas/StandingJobs"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/health:
     get:
       tags: [read]
@@ -369,6 +392,67 @@ components:
           type: array
           description: Times are ISO 8601, and doubles that JSON lacks are "NaN", "Infinity" and "-Infinity".
           items: {type: array, items: {nullable: true}}
+    StandingCall:
+      type: object
+      description: All but `action` and `name` are the options of `gridfold standing add`.
+      properties:
+        action: {type: string, enum: [add, remove, list], default: list}
+        name: {type: string}
+        job: {$ref: "#/components/schemas/Job"}
+        every: {type: string, example: 15m}
+        from: {type: string}
+        until: {type: string}
+        delay_s: {type: number}
+        overlap_s: {type: number}
+        late_s: {type: number}
+        into: {type: string}
+        key: {$ref: "#/components/schemas/Texts"}
+        publish: {type: string}
+        broker: {type: string}
+        username: {type: string}
+        password_file: {type: string}
+        ca_file: {type: string}
+        hosts: {$ref: "#/components/schemas/Texts"}
+        cores: {type: string, example: "0.25"}
+        method: {type: string}
+    StandingJobs:
+      type: object
+      required: [method, hand_overs, jobs, hosts]
+      properties:
+        method: {type: string}
+        hand_overs: {type: integer}
+        jobs:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              job: {type: string}
+              every: {type: string}
+              zone: {type: string}
+              into: {type: string}
+              publish: {type: string}
+              cores: {type: number}
+              host: {type: string, description: Empty where none is up.}
+              state: {type: string}
+              hosts: {$ref: "#/components/schemas/Texts"}
+              plan:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    node: {type: string}
+                    from: {$ref: "#/components/schemas/Time"}
+                    until: {type: string, description: Empty for no end.}
+        hosts:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              up: {type: boolean}
+              cores: {type: number}
+              core_hours: {type: number, description: Its capacity-makespan.}
     Health:
       type: object
       required: [healthy, node, coordinator, nodes, nodes_up, problems]

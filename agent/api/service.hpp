@@ -19,6 +19,12 @@
 
 namespace gridfold {
 
+namespace standing {
+class JobScope;
+}
+struct StandingCall;
+struct StandingList;
+
 struct JobRequest {
   std::string kind;                             // "sql", "wordcount"
   std::vector<std::string> arguments;           // The query, or what follows the kind in `run`.
@@ -44,6 +50,7 @@ struct JobRequest {
   std::uint32_t id = 0;
   Bytes mandate;          // An operator's signed plan, where the owner is only a member.
   bool exported = false;  // The answer goes to another machine, so `export = "never"` holds for the owner too.
+  standing::JobScope* scope = nullptr;  // Of a standing job's period, or of a query of a ledger.
 };
 
 struct Inquiry {
@@ -137,6 +144,9 @@ class Service {
 
   // Gives what has been done, in words.
   [[nodiscard]] virtual Result<std::string> change_cluster(const ClusterOrder& order) = 0;
+
+  // Gives the standing jobs as they are afterwards.
+  [[nodiscard]] virtual Result<StandingList> standing_jobs(const StandingCall& call) = 0;
 };
 
 }  // namespace gridfold

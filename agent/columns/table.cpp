@@ -37,7 +37,7 @@ bool is_well_formed(const TableSchema& schema) {
   const auto is_good = [&names](const Field& field) {
     return is_name(field.name) && field.type <= Type::text && names.insert(field.name).second;
   };
-  return is_name(schema.name) && is_name(schema.zone) && schema.kind <= TableKind::text &&
+  return is_name(schema.name) && is_name(schema.zone) && schema.kind <= TableKind::ledger &&
          fields.size() <= kMaxColumns && std::ranges::all_of(fields, is_good);
 }
 
@@ -63,6 +63,9 @@ std::vector<Field> TableSchema::fields() const {
 
 Result<TableSchema> united(const TableSchema& known, const TableSchema& other) {
   if (known.kind != other.kind) {
+    if (is_of_standing_job(known.kind) || is_of_standing_job(other.kind)) {
+      return fail(Errc::conflict, "table {} cannot hold both a standing job's results and other rows", known.name);
+    }
     return fail(Errc::conflict, "table {} cannot hold both readings and lines of text", known.name);
   }
   if (!std::ranges::equal(known.key, other.key, {}, &Field::name, &Field::name)) {

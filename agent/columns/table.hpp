@@ -23,7 +23,10 @@ inline constexpr std::string_view kFileColumn = "file";
 inline constexpr std::string_view kLineNumberColumn = "line_number";
 inline constexpr std::string_view kLineColumn = "line";
 
-enum class TableKind : std::uint8_t { readings, text };
+// A standing job writes `results`, and a `ledger` of them. Both are stored as readings are.
+enum class TableKind : std::uint8_t { readings, text, results, ledger };
+
+[[nodiscard]] constexpr bool is_of_standing_job(TableKind kind) { return kind > TableKind::text; }
 
 struct TableSchema {
   std::string name;
@@ -40,6 +43,7 @@ struct TableSchema {
 
   // Every column, as SELECT * lists them: `ts`, the key, the values, and `node` where the key lacks it.
   [[nodiscard]] std::vector<Field> fields() const;
+  [[nodiscard]] bool can_expire() const { return kind == TableKind::readings || kind == TableKind::results; }
   bool operator==(const TableSchema&) const = default;
 };
 

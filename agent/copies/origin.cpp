@@ -284,6 +284,7 @@ std::map<std::string, TableProgress> Origin::progress() const {
   std::map<std::string, TableProgress> all;
   for (const auto& [name, table] : tables_) {
     TableProgress& progress = all[name] = {outstanding(table), table.needs_census || table.voided};
+    progress.wanted = table.wanted;
     for (const auto& [peer, tie] : table.ties) {
       progress.restoring |= tie.foreign || tie.awaited;
       if (tie.splits && !tie.unsure_since && !tie.damaged) progress.kept[peer] = tie.splits;

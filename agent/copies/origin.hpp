@@ -55,6 +55,7 @@ struct TableProgress {
   std::string outstanding;  // In words; empty once every copy is current.
   bool restoring = false;   // A copy may hold readings that the table lacks.
   std::map<NodeId, std::shared_ptr<const SplitNames>> kept;
+  std::uint32_t wanted = 0;  // Keepers.
 };
 
 class Origin {
@@ -69,6 +70,11 @@ class Origin {
   void receive(NodeId from, const wire::CopyMessageT& message, Instant now);
   void on_lost(NodeId peer, Instant now);
   void tick(Instant now);
+
+  // A table that has no setting is to have one keeper.
+  void keep_once(const std::string& table) {
+    if (settings_.keepers.try_emplace(table, 1).second) tables_[table].wanted = 1;
+  }
 
   // A table that may lack readings counts as restoring until a census, and then until those it points to have answered.
   [[nodiscard]] bool needs_census() const;

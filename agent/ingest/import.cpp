@@ -30,6 +30,9 @@ Result<ImportSummary> run(ImportJob job, const ByteSource& source) {
     job.local = stored->schema;
     GRIDFOLD_ASSIGN(job.known, united(stored->schema, job.known.value_or(stored->schema)));
   }
+  if (job.known && is_of_standing_job(job.known->kind)) {
+    return fail(Errc::conflict, "table {} holds a standing job's results; use another", job.options.table);
+  }
   if (job.known && (job.known->kind == TableKind::text) != job.request.text) {
     return fail(Errc::conflict, "table {} holds {}; {} --text, or use another table", job.options.table,
                 job.request.text ? "readings" : "lines of text", job.request.text ? "leave out" : "say");

@@ -137,6 +137,8 @@ Result<PointBatch::Table*> PointBatch::table_for(const std::string& written) {
     GRIDFOLD_ASSIGN(const std::optional<TableSchema> known, find_(name));
     if (known && known->kind == TableKind::text)
       return fail(Errc::conflict, "table {} holds lines of text; use another", name);
+    if (known && is_of_standing_job(known->kind))
+      return fail(Errc::conflict, "table {} holds a standing job's results; use another", name);
     const TableSchema fresh{.name = name,
                             .zone = std::string(new_tables_.zone.value_or(Zone()).name()),
                             .zone_unstated = !new_tables_.zone};

@@ -49,7 +49,7 @@ void add_changes(const Column& key, std::vector<std::size_t>& ends) {
 Result<TableSchema> numeric_source(const PlanRequest& request, std::string_view kind) {
   if (request.arguments.size() != 1) return fail(Errc::usage, "{0} takes one table: gridfold run {0} TABLE", kind);
   GRIDFOLD_ASSIGN(const TableSchema* table, find_table(request, request.arguments[0]));
-  if (table->kind != TableKind::readings) {
+  if (table->kind == TableKind::text) {
     return fail(Errc::bad_input, "table {} holds text; {} needs readings", table->name, kind);
   }
   TableSchema source = *table;

@@ -35,6 +35,12 @@ target_sources(gridfold_node PRIVATE
   desk/detached_jobs.cpp desk/inquiries.cpp desk/job_book.cpp desk/job_desk.cpp desk/job_orders.cpp
   jobs/signed_plan.cpp load_meter.cpp queue_config.cpp)
 
+target_sources(gridfold_node PRIVATE
+  standing/digest_taker.cpp standing/job_draft.cpp standing/job_scope.cpp standing/ledger.cpp standing/period_rows.cpp
+  standing/period_run.cpp standing/publisher.cpp standing/roll.cpp standing/standing_desk.cpp standing/standing_host.cpp
+  standing/standing_job.cpp standing/standing_terms.cpp)
+target_link_libraries(gridfold_node PRIVATE gridfold_reservations gridfold_standing)
+
 # Apart, so that what drives them without sockets or disks need not link those.
 gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)
 gridfold_library(duplicates

@@ -103,6 +103,17 @@ class LiveMembership final : public Membership, private Seat {
     order_deletion(*this, deletion, std::move(done));
   }
 
+  void call_roll(Bytes call, std::function<void(Result<Bytes>)> done) override {
+    ask({.kind = Kind::call_roll, .definition = std::move(call)},
+        [done = std::move(done)](const Result<wire::ReplyT>& reply) {
+          done(reply.map([](const wire::ReplyT& got) { return got.definition; }));
+        });
+  }
+  void change_standing(std::string name, Bytes order, std::function<void(Result<>)> done) override {
+    ask({.kind = Kind::change_standing, .name = std::move(name), .order = std::move(order)},
+        [done = std::move(done)](const Result<wire::ReplyT>& reply) { done(reply.map([](const wire::ReplyT&) {})); });
+  }
+
   void invite(const InviteRequest& request, OrderDone done) override { order_invitation(*this, request, done); }
   void change_cluster(const ClusterOrder& order, OrderDone done) override { order_change(*this, order, done); }
 

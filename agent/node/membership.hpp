@@ -73,6 +73,10 @@ class Membership {
                                 std::function<void(Result<std::optional<Bytes>>)> done) = 0;
   virtual void deletions(std::string table, std::function<void(Result<Deletions>)> done) = 0;
   virtual void record_deletion(const Deletion& deletion, std::function<void(Result<>)> done) = 0;
+  virtual void call_roll(Bytes call, std::function<void(Result<Bytes>)> done) = 0;  // See standing/roll.hpp.
+
+  // Adds the standing job of a signed order or, with none, removes the one of that name.
+  virtual void change_standing(std::string name, Bytes order, std::function<void(Result<>)> done) = 0;
   virtual void invite(const InviteRequest& request, std::function<void(Result<std::string>)> done) = 0;
   virtual void change_cluster(const ClusterOrder& order, std::function<void(Result<std::string>)> done) = 0;
   virtual void status(std::function<void(FleetStatus)> done) = 0;  // Falls back on this node's own knowledge.

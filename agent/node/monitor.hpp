@@ -41,13 +41,13 @@ class Monitor {
   // Stricter than the fleet's `is_up`, which presumes.
   [[nodiscard]] bool hears(NodeId member) const;
   [[nodiscard]] std::vector<wire::MemberStatusT> statuses() const;
+  [[nodiscard]] std::optional<double> clock_ahead(NodeId member) const;  // In seconds, of this node's.
 
   // Runs by itself a few times a second.
   void poll();
   void send_heartbeat();  // At once, even on a metered link, if anything has changed.
 
  private:
-  [[nodiscard]] std::optional<double> clock_ahead(NodeId member) const;
   [[nodiscard]] bool is_heartbeat_due() const;
   [[nodiscard]] bool is_failing(NodeId member) const;
   void judge_members();

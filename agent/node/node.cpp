@@ -20,6 +20,8 @@
 #include "agent/node/reference_desk.hpp"
 #include "agent/node/reference_rulings.hpp"
 #include "agent/node/sources/sources.hpp"
+#include "agent/node/standing/standing_desk.hpp"
+#include "agent/node/standing/standing_host.hpp"
 #include "schema/letter_case.hpp"
 #include "schema/limits.hpp"
 
@@ -58,6 +60,7 @@ class Node final : public Service {
         load_alarm_(loop_, [this] { sample_load(); }) {}
 
   ~Node() override {
+    if (standing_) standing_->stop();
     programs_.stopping = true;
     if (detached_) detached_->stop();
     if (sources_) sources_->stop();
@@ -82,6 +85,13 @@ class Node final : public Service {
                     config_.name);
       copies_.emplace(loop_, *membership_, config_, *store_, copy_book_, budget_,
                       [this] { return host_->runs_tasks() || !std::unique_lock(importing_, std::try_to_lock); });
+      const auto after_results = [this] { loop_.post([this] { copies_->on_results_written(); }); };
+      const auto plan = [this](const JobRequest& job) {
+        return plan_mandate(job_context(), job, [] { return false; });
+      };
+      means_.emplace(standing::NodeMeans{loop_, *membership_, *store_, *this, std::bind_front(&Node::agree_on, this),
+                                         plan, after_results});
+      standing_.emplace(*means_);
     }
     const NamedNode self{membership_ ? membership_->self() : NodeId{1}, config_.name};
     references_.emplace(store_->folder(), membership_.get());
@@ -193,6 +203,11 @@ class Node final : public Service {
     }
     GRIDFOLD_TRY(check_in_cluster());
     return on_loop<Result<std::string>>([&](const auto& done) { membership_->change_cluster(order, done); });
+  }
+
+  Result<StandingList> standing_jobs(const StandingCall& call) override {
+    GRIDFOLD_TRY(check_in_cluster());
+    return standing::serve_standing_call(*means_, call);
   }
 
  private:
@@ -328,6 +343,7 @@ class Node final : public Service {
     host_->on_fleet_change();
     copies_->on_fleet_change();
     references_->offer_own();
+    standing_->on_fleet_change();
     record_tables();
   }
 
@@ -351,7 +367,10 @@ class Node final : public Service {
     if (!calibrated_) calibrated_ = calibrate(pool_);
     Vitals vitals{.site = config_.site, .slots = pool_.threads, .calibrated = *calibrated_, .speeds = host_->speeds()};
     for (const StoredTable& table : store_->tables())
-      vitals.holdings.push_back({table.schema.name, table.rows, table.bytes});
+      vitals.holdings.push_back(
+          {.table = table.schema.name, .rows = table.rows, .bytes = table.bytes, .written_at = table.written_at});
+    vitals.cores = std::min<double>(pool_.threads, config_.cpu_share.value_or(pool_.threads));
+    if (standing_) vitals.standing = standing_->states();
     for (const Holding& held : vitals.holdings) {
       if (has_missed_deletion(held.table)) vitals.missed_deletions.push_back(held.table);
     }
@@ -442,6 +461,8 @@ class Node final : public Service {
   JobBook book_;
   std::optional<DetachedJobs> detached_;
   std::optional<JobDesk> desk_;
+  std::optional<standing::NodeMeans> means_;
+  std::optional<standing::StandingHost> standing_;
   std::optional<BytesPerSecond> calibrated_;
   bool is_client_ = false;
   std::thread thread_;

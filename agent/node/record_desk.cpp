@@ -7,6 +7,7 @@
 #include "agent/node/registrar.hpp"
 #include "agent/node/replies.hpp"
 #include "agent/node/self_report.hpp"
+#include "agent/node/standing/roll.hpp"
 #include "agent/node/token.hpp"
 
 namespace gridfold {
@@ -67,6 +68,9 @@ void RecordDesk::serve(Waiting asking) {
   reply.id = request.id;
   const bool is_status = request.kind == wire::RequestKind::status;
   if (is_status) reply.members = monitor_.statuses();
+  if (request.kind == wire::RequestKind::call_roll) {
+    reply.definition = standing::answer_roll_call(request.definition, asking.from, record(), monitor_);
+  }
   if (request.kind == wire::RequestKind::invite) reply.hosts = choose_hosts(seat_.trust().self(), record(), monitor_);
   held_replies_.push_back({is_status ? RecordStamp{} : record().stamp, asking.from, std::move(reply)});
   release_replies();

@@ -5,6 +5,7 @@
 #include "agent/node/admission.hpp"
 #include "agent/node/reference_rulings.hpp"
 #include "agent/node/self_report.hpp"
+#include "agent/node/standing/standing_job.hpp"
 #include "coordinator/trust/deletion_log.hpp"
 #include "coordinator/trust/vetting.hpp"
 #include "schema/limits.hpp"
@@ -52,6 +53,12 @@ Result<Ruling> forget_table(const wire::RequestT& request, const Hearing& hearin
   if (holders.empty()) return Ruling{Change{.forgotten_tables = {request.name}}};
   return fail(Errc::conflict, "{0} is still on {1}; run gridfold drop {0} there first, or DROP TABLE {0}", request.name,
               format_list(holders));
+}
+
+Result<Ruling> change_standing(const wire::RequestT& request, const Hearing& hearing) {
+  GRIDFOLD_TRY(check_from_operator(hearing));
+  if (request.order.empty()) return Ruling{standing::remove_job(request.name, hearing.trust)};
+  return standing::add_job(request.order, hearing.trust).map([](auto change) { return Ruling{std::move(change)}; });
 }
 
 Result<Ruling> pin_voters(const wire::RequestT& request, const Hearing& hearing) {
@@ -122,11 +129,14 @@ Result<Ruling> rule_on(const wire::RequestT& request, const Hearing& hearing) {
   switch (request.kind) {
     case wire::RequestKind::status:
     case wire::RequestKind::read_table:
+    case wire::RequestKind::call_roll:
     case wire::RequestKind::read_deletions:
     case wire::RequestKind::read_references:
       return Ruling{};
     case wire::RequestKind::record_deletion:
       return log_deletion(request.order, hearing.trust).map([](auto change) { return Ruling{std::move(change)}; });
+    case wire::RequestKind::change_standing:
+      return change_standing(request, hearing);
     case wire::RequestKind::define_table:
       return define_table(request, hearing.trust.record());
     case wire::RequestKind::forget_table:

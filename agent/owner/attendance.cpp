@@ -141,6 +141,7 @@ JobReport Attendance::report() const {
     if (member.standing == Standing::helping) continue;
     report.versions[node] = member.holdings.version;
     if (!member.holdings.census.empty()) report.censuses[node] = member.holdings.census;
+    if (!member.holdings.digests.empty()) report.digests[node] = member.holdings.digests;
     if (member.holdings.contents != 0) report.contents[node] = member.holdings.contents;
   }
   if (report.tasks > 0) report.locality = 1 - static_cast<double>(borrowed) / static_cast<double>(report.tasks);

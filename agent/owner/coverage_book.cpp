@@ -89,6 +89,7 @@ bool CoverageBook::book(const wire::CoverageT& coverage, std::vector<Entry>& ent
   runner.holdings.version = {coverage.lineage, coverage.readings};
   runner.holdings.contents = coverage.contents;
   if (!coverage.census.empty()) runner.holdings.census = coverage.census;
+  if (!coverage.digests.empty()) runner.holdings.digests = coverage.digests;
   for (const wire::TaskSpan& span : coverage.spans) {
     const NodeId holder{span.holder()};
     if (accounts_[holder].dropped || !adopt(holder, span.snapshot())) return false;

@@ -23,6 +23,7 @@ struct Holdings {
   TableVersion version;
   Bytes census;
   std::uint64_t contents = 0;
+  std::vector<std::uint64_t> digests;
 };
 
 class CoverageBook {

@@ -53,7 +53,8 @@ struct JobReport {
   std::map<NodeId, std::uint64_t> contents;  // Of the nodes that have input in a round. Not shown to users.
   TableVersions versions;                    // What each of `nodes` held. Not shown to users.
 
-  std::map<std::string, std::int64_t> counters;  // Of a user's programs, by "GROUP,NAME".
+  std::map<std::string, std::int64_t> counters;          // Of a user's programs, by "GROUP,NAME".
+  std::map<NodeId, std::vector<std::uint64_t>> digests;  // Where the brief has a watch. Not shown to users.
 };
 
 }  // namespace gridfold

@@ -4,6 +4,6 @@ gridfold_library(store
           table_entry.cpp
           tail_log.cpp vault.cpp whole_split.cpp write_turns.cpp writer.cpp
           backup_file.cpp collector.cpp salvage.cpp upkeep.cpp
-          eraser.cpp migration.cpp sieve.cpp sifted_snapshot.cpp store_shelf_edition.cpp
+          eraser.cpp migration.cpp sieve.cpp sifted_snapshot.cpp windowed_snapshot.cpp store_shelf_edition.cpp
   PUBLIC gridfold_columns
   PRIVATE PkgConfig::sodium PkgConfig::sqlite PkgConfig::xxhash)

@@ -30,6 +30,10 @@ Result<> OverlapFinder::find_rows(const Rows& sorted) {
   });
 }
 
+Result<> OverlapFinder::find_times(std::int64_t first, std::int64_t last) {
+  return find(any_series(first, last), [](std::string_view, std::int64_t, std::int64_t) { return true; });
+}
+
 Result<> OverlapFinder::find_series(std::string_view series) {
   using Limits = std::numeric_limits<std::int64_t>;
   return find({std::string(series), std::string(series), Limits::min(), Limits::max()},

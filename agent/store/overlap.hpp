@@ -16,6 +16,7 @@ class OverlapFinder {
       : vault_(vault), file_(file), table_(table), log_(log) {}
 
   [[nodiscard]] Result<> find_rows(const Rows& sorted);
+  [[nodiscard]] Result<> find_times(std::int64_t first, std::int64_t last);
   [[nodiscard]] Result<> find_series(std::string_view series);
 
   [[nodiscard]] bool touches_log() const { return touches_log_; }

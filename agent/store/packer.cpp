@@ -53,8 +53,12 @@ Packer::Packer(const TableSchema& schema, const WriteOptions& options, Sink sink
 Result<> Packer::add(const Rows& rows, std::size_t begin, std::size_t end) {
   const std::string_view series = rows.series(begin);
   const bool drops_series = series == options_.dropped_series;
+  const auto is_replaced = [&times = options_.dropped_times](std::int64_t time) {
+    return times && times->first <= time && time <= times->second;
+  };
   while (begin < end) {
-    const bool drops_stored = drops_series || rows.time(begin) < options_.dropped_before;
+    const bool drops_stored =
+        drops_series || rows.time(begin) < options_.dropped_before || is_replaced(rows.time(begin));
     const std::size_t last = packed_.size() - 1;
     if (drops_stored && rows.origin(begin) == Rows::kStored) {
       ++counts_.dropped;
@@ -63,7 +67,8 @@ Result<> Packer::add(const Rows& rows, std::size_t begin, std::size_t end) {
       GRIDFOLD_TRY(combine_with_last(rows, begin++));
     } else {
       std::size_t stop = begin + 1;
-      while (!drops_stored && stop < end && rows.time(stop) != rows.time(stop - 1)) ++stop;
+      while (!drops_stored && stop < end && rows.time(stop) != rows.time(stop - 1) && !is_replaced(rows.time(stop)))
+        ++stop;
       GRIDFOLD_TRY(add_distinct(rows, begin, stop));
       begin = stop;
     }

@@ -36,6 +36,10 @@ Result<> Revision::choose_inputs(const Sorter& sorter, std::uint64_t new_rows, c
     times_.reset();
     GRIDFOLD_TRY(finder.find_series(*options.dropped_series));
   }
+  if (const auto& times = options.dropped_times) {
+    times_.reset();
+    GRIDFOLD_TRY(finder.find_times(times->first, times->second));
+  }
 
   // A write that fills splits by itself leaves the tail alone: old rows would only widen its splits' extents.
   const std::size_t split_rows = split_capacity(row_schema_).rows;

@@ -39,9 +39,7 @@ DiskUse Room::use(std::span<const StoredTable> tables) const {
   return use;
 }
 
-bool Room::yields(const TableSchema& table) const {
-  return table.kind == TableKind::readings && quota_.yielding.contains(table.name);
-}
+bool Room::yields(const TableSchema& table) const { return table.can_expire() && quota_.yielding.contains(table.name); }
 
 Result<> Room::check(std::span<const StoredTable> tables, std::uint64_t growth, std::uint64_t next) const {
   if (const std::uint64_t left = free_bytes(); left < needed_bytes() + 2 * next) {

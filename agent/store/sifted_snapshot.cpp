@@ -5,6 +5,12 @@
 namespace gridfold {
 namespace {
 
+Result<Column> column_of(const Split& split, std::size_t index) {
+  GRIDFOLD_ASSIGN(Column column, decode_column(split.columns[index]));
+  if (column.size() != split.rows) return fail(Errc::corrupt, "a column does not fit its split");
+  return column;
+}
+
 // The inner snapshot has the scan's columns, then the time, then the stored key as text.
 class SiftedSnapshot final : public Snapshot {
  public:
@@ -21,9 +27,7 @@ class SiftedSnapshot final : public Snapshot {
       GRIDFOLD_ASSIGN(const std::vector<std::uint32_t> kept, survivors(split));
       if (kept.empty()) continue;
       places_.push_back(place);
-      SplitSize& size = sizes_.emplace_back(inner_->splits()[place]);
-      if (std::exchange(size.rows, static_cast<std::uint32_t>(kept.size())) == kept.size()) continue;
-      mix_into(size.name, name_of({reinterpret_cast<const std::uint8_t*>(kept.data()), kept.size() * sizeof kept[0]}));
+      sizes_.push_back(size_with_rows(inner_->splits()[place], kept));
     }
     return {};
   }
@@ -46,12 +50,6 @@ class SiftedSnapshot final : public Snapshot {
   }
 
  private:
-  [[nodiscard]] static Result<Column> column_of(const Split& split, std::size_t index) {
-    GRIDFOLD_ASSIGN(Column column, decode_column(split.columns[index]));
-    if (column.size() != split.rows) return fail(Errc::corrupt, "a column does not fit its split");
-    return column;
-  }
-
   [[nodiscard]] Result<std::vector<std::uint32_t>> survivors(const Split& split) const {
     Rows rows;
     GRIDFOLD_ASSIGN(rows.columns[Rows::kTime], column_of(split, columns_));
@@ -66,15 +64,7 @@ class SiftedSnapshot final : public Snapshot {
 
   [[nodiscard]] Result<> sift(Split& split) const {
     GRIDFOLD_ASSIGN(const std::vector<std::uint32_t> kept, survivors(split));
-    for (std::size_t index = 0; index < columns_; ++index) {
-      if (split.columns[index].empty()) continue;
-      GRIDFOLD_ASSIGN(const Column all, column_of(split, index));
-      Column rest{.type = all.type};
-      gather_column(rest, all, kept);
-      split.columns[index] = encode_column(rest);
-    }
-    split.rows = static_cast<std::uint32_t>(kept.size());
-    return {};
+    return keep_rows(split, columns_, kept);
   }
 
   const std::shared_ptr<const Snapshot> inner_;
@@ -86,6 +76,25 @@ class SiftedSnapshot final : public Snapshot {
 };
 
 }  // namespace
+
+SplitSize size_with_rows(SplitSize size, std::span<const std::uint32_t> kept) {
+  if (std::exchange(size.rows, static_cast<std::uint32_t>(kept.size())) != kept.size()) {
+    mix_into(size.name, name_of({reinterpret_cast<const std::uint8_t*>(kept.data()), kept.size_bytes()}));
+  }
+  return size;
+}
+
+Result<> keep_rows(Split& split, std::size_t columns, std::span<const std::uint32_t> kept) {
+  for (std::size_t index = 0; index < columns; ++index) {
+    if (split.columns[index].empty()) continue;
+    GRIDFOLD_ASSIGN(const Column all, column_of(split, index));
+    Column rest{.type = all.type};
+    gather_column(rest, all, kept);
+    split.columns[index] = encode_column(rest);
+  }
+  split.rows = static_cast<std::uint32_t>(kept.size());
+  return {};
+}
 
 Result<std::shared_ptr<const Snapshot>> pin_sifted(Store& store, const Scan& scan, std::vector<Deletion> deletions) {
   const std::optional<StoredTable> table = store.table(scan.table);

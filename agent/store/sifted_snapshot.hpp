@@ -13,4 +13,8 @@ namespace gridfold {
 [[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin_sifted(Store& store, const Scan& scan,
                                                                  std::vector<Deletion> deletions);
 
+// A split with only the rows that `kept` lists: its size, under another name if any go, and its first `columns`.
+[[nodiscard]] SplitSize size_with_rows(SplitSize size, std::span<const std::uint32_t> kept);
+[[nodiscard]] Result<> keep_rows(Split& split, std::size_t columns, std::span<const std::uint32_t> kept);
+
 }  // namespace gridfold

@@ -49,7 +49,7 @@ Result<std::uint64_t> trim(Vault& vault, StoreFile& file, const TableEntry& tabl
 Result<std::uint64_t> Upkeep::expire_some(const std::string& table, std::int64_t before, std::int64_t grace) {
   const std::unique_lock lock = vault_.lock_for_writing();
   const std::optional<TableEntry> entry = vault_.table(table);
-  if (!entry || entry->table.schema.kind != TableKind::readings) return 0;
+  if (!entry || !entry->table.schema.can_expire()) return 0;
   GRIDFOLD_ASSIGN(StoreFile file, vault_.open_for_writing());
   GRIDFOLD_ASSIGN(const std::vector<SplitEntry> reaching,
                   file.splits_within(entry->id, any_series(TimeLimits::min(), before - 1)));

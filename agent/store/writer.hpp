@@ -46,6 +46,9 @@ struct WriteOptions {
   // Stored rows before this time go, in the splits that the write touches.
   std::optional<std::int64_t> dropped_before;
 
+  // The first and last of the times whose stored rows go, so that the new rows are all that they have.
+  std::optional<std::pair<std::int64_t, std::int64_t>> dropped_times;
+
   // Hears the origin of each row that adds no reading. An error ends the write.
   std::function<Result<>(std::int64_t origin, RowOutcome)> on_overlap;
 

@@ -123,8 +123,9 @@ struct Pinned {
   TableVersion version;
   Bytes census;  // For the owner, unread.
   Mobility mobility;
-  std::uint64_t contents = 0;  // As in Coverage.
-  bool runs_programs = false;  // Its tasks are users' programs, which may hang.
+  std::uint64_t contents = 0;          // As in Coverage.
+  bool runs_programs = false;          // Its tasks are users' programs, which may hang.
+  std::vector<std::uint64_t> digests;  // Likewise for the owner.
 };
 
 struct Ran {

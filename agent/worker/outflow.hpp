@@ -16,11 +16,12 @@ class Outflow {
   // A larger partial waits for a route. Until this is called, none does.
   void set_direct_bytes(std::uint64_t bytes) { direct_bytes_ = bytes; }
 
-  // The census leaves with the first partial only.
-  void set_table(TableVersion version, std::uint64_t contents, Bytes census) {
+  // The census and the digests leave with the first partial only.
+  void set_table(TableVersion version, std::uint64_t contents, Bytes census, std::vector<std::uint64_t> digests) {
     version_ = version;
     contents_ = contents;
     unflushed_.census = std::move(census);
+    unflushed_.digests = std::move(digests);
   }
 
   // The output of the attempt that `verdict` accepts is now part of the combined output.

@@ -90,7 +90,7 @@ void StageWork::on(const event::Pinned& pinned, Instant now) {
   if (!helper_) mobility.job = job_;
   ledger_.emplace(self_, pinned.snapshot, helper_ ? std::span<const TaskSize>() : pinned.tasks, std::move(mobility));
   contents_ = pinned.contents;
-  outflow_.set_table(pinned.version, contents_, helper_ ? Bytes() : pinned.census);
+  outflow_.set_table(pinned.version, contents_, helper_ ? Bytes() : pinned.census, pinned.digests);
   report_by(now);
 }
 

@@ -23,6 +23,7 @@ struct Holding {
   std::uint64_t bytes = 0;
   std::uint32_t copies = 1;  // Wanted, the node's own included.
   std::string copying;       // What is outstanding of them, in words; empty once all are current.
+  std::int64_t written_at = 0;
   bool operator==(const Holding&) const = default;
 };
 
@@ -70,9 +71,11 @@ struct Vitals {
   std::int64_t clock_origin = 0;  // The second since 1970 at which its monotonic clock read zero, by its wall clock.
   std::vector<SourceState> sources;
   std::vector<KeptCopy> kept;
-  MachineLoad load;                           // Roughly: small changes are not told.
-  std::vector<std::string> unused_settings;   // The tables that its settings name, and that it lacks.
-  std::vector<std::string> missed_deletions;  // Its tables that may still have rows which an operator has deleted.
+  MachineLoad load;                             // Roughly: small changes are not told.
+  std::vector<std::string> unused_settings;     // The tables that its settings name, and that it lacks.
+  std::vector<std::string> missed_deletions;    // Its tables that may still have rows which an operator has deleted.
+  double cores = 0;                             // That its tasks may use.
+  std::map<std::string, std::string> standing;  // How each standing job that it hosts is doing.
   bool operator==(const Vitals&) const = default;
 };
 

@@ -36,6 +36,8 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   wire::VitalsT out;
   out.site = vitals.site;
   out.slots = vitals.slots;
+  out.cores = vitals.cores;
+  for (const auto& [job, state] : vitals.standing) out.standing.push_back({{}, job, state});
   out.clock_origin = vitals.clock_origin;
   out.unused_settings = vitals.unused_settings;
   out.missed_deletions = vitals.missed_deletions;
@@ -47,7 +49,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.calibrated = vitals.calibrated.value;
   for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
   for (const Holding& held : vitals.holdings) {
-    out.holdings.push_back({{}, held.table, held.rows, held.bytes, held.copies, held.copying});
+    out.holdings.push_back({{}, held.table, held.rows, held.bytes, held.copies, held.copying, held.written_at});
   }
   for (const KeptCopy& copy : vitals.kept) {
     out.kept.push_back({{}, raw(copy.seat), copy.table, copy.rows, copy.bytes, copy.as_of, copy.seal});
@@ -67,6 +69,8 @@ Vitals from_wire(const wire::VitalsT& in) {
   Vitals vitals{in.site, std::clamp(in.slots, 1U, kMaxSlots), sane_rate(in.calibrated)};
   vitals.load = {from_percent(in.load.cpu()), from_percent(in.load.memory()), from_percent(in.load.disk())};
   vitals.clock_origin = in.clock_origin;
+  vitals.cores = in.cores > 0 ? std::min<double>(in.cores, kMaxSlots) : 0;
+  for (const wire::HostedJobT& job : in.standing) vitals.standing[job.name] = job.state;
   vitals.unused_settings = in.unused_settings;
   vitals.missed_deletions = in.missed_deletions;
   vitals.disk = {in.disk_free, in.disk_used, in.disk_quota, in.disk_faults};
@@ -74,7 +78,7 @@ Vitals from_wire(const wire::VitalsT& in) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
   }
   for (const wire::HoldingT& held : in.holdings) {
-    vitals.holdings.push_back({held.table_name, held.rows, held.bytes, held.copies, held.copying});
+    vitals.holdings.push_back({held.table_name, held.rows, held.bytes, held.copies, held.copying, held.written_at});
   }
   for (const wire::KeptCopyT& copy : in.kept) {
     vitals.kept.push_back({"", copy.table_name, copy.rows, copy.bytes,

@@ -1,6 +1,7 @@
-// What a node lets a member do as the owner of a detached job: run the plans that an operator has signed, and no other.
+// What a node lets a member do for an absent operator, in a detached or a standing job: run the signed plans, no other.
 //
 // A retry looks like a replay, so both are bounded: by a count, by the mandate's expiry, and by a cancellation.
+// A standing job's mandate does not expire, and only runs over a period that is not yet over are counted.
 #pragma once
 
 #include <deque>
@@ -13,6 +14,10 @@
 
 namespace gridfold {
 
+namespace wire {
+struct MandateT;
+}
+
 // Of one plan on one node's rows. An owner gives a node up after four setbacks, and may compute a job twice.
 inline constexpr std::uint32_t kMaxMandatedRuns = 8;
 
@@ -21,14 +26,18 @@ class Mandates {
   struct Means {
     std::function<WallTime()> now;
 
-    // Whether the brief's plan reads only the names and times of its table's series, as the search for duplicates does.
-    std::function<bool(const wire::BriefT&)> reads_only_keys;
+    // Whether the brief's plan reads no value of a reading, as the search for duplicates and a query of a ledger do.
+    std::function<bool(const wire::BriefT&)> reads_no_values;
+
+    // Holds a brief to the terms of its standing job. Gives the end of its period, if it has one.
+    std::function<Result<WallTime>(const wire::BriefT&, const Trust&)> check_standing;
   };
 
   struct Admitted {
     NodeId issuer{};
+    std::uint32_t job = 0;
     bool reads_values = false;
-    WallTime expires{};
+    WallTime expires{};  // Until then its runs are counted.
   };
 
   Mandates(const Trust& trust, Means means) : trust_(trust), means_(std::move(means)) {}
@@ -43,6 +52,9 @@ class Mandates {
   [[nodiscard]] Result<std::uint32_t> take_cancellation(ByteView signed_order);
 
  private:
+  [[nodiscard]] Result<WallTime> check_detached(const wire::BriefT& brief, const Order& order,
+                                                const wire::MandateT& mandate) const;
+
   const Trust& trust_;
   Means means_;
   std::map<std::tuple<WallTime, std::uint32_t, std::uint32_t, Bytes>, std::uint32_t> runs_;  // Until the expiry.

@@ -37,9 +37,10 @@ std::string LabFleet::sql(std::string_view node, std::string_view query, std::st
 
 nlohmann::json LabFleet::report() const { return nlohmann::json::parse(read_file(scratch_.path() / "report.json")); }
 
-void LabFleet::import_csv(std::string_view node, std::string_view table, std::string_view contents) const {
+void LabFleet::import_csv(std::string_view node, std::string_view table, std::string_view contents,
+                          std::string_view options) const {
   scratch_.write("import.csv", contents);
-  output(node, fmt::format("gridfold import {} import.csv", table));
+  output(node, fmt::format("gridfold import {} import.csv {}", table, options));
 }
 
 nlohmann::json LabFleet::status(std::string_view node) const {

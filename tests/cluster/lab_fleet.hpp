@@ -26,7 +26,8 @@ class LabFleet {
   std::string sql(std::string_view node, std::string_view query, std::string_view options = "") const;
   [[nodiscard]] nlohmann::json report() const;
 
-  void import_csv(std::string_view node, std::string_view table, std::string_view contents) const;
+  void import_csv(std::string_view node, std::string_view table, std::string_view contents,
+                  std::string_view options = "") const;
   [[nodiscard]] nlohmann::json status(std::string_view node) const;
 
   // Ends the test case unless the status at `node` comes to satisfy `holds`.

@@ -102,5 +102,36 @@ TEST_CASE("a voter that is only a member owns detached jobs, which an operator l
   CHECK(run.out.find("not refused") == std::string::npos);
 }
 
+TEST_CASE("where the only operator is a laptop, members host its standing jobs, and still cannot query the fleet") {
+  const Finished run = run_agents(R"sh(
+    add() { gridfold standing add --data c --every 1s --from 2024-01-01T00:00:00Z --until 2024-01-01T00:00:01Z --late 1h "$@"; }
+    has() { [ "$(gridfold sql --data $1 --format csv $2 'SELECT sum(kw) FROM sums' | tail -1)" = $3 ]; }
+    gridfold init --data a --name a --listen $A >recovery.key; start a
+    invite member; gridfold join $(cat token) --data b --name b --listen $B; start b
+    invite member; gridfold join $(cat token) --data d --name d --listen $D; start d
+    invite client; gridfold join $(cat token) --data c --name c --listen $C; start c
+    await gridfold voters --data c b
+    await sh -c 'gridfold status --data c --format json | jq -e "[.nodes[] | select(.voter) | .name] == [\"b\"] and .coordinator == \"b\""'
+    await gridfold retire --data c a
+    put b 2; put d 4; await sums_to c 6
+    refused add x --into x 'SELECT count(*) AS n FROM r WHERE kw > (SELECT min(kw) FROM r)'
+    refused add x --into x 'SELECT count(*) AS n FROM r WHERE ts < now()'
+    add sums --into sums 'SELECT sum(kw) AS kw FROM r' 2>&1
+    await has c --no-cache 6
+    gridfold jobs --data c --result --format csv $(gridfold sql --data c --detach 'SELECT sum(kw) AS detached FROM sums')
+
+    stop c
+    printf 'time,meter,kw,volts\n2024-01-01 00:00,late,8,230\n' | gridfold import --data d r -
+    await has b --local 14
+    refused gridfold sql --data b 'SELECT sum(kw) FROM r'
+    refused gridfold standing remove --data b sums
+  )sh");
+  for (const char* expected : {"a member cannot host a job with", "see its results: b\n", "detached\n6\n",
+                               "only an operator may query the fleet", "only an operator may change standing jobs"}) {
+    CHECK_CONTAINS(run.out, expected);
+  }
+  CHECK(run.out.find("not refused") == std::string::npos);
+}
+
 }  // namespace
 }  // namespace gridfold::test

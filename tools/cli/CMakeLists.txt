@@ -22,6 +22,7 @@ gridfold_library(commands SOURCES
   run_command.cpp centres_picture.cpp
   sim_command.cpp
   sql_command.cpp sql_shell.cpp line_editor.cpp
+  standing_command.cpp
   status_command.cpp
 )
 target_link_libraries(gridfold_commands PRIVATE gridfold_cli gridfold_doctor gridfold_ingest gridfold_kinds gridfold_node gridfold_lab gridfold_sim)

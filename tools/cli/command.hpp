@@ -84,6 +84,7 @@ template <class Entry>
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command sim_command();
 [[nodiscard]] Command sql_command();
+[[nodiscard]] Command standing_command();
 [[nodiscard]] Command status_command();
 [[nodiscard]] Command voters_command();
 

@@ -4,7 +4,9 @@
 
 #include "agent/api/messages.hpp"
 #include "agent/api/result_writer.hpp"
+#include "agent/node/files.hpp"
 #include "agent/node/jobs/deletion_job.hpp"
+#include "agent/programs/program_job.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/first_row.hpp"
@@ -75,6 +77,22 @@ std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& 
         &request.merge},
        {"--no-cache", "", "Scan every split, even one that the same query has scanned before", &request.no_cache}});
   return arguments;
+}
+
+Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request) {
+  std::uint64_t bytes = 0;
+  for (std::string& path : paths) {
+    std::error_code error;
+    bytes += std::filesystem::file_size(path, error);
+    if (error) return fail(Errc::bad_input, "cannot ship {}: {}", path, error.message());
+    GRIDFOLD_TRY(programs::check_shipped_bytes(bytes));
+    GRIDFOLD_ASSIGN(std::string contents, read_small_file(path));
+    path = std::filesystem::path(path).filename();
+    if (!request.files.emplace(path, std::move(contents)).second) {
+      return fail(Errc::usage, "two shipped files have the name {}", path);
+    }
+  }
+  return {};
 }
 
 Result<> run_job(const JobOptions& job, const Tap& tap) {

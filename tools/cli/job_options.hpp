@@ -19,6 +19,9 @@ struct JobOptions {
 // The command's own `arguments`, then the job options.
 [[nodiscard]] std::vector<Option> with_job_options(std::vector<Option> arguments, JobOptions& job);
 
+// Puts the files into the request. Each of `paths` is then only a name.
+[[nodiscard]] Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request);
+
 // Rows, nodes, time, locality and bytes sent.
 [[nodiscard]] std::string summary_line(const JobReport& report);
 

@@ -10,7 +10,8 @@ Command program() {
                        "gridfold sql 'SELECT meter, sum(kwh) FROM readings GROUP BY meter'"},
           .subcommands = concatenated({
               under("Everyday", import_command(), sql_command(), run_command(), export_command(), jobs_command(),
-                    cancel_command(), status_command(), api_command(), doctor_command(), demo_command()),
+                    cancel_command(), standing_command(), status_command(), api_command(), doctor_command(),
+                    demo_command()),
               under("Setting up", init_command(), invite_command(), join_command(), agent_command()),
               under("Looking after a node", backup_command(), restore_command(), check_command(), salvage_command(),
                     drop_command()),

@@ -5,8 +5,6 @@
 #include <optional>
 
 #include "agent/kinds/kind.hpp"
-#include "agent/node/files.hpp"
-#include "agent/programs/program_job.hpp"
 #include "tools/cli/centres_picture.hpp"
 #include "tools/cli/job_options.hpp"
 #include "tools/cli/output_file.hpp"
@@ -42,23 +40,6 @@ void add_kind_options(const JobKind& kind, RunState& state, std::vector<Option>&
       options.push_back({"--" + name, std::string(own.value_name), help, &state.values[name]});
     }
   }
-}
-
-// Each file is then known by its name alone.
-Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request) {
-  std::uint64_t bytes = 0;
-  for (std::string& path : paths) {
-    std::error_code error;
-    bytes += std::filesystem::file_size(path, error);
-    if (error) return fail(Errc::bad_input, "cannot ship {}: {}", path, error.message());
-    GRIDFOLD_TRY(programs::check_shipped_bytes(bytes));
-    GRIDFOLD_ASSIGN(std::string contents, read_small_file(path));
-    path = std::filesystem::path(path).filename();
-    if (!request.files.emplace(path, std::move(contents)).second) {
-      return fail(Errc::usage, "two shipped files have the name {}", path);
-    }
-  }
-  return {};
 }
 
 Result<> run_and_draw(const RunState& state) {

@@ -8,6 +8,7 @@
 #include "tools/cli/output_file.hpp"
 #include "tools/sim/gantt.hpp"
 #include "tools/sim/plot.hpp"
+#include "tools/sim/reservation_study.hpp"
 #include "tools/sim/study_text.hpp"
 
 namespace gridfold::cli {
@@ -29,13 +30,14 @@ Result<sim::Study> study_of(const SimOptions& options) {
   sim::Study study = options.study;
   study.file = options.file;
   if (study.seeds == 0 || study.seeds > kMaxSeeds) return fail(Errc::usage, "--seeds must be from 1 to {}", kMaxSeeds);
+  if (!options.sweep.empty()) {
+    GRIDFOLD_ASSIGN(study.sweep, sim::parse_sweep(options.sweep));
+  }
+  if (sim::is_of_reservations(study)) return study;
   const std::vector<std::string> known = policy_names();
   if (study.policies.empty()) study.policies = {known.front()};
   if (const auto all = std::ranges::find(study.policies, "all"); all != study.policies.end()) {
     study.policies.insert(study.policies.erase(all), known.begin(), known.end());
-  }
-  if (!options.sweep.empty()) {
-    GRIDFOLD_ASSIGN(study.sweep, sim::parse_sweep(options.sweep));
   }
   return study;
 }
@@ -46,6 +48,12 @@ Result<> run_sim(const SimOptions& options) {
   GRIDFOLD_ASSIGN(const sim::Study study, study_of(options));
   const bool plot = !options.plot_file.empty();
   const bool gantt = !options.gantt_file.empty();
+  if (sim::is_of_reservations(study)) {
+    if (plot || gantt)
+      return fail(Errc::usage, "reservations are compared only in figures; leave out --plot and --gantt");
+    GRIDFOLD_ASSIGN(const auto methods, sim::compare_methods(study));
+    return write_output(json ? sim::to_json(study, methods) : sim::to_table(study, methods));
+  }
   if (plot) GRIDFOLD_TRY(check_output_file(options.plot_file, kChart));
   if (gantt) GRIDFOLD_TRY(check_output_file(options.gantt_file, kChart));
 

@@ -31,6 +31,7 @@ CopyDesk::CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& con
       witness_(load_witness(store.folder())),
       origin_(origin_settings(seat, std::move(lacking), witness_, config), own_, around_, output_, now, random_id()),
       keeper_([this](NodeId origin) { return shelf_of(origin); }, config.copies_mb * kMegabyte, around_, output_) {
+  keep_results();
   load_own(now);
   book_.update(origin_.progress());  // Before any job can ask.
 }
@@ -41,6 +42,13 @@ Result<Shelf*> CopyDesk::shelf_of(NodeId seat) {
     shelves_.try_emplace(seat, *store);
   }
   return &shelves_.at(seat);
+}
+
+void CopyDesk::keep_results() {
+  for (const StoredTable& table : store_.tables()) {
+    const std::string& name = table.schema.name;
+    if (is_of_standing_job(table.schema.kind) && !book_.never_exports(name)) origin_.keep_once(name);
+  }
 }
 
 void CopyDesk::load_own(Instant now) {
@@ -95,6 +103,7 @@ CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
     check_due_ = now + kSplitCheckGap;
     for (auto& [seat, shelf] : shelves_) shelf.check_next();
   }
+  keep_results();
   origin_.tick(now);
   store_witness(now);
   keeper_.tick(now);

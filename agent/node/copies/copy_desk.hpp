@@ -39,6 +39,7 @@ class CopyDesk {
 
  private:
   [[nodiscard]] Result<Shelf*> shelf_of(NodeId seat);
+  void keep_results();  // What standing jobs write has two copies with no setting.
   void load_own(Instant now);
   void load_kept();
   void store_witness(Instant now);

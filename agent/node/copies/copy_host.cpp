@@ -187,7 +187,7 @@ void CopyHost::describe(Vitals& vitals) const {
     auto held = std::ranges::find(vitals.holdings, table, &Holding::table);
     if (held == vitals.holdings.end() && !progress.restoring) continue;
     if (held == vitals.holdings.end()) held = vitals.holdings.insert(held, {table});
-    held->copies = config_.table(table).copies;
+    held->copies = std::max(config_.table(table).copies, progress.wanted + 1);
     held->copying = progress.outstanding;
   }
 }

@@ -19,6 +19,9 @@ class CopyHost {
   void on_message(NodeId from, Bytes message);
   void on_lost(NodeId peer);
   void on_fleet_change();
+  void on_results_written() {
+    if (!in_use_) step();
+  }
 
   // Adds what this node keeps, and how far its holdings are copied.
   void describe(Vitals& vitals) const;

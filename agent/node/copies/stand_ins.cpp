@@ -41,6 +41,7 @@ Result<> StandIns::add(const std::string& table, const StageOrder& order, const 
     brief.stand_in = raw(node.id);
     for (const auto& [number, deletion] : choice.deleted)
       brief.deleted_since.push_back({.deletion = encode_deletion(deletion), .number = number});
+    brief.watch.clear();
     brief.census_of.clear();  // That would be of the keeper's own table. With none, the readings are searched.
     std::shared_ptr<ChargedFold> apart;
     const Result<JobReport> side = run_on(std::move(brief), choice.keeper, apart);

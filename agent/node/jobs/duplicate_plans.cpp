@@ -109,10 +109,11 @@ Result<Bytes> plan_extent(const TableSchema& table, const Slice& slice) {
   return finished(std::move(plan));
 }
 
-bool reads_only_keys(ByteView plan, ByteView table_schema) {
+bool reads_no_values(ByteView plan, ByteView table_schema) {
   const Result<Plan> query = decode_plan(plan);
   const Result<TableSchema> table = decode_schema(table_schema);
   if (!query || !table || query->table != table->name || query->reference || !query->lookups.empty()) return false;
+  if (table->kind == TableKind::ledger) return true;
   return std::ranges::all_of(query->columns, [&](const Field& column) {
     return column.name == kTimeColumn || column.name == kNodeColumn ||
            std::ranges::count(table->key, column.name, &Field::name) > 0;

@@ -54,6 +54,7 @@ void audit_stage(Membership& membership, const wire::BriefT& brief, AuditedJobs&
   }
   const Result<TableSchema> table = decode_schema(brief.table_schema);
   std::string what = brief.kind.empty() ? "listed the tables" : brief.kind;
+  if (brief.kind.empty() && !brief.watch.empty()) what = "searched for late rows";
   if (table) what += " on " + table->name;
   if (brief.job != 0) {
     const std::tuple job(brief.job, NodeId{brief.owner}, what);

@@ -10,6 +10,7 @@
 #include "agent/node/jobs/explanation.hpp"
 #include "agent/node/jobs/round_driver.hpp"
 #include "agent/node/jobs/signed_plan.hpp"
+#include "agent/node/standing/job_scope.hpp"
 #include "coordinator/jobs/traffic_cap.hpp"
 #include "coordinator/placement/policy.hpp"
 #include "schema/random.hpp"
@@ -66,6 +67,7 @@ class JobDriver {
     GRIDFOLD_ASSIGN(Answer answer, is_deletion(request_) ? delete_rows() : compute_with_fresh_tables());
     JobReport& report = answer.report;
     for (const JobReport& other : beside_) add_work(report, other);
+    add_work(report, {.missing = scope_.missing()});
     report.network_bytes = sent_bytes_;
     if (report.network_bytes > request_.max_network.value_or(kNoTrafficCap)) {
       return over_traffic_cap(static_cast<double>(report.network_bytes));
@@ -95,6 +97,7 @@ class JobDriver {
     renew_references();
     const std::vector<TableSchema> tables = with_recorded(known_tables());
     GRIDFOLD_ASSIGN(const Planned planned, plan(tables));
+    if (scope_.period() && !beside_.empty()) return needs_operator();  // Its rows differ from period to period.
     if (std::ranges::any_of(beside_, [](const JobReport& subquery) { return !subquery.missing.empty(); })) {
       return fail(Errc::missing_node, "a node is missing from a subquery; ask without --detach");
     }
@@ -158,10 +161,27 @@ class JobDriver {
                   std::move(report)};
   }
 
+  Result<Answer> take_digests() {
+    wire::BriefT brief;
+    brief.watch = scope_.watch();
+    GRIDFOLD_ASSIGN(const StageOrder order, order_for(std::move(brief), false));
+    GRIDFOLD_ASSIGN(JobReport report,
+                    run_stage(order, nullptr, {.reset = [] {}, .merge = [](ByteView) { return Result<>(); }}));
+    return Answer{{}, "UTC", [](const BatchSink&) { return Result<>(); }, std::move(report)};
+  }
+
+  Result<> put_in_scope(wire::BriefT& brief) {
+    return scope_.prepare(brief, request_, [this](const JobRequest& query, ResultSink& sink) {
+      return drive_job(context_, query, sink, abandoned_);
+    });
+  }
+
   // Plans from what is known, which is nearly always enough, and asks the fleet only when that fails.
   Result<Answer> compute_with_fresh_tables() {
+    if (scope_.only_watches()) return take_digests();
     if (!request_.mandate.empty()) {
       GRIDFOLD_ASSIGN(const MandatedJob job, read_mandate(request_.mandate));
+      if (scope_.is_asking()) return compute(job.tables);
       renew_references();
       return run_any(job.planned, job.tables);
     }
@@ -232,7 +252,8 @@ class JobDriver {
   Result<Planned> plan(const std::vector<TableSchema>& tables) {
     const auto ask = [&](const Planned& job, const BatchSink& rows) { return run_beside(job, tables, rows); };
     beside_.clear();
-    return kind_.plan({request_.arguments, request_.zone, tables, wall_clock_now(), ask, GivenOptions(request_.options),
+    const std::int64_t now = scope_.period() ? scope_.period()->end : wall_clock_now();
+    return kind_.plan({request_.arguments, request_.zone, tables, now, ask, GivenOptions(request_.options),
                        request_.files, &context_.programs, [this] { return go_on(); }, references_});
   }
 
@@ -251,8 +272,11 @@ class JobDriver {
   }
 
   Result<Answer> run_rounds(const Planned& planned, std::span<const TableSchema> tables) {
-    const RoundStages stages{[this](wire::BriefT brief) { return order_for(std::move(brief), true); },
-                             std::bind_front(&JobDriver::fold_stage, this), std::bind_front(&JobDriver::check, this)};
+    const auto order = [this](wire::BriefT brief) {
+      return put_in_scope(brief).and_then([&] { return order_for(std::move(brief), true); });
+    };
+    const RoundStages stages{order, std::bind_front(&JobDriver::fold_stage, this),
+                             std::bind_front(&JobDriver::check, this)};
     GRIDFOLD_ASSIGN(RoundsOutcome done, drive_rounds({context_, kind_, tables, request_.local,
                                                       request_.detach || request_.exported, stages},
                                                      planned.rounds));
@@ -312,6 +336,7 @@ class JobDriver {
     const auto found = std::ranges::find(tables, stage->scan().table, &TableSchema::name);
     std::optional<TableSchema> table = found != tables.end() ? std::optional(*found) : std::nullopt;
     if (table) brief.table_schema = encode_schema(*table);
+    if (!aside) GRIDFOLD_TRY(put_in_scope(brief));
 
     if (planned.explanation) return explain(std::move(brief), *stage, *planned.explanation);
 
@@ -425,6 +450,7 @@ class JobDriver {
     if (auto* error = std::get_if<Error>(&ending)) return Failure(std::move(*error));
     auto& report = std::get<JobReport>(ending);
     sent_bytes_ += report.network_bytes;
+    scope_.note_stage(order.brief, report);
     if (request_.partial && time_to_wait() == Duration()) given_up_ = report.missing;
     return std::move(report);
   }
@@ -466,6 +492,8 @@ class JobDriver {
   Bytes amended_plan_;
   Checkpoint pace_ = [this] { return go_on(); };  // Of the steps after the last merge.
   StandIns stand_ins_;
+  standing::JobScope own_scope_;
+  standing::JobScope& scope_ = request_.scope != nullptr ? *request_.scope : own_scope_;
   std::uint64_t reruns_ = 0;
   std::uint64_t sent_bytes_ = 0;  // By all the stages so far.
 };

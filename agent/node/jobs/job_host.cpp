@@ -3,6 +3,7 @@
 #include "agent/kinds/kind.hpp"
 #include "agent/node/jobs/duplicate_plans.hpp"
 #include "agent/node/log.hpp"
+#include "agent/node/standing/standing_terms.hpp"
 #include "agent/node/token.hpp"
 #include "schema/limits.hpp"
 
@@ -40,10 +41,12 @@ JobHost::JobHost(EventLoop& loop, Store& store, const CopyBook& copies, Referenc
   gate_.emplace(membership->trust(),
                 JobGate::Stages{[this](StageId stage) { return roles_.owner().stage_of(stage).has_value(); },
                                 [this](StageId stage) { return roles_.worker().is_open(stage); }},
-                Mandates::Means{wall_time, [](const wire::BriefT& brief) {
+                Mandates::Means{wall_time,
+                                [](const wire::BriefT& brief) {
                                   return brief.kind == "sql" &&
-                                         duplicates::reads_only_keys(brief.plan, brief.table_schema);
-                                }});
+                                         duplicates::reads_no_values(brief.plan, brief.table_schema);
+                                },
+                                standing::check_terms});
 }
 
 void JobHost::submit(const StageOrder& order, std::shared_ptr<Inbox> inbox) {

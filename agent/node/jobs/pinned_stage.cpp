@@ -1,6 +1,7 @@
 #include "agent/node/jobs/pinned_stage.hpp"
 
 #include "agent/kinds/kind.hpp"
+#include "agent/node/standing/job_scope.hpp"
 #include "agent/worker/task_size.hpp"
 
 namespace gridfold {
@@ -51,9 +52,10 @@ void mark_kept_tasks(PinnedStage& pinned, const copies::TableProgress& progress)
   }
 }
 
-Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
-  if (assumed_bytes.empty()) return {};
-  GRIDFOLD_ASSIGN(const TableSchema assumed, decode_schema(assumed_bytes));
+// A signed plan cannot be made again, and reads the columns that its operator knew of.
+Result<> check_assumed_schema(const Store& store, const wire::BriefT& brief) {
+  if (brief.table_schema.empty()) return {};
+  GRIDFOLD_ASSIGN(const TableSchema assumed, decode_schema(brief.table_schema));
   for (const StoredTable& table : store.tables()) {
     if (table.schema.name != assumed.name) continue;
     const Result<TableSchema> both = united(table.schema, assumed);
@@ -62,11 +64,26 @@ Result<> check_assumed_schema(const Store& store, ByteView assumed_bytes) {
                   "{} as on other nodes; on the node that is wrong, run gridfold drop {} and import its files again",
                   both.error().message, assumed.name);
     }
-    if (both->values.size() != assumed.values.size()) {
+    if (both->values.size() != assumed.values.size() && brief.mandate.empty()) {
       return fail(Errc::unknown_name, "table {} gained columns while the job was planned; ask again", assumed.name);
     }
   }
   return {};
+}
+
+Result<std::shared_ptr<const Snapshot>> pin_stand_in(const CopyBook& copies, const wire::BriefT& brief,
+                                                     const Scan& scan) {
+  Deletions deleted;
+  for (const wire::EncodedDeletionT& entry : brief.deleted_since) {
+    GRIDFOLD_ASSIGN(deleted[entry.number], decode_deletion(entry.deletion));
+  }
+  const NodeId origin{brief.stand_in};
+  const auto notary = copies.notary();
+  const std::string name = notary ? notary->seats().name_of(notary->seats().seat_of(origin)) : "";
+  const std::vector<TableSchema> kept = copies.kept_schemas();
+  const auto table = std::ranges::find(kept, scan.table, &TableSchema::name);
+  return standing::pin_in_scope(brief, name, table != kept.end() ? table->kind : TableKind::readings, scan,
+                                [&](const Scan& wanted) { return copies.pin(origin, wanted, deleted); });
 }
 
 }  // namespace
@@ -136,17 +153,15 @@ Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, ProgramHost&
   }
   const Scan& scan = pinned.stage->scan();
   if (brief.stand_in != 0) {
-    Deletions deleted;
-    for (const wire::EncodedDeletionT& entry : brief.deleted_since) {
-      GRIDFOLD_ASSIGN(deleted[entry.number], decode_deletion(entry.deletion));
-    }
-    GRIDFOLD_ASSIGN(pinned.snapshot, copies.pin(NodeId{brief.stand_in}, scan, deleted));
+    GRIDFOLD_ASSIGN(pinned.snapshot, pin_stand_in(copies, brief, scan));
     cut_into_tasks(pinned);
     return pinned;
   }
   GRIDFOLD_TRY(copies.check_whole(store, scan.table));
-  GRIDFOLD_TRY(check_assumed_schema(store, brief.table_schema));
-  GRIDFOLD_ASSIGN(pinned.snapshot, store.pin(scan));
+  GRIDFOLD_TRY(check_assumed_schema(store, brief));
+  const TableKind stored_as = store.table(scan.table).value_or(StoredTable()).schema.kind;
+  GRIDFOLD_ASSIGN(pinned.snapshot, standing::pin_in_scope(brief, store.node_name(), stored_as, scan,
+                                                          std::bind_front(&Store::pin, &store)));
   pinned.mobility.stays = copies.never_exports(scan.table) && pinned.snapshot->version().is_held();
   if (cache != nullptr) open_cache(pinned, *cache, brief);
   cut_into_tasks(pinned);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "agent/node/standing/job_scope.hpp"
 #include "coordinator/trust/order.hpp"
 #include "schema/wire.hpp"
 
@@ -47,6 +48,9 @@ Result<wire::MandateT> to_mandate(const JobKind& kind, const Planned& planned, s
   mandate.kind = kind.name;
   std::set<std::string> read;
   GRIDFOLD_ASSIGN(mandate.plan, to_signed_plan(planned, table_of, read));
+  for (const TableSchema& table : tables) {
+    if (table.kind == TableKind::results && read.contains(table.name)) read.insert(standing::ledger_of(table.name));
+  }
   for (const TableSchema& table : tables) {
     if (read.contains(table.name)) mandate.tables.push_back({.name = table.name, .schema = encode_schema(table)});
   }

@@ -106,10 +106,15 @@ bool TaskRunner::is_open(StageId id, const StagePtr& stage) const {
 }
 
 void TaskRunner::answer(StageId id, const StagePtr& stage, const WorkerEvent& event) {
-  if (is_open(id, stage)) events_.answer(id, event);
+  if (!is_open(id, stage)) return;
+  if (stage->digests.empty() || !std::holds_alternative<event::Pinned>(event)) return events_.answer(id, event);
+  auto pinned = std::get<event::Pinned>(event);
+  pinned.digests = std::exchange(stage->digests, {});
+  events_.answer(id, pinned);
 }
 
 void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
+  if (!pin.brief.watch.empty()) return take_digests(id, stage, std::move(pin));
   if (!pin.brief.deletion.empty()) return start_deletion(id, stage, pin.brief.deletion);
   if (pin.brief.kind.empty() && !pin.brief.census_of.empty()) return take_census(id, stage, std::move(pin.brief));
   if (pin.brief.kind.empty()) {
@@ -137,6 +142,8 @@ void TaskRunner::perform(StageId id, const StagePtr& stage, effect::Pin& pin) {
     }
     event::Pinned event{random_id(), pinned.tasks, pinned.snapshot ? pinned.snapshot->version() : TableVersion{}};
     event.mobility = pinned.mobility;
+    event.mobility.stays |=
+        !brief.mandate.empty() && !brief.period.empty();  // A member could borrow any period's rows.
     if (warm) event.contents = warm->contents();
     if (!brief.census_of.empty()) event.census = census_.take(brief, event.version);
     return Ready{std::move(pinned), std::move(event)};
@@ -171,6 +178,16 @@ bool TaskRunner::warm_up(StageId id, const StagePtr& stage, effect::Pin& pin) {
 
 void TaskRunner::perform(StageId job, const StagePtr& /*none*/, effect::Forget& forget) {
   warm_.erase({forget.owner, job});
+}
+
+void TaskRunner::take_digests(StageId id, const StagePtr& stage, effect::Pin pin) {
+  auto take = [this, watch = std::exchange(pin.brief.watch, {})] { return digests_.take(watch); };
+  const auto rest = std::make_shared<effect::Pin>(std::move(pin));
+  reading_.run(std::move(take), [=, this](std::vector<std::uint64_t> digests, Duration) {
+    stage->digests = std::move(digests);
+    if (rest->brief.kind.empty()) return answer(id, stage, event::Pinned{random_id(), {}});
+    if (is_open(id, stage)) perform(id, stage, *rest);
+  });
 }
 
 void TaskRunner::take_census(StageId id, const StagePtr& stage, wire::BriefT brief) {

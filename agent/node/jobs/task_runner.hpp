@@ -15,6 +15,7 @@
 #include "agent/node/jobs/pinned_stage.hpp"
 #include "agent/node/jobs/task_pool.hpp"
 #include "agent/node/jobs/warm_input.hpp"
+#include "agent/node/standing/digest_taker.hpp"
 #include "agent/worker/effects.hpp"
 
 namespace gridfold {
@@ -74,6 +75,7 @@ class TaskRunner {
     std::map<Wave, OutgoingPieces> drained;
     std::map<Wave, MemoryCharge> unsent;  // For drained pieces, until they have arrived.
     std::vector<ChargedFold> for_inbox;   // The owner's own output, which is never encoded.
+    std::vector<std::uint64_t> digests;   // Taken before it was pinned.
   };
   using StagePtr = std::shared_ptr<OpenStage>;
   using ReadTask = std::function<Result<std::vector<TaskStep>>(const ChargedFold& reader)>;
@@ -95,6 +97,7 @@ class TaskRunner {
 
   [[nodiscard]] bool warm_up(StageId id, const StagePtr& stage, effect::Pin& pin);
   static void stop(OpenStage& stage);
+  void take_digests(StageId id, const StagePtr& stage, effect::Pin pin);
   void take_census(StageId id, const StagePtr& stage, wire::BriefT brief);
   void start_deletion(StageId id, const StagePtr& stage, ByteView encoded);
   void erase_some(StageId id, const StagePtr& stage, const std::shared_ptr<Eraser>& eraser);
@@ -124,6 +127,7 @@ class TaskRunner {
   std::map<StageId, StagePtr> stages_;
   std::map<JobName, std::shared_ptr<WarmInput>> warm_;
   CensusTaker census_;
+  standing::DigestTaker digests_{store_};
   TaskPool compute_;
   TaskPool for_programs_;  // Any work there may hang, so each gets a thread. The worker bounds how much there is.
   TaskPool reading_;       // Apart, so that a slow or capped node still pins and lends at once.

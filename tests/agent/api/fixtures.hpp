@@ -6,6 +6,7 @@
 
 #include "agent/api/client.hpp"
 #include "agent/api/server.hpp"
+#include "agent/api/standing_call.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -89,6 +90,8 @@ struct ScriptedService final : Service {
   Result<std::string> invite(const InviteRequest& request) override {
     return fmt::format("token-{}", to_seconds(request.valid_for));
   }
+  Result<StandingList> standing_jobs(const StandingCall& call) override { return StandingList{call.method}; }
+
   Result<std::string> change_cluster(const ClusterOrder& order) override {
     return order.action + " " + order.names.at(0);
   }

@@ -4,3 +4,4 @@ gridfold_test(duplicates SOURCES duplicates_test.cpp LINK gridfold_duplicates gr
 gridfold_test(cache SOURCES cache_test.cpp LINK gridfold_node gridfold_kinds)
 gridfold_test(copy_desk SOURCES copy_desk_test.cpp deletion_job_test.cpp LINK gridfold_copies gridfold_node gridfold_test_tables)
 gridfold_test(desk SOURCES desk_test.cpp LINK gridfold_node)
+gridfold_test(standing_terms SOURCES standing_terms_test.cpp LINK gridfold_node gridfold_reservations gridfold_standing)

@@ -4,6 +4,7 @@
 #include "tests/tools/sim/scenarios.hpp"
 #include "tools/sim/gantt.hpp"
 #include "tools/sim/plot.hpp"
+#include "tools/sim/reservation_study.hpp"
 #include "tools/sim/study_text.hpp"
 
 namespace gridfold::sim {
@@ -45,10 +46,26 @@ TEST_CASE("the shipped scenarios run") {
   int count = 0;
   for (const auto& file : std::filesystem::directory_iterator(GRIDFOLD_SCENARIOS)) {
     const Study study{.file = file.path(), .settings = {"node.count=3"}, .policies = {"hadoop"}};
+    if (is_of_reservations(study)) continue;
     CHECK(test::must(run_study(study)).front().worst_over_bound() >= 1);
     ++count;
   }
   CHECK(count >= 6);
+}
+
+TEST_CASE("reservations from a job log get the figures that were worked out on paper") {
+  const test::Scratch scratch;
+  scratch.write("log.swf", "; A comment\n1 0 -1 4 1\n2 1 -1 2 1\n3 1 1 16 1\n4 3 -1 2 1\n5 3 -1 0 1\n");
+  const Study study{.file = scratch.write("set.toml", "[reservations]\nnodes = 2\nlog = 'log.swf'\n"),
+                    .policies = {"round-robin", "prepartition"}};
+  const std::vector<MethodFigures> results = test::must(compare_methods(study));
+  CHECK(results.at(0).over_bound == about(20.0 / 16));
+  CHECK(results.at(1).over_mean == about(14.0 / 12));
+  CHECK(results.at(1).imbalance == about(4.0 / 12));
+  CHECK(results.at(1).hand_overs == 3);
+  scratch.write("log.swf", "1 0 -1 4 1\n2,1,-1,2,1\n");
+  CHECK_CONTAINS(test::must_fail(compare_methods(study)).message, "log.swf:2");
+  CHECK(test::must(compare_methods({.file = GRIDFOLD_SCENARIOS "/reservations.toml"})).size() == 8);
 }
 
 TEST_CASE("a Gantt chart shows transfers, backups and lost attempts, and names stay text") {

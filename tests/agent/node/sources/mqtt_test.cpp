@@ -1,4 +1,6 @@
 // MQTT, from a real mosquitto.
+#include <sys/socket.h>
+
 #include "tests/agent/node/sources/gateway.hpp"
 
 namespace gridfold::test {
@@ -129,6 +131,33 @@ TEST_CASE_FIXTURE(MqttGateway, "TLS checks the broker, and the broker checks the
   await_broker("Sending SUBACK");
   publish_numbered(1, 200, "--cafile real.pem -u gateway -P secret");
   await_answer("SELECT count(*), sum(kw) FROM s", "200,20100\n");
+}
+
+TEST_CASE_FIXTURE(MqttGateway, "a standing job publishes every period, also those that its broker was down for") {
+  if (!has_broker()) return;
+  start_broker();
+  const std::string subscribe = fmt::format("mosquitto_sub -h {} -p {} -q 1 -c -i reader -t grid/peak", host, port);
+  output_of(subscribe + " -E");
+  broker->stop();
+  const std::string listen = host + ":" + BoundSocket(SOCK_STREAM).port;
+  output_of(
+      "printf 'ts,meter,kw\\n2024-01-01 00:10,a,1\\n2024-01-01 01:10,a,2\\n' > r.csv; gridfold import t r.csv\n"
+      "gridfold init --name n1 --listen " +
+      listen);
+  start();
+  const std::string add =
+      "gridfold standing add peak --every 1s --from 2024-01-01T01:10:00Z --until 2024-01-01T01:10:02Z "
+      "--publish grid/peak 'SELECT max(kw) AS kw FROM t' --broker ";
+  REQUIRE(eventually([&] { return run(add + address).status == 0; }));
+  CHECK(eventually([&] { return run("gridfold standing list").out.find("broker " + address) != std::string::npos; }));
+  CHECK(ask("SELECT count(*) FROM peak_periods") == "0\n");
+
+  start_broker();
+  await_answer("SELECT count(*) FROM peak_periods", "2\n");
+  const std::string messages = output_of(subscribe + " -C 2 -W 60 | tr -d '\\n'");
+  CHECK_CONTAINS(messages, R"({"job":"peak","from":"2024-01-01T01:10:00Z","until":"2024-01-01T01:10:01Z","result":{)");
+  CHECK_CONTAINS(messages, R"("complete":true,"missing":[],"rows":[[2]]}})");
+  CHECK_CONTAINS(messages, R"("rows":[[null]]}})");
 }
 
 }  // namespace

@@ -1,0 +1,110 @@
+#include "agent/node/standing/job_scope.hpp"
+
+#include <algorithm>
+
+namespace gridfold::standing {
+namespace {
+
+class RowVisitor final : public ResultSink {
+ public:
+  explicit RowVisitor(const VisitRow& visit) : visit_(visit) {}
+  Result<> begin(const ResultHeader& /*header*/) override { return {}; }
+  Result<> rows(const Batch& batch) override {
+    for (std::size_t row = 0; row < batch.rows(); ++row) visit_(batch, row);
+    return {};
+  }
+
+ private:
+  const VisitRow& visit_;
+};
+
+}  // namespace
+
+std::string quoted_name(std::string_view table) {
+  std::string text = "\"";
+  for (const char letter : table) text.append(letter == '"' ? 2 : 1, letter);
+  return text + '"';
+}
+
+Result<> JobScope::ask(std::string query, const JobRequest& like, const RunJob& run, const VisitRow& visit) {
+  JobRequest request{.kind = "sql",
+                     .arguments = {std::move(query)},
+                     .partial = like.partial,
+                     .local = like.local,
+                     .timeout = like.timeout,
+                     .wait = like.wait};
+  request.queue = like.queue;
+  request.priority = like.priority;
+  request.id = like.id;
+  request.mandate = like.mandate;
+  request.scope = this;
+  RowVisitor sink(visit);
+  const bool was_asking = std::exchange(asking_, true);
+  const Result<JobReport> report = run(request, sink);
+  asking_ = was_asking;
+  GRIDFOLD_TRY(report);
+  missing_.insert(missing_.end(), report->missing.begin(), report->missing.end());
+  return {};
+}
+
+// The casts hold a peer's table of that name to these types.
+Result<std::vector<Claim>> JobScope::claims_in(const std::string& ledger, const JobRequest& like, const RunJob& run) {
+  if (claims_.contains(ledger)) return claims_.at(ledger);
+  std::vector<Claim> all;
+  const auto add = [&all](const Batch& batch, std::size_t row) {
+    const std::vector<Column>& got = batch.columns;
+    if (std::ranges::any_of(got, [row](const Column& column) { return column.is_null(row); })) return;
+    all.push_back({std::string(got[0].text(row)), got[1].integers[row], got[2].integers[row], got[3].integers[row]});
+  };
+  sees_all_ = true;
+  const Result<> asked = ask(
+      "SELECT node, serial::BIGINT, min(ts), max(period_end::TIMESTAMP) FROM " + quoted_name(ledger) + " GROUP BY 1, 2",
+      like, run, add);
+  sees_all_ = false;
+  GRIDFOLD_TRY(asked);
+  std::vector<Claim>& winners = claims_[ledger];
+  const Claims claims(std::move(all));
+  for (const auto& [first, claim] : claims.winners()) winners.push_back(claim);
+  return winners;
+}
+
+Result<> JobScope::prepare(wire::BriefT& brief, const JobRequest& like, const RunJob& run) {
+  brief.all_results = sees_all_;
+  if (period_ && !sees_all_) brief.period = {period_->read.first, period_->read.end};
+  const Result<TableSchema> table = decode_schema(brief.table_schema);
+  if (!table || table->kind == TableKind::text || sees_all_) return {};
+  tables_.insert(table->name);
+  if (table->kind != TableKind::readings) {
+    const std::string ledger = table->kind == TableKind::results ? ledger_of(table->name) : table->name;
+    GRIDFOLD_ASSIGN(const std::vector<Claim> claims, claims_in(ledger, like, run));
+    for (const Claim& claim : claims) brief.claims.push_back({{}, claim.node, claim.first, claim.end});
+  }
+  brief.watch = watch_;
+  return {};
+}
+
+void JobScope::note_stage(const wire::BriefT& brief, const JobReport& report) {
+  if (brief.watch.empty() || std::exchange(watch_, {}).empty()) return;
+  for (const auto& [node, numbers] : report.digests) {
+    const std::size_t spans = std::min(numbers.size() / 2, kMaxEdges);
+    digests_.resize(std::max(digests_.size(), spans));
+    for (std::size_t span = 0; span < spans; ++span) digests_[span] += {numbers[2 * span], numbers[2 * span + 1]};
+  }
+}
+
+Result<std::shared_ptr<const Snapshot>> pin_in_scope(const wire::BriefT& brief, std::string_view node, TableKind kind,
+                                                     const Scan& scan, const PinScan& pin) {
+  const bool has_period = brief.period.size() == 2 && kind != TableKind::text;
+  const TimeWindow period =
+      has_period ? TimeWindow{brief.period[0], brief.period[1]} : TimeWindow{INT64_MIN, INT64_MAX};
+  if (!is_of_standing_job(kind) || brief.all_results) return has_period ? pin_windowed(pin, scan, {period}) : pin(scan);
+  std::vector<TimeWindow> windows;
+  for (const wire::NodeClaimT& claim : brief.claims) {
+    const TimeWindow both{std::max(claim.first, period.first), std::min(claim.end, period.end)};
+    const bool is_in_order = windows.empty() || both.first >= windows.back().end;
+    if (claim.node == node && both.first < both.end && is_in_order) windows.push_back(both);
+  }
+  return pin_windowed(pin, scan, std::move(windows));
+}
+
+}  // namespace gridfold::standing

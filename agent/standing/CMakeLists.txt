@@ -1,0 +1,1 @@
+gridfold_library(standing SOURCES backlog.cpp cadence.cpp claims.cpp PUBLIC gridfold_columns)

@@ -1,0 +1,1 @@
+gridfold_test(reservations SOURCES reservations_test.cpp LINK gridfold_reservations)
