@@ -1,15 +1,17 @@
 // Loads a zone from the system's tz database into a flat list of offsets, and looks moments up in it.
-#include <date/tz.h>
-#include <date/tz_private.h>
+#include <date/date.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
+#include <optional>
 #include <sstream>
 #include <vector>
 
+#include "agent/columns/byte_stream.hpp"
 #include "agent/columns/calendar.hpp"
 #include "schema/limits.hpp"
 
@@ -25,7 +27,12 @@ namespace {
 constexpr std::int64_t kEarliest = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t kLatest = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kLastSecond = kLatest / kNanosPerSecond;
-constexpr std::string_view kZoneFolder = "/usr/share/zoneinfo/";
+
+// As for the C library. The date library's own reader has no such setting, which the tarball needs.
+std::string zone_folder() {
+  const char* folder = std::getenv("TZDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/usr/share/zoneinfo";
+}
 
 std::int64_t saturated_sum(std::int64_t a, std::int64_t b) {
   std::int64_t sum = 0;
@@ -50,20 +57,60 @@ void add_change(std::vector<ClockChange>& changes, std::int64_t second, std::int
   if (change.at > changes.back().at && change.offset != changes.back().offset) changes.push_back(change);
 }
 
-// Made directly, since locate_zone lists the whole database first and keeps that list for good.
-std::vector<ClockChange> listed_changes(const std::string& name) {
-  const date::time_zone zone(name, date::detail::undocumented{});
-  date::sys_info info = zone.get_info(date::sys_seconds(std::chrono::seconds(-kLastSecond)));
-  std::vector<ClockChange> changes{{kEarliest, info.offset.count() * kNanosPerSecond}};
-  while (info.end.time_since_epoch().count() < kLastSecond) {
-    info = zone.get_info(info.end);
-    add_change(changes, info.begin.time_since_epoch().count(), info.offset.count());
+std::uint64_t big_endian(ByteView bytes) {
+  std::uint64_t number = 0;
+  for (const std::uint8_t byte : bytes) number = number << 8 | byte;
+  return number;
+}
+
+// A header and its data (RFC 8536, 3.1 and 3.2).
+struct ZoneBlock {
+  static constexpr std::size_t kTypeBytes = 6;  // Four of offset come first.
+
+  ZoneBlock(ByteReader& in, std::uint64_t time_bytes) {
+    std::ignore = in.take(20);  // The magic, the version and padding.
+    const auto count = [&in] { return big_endian(in.take(4)); };
+    const std::uint64_t universal_flags = count();
+    const std::uint64_t standard_flags = count();
+    const std::uint64_t leap_seconds = count();
+    const std::uint64_t changes = count();
+    const std::uint64_t type_count = count();
+    const std::uint64_t letters = count();
+    times = in.take(changes * time_bytes);
+    type_after = in.take(changes);
+    types = in.take(type_count * kTypeBytes);
+    std::ignore = in.take(letters + leap_seconds * (time_bytes + 4) + standard_flags + universal_flags);
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> offset_seconds(std::size_t type) const {
+    if (type >= types.size() / kTypeBytes) return std::nullopt;
+    const auto seconds = static_cast<std::int32_t>(big_endian(types.subspan(type * kTypeBytes, 4)));
+    return std::abs(seconds * kNanosPerSecond) < kNanosPerDay ? std::optional<std::int64_t>(seconds) : std::nullopt;
+  }
+
+  ByteView times;
+  ByteView type_after;
+  ByteView types;
+};
+
+// nullopt where the file is damaged.
+std::optional<std::vector<ClockChange>> listed_changes(std::string_view file) {
+  ByteReader in({reinterpret_cast<const std::uint8_t*>(file.data()), file.size()});
+  std::ignore = ZoneBlock(in, 4);  // The same again, for readers that have only 32 bits.
+  const ZoneBlock block(in, 8);
+  const std::optional<std::int64_t> first = block.offset_seconds(0);
+  if (in.byte() != '\n' || in.failed() || in.finished() || !file.ends_with('\n') || !first) return std::nullopt;
+  std::vector<ClockChange> changes{{kEarliest, *first * kNanosPerSecond}};
+  for (std::size_t i = 0; i < block.type_after.size(); ++i) {
+    const std::optional<std::int64_t> offset = block.offset_seconds(block.type_after[i]);
+    if (!offset) return std::nullopt;
+    add_change(changes, static_cast<std::int64_t>(big_endian(block.times.subspan(i * 8, 8))), *offset);
   }
   return changes;
 }
 
 // A zone's file lists changes until 2037 at most, and ends with the rule for all later years (RFC 8536, 3.3), such as
-// "CET-1CEST,M3.5.0,M10.5.0/3". The date library ignores it, and its own parser refuses Greenland's negative times.
+// "CET-1CEST,M3.5.0,M10.5.0/3". The date library's parser of those refuses Greenland's negative times.
 class YearlyRule {
  public:
   explicit YearlyRule(std::string_view text) : rest_(text) {
@@ -149,17 +196,15 @@ struct Zone::Rules {
 Result<Zone> Zone::named(std::string_view name) {
   if (name == "UTC" || name == "utc" || name == "Etc/UTC") return Zone();
   std::ostringstream contents;
-  if (is_zone_name(name)) contents << std::ifstream(std::string(kZoneFolder).append(name), std::ios::binary).rdbuf();
+  const std::string path = fmt::format("{}/{}", zone_folder(), name);
+  if (is_zone_name(name)) contents << std::ifstream(path, std::ios::binary).rdbuf();
   const std::string_view file = contents.view();
   if (!file.starts_with("TZif")) {
     return fail(Errc::bad_input, "unknown time zone '{}': use an IANA name such as Europe/Berlin or UTC", name);
   }
-  Rules rules{.name = std::string(name)};
-  try {
-    rules.changes = listed_changes(rules.name);
-  } catch (const std::exception& error) {
-    return fail(Errc::io, "cannot read the time zone {}: {}; reinstall tzdata", name, error.what());
-  }
+  auto changes = listed_changes(file);
+  if (!changes) return fail(Errc::io, "the time zone's file {} is damaged; reinstall tzdata", path);
+  Rules rules{std::string(name), std::move(*changes)};
   YearlyRule(file.substr(file.rfind('\n', file.size() - 2) + 1)).extend(rules.changes);
   Zone zone;
   zone.rules_ = std::make_shared<const Rules>(std::move(rules));

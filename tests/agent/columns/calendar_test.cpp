@@ -1,6 +1,7 @@
 // Zones against the C library's, and timestamps as text.
 #include "agent/columns/calendar.hpp"
 
+#include <cstdlib>
 #include <limits>
 #include <random>
 
@@ -78,6 +79,19 @@ TEST_CASE("only IANA names are zones") {
   }
   CHECK(test::must(Zone::named("Etc/UTC")).name() == "UTC");
   CHECK(test::must(Zone::named("Etc/GMT-1")).period_at(0).offset == kHour);
+}
+
+TEST_CASE("TZDIR names the zones' folder, and a file that is cut short there is refused") {
+  const std::string berlin = test::read_file("/usr/share/zoneinfo/Europe/Berlin");
+  const test::Scratch scratch;
+  ::setenv("TZDIR", scratch.path().c_str(), 1);
+  scratch.write("Whole", berlin);
+  CHECK(Zone::named("Whole").value_or(Zone()).period_at(local("2024-07-01")).offset == 2 * kHour);
+  for (std::size_t size = berlin.size() - 1; size > 20; size -= 13) {
+    scratch.write("Short", berlin.substr(0, size));
+    CHECK_MESSAGE(!Zone::named("Short"), size);
+  }
+  ::unsetenv("TZDIR");
 }
 
 TEST_CASE("ISO stamps") {
