@@ -12,9 +12,10 @@ namespace gridfold::lab {
 Result<> Agents::start(std::size_t node) {
   reap();
   if (running_.contains(node)) return fail(Errc::conflict, "{} is running already", layout_.scenario.nodes[node].name);
-  GRIDFOLD_ASSIGN(const pid_t id, spawn({.program = program_,
-                                         .arguments = {"agent", "--data", layout_.node_folder(node).string()},
-                                         .log = layout_.agent_log(node)}));
+  std::vector<std::string> words = layout_.scenario.nodes[node].command;
+  const std::filesystem::path program = words.empty() ? program_ : "/usr/bin/env";  // Which searches PATH.
+  words.insert(words.end(), {"agent", "--data", layout_.node_folder(node).string()});
+  GRIDFOLD_ASSIGN(const pid_t id, spawn({program, std::move(words), layout_.agent_log(node)}));
   running_[node] = id;
   return replace_file(layout_.agent_pid(node), fmt::format("{}\n", id), kWorldReadable);
 }

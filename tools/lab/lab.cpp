@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <thread>
 
 #include "agent/api/client.hpp"
@@ -231,7 +232,11 @@ Result<Ordered> order_node(const fs::path& folder, Verb verb, std::string_view n
 
 }  // namespace
 
-fs::path this_program() { return fs::read_symlink("/proc/self/exe"); }
+// In the tarball, what the kernel has run is the dynamic loader, so its launcher names itself.
+fs::path this_program() {
+  const char* launcher = std::getenv("GRIDFOLD_LAUNCHER");
+  return launcher != nullptr ? launcher : fs::read_symlink("/proc/self/exe");
+}
 
 RunningLab::~RunningLab() {
   if (!lifeline_) return;

@@ -45,6 +45,8 @@ struct ScenarioNode {
   std::string site;
   bool dial_out_only = false;
 
+  std::vector<std::string> command;  // What the lab runs as `gridfold` for this node; empty for its own program.
+
   NodeWork work;
   std::shared_ptr<const Trace> up_trace;
   std::shared_ptr<const Trace> down_trace;

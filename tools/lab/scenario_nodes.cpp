@@ -191,7 +191,8 @@ ScenarioNode read_settings(const TomlReader& table, Use use) {
   ScenarioNode node{
       .threads = static_cast<std::uint32_t>(table.integer("threads", fewest_threads, kMaxThreads).value_or(1)),
       .site = table.text("site").value_or(""),
-      .dial_out_only = table.flag("dial_out_only").value_or(false)};
+      .dial_out_only = table.flag("dial_out_only").value_or(false),
+      .command = table.texts("command")};
   if (const auto problem = name_problem(node.site); problem && !node.site.empty()) table.refuse("site", *problem);
   if (node.dial_out_only && use != Use::lab) {
     table.refuse("dial_out_only", "= true is for the lab, since the simulator has no relays; leave it out");

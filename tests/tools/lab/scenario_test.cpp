@@ -28,6 +28,7 @@ TEST_CASE("a scenario gives each pair's path, and survives being written") {
     [[node]]
     rtt_ms = 15
     threads = 2
+    command = ["qemu-arm", "/opt/a \"b\"/gridfold"]
     [[node]]
     [[link]]
     between = ["n3", "hub"]
@@ -36,6 +37,7 @@ TEST_CASE("a scenario gives each pair's path, and survives being written") {
   )"));
   CHECK((scenario.names() == std::vector<std::string>{"hub", "n2", "n3"}));
   CHECK(scenario.nodes[0].threads == 1);
+  CHECK((scenario.nodes[1].command == std::vector<std::string>{"qemu-arm", "/opt/a \"b\"/gridfold"}));
   CHECK(scenario.path(0, 1).round_trip == 75ms);
   CHECK(scenario.path(0, 1).rate.value == 600'000);
   CHECK(scenario.path(1, 0).rate.value == 2'500'000);
