@@ -15,7 +15,7 @@ target_sources(gridfold_node PRIVATE jobs/partial_cache.cpp jobs/stage_cache.cpp
 target_sources(gridfold_node PRIVATE jobs/round_driver.cpp jobs/split_stash.cpp jobs/warm_input.cpp)
 target_sources(gridfold_node PRIVATE reference_desk.cpp reference_rulings.cpp)
 target_sources(gridfold_node PRIVATE api_keys.cpp api_settings.cpp inet_socket.cpp network_api.cpp)
-target_sources(gridfold_node PRIVATE backup.cpp caretaker.cpp)
+target_sources(gridfold_node PRIVATE backup.cpp caretaker.cpp service_manager.cpp)
 target_link_libraries(gridfold_node PRIVATE
   gridfold_duplicates gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_net)
 

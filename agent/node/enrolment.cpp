@@ -53,8 +53,7 @@ class Additions {
 
 Result<> check_may_enrol(const fs::path& folder, const Config& config) {
   if (is_enrolled(folder)) {
-    return fail(Errc::conflict, "{} is in a cluster already; start it with `gridfold agent`, or give another --data",
-                folder.string());
+    return fail(Errc::conflict, "{} is in a cluster already; start its agent, or give another --data", folder.string());
   }
   return check_config(config);
 }

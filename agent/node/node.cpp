@@ -19,6 +19,7 @@
 #include "agent/node/load_meter.hpp"
 #include "agent/node/reference_desk.hpp"
 #include "agent/node/reference_rulings.hpp"
+#include "agent/node/service_manager.hpp"
 #include "agent/node/sources/sources.hpp"
 #include "agent/node/standing/standing_desk.hpp"
 #include "agent/node/standing/standing_host.hpp"
@@ -72,6 +73,7 @@ class Node final : public Service {
     if (options.agent) {
       collector_.emplace(*store_);
       caretaker_.start();
+      watchdog_.emplace(loop_);
       sources_.emplace(source_host(), config_.sources);
       load_.emplace(store_->folder(), pool_);
       load_alarm_.set(EventLoop::now());
@@ -454,6 +456,7 @@ class Node final : public Service {
   Alarm trim_;
   std::optional<LoadMeter> load_;
   Alarm load_alarm_;
+  std::optional<Watchdog> watchdog_;
   std::unique_ptr<Membership> membership_;
   std::optional<ReferenceDesk> references_;
   std::optional<JobHost> host_;

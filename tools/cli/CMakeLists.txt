@@ -1,6 +1,6 @@
 # All but the commands, so that tests can link it.
 gridfold_library(cli SOURCES console.cpp data_folder.cpp duration_text.cpp progress_bar.cpp status_text.cpp
-  output_file.cpp size_text.cpp status_scenario.cpp status_sources.cpp statements.cpp
+  folder_owner.cpp output_file.cpp size_text.cpp status_scenario.cpp status_sources.cpp statements.cpp
   PUBLIC gridfold_api gridfold_store
   PRIVATE gridfold_lab gridfold_node)
 
@@ -10,6 +10,7 @@ gridfold_library(commands SOURCES
   api_command.cpp
   backup_commands.cpp check_commands.cpp
   demo_command.cpp demo_readings.cpp interruption.cpp
+  complete_command.cpp manual_command.cpp
   doctor_command.cpp
   drop_command.cpp
   export_command.cpp

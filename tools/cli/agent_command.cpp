@@ -10,7 +10,9 @@
 #include "agent/node/log.hpp"
 #include "agent/node/network_api.hpp"
 #include "agent/node/node.hpp"
+#include "agent/node/service_manager.hpp"
 #include "tools/cli/data_folder.hpp"
+#include "tools/cli/folder_owner.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -38,14 +40,17 @@ Result<> serve(const std::filesystem::path& folder, FolderLock& lock, std::funct
   if (!is_enrolled(folder)) place = "in no cluster";
   log_event("{} is ready on {}, {}", config.name, folder.native(), place);
 
+  notify_service_manager("READY=1");
   int signal = 0;
   sigwait(&stop_signals, &signal);
+  notify_service_manager("STOPPING=1");
   log_event("{} is stopping", config.name);
   return {};
 }
 
 Result<> run_agent(const std::string& data) {
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(data));
+  GRIDFOLD_TRY(become_owner_of(folder, RootKeeps::nothing));
   GRIDFOLD_ASSIGN(FolderLock lock, take_folder(folder));
   Result<> outcome;  // Written by the node's thread, and read only after that has ended.
   GRIDFOLD_TRY(serve(folder, lock, [&outcome](Error error) {

@@ -45,9 +45,8 @@ Result<> restore_backup(const BackupOptions& options) {
   tell_contents(summary);
   tell(fmt::format("  what it took in after {} is not in the backup", moment_of(summary)));
   if (is_enrolled(folder)) {
-    tell(fmt::format(
-        "it will rejoin without a vote, and shut out its former self\nstart its agent: gridfold agent --data {}",
-        folder.native()));
+    tell(fmt::format("it will rejoin without a vote, and shut out its former self\nstart its agent: {}",
+                     start_command(folder)));
   }
   return {};
 }

@@ -65,6 +65,7 @@ template <class Entry>
 [[nodiscard]] Command backup_command();
 [[nodiscard]] Command cancel_command();
 [[nodiscard]] Command check_command();
+[[nodiscard]] Command complete_command();
 [[nodiscard]] Command demo_command();
 [[nodiscard]] Command doctor_command();
 [[nodiscard]] Command drop_command();
@@ -76,6 +77,7 @@ template <class Entry>
 [[nodiscard]] Command jobs_command();
 [[nodiscard]] Command join_command();
 [[nodiscard]] Command lab_command();
+[[nodiscard]] Command manual_command();
 [[nodiscard]] Command recover_command();
 [[nodiscard]] Command restore_command();
 [[nodiscard]] Command retire_command();

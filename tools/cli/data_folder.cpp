@@ -11,6 +11,7 @@
 #include "agent/api/client.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/folder_owner.hpp"
 
 namespace gridfold::cli {
 
@@ -58,21 +59,36 @@ Option data_option(std::string& typed) {
 Result<fs::path> choose_folder(const std::string& typed) {
   if (!typed.empty()) return typed;
   if (fs::path folder = environment("GRIDFOLD_DATA"); !folder.empty()) return folder;
-  if (::access(kServiceFolder, F_OK) == 0) return kServiceFolder;
+  if (::faccessat(AT_FDCWD, kServiceFolder, X_OK, AT_EACCESS) == 0) return kServiceFolder;
+  if (errno == EACCES) {
+    return fail(Errc::io,
+                "{} is the service's folder; use sudo, join the group gridfold, or name your own folder with --data",
+                kServiceFolder);
+  }
   if (const fs::path data = environment("XDG_DATA_HOME"); !data.empty()) return data / "gridfold";
   if (const fs::path home = environment("HOME"); !home.empty()) return home / ".local/share/gridfold";
   return fail(Errc::usage, "HOME is not set, so there is no default folder; name one with --data");
 }
 
+std::string start_command(const fs::path& folder) {
+  return folder == kServiceFolder ? "sudo systemctl start gridfold" : "gridfold agent --data " + folder.native();
+}
+
 Result<std::optional<FolderLock>> FolderLock::try_take(const fs::path& folder, Access access) {
   std::vector<fs::path> created;
-  if (access == Access::write) GRIDFOLD_TRY(create_folders(folder, S_IRWXU, created));
+  if (access == Access::write) {
+    GRIDFOLD_TRY(become_owner_of(folder, RootKeeps::reading));
+    GRIDFOLD_TRY(create_folders(folder, S_IRWXU, created));
+  }
 
   const std::string what = "cannot open the folder " + folder.native();
   Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!opened && errno == ENOENT && access == Access::read) {
     return fail(Errc::bad_input, "there is no folder {}; name a node's folder with --data, or import a file first",
                 folder.native());
+  }
+  if (!opened && errno == EACCES) {
+    return fail(Errc::io, "{}: it belongs to another user; use sudo", what);
   }
   if (!opened) return fail_errno(what);
   if (::flock(opened.get(), LOCK_NB | (access == Access::read ? LOCK_SH : LOCK_EX)) != 0) {

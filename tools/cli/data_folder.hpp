@@ -20,11 +20,14 @@ inline constexpr Duration kWriterPatience = std::chrono::minutes(10);
 // `typed`, else GRIDFOLD_DATA, else the installed service's folder, else the user's own. It may not exist.
 [[nodiscard]] Result<std::filesystem::path> choose_folder(const std::string& typed);
 
+// What starts the agent of `folder`.
+[[nodiscard]] std::string start_command(const std::filesystem::path& folder);
+
 // A flock on the folder itself, so it ends with the process however that ends.
 class FolderLock {
  public:
-  // Readers share a folder. A writer has it alone, and creates it where it is missing. nullopt where another process is
-  // in the way.
+  // Readers share a folder. A writer has it alone, and creates it where it is missing. Root writes as the folder's
+  // owner. nullopt where another process is in the way.
   [[nodiscard]] static Result<std::optional<FolderLock>> try_take(const std::filesystem::path& folder, Access access);
 
   FolderLock(FolderLock&&) noexcept = default;

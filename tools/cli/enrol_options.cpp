@@ -33,7 +33,7 @@ Result<> enrol(const EnrolOptions& options, std::string_view done, const EnrolSt
   lock.keep_folder();
   const std::string reach =
       config.dial_out_only ? "it will only dial out" : "other nodes will reach it at " + config.advertise;
-  tell(fmt::format("{} {}; {}\nstart its agent: gridfold agent --data {}", config.name, done, reach, folder.native()));
+  tell(fmt::format("{} {}; {}\nstart its agent: {}", config.name, done, reach, start_command(folder)));
   return {};
 }
 

@@ -25,19 +25,6 @@ std::string hanging(std::string_view text, std::size_t indent) {
   return lines;
 }
 
-std::string usage_of(const Command& command) {
-  if (!command.subcommands.empty()) return " COMMAND [OPTIONS]";
-  std::string usage;
-  for (const Option& option : command.options) {
-    if (option.name.starts_with('-')) continue;
-    const std::string word =
-        option.name + (std::holds_alternative<std::vector<std::string>*>(option.target) ? "..." : "");
-    usage += option.required ? " " + word : " [" + word + "]";
-  }
-  const bool has_named = std::ranges::any_of(command.options, [](const Option& one) { return one.name[0] == '-'; });
-  return usage + (has_named ? " [OPTIONS]" : "");
-}
-
 std::vector<HelpEntry> entries_of(const Command& command) {
   std::vector<HelpEntry> entries;
   for (const Command& below : command.subcommands) {
@@ -71,6 +58,19 @@ std::string listed(std::vector<HelpEntry> entries, bool colour) {
 }
 
 }  // namespace
+
+std::string usage_of(const Command& command) {
+  if (!command.subcommands.empty()) return " COMMAND [OPTIONS]";
+  std::string usage;
+  for (const Option& option : command.options) {
+    if (option.name.starts_with('-')) continue;
+    const std::string word =
+        option.name + (std::holds_alternative<std::vector<std::string>*>(option.target) ? "..." : "");
+    usage += option.required ? " " + word : " [" + word + "]";
+  }
+  const bool has_named = std::ranges::any_of(command.options, [](const Option& one) { return one.name[0] == '-'; });
+  return usage + (has_named ? " [OPTIONS]" : "");
+}
 
 std::string help_text(const Command& command, const std::string& path, bool colour) {
   std::string text = fmt::format("{}\n\n{} {}{}\n", hanging(command.summary, 0), painted("Usage:", Paint::bold, colour),

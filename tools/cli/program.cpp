@@ -18,6 +18,7 @@ Command program() {
               under("Looking after the cluster", retire_command(), revoke_command(), voters_command(),
                     recover_command(), forget_command()),
               under(kResearch, lab_command(), sim_command()),
+              std::vector{complete_command(), manual_command()},
           })};
 }
 

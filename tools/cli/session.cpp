@@ -24,8 +24,8 @@ Result<Session> open_session(const std::string& data, Access access, Duration pa
   if (session.service) return session;
 
   if (needs == Needs::cluster && is_enrolled(folder)) {
-    return fail(Errc::io, "{0} belongs to a cluster, but its agent is not running; start it: gridfold agent --data {0}",
-                folder.native());
+    return fail(Errc::io, "{} belongs to a cluster, but its agent is not running; start it: {}", folder.native(),
+                start_command(folder));
   }
   GRIDFOLD_ASSIGN(session.service, open_node({.folder = folder, .read_only = access == Access::read}));
   return session;
