@@ -41,6 +41,7 @@ add_subdirectory(tools/sim)
 add_subdirectory(tools/doctor)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/bench)
+add_subdirectory(firmware-configs)
 
 # Where rows or plans pass. The rest is compiled for size, which keeps the package and the agent's memory small.
 compile_for_speed(schema fleet placement merging jobs columns store ingest engine programs kinds net api duplicates sim)

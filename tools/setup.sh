@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the packages that are missing for building gridfold on Debian 12 or 13.
-# Usage: tools/setup.sh [test] [lint] [asan] [tsan] [arm64] [armhf]     Each word adds what that needs.
+# Usage: tools/setup.sh [test] [lint] [package] [package-test] [asan] [tsan] [arm64] [armhf]     Each word adds what that needs.
 set -euo pipefail
 
 packages=(g++ cmake ninja-build ccache pkgconf tzdata flatbuffers-compiler libflatbuffers-dev
@@ -36,6 +36,8 @@ for extra in "$@"; do
       packages+=(openapi-specification prometheus python3-jsonschema python3-pandas python3-yaml)
       ;;
     lint) packages+=(clang-format-22 clang-tidy-22 git jq mypy pyflakes3 shellcheck) ;;
+    package) packages+=(debhelper make xz-utils) ;;
+    package-test) packages+=(busybox-static debian-archive-keyring debootstrap git jq lintian systemd-container) ;;
     asan | tsan) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;
     arm64 | armhf)
       packages+=(qemu-user "${libraries[@]/%/:$extra}")
@@ -45,7 +47,7 @@ for extra in "$@"; do
       fi
       ;;
     *)
-      echo "usage: tools/setup.sh [test] [lint] [asan] [tsan] [arm64] [armhf]" >&2
+      echo "usage: tools/setup.sh [test] [lint] [package] [package-test] [asan] [tsan] [arm64] [armhf]" >&2
       exit 2
       ;;
   esac
