@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr Duration kCandidateGrace = 30s;  // For a peer that has been sent nothing yet, so that little is lost with it.
 constexpr Duration kRefusalRest = 1h;      // Then a keeper that had no room may be offered the table again.
 
+constexpr const char* kLookingForCopy = "looking for a copy to restore from";
+
 }  // namespace
 
 bool Origin::Tie::is_fit(Instant now) const {
@@ -36,8 +38,11 @@ Origin::Origin(OriginSettings settings, Shelf& shelf, const Surroundings& around
       bytes_(static_cast<double>(settings_.bytes_per_day), 24h, now),
       started_(now),
       idle_at_(now),
-      exchanges_(seed) {
-  for (const auto& [name, wanted] : settings_.keepers) tables_[name].wanted = wanted;
+      exchanges_(seed),
+      lacks_unlisted_(settings_.lacking.erase(kUnlistedTables) > 0) {
+  for (const auto& [name, wanted] : settings_.keepers) {
+    if (wanted > 0) tables_[name].wanted = wanted;
+  }
   for (const std::string& name : settings_.lacking) tables_[name].needs_census = true;
 }
 
@@ -45,7 +50,7 @@ Result<> Origin::load(Instant now) {
   GRIDFOLD_ASSIGN(const auto notes, shelf_.notes());
   for (const auto& [name, bytes] : notes) {
     // Without its note every copy is foreign, which loses nothing.
-    if (bytes.empty() && settings_.keepers.contains(name)) {
+    if (bytes.empty() && settings_.keepers_of(name) > 0) {
       tables_[name].needs_census = true;
     } else if (bytes.empty()) {
       std::ignore = shelf_.save_note(name, {});
@@ -182,10 +187,14 @@ void Origin::tick(Instant now) {
   if (transfer_ && transfer_->purpose == Purpose::send) settle(std::string(last_served_), serve(now), now);
 
   const std::map<std::string, std::uint64_t> revisions = shelf_.revisions();
+  for (const auto& [name, revision] : revisions) {
+    if (settings_.keepers_of(name) > 0) tables_.try_emplace(name);
+  }
+  if (now > started_ + kKeeperGrace) lacks_unlisted_ = false;
   std::vector<std::string> turns;
   for (auto& [name, table] : tables_) {
     const auto revision = revisions.find(name);
-    table.wanted = revision != revisions.end() && settings_.keepers.contains(name) ? settings_.keepers.at(name) : 0;
+    table.wanted = revision != revisions.end() ? settings_.keepers_of(name) : 0;
     table.hear_of_deletion(around_.notary->last_deletion(name), around_.notary->cluster());
     table.changed = table.wanted > 0 && table.revision != revision->second;
     if (now > started_ + kKeeperGrace) table.needs_census = false;
@@ -263,7 +272,7 @@ std::string Origin::outstanding(const Table& table) const {
     if (tie.foreign) return fmt::format("restoring from {}{}", name_of(peer), problem);
     if (tie.awaited) return fmt::format("waiting to hear whether {} keeps a copy", name_of(peer));
   }
-  if (table.needs_census || table.voided) return "looking for a copy to restore from";
+  if (table.needs_census || table.voided) return kLookingForCopy;
   for (const auto& [peer, tie] : table.ties) {
     if (!tie.unrepaired) continue;
     return fmt::format(
@@ -290,6 +299,7 @@ std::map<std::string, TableProgress> Origin::progress() const {
       if (tie.splits && !tie.unsure_since && !tie.damaged) progress.kept[peer] = tie.splits;
     }
   }
+  if (lacks_unlisted_) all[kUnlistedTables] = {kLookingForCopy, true};
   return all;
 }
 

@@ -37,12 +37,20 @@ struct Testimony {
 };
 using Witness = std::map<std::string, Testimony>;
 
+// Stands for the tables that have copies only by `usual_keepers`, whose names a node that was restored may not know.
+inline constexpr const char* kUnlistedTables = "";
+
 struct OriginSettings {
   NodeId self{};
-  std::map<std::string, std::uint32_t> keepers;  // How many each table should have; none unless listed.
+  std::map<std::string, std::uint32_t> keepers;  // How many each table should have.
   std::uint64_t bytes_per_day = 0;
-  std::set<std::string> lacking;  // Tables that may have lost readings since the node last ran.
-  Witness witness;                // As last stored.
+  std::set<std::string> lacking;    // Tables that may have lost readings since the node last ran.
+  Witness witness;                  // As last stored.
+  std::uint32_t usual_keepers = 0;  // Of a table that `keepers` does not list.
+
+  [[nodiscard]] std::uint32_t keepers_of(const std::string& table) const {
+    return keepers.contains(table) ? keepers.at(table) : usual_keepers;
+  }
 };
 
 // What the fleet's status says of this node's copies.
@@ -202,6 +210,7 @@ class Origin {
   Instant started_;
   Instant idle_at_;
   std::uint64_t exchanges_;
+  bool lacks_unlisted_;  // Until a census has named them.
 };
 
 }  // namespace gridfold::copies

@@ -42,10 +42,16 @@ bool Origin::renew_note(const std::string& name, Instant now) {
 }
 
 bool Origin::needs_census() const {
-  return std::ranges::any_of(tables_, [](const auto& entry) { return entry.second.needs_census; });
+  return lacks_unlisted_ || std::ranges::any_of(tables_, [](const auto& entry) { return entry.second.needs_census; });
 }
 
 void Origin::take_census(const CopyCensus& census, Instant now) {
+  if (std::exchange(lacks_unlisted_, false)) {
+    for (const auto& [name, keepers] : census.keepers) {
+      if (settings_.keepers_of(name) > 0 && tables_.size() < kMaxCopiedTables) tables_.try_emplace(name);
+    }
+    for (auto& [name, table] : tables_) table.needs_census |= settings_.keepers_of(name) > 0;
+  }
   for (auto& [name, table] : tables_) {
     if (!std::exchange(table.needs_census, false)) continue;
     const std::set<NodeId> keepers = census.keepers.contains(name) ? census.keepers.at(name) : std::set<NodeId>();
@@ -55,7 +61,7 @@ void Origin::take_census(const CopyCensus& census, Instant now) {
       if (tie.unsure_since && tie.kept == 0 && tie.offered == 0) found_foreign = tie.foreign = true;
     }
     // A replacement may lack the old gateway's settings.
-    if (keepers.size() < (settings_.keepers.contains(name) ? settings_.keepers.at(name) : 1U)) {
+    if (keepers.size() < std::max(settings_.keepers_of(name), 1U)) {
       for (const NodeId peer : census.unheard) {
         if (may_keep(around_, peer)) table.ties.try_emplace(peer, Tie{.unsure_since = now});
       }
@@ -70,7 +76,7 @@ void Origin::take_census(const CopyCensus& census, Instant now) {
 // Queries are refused while the note is void. So it is replaced only a tick after `progress` has begun to refuse them.
 void Origin::watch_note(const std::string& name, std::uint64_t revision, Instant now) {
   Table& table = tables_.at(name);
-  if (table.needs_census || !settings_.keepers.contains(name)) return;
+  if (table.needs_census || settings_.keepers_of(name) == 0) return;
   if (table.voided) {
     if (transfer_ && transfer_->table == name) transfer_.reset();
     table.voided = !renew_note(name, now);

@@ -1,6 +1,6 @@
 gridfold_library(node
   SOURCES
-    addresses.cpp config.cpp files.cpp table_settings.cpp toml_reader.cpp
+    addresses.cpp config.cpp files.cpp table_settings.cpp toml_edit.cpp toml_reader.cpp
     enrolment.cpp member_files.cpp membership.cpp monitor.cpp registrar.cpp replies.cpp requests.cpp token.cpp
     reachability.cpp traffic_meter.cpp
     admission.cpp audit_log.cpp presence.cpp record_desk.cpp self_report.cpp steward.cpp

@@ -5,6 +5,7 @@
 #include "agent/node/addresses.hpp"
 #include "agent/node/files.hpp"
 #include "agent/node/queue_config.hpp"
+#include "agent/node/toml_edit.hpp"
 #include "agent/node/toml_reader.hpp"
 
 namespace gridfold {
@@ -105,18 +106,12 @@ std::string to_toml(const Config& config) {
       config.threads, config.memory_mb, config.copies_mb, config.copy_mb_per_day, config.results_mb,
       config.cpu_share ? fmt::format("cpu_share = {}\n", *config.cpu_share) : "",
       config.disk_mb ? fmt::format("disk_mb = {}\n", *config.disk_mb) : "",
-      api_settings_toml(config.api) + queue_settings_toml(config.queues) + table_settings_toml(config.tables) +
-          config.sources.toml);
+      api_settings_toml(config.api) + queue_settings_toml(config.queues) +
+          table_settings_toml(config.tables, config.copies) + config.sources.toml);
 }
 
-}  // namespace
-
-Result<Config> load_config(const fs::path& folder) {
+Result<Config> read_config(const TomlReader& top) {
   Config config{.name = host_name()};
-  std::error_code error;
-  if (fs::status(folder / kConfigFile, error).type() == fs::file_type::not_found) return config;
-
-  GRIDFOLD_ASSIGN(const TomlReader top, TomlReader::open(folder / kConfigFile));
   const TomlReader network = top.table("network");
   for (const TextSetting& setting : kTextSettings) {
     const TomlReader& table = setting.of_network ? network : top;
@@ -127,11 +122,45 @@ Result<Config> load_config(const fs::path& folder) {
   read_limits(top.table("limits"), config);
   config.queues = read_queue_settings(top.table("queues"));
   read_programs(top.table("programs"), config.programs);
-  config.tables = read_table_settings(top.table("table"), config.disk_mb.has_value());
+  config.copies = read_copies(top.table("all_tables"), config.copies);
+  config.tables = read_table_settings(top.table("table"), config.copies, config.disk_mb.has_value());
   config.sources = read_sources(top);
   config.api = read_api_settings(top.table("api"));
   GRIDFOLD_TRY(top.finish());
   return config;
+}
+
+// The name is always written, since the host's may change.
+Result<std::string> with_enrolment(std::string text, const Config& config) {
+  GRIDFOLD_ASSIGN(const TomlReader top, TomlReader::parse("", text));
+  GRIDFOLD_ASSIGN(Config former, read_config(top));
+  if (!top.has("name")) former.name.clear();
+  for (const TextSetting& setting : kTextSettings) {
+    if (former.*setting.field == config.*setting.field) continue;
+    set_toml_key(text, setting.of_network ? "network" : "", setting.key, toml_quoted(config.*setting.field));
+  }
+  if (config.dial_out_only && !former.dial_out_only) set_toml_key(text, "network", "dial_out_only", "true");
+  if (config.monthly_mb != former.monthly_mb)
+    set_toml_key(text, "network", "monthly_mb", std::to_string(config.monthly_mb));
+  return text;
+}
+
+}  // namespace
+
+Result<Config> load_config(const fs::path& folder) {
+  std::error_code error;
+  if (fs::status(folder / kConfigFile, error).type() == fs::file_type::not_found) return Config{.name = host_name()};
+  return TomlReader::open(folder / kConfigFile).and_then(read_config);
+}
+
+Result<Config> parse_config(const std::string& file, std::string_view text) {
+  return TomlReader::parse(file, text).and_then(read_config);
+}
+
+std::string config_text(const Config& config, std::string_view former) {
+  const std::string edited = former.empty() ? "" : with_enrolment(std::string(former), config).value_or("");
+  const Result<Config> said = parse_config("", edited);
+  return !edited.empty() && said && *said == config ? edited : to_toml(config);
 }
 
 Result<> check_config(const Config& config) {
@@ -148,11 +177,13 @@ Result<> check_config(const Config& config) {
 }
 
 Result<> save_config(const fs::path& folder, const Config& config) {
-  std::error_code error;
-  if (fs::exists(folder / kConfigFile, error)) {
-    if (const auto present = load_config(folder); present && *present == config) return {};
-  }
-  return replace_file(folder / kConfigFile, to_toml(config), kWorldReadable);
+  const fs::path file = folder / kConfigFile;
+  const std::string former = read_small_file(file).value_or("");
+  const std::string text = config_text(config, former);
+  if (text == former) return {};
+  std::error_code absent;
+  const fs::perms permissions = fs::status(file, absent).permissions();  // It may hold passwords.
+  return replace_file(file, text, absent ? kWorldReadable : permissions);
 }
 
 }  // namespace gridfold

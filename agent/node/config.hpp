@@ -48,11 +48,12 @@ struct Config {
   TableSettingsMap tables;   // [table.NAME]
   SourceList sources;        // [source.NAME]
   ApiSettings api;           // [api]
+  std::uint32_t copies = 1;  // [all_tables]: of each table whose own heading does not say.
 
   // The defaults for a table without a heading.
   [[nodiscard]] TableSettings table(std::string_view table_name) const {
     const auto found = tables.find(table_name);
-    return found == tables.end() ? TableSettings() : found->second;
+    return found == tables.end() ? TableSettings{.copies = copies} : found->second;
   }
 
   bool operator==(const Config&) const = default;
@@ -60,11 +61,15 @@ struct Config {
 
 // The defaults where the folder has no file. An error names the file, the line, the key and the cure.
 [[nodiscard]] Result<Config> load_config(const std::filesystem::path& folder);
+[[nodiscard]] Result<Config> parse_config(const std::string& file, std::string_view text);
 
 // For settings that came from options, not from a file. Fails with Errc::usage.
 [[nodiscard]] Result<> check_config(const Config& config);
 
-// Writes the folder's file, unless that already says the same: its comments are then kept.
+// A file that says `config`. Where `former` differs only in what `init` and `join` set, it keeps its comments.
+[[nodiscard]] std::string config_text(const Config& config, std::string_view former);
+
+// Writes the folder's file as above, unless that already says the same.
 [[nodiscard]] Result<> save_config(const std::filesystem::path& folder, const Config& config);
 
 }  // namespace gridfold

@@ -23,8 +23,12 @@ struct TableSettings {
 
 using TableSettingsMap = std::map<std::string, TableSettings, std::less<>>;  // By the table's name, in lower case.
 
-// `tables` is the heading [table]. Faults are left with it.
-[[nodiscard]] TableSettingsMap read_table_settings(const TomlReader& tables, bool has_quota);
-[[nodiscard]] std::string table_settings_toml(const TableSettingsMap& tables);
+// The key `copies` under a heading. Here and below, faults are left with the reader.
+[[nodiscard]] std::uint32_t read_copies(const TomlReader& heading, std::uint32_t usual_copies);
+
+// `tables` is the heading [table], and `usual_copies` what [all_tables] says.
+[[nodiscard]] TableSettingsMap read_table_settings(const TomlReader& tables, std::uint32_t usual_copies,
+                                                   bool has_quota);
+[[nodiscard]] std::string table_settings_toml(const TableSettingsMap& tables, std::uint32_t usual_copies);
 
 }  // namespace gridfold

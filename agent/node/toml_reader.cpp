@@ -87,8 +87,13 @@ TomlReader::TomlReader(std::shared_ptr<Document> document, std::size_t section)
 
 Result<TomlReader> TomlReader::open(const std::filesystem::path& file, std::span<const std::string> settings) {
   GRIDFOLD_ASSIGN(const std::string contents, read_small_file(file));
+  return parse(file.string(), contents, settings);
+}
+
+Result<TomlReader> TomlReader::parse(const std::string& file, std::string_view contents,
+                                     std::span<const std::string> settings) {
   auto document = std::make_shared<Document>();
-  document->file = file.string();
+  document->file = file;
   try {
     document->root = toml::parse(contents);
   } catch (const toml::parse_error& error) {

@@ -23,6 +23,8 @@ class TomlReader {
   // a heading in double brackets stands for all of its tables.
   [[nodiscard]] static Result<TomlReader> open(const std::filesystem::path& file,
                                                std::span<const std::string> settings = {});
+  [[nodiscard]] static Result<TomlReader> parse(const std::string& file, std::string_view contents,
+                                                std::span<const std::string> settings = {});
 
   [[nodiscard]] std::vector<std::string> keys() const;  // For a table whose keys the user chooses.
   [[nodiscard]] bool has(std::string_view key) const;

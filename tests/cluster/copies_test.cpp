@@ -84,7 +84,7 @@ s/.*/2024-01-02 00:00,m&,1/' | gridfold import t -)");
 }
 
 TEST_CASE("DELETE and DROP TABLE reach every node and its copies, and say what they could not do") {
-  const ConfiguredFleet fleet("copies = 2");
+  const ConfiguredFleet fleet("[all_tables]\ncopies = 2");
   fleet.import_csv("n4", "t", "ts,meter,kw\n2024-01-01 00:00,c,8\n2024-01-01 00:15,c,16\n");
   CHECK(fleet.sql("n2", "DELETE FROM t WHERE meter = 'c' AND ts >= '2024-01-01 00:15'") == "rows_deleted\n1\n");
   CHECK_CONTAINS(fleet.output("n4", "cat lab/n4/audit.log"), "n2: delete from t");

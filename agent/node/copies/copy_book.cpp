@@ -25,6 +25,9 @@ Result<std::shared_ptr<const Snapshot>> pin_copy(Store& store, const Scan& scan,
 
 copies::TableProgress CopyBook::progress(const std::string& table) const {
   const std::scoped_lock lock(mutex_);
+  if (progress_.contains(copies::kUnlistedTables) && wants_copies(config_.table(table))) {
+    return progress_.at(copies::kUnlistedTables);
+  }
   if (!progress_.contains(table)) return {};
   copies::TableProgress progress = progress_.at(table);
   for (auto& [seat, splits] : std::exchange(progress.kept, {}))

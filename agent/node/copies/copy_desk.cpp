@@ -14,10 +14,9 @@ copies::OriginSettings origin_settings(NodeId seat, std::set<std::string> lackin
   copies::OriginSettings settings{.self = seat,
                                   .bytes_per_day = config.copy_mb_per_day * kMegabyte,
                                   .lacking = std::move(lacking),
-                                  .witness = std::move(witness)};
-  for (const auto& [name, table] : config.tables) {
-    if (wants_copies(table)) settings.keepers[name] = table.copies - 1;
-  }
+                                  .witness = std::move(witness),
+                                  .usual_keepers = config.copies - 1};
+  for (const auto& [name, table] : config.tables) settings.keepers[name] = wants_copies(table) ? table.copies - 1 : 0;
   return settings;
 }
 
@@ -30,7 +29,8 @@ CopyDesk::CopyDesk(NodeId seat, std::set<std::string> lacking, const Config& con
       own_(store),
       witness_(load_witness(store.folder())),
       origin_(origin_settings(seat, std::move(lacking), witness_, config), own_, around_, output_, now, random_id()),
-      keeper_([this](NodeId origin) { return shelf_of(origin); }, config.copies_mb * kMegabyte, around_, output_) {
+      keeper_([this](NodeId origin) { return shelf_of(origin); }, config.copies_mb * kMegabyte, around_, output_),
+      copies_new_tables_(config.copies > 1) {
   keep_results();
   load_own(now);
   book_.update(origin_.progress());  // Before any job can ask.
@@ -116,8 +116,10 @@ CopyDesk::Outcome CopyDesk::step(News news, Instant now) {
     outcome.kept.push_back({"", kept.table, kept.rows, kept.bytes, kept.as_of, kept.origin, kept.seal});
   }
   auto progress = origin_.progress();
-  for (const auto& [name, table] : progress) outcome.tables.push_back(name);
-  outcome.in_use = !progress.empty() || !shelves_.empty();
+  for (const auto& [name, table] : progress) {
+    if (name != copies::kUnlistedTables) outcome.tables.push_back(name);
+  }
+  outcome.in_use = copies_new_tables_ || !progress.empty() || !shelves_.empty();
   book_.update(std::move(progress));
   return outcome;
 }

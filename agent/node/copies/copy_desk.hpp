@@ -53,6 +53,7 @@ class CopyDesk {
   copies::Witness witness_;  // As on disk.
   copies::Origin origin_;
   copies::Keeper keeper_;
+  const bool copies_new_tables_;
   copies::Retry loading_;
   copies::Retry witnessing_;
   Instant check_due_{};

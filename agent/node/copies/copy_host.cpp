@@ -34,6 +34,7 @@ std::set<std::string> lacking_tables(const Membership& membership, const Config&
   for (const auto& [name, table] : config.tables) {
     if (wants_copies(table) && (is_new_replacement || is_restored)) tables.insert(name);
   }
+  if (config.copies > 1 && (is_new_replacement || is_restored)) tables.insert(copies::kUnlistedTables);
   if (is_new_replacement) {  // The record of the old gateway's rows may lag, and has only its largest tables.
     for (const auto& [name, definition] : membership.record().tables) {
       if (!name.starts_with(kReferencePrefix)) tables.insert(name);

@@ -43,13 +43,40 @@ TEST_CASE("every setting survives a save, which keeps the comments of a file tha
   CHECK(test::read_file(folder.path() / kConfigFile) == commented);
 }
 
+TEST_CASE("a table has the copies of [all_tables], unless its heading says otherwise or keeps it here") {
+  const Config config = must(parse_config("",
+                                          "[all_tables]\ncopies = 3\n[table.aged]\nkeep_days = "
+                                          "1\n[table.cheap]\ncopies = 1\n[table.secret]\nexport = 'never'"));
+  CHECK(config.table("later").copies == 3);
+  CHECK(config.table("aged").copies == 3);
+  CHECK(config.table("cheap").copies == 1);
+  CHECK(config.table("secret").copies == 1);
+  CHECK((must(parse_config("", config_text(config, ""))) == config));
+}
+
+TEST_CASE("what join sets is edited into a file of any layout") {
+  const std::pair<const char*, bool> cases[] = {
+      {"# Mine.", true},
+      {"# Mine.\r\nname='b'\r\n[network]\r\nlisten = 'a:1'\r\n", true},
+      {"[network] # Mine.\n[source.s]\nkind = 'influx'\nlisten = '127.0.0.1:1'", true},
+      {"# Mine.\nnetwork = { listen = 'a:1' }", false}};
+  for (const auto& entry : cases) {
+    Config config = must(parse_config("", entry.first));
+    config.name = "a";
+    config.listen = "b:2";
+    config.dial_out_only = true;
+    const std::string text = config_text(config, entry.first);
+    CHECK((must(parse_config("", text)) == config));
+    CHECK((text.find("# Mine.") != text.npos) == entry.second);
+  }
+}
+
 TEST_CASE("a bad file gets one message with the line, the key and the cure") {
   const std::pair<const char*, const char*> cases[] = {
       {"[limits]\nthreds = 2", "gridfold.toml:2: unknown key threds; did you mean threads?"},
       {"\nthreads = 2", ":2: unknown key threads; it belongs under [limits]"},
       {"[network]\nname = 'a'", ":2: unknown key name; it belongs at the top"},
-      {"[colours]",
-       ":1: unknown key colours; the keys here are network, name, site, limits, "},
+      {"[colours]", ":1: unknown key colours; the keys here are network, name, site, limits"},
       {"network = 4", ":1: network must be a heading: [network]"},
       {"name = 4", ":1: name must be text in double quotes"},
       {"name = 'a b'", ":1: name must be 1 to 128 letters"},

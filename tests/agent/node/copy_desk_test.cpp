@@ -42,16 +42,18 @@ struct Desks : SignedCluster {
     REQUIRE(keeper.kept.size() == 1);
   }
 
-  void start(DeskNode& node) {
+  void start(DeskNode& node, std::set<std::string> lacking = {}) {
     node.stop();
     node.store = must(Store::open(node.folder.path(), record.name_of(node.id)));
     node.book.emplace(node.folder.path(), node.config);
     node.book->update(std::make_shared<const copies::Notary>(record, node.id, signer(node.id)));
-    node.desk.emplace(node.id, std::set<std::string>(), node.config, *node.store, *node.book, now);
+    node.desk.emplace(node.id, std::move(lacking), node.config, *node.store, *node.book, now);
   }
 
-  void step(DeskNode& node, DeskNode& peer) const {
-    CopyDesk::News news{.around = {.notary = node.book->notary()}, .messages = std::exchange(node.inbox, {})};
+  void step(DeskNode& node, DeskNode& peer, std::optional<copies::CopyCensus> census = {}) const {
+    CopyDesk::News news{.around = {.notary = node.book->notary()},
+                        .messages = std::exchange(node.inbox, {}),
+                        .census = std::move(census)};
     news.peers.emplace()[peer.id] = {record.name_of(peer.id)};
     const CopyDesk::Outcome outcome = node.desk->step(std::move(news), now);
     for (const auto& envelope : outcome.output.messages) peer.inbox.emplace_back(node.id, pack(envelope.message));
@@ -99,6 +101,33 @@ TEST_CASE_FIXTURE(Desks, "a keeper reads its copies by itself, a split a minute,
   run(kSplitCheckGap);
   CHECK(!is_damaged());
   CHECK(must(sum_in(keeper.book->pin(origin.id, {"t", {{"kw"}}}))) == 40);
+}
+
+TEST_CASE_FIXTURE(Desks, "copies of all tables cover one that appears later, and restore one whose name is lost") {
+  origin.config.copies = 2;
+  origin.config.tables["t"].copies = 1;
+  start(origin);
+  run(20s);
+  CHECK(keeper.kept.empty());
+
+  origin.config.tables.clear();
+  must(origin.store->drop("t"));
+  start(origin);
+  run(20s);
+  must(write_series(*origin.store, "a", 0, 10, 1));
+  run(20s);
+  REQUIRE(keeper.kept.size() == 1);
+
+  origin.stop();
+  for (const auto& entry : std::filesystem::directory_iterator(origin.folder.path()))
+    std::filesystem::remove_all(entry);
+  start(origin, {copies::kUnlistedTables});
+  run(20s);
+  CHECK(must_fail(own_sum()).code == Errc::missing_node);
+  step(origin, keeper, copies::CopyCensus{.keepers = {{"t", {keeper.id}}}});
+  CHECK(must_fail(own_sum()).code == Errc::missing_node);
+  run(20s);
+  CHECK(must(own_sum()) == 10);
 }
 
 TEST_CASE_FIXTURE(Desks, "damage on the origin is repaired from the keeper, with no command") {
