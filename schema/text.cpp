@@ -7,19 +7,26 @@
 #include <numeric>
 #include <utility>
 
+#include "schema/letter_case.hpp"
+
 namespace gridfold {
 namespace {
 
 constexpr std::size_t kMaxListedNames = 12;
+constexpr std::size_t kMinBegunLetters = 3;  // Fewer may begin a name by chance.
 
+// Letters added, dropped, changed, or swapped with their neighbour.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), std::size_t{0});
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
+  std::vector<std::size_t> above = row;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    const std::vector<std::size_t> two_above = std::exchange(above, row);
+    row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replace, row[j] + 1, row[j - 1] + 1}));
+      row[j] = std::min({above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
     }
   }
   return row.back();
@@ -73,9 +80,17 @@ std::string format_list(std::span<const std::string> names) {
 
 std::string suggest(std::string_view name, std::span<const std::string> known, std::string_view plural) {
   if (known.empty()) return fmt::format("there are no {} yet", plural);
-  const auto distance = [name](const std::string& candidate) { return edit_distance(name, candidate); };
+  const auto distance = [name](const std::string& candidate) {
+    return edit_distance(lower_case(name), lower_case(candidate));
+  };
   const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) <= std::min<std::size_t>(2, name.size() / 2)) return fmt::format("did you mean {}?", nearest);
+  const std::size_t least = distance(nearest);
+  const bool stands_out = std::ranges::count(known, least, distance) <= 2;  // n9 is no nearer to n1 than to n2 or n3.
+  if (stands_out && least <= std::min<std::size_t>(2, name.size() / 2)) return fmt::format("did you mean {}?", nearest);
+  const auto is_begun = [name](const std::string& candidate) { return candidate.starts_with(name); };
+  if (name.size() >= kMinBegunLetters && std::ranges::count_if(known, is_begun) == 1) {
+    return fmt::format("did you mean {}?", *std::ranges::find_if(known, is_begun));
+  }
   return fmt::format("the {} are {}", plural, format_list(known));
 }
 

@@ -30,10 +30,12 @@ bool is_there(const fs::path& file) {
 
 fs::path wal_of(fs::path store) { return store += "-wal"; }
 
+fs::path workshop_of(fs::path target) { return target += ".gridfold-partial"; }
+
 // A private folder beside `target`, removed with all in it. One that a crash left is cleared first.
 class Workshop {
  public:
-  explicit Workshop(fs::path target) : path_(std::move(target += ".gridfold-partial")) { clear(); }
+  explicit Workshop(const fs::path& target) : path_(workshop_of(target)) { clear(); }
   ~Workshop() { clear(); }
   Workshop(const Workshop&) = delete;
   Workshop& operator=(const Workshop&) = delete;
@@ -101,6 +103,12 @@ Result<BackupSummary> back_up(const fs::path& folder, bool agent_runs, const fs:
   GRIDFOLD_ASSIGN(BackupSummary summary, read_back(draft, config.name, extras.taken_at));
   GRIDFOLD_TRY(move_private(draft / kStoreFile, backup));
   return summary;
+}
+
+std::uint64_t bytes_backed_up(const fs::path& backup) {
+  std::error_code error;
+  const std::uint64_t bytes = fs::file_size(workshop_of(backup) / kStoreFile, error);
+  return error ? 0 : bytes;
 }
 
 Result<BackupSummary> restore(const fs::path& backup, const fs::path& folder) {

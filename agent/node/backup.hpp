@@ -24,6 +24,9 @@ struct BackupSummary {
 [[nodiscard]] Result<BackupSummary> back_up(const std::filesystem::path& folder, bool agent_runs,
                                             const std::filesystem::path& backup);
 
+// How much of it has been written so far. It may be asked from another thread.
+[[nodiscard]] std::uint64_t bytes_backed_up(const std::filesystem::path& backup);
+
 // Refuses a folder that has a store or a key; one that has settings keeps them. The caller holds its lock.
 [[nodiscard]] Result<BackupSummary> restore(const std::filesystem::path& backup, const std::filesystem::path& folder);
 

@@ -6,6 +6,7 @@
 
 #include "coordinator/election/record.hpp"
 #include "schema/result.hpp"
+#include "schema/text.hpp"
 
 namespace gridfold {
 
@@ -19,7 +20,8 @@ inline constexpr std::array<std::string_view, 3> kRoleNames{"member", "operator"
   for (std::size_t role = 0; role < kRoleNames.size(); ++role) {
     if (kRoleNames[role] == name) return static_cast<MemberRole>(role);
   }
-  return fail(Errc::usage, "there is no role {}; the roles are member, operator and client", name);
+  return fail(Errc::usage, "there is no role {}; {}", name,
+              suggest(name, std::vector<std::string>(kRoleNames.begin(), kRoleNames.end()), "roles"));
 }
 
 }  // namespace gridfold

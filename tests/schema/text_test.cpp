@@ -22,6 +22,10 @@ TEST_CASE("sizes and times round up into the next unit") {
 TEST_CASE("a near name is suggested, and otherwise all are listed") {
   const std::vector<std::string> known{"meter", "volts", "kw"};
   CHECK(suggest("vlots", known, "columns") == "did you mean volts?");
+  CHECK(suggest("wk", known, "columns") == "did you mean kw?");
+  CHECK(suggest("METER", known, "columns") == "did you mean meter?");
+  CHECK(suggest("met", known, "columns") == "did you mean meter?");
+  CHECK(suggest("n9", std::vector<std::string>{"n1", "n2", "n3"}, "nodes") == "the nodes are n1, n2 and n3");
   CHECK(suggest("x", known, "columns") == "the columns are meter, volts and kw");
   CHECK(suggest("x", {}, "tables") == "there are no tables yet");
 }

@@ -5,6 +5,7 @@
 #include "agent/node/backup.hpp"
 #include "agent/node/enrolment.hpp"
 #include "schema/text.hpp"
+#include "tools/cli/activity.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/session.hpp"
 
@@ -29,7 +30,10 @@ void tell_contents(const BackupSummary& summary) {
 Result<> write_backup(const BackupOptions& options) {
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
   GRIDFOLD_ASSIGN(const Session session, reach_folder(folder, Access::read, kWriterPatience));
+  Activity activity("backing up: ",
+                    [&options] { return format_bytes(static_cast<double>(bytes_backed_up(options.file))); });
   GRIDFOLD_ASSIGN(const BackupSummary summary, back_up(folder, session.service != nullptr, options.file));
+  activity.end();
   tell(fmt::format("{} holds node {} as of {}", options.file, summary.node, moment_of(summary)));
   tell_contents(summary);
   if (is_enrolled(folder)) tell("  it includes the node's secret key: keep it as safe as the node");
@@ -39,7 +43,8 @@ Result<> write_backup(const BackupOptions& options) {
 Result<> restore_backup(const BackupOptions& options) {
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
   GRIDFOLD_ASSIGN(FolderLock lock, take_folder(folder));
-  GRIDFOLD_ASSIGN(const BackupSummary summary, restore(options.file, folder));
+  GRIDFOLD_ASSIGN(const BackupSummary summary,
+                  while_showing("restoring", [&] { return restore(options.file, folder); }));
   lock.keep_folder();
   tell(fmt::format("node {} is restored into {}", summary.node, folder.native()));
   tell_contents(summary);

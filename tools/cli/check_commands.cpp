@@ -3,6 +3,7 @@
 
 #include "agent/node/backup.hpp"
 #include "schema/text.hpp"
+#include "tools/cli/activity.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/session.hpp"
 
@@ -17,7 +18,8 @@ struct CheckOptions {
 Result<> check_store(const CheckOptions& options) {
   const Access access = options.request.discard || options.request.trust_clock ? Access::write : Access::read;
   GRIDFOLD_ASSIGN(const Session session, open_session(options.data, access, kWriterPatience, Needs::store));
-  GRIDFOLD_ASSIGN(const StoreReport report, session.service->check_store(options.request));
+  GRIDFOLD_ASSIGN(const StoreReport report,
+                  while_showing("reading the store", [&] { return session.service->check_store(options.request); }));
   for (const std::string& split : report.discarded) tell("given up: " + split);
   for (const std::string& fault : report.faults) tell(fault);
   if (!report.faults.empty()) return fail(Errc::corrupt, "the check found {}", counted(report.faults.size(), "fault"));
@@ -29,7 +31,8 @@ Result<> check_store(const CheckOptions& options) {
 Result<> salvage_folder(const std::string& data) {
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(data));
   GRIDFOLD_ASSIGN(const FolderLock lock, take_folder(folder));
-  GRIDFOLD_ASSIGN(const std::vector<std::string> tables, salvage(folder));
+  GRIDFOLD_ASSIGN(const std::vector<std::string> tables,
+                  while_showing("salvaging", [&folder] { return salvage(folder); }));
   for (const std::string& table : tables) tell(table);
   if (tables.empty()) tell("no table could be read, so the store is now empty");
   tell(fmt::format("the old store is kept as {}; remove it when you no longer need it\nnext, run gridfold check",

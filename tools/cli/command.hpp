@@ -66,7 +66,9 @@ template <class Entry>
 [[nodiscard]] Command cancel_command();
 [[nodiscard]] Command check_command();
 [[nodiscard]] Command complete_command();
+[[nodiscard]] Command config_command();
 [[nodiscard]] Command demo_command();
+[[nodiscard]] Command deploy_command();
 [[nodiscard]] Command doctor_command();
 [[nodiscard]] Command drop_command();
 [[nodiscard]] Command export_command();
@@ -88,6 +90,7 @@ template <class Entry>
 [[nodiscard]] Command sql_command();
 [[nodiscard]] Command standing_command();
 [[nodiscard]] Command status_command();
+[[nodiscard]] Command trial_command();
 [[nodiscard]] Command voters_command();
 
 }  // namespace gridfold::cli

@@ -4,7 +4,9 @@
 
 #include "agent/columns/calendar.hpp"
 #include "schema/text.hpp"
+#include "tools/cli/activity.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/format_choice.hpp"
 #include "tools/cli/session.hpp"
 #include "tools/doctor/fleet_checks.hpp"
 #include "tools/doctor/reading_checks.hpp"
@@ -20,17 +22,19 @@ struct DoctorOptions {
 };
 
 Result<> examine(const DoctorOptions& options) {
-  const bool json = options.format == "json";
-  if (!json && options.format != "table") return fail(Errc::usage, "the formats of doctor are table and json");
+  GRIDFOLD_TRY(check_format(options.format, {"table", "json"}));
   GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
   GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
 
   doctor::Findings findings = doctor::check_fleet(status);
   if (!options.quick) {
+    const Activity activity("looking at the readings");
     std::ranges::move(doctor::check_readings(*session.service, status, options.job, wall_clock_now()),
                       std::back_inserter(findings));
   }
-  GRIDFOLD_TRY(write_output(json ? as_json(findings) : as_text(findings)));
+  GRIDFOLD_TRY(options.format == "json"
+                   ? write_output(as_json(findings))
+                   : write_highlighted(as_text(findings), {{"problem", Paint::red}, {"advice", Paint::yellow}}));
 
   const auto problems = std::ranges::count(findings, doctor::Severity::problem, &doctor::Finding::severity);
   if (problems > 0) return fail(Errc::bad_input, "found {}", counted(static_cast<std::uint64_t>(problems), "problem"));
@@ -43,7 +47,7 @@ Result<> examine(const DoctorOptions& options) {
 Command doctor_command() {
   const auto options = std::make_shared<DoctorOptions>();
   return {.name = "doctor",
-          .summary = "Look for wrong clocks and stamps, silent series, missing copies, low disks and a frail majority",
+          .summary = "Look for wrong clocks, silent series, missing copies, low disks and more",
           .examples = {"gridfold doctor", "gridfold doctor --quick --format json"},
           .options = {data_option(options->data),
                       {"--format", "FORMAT", "table (the default) or json", &options->format},

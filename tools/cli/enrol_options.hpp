@@ -18,9 +18,12 @@ struct EnrolOptions {
   std::string listen;
   std::string advertise;
   std::string site;
+  std::string profile;
   bool dial_out_only = false;
   std::uint32_t monthly_mb = 0;
 };
+
+[[nodiscard]] Option profile_option(std::string& typed);
 
 // The command's own `arguments`, then the options above.
 [[nodiscard]] std::vector<Option> with_enrol_options(std::vector<Option> arguments, EnrolOptions& options);

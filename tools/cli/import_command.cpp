@@ -116,47 +116,54 @@ Result<> import_all(const ImportOptions& options) {
   return {};
 }
 
+std::vector<Option> everyday_import_options(ImportOptions& options) {
+  ImportRequest& request = options.request;
+  return {{"TABLE", "", "The table; its first import creates it", &request.table, true},
+          {"FILE", "", "The files, each imported whole or not at all; - is standard input", &options.files, true},
+          data_option(options.data),
+          {"--tz", "ZONE", "The zone of times that state none; by default the table's, else UTC", &request.zone},
+          {"--key", "COL,...", "The columns that identify a device; by default they are detected", &options.key_lists},
+          {"--tag", "NAME=VALUE", "Add a key column with this value in every row", &request.tags},
+          {"--rename", "OLD=NEW", "Give one of the file's columns another name", &request.renames},
+          {"--skip", "COL", "Leave one of the file's columns out", &request.skipped},
+          {"--dry-run", "", "Check the files and show how they are read, but store nothing", &request.dry_run},
+          {"--on-conflict", "ACTION", "refuse (the default) or replace, when a reading has another value",
+           &request.on_conflict},
+          {"--reference", "", "Replace a small table that every node holds, for joins", &request.reference},
+          {"--text", "", "Import lines of text instead of readings", &request.text},
+          {"--as", "NAME", "The file name that standard input goes by; by default stdin", &options.input_name},
+          {"--threads", "N", "Use at most N threads", &request.threads}};
+}
+
+std::vector<Option> reading_options(ImportRequest& request) {
+  return under(
+      "Where the file leaves it open",
+      Option{"--format", "FORMAT", "csv, jsonl, line or comtrade; by default the first lines tell", &request.format},
+      Option{"--encoding", "NAME", "Such as windows-1252 or utf-16; by default UTF-8", &request.encoding},
+      Option{"--type", "COL=TYPE,...", "double, boolean or text; by default the cells tell", &request.types},
+      Option{"--missing", "MARK", "Another mark for no number, such as ERR or -9999", &request.missing},
+      Option{"--date-order", "ORDER", "dmy or mdy", &request.date_order},
+      Option{"--decimal", "MARK", "point or comma", &request.decimal_mark},
+      Option{"--stamps", "WHICH", "start (the default) or end: which end of its interval a stamp marks",
+             &request.stamps},
+      Option{"--period", "COL", "Beside a date, the column that counts the day's intervals from 1", &request.period},
+      Option{"--interval", "MINUTES", "Of --period, or of --stamps end, where the usual gap is the default",
+             &request.interval_minutes},
+      Option{"--measurement", "NAME", "Of line protocol: take only this measurement", &request.measurement},
+      Option{"--precision", "UNIT", "Of line protocol's stamps: s, ms, us or ns (the default)", &request.precision});
+}
+
 }  // namespace
 
 Command import_command() {
   const auto options = std::make_shared<ImportOptions>();
-  ImportRequest& request = options->request;
   return {.name = "import",
           .summary = "Read CSV, JSON Lines, line protocol, COMTRADE or text into a table on this node",
           .examples = {"gridfold import readings january.csv february.csv --tz Europe/London",
                        "gridfold import readings m17.csv --tag meter=m17",
                        "gridfold import readings export.csv.gz --stamps end --dry-run",
                        "gridfold import meters meters.csv --reference", "gridfold import books moby_dick.txt --text"},
-          .options =
-              {{"TABLE", "", "The table; its first import creates it", &request.table, true},
-               {"FILE", "", "The files, each imported whole or not at all; - is standard input", &options->files, true},
-               data_option(options->data),
-               {"--tz", "ZONE", "The zone of times that state none; by default the table's, else UTC", &request.zone},
-               {"--key", "COL,...", "The columns that identify a device; by default they are detected",
-                &options->key_lists},
-               {"--tag", "NAME=VALUE", "Add a key column with this value in every row", &request.tags},
-               {"--rename", "OLD=NEW", "Give one of the file's columns another name", &request.renames},
-               {"--skip", "COL", "Leave one of the file's columns out", &request.skipped},
-               {"--type", "COL=TYPE,...", "double, boolean or text; by default the cells tell", &request.types},
-               {"--missing", "MARK", "Another mark for no number, such as ERR or -9999", &request.missing},
-               {"--dry-run", "", "Check the files and show how they are read, but store nothing", &request.dry_run},
-               {"--format", "FORMAT", "csv, jsonl, line or comtrade; by default the first lines tell", &request.format},
-               {"--encoding", "NAME", "Such as windows-1252 or utf-16; by default UTF-8", &request.encoding},
-               {"--stamps", "WHICH", "start (the default) or end: which end of its interval a stamp marks",
-                &request.stamps},
-               {"--period", "COL", "Beside a date, the column that counts the day's intervals from 1", &request.period},
-               {"--interval", "MINUTES", "Of --period, or of --stamps end, where the usual gap is the default",
-                &request.interval_minutes},
-               {"--measurement", "NAME", "Of line protocol: take only this measurement", &request.measurement},
-               {"--precision", "UNIT", "Of line protocol's stamps: s, ms, us or ns (the default)", &request.precision},
-               {"--date-order", "ORDER", "dmy or mdy, where the file's dates leave it open", &request.date_order},
-               {"--decimal", "MARK", "point or comma, where the file's numbers leave it open", &request.decimal_mark},
-               {"--on-conflict", "ACTION", "refuse (the default) or replace, when a reading has another value",
-                &request.on_conflict},
-               {"--reference", "", "Replace a small table that every node holds, for joins", &request.reference},
-               {"--text", "", "Import lines of text instead of readings", &request.text},
-               {"--as", "NAME", "The file name that standard input goes by; by default stdin", &options->input_name},
-               {"--threads", "N", "Use at most N threads", &request.threads}},
+          .options = concatenated({everyday_import_options(*options), reading_options(options->request)}),
           .run = [options] {
             Result<> outcome = import_all(*options);
             end_if_interrupted();

@@ -25,7 +25,8 @@ Command init_command() {
   const auto options = std::make_shared<EnrolOptions>();
   return {.name = "init",
           .summary = "Found a cluster, with this node as its first operator",
-          .examples = {"gridfold init", "gridfold init --name north --advertise north.example.org:7421"},
+          .examples = {"gridfold init",
+                       "gridfold init --profile control-centre --name north --advertise north.example.org:7421"},
           .options = with_enrol_options({}, *options),
           .run = [options] { return found(*options); }};
 }

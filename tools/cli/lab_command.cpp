@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "schema/text.hpp"
+#include "tools/cli/activity.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/interruption.hpp"
@@ -37,10 +38,12 @@ Result<std::optional<lab::Scenario>> choose_scenario(const LabOptions& options) 
 Result<> up(const LabOptions& options) {
   GRIDFOLD_ASSIGN(auto scenario, choose_scenario(options));
   catch_interruptions();
+  Activity activity("starting the agents");
   GRIDFOLD_ASSIGN(lab::RunningLab running,
                   lab::up({.folder = options.folder, .scenario = std::move(scenario), .interrupted = is_interrupted}));
   GRIDFOLD_ASSIGN(const lab::Layout layout, lab::Layout::load(options.folder));
   running.detach();
+  activity.end();
   tell(fmt::format("the lab is up with {}\n  see it:  gridfold status --data {}\n  stop it: gridfold lab down {}",
                    counted(layout.scenario.nodes.size(), "node"),
                    (std::filesystem::path(options.folder) / layout.scenario.nodes[0].name).string(), options.folder));

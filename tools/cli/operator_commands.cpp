@@ -7,17 +7,22 @@
 #include "schema/text.hpp"
 #include "tools/cli/confirmation.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/enrol_options.hpp"
+#include "tools/cli/first_boot_files.hpp"
 #include "tools/cli/session.hpp"
 
 namespace gridfold::cli {
 namespace {
+
+constexpr Duration kFirstBootValidity = std::chrono::days(14);  // Time to write the cards, ship them and fit them.
 
 struct OperatorOptions {
   std::string data;
   std::string recovery_file;
   std::string name;
   std::vector<std::string> names;
-  InviteRequest invitation;
+  InviteRequest invitation{.valid_for = {}};
+  FirstBootOptions first_boot;
   bool confirmed = false;
   bool automatic = false;
 };
@@ -45,8 +50,16 @@ Result<> give_order(const OperatorOptions& options, std::string action, std::vec
 
 Result<> invite(OperatorOptions options) {
   InviteRequest& request = options.invitation;
+  const FirstBootOptions& first_boot = options.first_boot;
+  const bool has_names = !first_boot.names_file.empty();
+  if (!has_names &&
+      (!first_boot.folder.empty() || !first_boot.defaults.profile.empty() || first_boot.defaults.dial_out_only)) {
+    return fail(Errc::usage, "--out, --profile and --dial-out-only go with --names");
+  }
+  if (request.valid_for == Duration()) request.valid_for = has_names ? kFirstBootValidity : InviteRequest().valid_for;
   GRIDFOLD_ASSIGN(request.recovery_key, recovery_key(options));
   GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
+  if (has_names) return write_first_boot_files(*session.service, first_boot, request);
   GRIDFOLD_ASSIGN(const std::string token, session.service->invite(request));
   GRIDFOLD_TRY(write_output(token + '\n'));
   tell(fmt::format("one {} can join with this, within {}: gridfold join TOKEN", request.role,
@@ -101,14 +114,28 @@ Result<> recover(const OperatorOptions& options) {
 Command invite_command() {
   const auto options = std::make_shared<OperatorOptions>();
   InviteRequest& request = options->invitation;
-  return {.name = "invite",
-          .summary = "Print a token with which one more node can join",
-          .examples = {"gridfold invite", "gridfold invite --role operator --valid-for 7d"},
-          .options = {data_option(options->data),
-                      {"--role", "ROLE", "member (the default), operator or client", &request.role},
-                      {"--valid-for", "SPAN", "How long the token stays good; by default 1h", &request.valid_for},
-                      recovery_option(*options)},
-          .run = [options] { return invite(*options); }};
+  FirstBootOptions& first_boot = options->first_boot;
+  return {
+      .name = "invite",
+      .summary = "Print a token with which a node can join, or write first-boot files for many",
+      .examples = {"gridfold invite", "gridfold invite --role operator --valid-for 7d",
+                   "gridfold invite --names gateways.csv --profile lte-gateway"},
+      .options = concatenated<Option>(
+          {{data_option(options->data),
+            {"--role", "ROLE", "member (the default), operator or client", &request.role},
+            {"--valid-for", "SPAN", "How long a token stays good; by default 1h, and with --names 14d",
+             &request.valid_for},
+            recovery_option(*options)},
+           under(
+               "First-boot files, for cloud-init",
+               Option{"--names", "FILE",
+                      "A gateway's name on each line, or CSV with the columns name, site, role, profile and advertise",
+                      &first_boot.names_file},
+               Option{"--out", "DIR", "Where the files go; by default first-boot", &first_boot.folder},
+               profile_option(first_boot.defaults.profile),
+               Option{"--dial-out-only", "", "The gateways are behind NAT, and open no port",
+                      &first_boot.defaults.dial_out_only})}),
+      .run = [options] { return invite(*options); }};
 }
 
 Command revoke_command() {

@@ -69,7 +69,7 @@ Result<> show_help(const Command& command, const std::string& path) {
 }
 
 Failure unexpected_argument(const Command& command, const std::string& path, const std::string& argument) {
-  if (!argument.starts_with("--")) {
+  if (argument.size() < 3 || !argument.starts_with('-')) {
     return fail(Errc::usage, "unexpected argument {}; quote one that has spaces, and see {} --help", argument, path);
   }
   std::vector<std::string> names;
@@ -118,14 +118,20 @@ Result<> dispatch(const Command& command, const std::string& path, std::span<con
     if (!subcommand.hidden) names.push_back(subcommand.name);
   }
   if (word.starts_with('-')) return fail(Errc::usage, "the command comes first: {} COMMAND {} ...", path, word);
-  return fail(Errc::usage, "there is no command {}; {}", word, suggest(word, names, "commands"));
+  for (const Command& group : command.subcommands) {
+    if (std::ranges::count(group.subcommands, word, &Command::name) == 0) continue;
+    return fail(Errc::usage, "there is no command {0}; did you mean {1} {0}?", word, group.name);
+  }
+  return fail(Errc::usage, "there is no command {}; {}", word,
+              suggest(word, names, "commands") + fmt::format("\n{} --help describes them all", path));
 }
 
 }  // namespace
 
 Result<> parse_and_run(const Command& program, std::vector<std::string> arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();
-  if (first == "--version") return write_output(fmt::format("{} {}\n", program.name, GRIDFOLD_VERSION));
+  if (first == "--version" || first == "-V" || first == "version")
+    return write_output(fmt::format("{} {}\n", program.name, GRIDFOLD_VERSION));
   if (first == "help") {
     arguments.erase(arguments.begin());
     arguments.emplace_back("--help");

@@ -12,12 +12,13 @@ Command program() {
               under("Everyday", import_command(), sql_command(), run_command(), export_command(), jobs_command(),
                     cancel_command(), standing_command(), status_command(), api_command(), doctor_command(),
                     demo_command()),
-              under("Setting up", init_command(), invite_command(), join_command(), agent_command()),
+              under("Setting up", deploy_command(), init_command(), invite_command(), join_command(), agent_command(),
+                    config_command()),
               under("Looking after a node", backup_command(), restore_command(), check_command(), salvage_command(),
                     drop_command()),
               under("Looking after the cluster", retire_command(), revoke_command(), voters_command(),
                     recover_command(), forget_command()),
-              under(kResearch, lab_command(), sim_command()),
+              under(kResearch, trial_command(), lab_command(), sim_command()),
               std::vector{complete_command(), manual_command()},
           })};
 }

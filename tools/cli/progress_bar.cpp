@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
-#include "agent/api/printable.hpp"
 #include "schema/text.hpp"
+#include "tools/cli/console.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -15,27 +14,23 @@ namespace {
 constexpr Duration kRedrawPause = std::chrono::milliseconds(200);
 constexpr double kBarCells = 24;
 
-// Wrapping is off while it draws, so a narrow terminal cuts the line instead of scrolling.
-void draw(std::string_view line) { std::fputs(fmt::format("\r\x1b[K\x1b[?7l{}\x1b[?7h", line).c_str(), stderr); }
-
 }  // namespace
 
 ProgressBar::ProgressBar(std::string_view label, std::optional<std::uint64_t> total)
-    : total_(total),
+    : label_(label),
+      total_(total),
       start_(std::chrono::steady_clock::now()),
-      next_draw_(::isatty(STDERR_FILENO) != 0 ? start_ + kRedrawPause : kNever) {
-  api::append_printable(label_, label);
-}
+      next_draw_(is_screen(STDERR_FILENO) ? start_ + kRedrawPause : kNever) {}
 
 ProgressBar::~ProgressBar() {
-  if (drawn_) draw("");
+  if (drawn_) show_progress("");
 }
 
 void ProgressBar::advance(std::uint64_t bytes) {
   done_ += bytes;
   const Instant now = std::chrono::steady_clock::now();
   if (now < next_draw_ && !(drawn_ && bytes == 0)) return;
-  draw(fmt::format("{}  {}", bytes == 0 ? "storing" : figures(now - start_), label_));
+  show_progress(fmt::format("{}  {}", bytes == 0 ? "storing" : figures(now - start_), label_));
   drawn_ = true;
   next_draw_ = now + kRedrawPause;
 }

@@ -1,22 +1,19 @@
 // gridfold run: runs a job of a named kind over a table.
-#include <algorithm>
-#include <map>
 #include <memory>
 #include <optional>
 
 #include "agent/kinds/kind.hpp"
 #include "tools/cli/centres_picture.hpp"
 #include "tools/cli/job_options.hpp"
+#include "tools/cli/kind_options.hpp"
 #include "tools/cli/output_file.hpp"
 
 namespace gridfold::cli {
 namespace {
 
-// The options of all kinds are declared, since the kind may come after them. The job's owner refuses those of others.
 struct RunState {
   JobOptions job;
-  std::map<std::string, bool> flags;
-  GivenOptions::Values values;
+  KindOptions kind_options;
   std::string svg_file;
 };
 
@@ -24,22 +21,6 @@ std::string list_of_kinds() {
   std::string list = "The kind of job:";
   for (const JobKind* kind : all_kinds()) list += fmt::format("\n  {:<10} {}", kind->name, kind->summary);
   return list;
-}
-
-void add_kind_options(const JobKind& kind, RunState& state, std::vector<Option>& options) {
-  for (const KindOption& own : kind.options) {
-    const std::string name(own.name);
-    const std::string help = fmt::format("{}: {}", kind.name, own.help);
-    if (const auto shared = std::ranges::find(options, "--" + name, &Option::name); shared != options.end()) {
-      const std::size_t same = shared->help.find(fmt::format(": {}", own.help));
-      same != std::string::npos ? shared->help.insert(same, fmt::format(", {}", kind.name))
-                                : shared->help += '\n' + help;
-    } else if (own.value_name.empty()) {
-      options.push_back({"--" + name, "", help, &state.flags[name]});
-    } else {
-      options.push_back({"--" + name, std::string(own.value_name), help, &state.values[name]});
-    }
-  }
 }
 
 Result<> run_and_draw(const RunState& state) {
@@ -56,12 +37,7 @@ Result<> run_kind(RunState& state) {
   JobRequest& request = state.job.request;
   GRIDFOLD_ASSIGN(const JobKind* kind, find_kind(request.kind));
   if (state.job.format.empty()) state.job.format = kind->format;
-  GRIDFOLD_TRY(read_shipped_files(state.values[std::string(kFileOptionName)], request));
-  request.options = state.values;
-  std::erase_if(request.options, [](const auto& option) { return option.second.empty(); });
-  for (const auto& [name, given] : state.flags) {
-    if (given) request.options[name] = {"true"};
-  }
+  GRIDFOLD_TRY(state.kind_options.fill(request));
   return state.svg_file.empty() ? run_job(state.job) : run_and_draw(state);
 }
 
@@ -75,15 +51,14 @@ Command run_command() {
                         {"TABLE", "", "The table, then whatever else the kind takes", &request.arguments, true}},
                        state->job);
   state->job.format.clear();  // Unless it is given, it is the kind's.
-  for (const JobKind* kind : all_kinds()) add_kind_options(*kind, *state, options);
-  options.push_back({"--svg", "FILE", "Draw the centres of kmeans, pam or clara in FILE", &state->svg_file});
+  const Option picture{"--svg", "FILE", "kmeans, pam, clara: draw the centres in FILE", &state->svg_file};
   return {.name = "run",
           .summary = "Run a job, such as wordcount, over a table",
           .examples = {"gridfold run wordcount books --format csv",
                        "gridfold run stream books --mapper map.py --reducer reduce.py --file map.py --file reduce.py",
                        "gridfold run kmeans readings --clusters 6 --normalise --svg shapes.svg",
                        "gridfold run wordcount books --policy hadoop --report hadoop.json"},
-          .options = std::move(options),
+          .options = concatenated({std::move(options), state->kind_options.declare(), under(kKindsHeading, picture)}),
           .run = [state] { return run_kind(*state); }};
 }
 

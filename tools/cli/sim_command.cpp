@@ -3,8 +3,10 @@
 #include <memory>
 
 #include "coordinator/placement/policy.hpp"
+#include "tools/cli/activity.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/format_choice.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/sim/gantt.hpp"
 #include "tools/sim/plot.hpp"
@@ -44,7 +46,7 @@ Result<sim::Study> study_of(const SimOptions& options) {
 
 Result<> run_sim(const SimOptions& options) {
   const bool json = options.format == "json";
-  if (!json && options.format != "table") return fail(Errc::usage, "the formats of sim are table and json");
+  GRIDFOLD_TRY(check_format(options.format, {"table", "json"}));
   GRIDFOLD_ASSIGN(const sim::Study study, study_of(options));
   const bool plot = !options.plot_file.empty();
   const bool gantt = !options.gantt_file.empty();
@@ -58,11 +60,14 @@ Result<> run_sim(const SimOptions& options) {
   if (gantt) GRIDFOLD_TRY(check_output_file(options.gantt_file, kChart));
 
   std::vector<sim::GanttPanel> panels;
+  Activity activity("simulating");
   const auto keep_first_seed = [&](const sim::Series& series, const sim::Model& model, const sim::Outcome& outcome) {
+    activity.set(fmt::format("simulating: seed {} of {}", series.runs.size(), study.seeds));
     const std::string value = series.value.empty() ? "" : fmt::format(" at {}={}", study.sweep.key, series.value);
     if (gantt && series.runs.size() == 1) panels.push_back({series.policy + value, model.nodes, outcome});
   };
   GRIDFOLD_ASSIGN(const std::vector<sim::Series> results, sim::run_study(study, keep_first_seed));
+  activity.end();
   if (plot) GRIDFOLD_TRY(write_output_file(options.plot_file, kChart, sim::draw_plot(study, results)));
   if (gantt) GRIDFOLD_TRY(write_output_file(options.gantt_file, kChart, sim::draw_gantt(panels)));
   return write_output(json ? sim::to_json(study, results) : sim::to_table(study, results));

@@ -3,6 +3,7 @@
 
 #include "agent/api/messages.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/format_choice.hpp"
 #include "tools/cli/session.hpp"
 #include "tools/cli/status_scenario.hpp"
 #include "tools/cli/status_text.hpp"
@@ -16,15 +17,11 @@ struct StatusOptions {
 };
 
 Result<> show_status(const StatusOptions& options) {
-  const bool json = options.format == "json";
-  const bool scenario = options.format == "scenario";
-  if (!json && !scenario && options.format != "table") {
-    return fail(Errc::usage, "the formats of status are table, json and scenario");
-  }
+  GRIDFOLD_TRY(check_format(options.format, {"table", "json", "scenario"}));
   GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
   GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
-  if (scenario) return status_scenario(status).and_then(write_output);
-  return write_output(json ? api::to_json(status) : status_text(status));
+  if (options.format == "scenario") return status_scenario(status).and_then(write_output);
+  return options.format == "json" ? write_output(api::to_json(status)) : write_status(status);
 }
 
 }  // namespace

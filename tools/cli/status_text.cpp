@@ -244,4 +244,8 @@ std::string status_text(const FleetStatus& status) {
   return text;
 }
 
+Result<> write_status(const FleetStatus& status) {
+  return write_highlighted(status_text(status), {{"DOWN", Paint::red}, {"CLONED", Paint::red}});
+}
+
 }  // namespace gridfold::cli

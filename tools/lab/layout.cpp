@@ -59,7 +59,7 @@ Result<> Layout::save() const {
 
 Result<std::size_t> Layout::find_node(std::string_view name) const {
   if (const auto node = scenario.find(name)) return *node;
-  return fail(Errc::bad_input, "the lab has no node {}; its nodes are {}", name, format_list(scenario.names()));
+  return fail(Errc::bad_input, "the lab has no node {}; {}", name, suggest(name, scenario.names(), "nodes"));
 }
 
 }  // namespace gridfold::lab

@@ -30,20 +30,14 @@ double room_for_names(const Study& study) {
 
 // A row a policy, with a dot for each seed and a stroke at their mean.
 void draw_seeds(Svg& svg, std::span<const Series> results, const Measure& measure, double left) {
-  double most = measure.least;
+  std::vector<DotRow> rows;
   for (const Series& series : results) {
-    for (const Figures& run : series.runs) most = std::max(most, measure.of(run));
+    const double mean = series.mean(measure.of);
+    DotRow& row = rows.emplace_back(DotRow{.typical = mean, .label = fmt::format("{:#.4g}", mean)});
+    std::ranges::transform(series.runs, std::back_inserter(row.values), measure.of);
   }
-  const Scale scale{measure.least, measure.least + (most - measure.least) * kHeadroom, left, left + kPlotWidth};
   svg.text({left, kTop - kLine}, measure.title);
-  svg.x_axis(scale, kTop - kLine / 2, kTop + kLine * (static_cast<double>(results.size()) - 0.5));
-  for (std::size_t row = 0; row < results.size(); ++row) {
-    const double y = kTop + kLine * static_cast<double>(row);
-    for (const Figures& run : results[row].runs) svg.dot({scale(measure.of(run)), y}, 3, colour_of(row));
-    const double mean = results[row].mean(measure.of);
-    svg.line({scale(mean), y - 8}, {scale(mean), y + 8}, kInk, 2);
-    svg.text({left + kPlotWidth + 8, y}, fmt::format("{:#.4g}", mean));
-  }
+  draw_dots(svg, rows, measure.least, {left, kTop}, {kPlotWidth, kLine});
 }
 
 Point draw_comparison(Svg& svg, const Study& study, std::span<const Series> results) {
@@ -102,6 +96,20 @@ Point draw_sweep(Svg& svg, const Study& study, std::span<const Series> results) 
 }
 
 }  // namespace
+
+void draw_dots(Svg& svg, std::span<const DotRow> rows, double least, Point start, Point size) {
+  double most = least;
+  for (const DotRow& row : rows) most = std::max(most, std::ranges::max(row.values));
+  const Scale scale{least, least + (most - least) * kHeadroom, start.x, start.x + size.x};
+  svg.x_axis(scale, start.y - size.y / 2, start.y + size.y * (static_cast<double>(rows.size()) - 0.5));
+  for (std::size_t place = 0; place < rows.size(); ++place) {
+    const DotRow& row = rows[place];
+    const double y = start.y + size.y * static_cast<double>(place);
+    for (const double value : row.values) svg.dot({scale(value), y}, size.y / 5 - 1, colour_of(place));
+    svg.line({scale(row.typical), y - 8}, {scale(row.typical), y + 8}, kInk, 2);
+    svg.text({start.x + size.x + 8, y}, row.label);
+  }
+}
 
 std::string draw_plot(const Study& study, std::span<const Series> results) {
   const std::string title =

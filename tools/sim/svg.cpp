@@ -16,7 +16,9 @@ constexpr double kMostTicks = 8;
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777",
                               "#6a3d9a", "#a6761d", "#b2182b", "#7fbc41", "#01665e", "#c9c22b"};
 
-std::string escaped(std::string_view text) {
+}  // namespace
+
+std::string xml_text(std::string_view text) {
   std::string printable;
   api::append_printable(printable, text);
   std::string xml;
@@ -26,8 +28,6 @@ std::string escaped(std::string_view text) {
   }
   return xml;
 }
-
-}  // namespace
 
 std::string_view colour_of(std::size_t line) { return kColours.at(line % kColours.size()); }
 
@@ -50,7 +50,7 @@ std::vector<double> Scale::ticks() const {
 void Svg::box(Point corner, Point size, std::string_view colour, std::string_view tip) {
   body_ += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}")", corner.x, corner.y,
                        size.x, size.y, colour);
-  body_ += tip.empty() ? "/>\n" : fmt::format("><title>{}</title></rect>\n", escaped(tip));
+  body_ += tip.empty() ? "/>\n" : fmt::format("><title>{}</title></rect>\n", xml_text(tip));
 }
 
 void Svg::dot(Point centre, double radius, std::string_view colour) {
@@ -74,7 +74,7 @@ void Svg::text(Point middle, std::string_view text, Anchor anchor, bool bold) {
   constexpr std::array kAnchors{"start", "middle", "end"};
   body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}>{}</text>\n", middle.x,
                        middle.y + kMiddleToBaseline, kAnchors.at(static_cast<std::size_t>(anchor)),
-                       bold ? R"( font-weight="bold")" : "", escaped(text));
+                       bold ? R"( font-weight="bold")" : "", xml_text(text));
 }
 
 double Svg::key(Point middle, std::string_view colour, std::string_view meaning) {
@@ -95,7 +95,7 @@ std::string Svg::finish(Point size, std::string_view title) const {
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" )"
       R"(font-family="sans-serif" font-size="12" fill="{2}">)"
       "\n<title>{3}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{4}</svg>\n",
-      size.x, size.y, kInk, escaped(title), body_);
+      size.x, size.y, kInk, xml_text(title), body_);
 }
 
 }  // namespace gridfold::sim

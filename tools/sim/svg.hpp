@@ -33,6 +33,9 @@ inline constexpr double kLetterWidth = 7;  // About, for leaving room.
 // For the first of several lines, the second, and so on.
 [[nodiscard]] std::string_view colour_of(std::size_t line);
 
+// Any bytes as the content of an element, in SVG or HTML. Not for an attribute.
+[[nodiscard]] std::string xml_text(std::string_view text);
+
 // Texts may be any bytes, and stay text. Colours are the caller's own constants.
 class Svg {
  public:

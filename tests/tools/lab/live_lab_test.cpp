@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(LabFolder, "nodes can be killed, started, cut off and healed, 
     CHECK(comes_true([&] { return count(&NodeStatus::voter) == 3; }));
     CHECK_CONTAINS(must_fail(up(options(std::nullopt))).message, "is up already");
     CHECK_CONTAINS(must_fail(start(folder, "n4")).message, "n4 is running already");
-    CHECK_CONTAINS(must_fail(cut(folder, "n9")).message, "its nodes are n1, n2, n3 and n4");
+    CHECK_CONTAINS(must_fail(cut(folder, "n9")).message, "the nodes are n1, n2, n3 and n4");
 
     must(kill(folder, "n4"));
     CHECK_FALSE(answers("n4"));

@@ -1,0 +1,21 @@
+// gridfold invite --names: an invitation for each gateway of a list, in a cloud-init file.
+#pragma once
+
+#include <string>
+
+#include "agent/api/service.hpp"
+#include "tools/field/node_list.hpp"
+
+namespace gridfold::cli {
+
+struct FirstBootOptions {
+  std::string names_file;
+  std::string folder;
+  field::ListDefaults defaults;
+};
+
+// Prints the paths of the files that it writes. It passes over members, and files whose invitation is still good.
+[[nodiscard]] Result<> write_first_boot_files(Service& service, const FirstBootOptions& options,
+                                              const InviteRequest& invitation);
+
+}  // namespace gridfold::cli

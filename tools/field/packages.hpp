@@ -1,0 +1,40 @@
+// Which of the packages in a folder suit a host.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/result.hpp"
+
+namespace gridfold::field {
+
+// What `survey` in host.sh prints.
+struct HostSurvey {
+  std::string machine;  // As uname has it.
+  std::string debian;   // Its architecture, where it has apt.
+  std::string program;  // The path of gridfold, if it is installed,
+  std::string version;  // and its version, if it runs.
+  std::string digest;
+  bool enrolled = false;
+  bool systemd = false;
+};
+[[nodiscard]] HostSurvey parse_survey(std::string_view lines);
+
+struct PackageFile {
+  std::filesystem::path path;
+  bool is_deb = false;
+  std::string version;
+  std::string architecture;
+};
+
+// The .debs and tarballs, by their names, newest first. Fails where there is none.
+[[nodiscard]] Result<std::vector<PackageFile>> find_packages(const std::filesystem::path& folder);
+
+// What to try, in order: the .deb, else the tarball; but a host keeps the form that it has. None where it has a version
+// that is newer, or that the folder has nothing to replace with.
+[[nodiscard]] Result<std::vector<PackageFile>> packages_for(const HostSurvey& host,
+                                                            const std::vector<PackageFile>& all);
+
+}  // namespace gridfold::field
