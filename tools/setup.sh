@@ -34,8 +34,12 @@ for extra in "$@"; do
       packages+=(curl iproute2 nftables procps)
       packages+=(influxdb-client mosquitto mosquitto-clients openssl python3 python3-pymodbus python3-serial-asyncio)
       packages+=(openapi-specification prometheus python3-jsonschema python3-pandas python3-yaml)
+      packages+=(chromium chromium-driver fonts-inter python3-selenium)
       ;;
-    lint) packages+=(clang-format-22 clang-tidy-22 git jq mypy pyflakes3 shellcheck) ;;
+    lint)
+      packages+=(clang-format-22 clang-tidy-22 git jq mypy node-typescript pyflakes3 shellcheck)
+      command -v npm >/dev/null || packages+=(npm) # Other builds of Node.js bring their own, and conflict with Debian's.
+      ;;
     package) packages+=(debhelper make xz-utils) ;;
     package-test) packages+=(busybox-static debian-archive-keyring debootstrap git jq lintian systemd-container) ;;
     asan | tsan) packages+=(clang-22 libclang-rt-22-dev llvm-22) ;;

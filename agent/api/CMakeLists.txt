@@ -11,4 +11,4 @@ gridfold_library(api
           base64.cpp text_grid.cpp text_writer.cpp
           connection.cpp embedded.cpp gate.cpp health.cpp metrics.cpp reply.cpp tls.cpp url.cpp web_files.cpp
   PUBLIC gridfold_columns Threads::Threads
-  PRIVATE gridfold_ingest gridfold_kinds gridfold_sql gridfold_libcrypto gridfold_libssl PkgConfig::sodium PkgConfig::utf8proc)
+  PRIVATE gridfold_fleet gridfold_ingest gridfold_kinds gridfold_sql gridfold_libcrypto gridfold_libssl PkgConfig::sodium PkgConfig::utf8proc)

@@ -501,6 +501,12 @@ components:
           properties: {from: {$ref: "#/components/schemas/Time"}, to: {$ref: "#/components/schemas/Time"}}
         link_fault: {type: string}
         clock_ahead_s: {type: number}
+        access:
+          type: object
+          description: >-
+            Its link to the network's core, fitted to the measured links. Between two nodes, the estimated round trip is
+            the sum of theirs, and the rate is the lesser of the sender's up and the receiver's down.
+          properties: {rtt_ms: {type: number}, up_mb_s: {type: number}, down_mb_s: {type: number}}
         site: {type: string}
         slots: {type: integer}
         calibrated_mb_s: {type: number}

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "agent/columns/calendar.hpp"
+#include "coordinator/fleet/link_map.hpp"
 
 namespace gridfold::api {
 namespace {
@@ -114,6 +115,29 @@ void add_vitals(Json& node, const Vitals& vitals) {
   }
 }
 
+double in_ms(Duration span) { return std::chrono::duration<double, std::milli>(span).count(); }
+
+// What the scheduler's model makes of the measured links, for each node that is at an end of one.
+void add_access(Json& nodes, const std::vector<LinkStatus>& links) {
+  std::map<std::string, NodeId> ids;
+  const auto id_of = [&](const std::string& name) {
+    return ids.try_emplace(name, NodeId{static_cast<std::uint32_t>(ids.size())}).first->second;
+  };
+  LinkMap model;
+  for (const LinkStatus& link : links) {
+    const NodeId from = id_of(link.from);
+    model.record(from, {id_of(link.to), link.round_trip, link.rate});
+  }
+  for (Json& node : nodes) {
+    const auto id = ids.find(node.at("name").get<std::string>());
+    if (id == ids.end()) continue;
+    const AccessRates rates = model.access(id->second);
+    node["access"] = {{"rtt_ms", in_ms(model.round_trip_to_core(id->second))},
+                      {"up_mb_s", in_mb(rates.up.value)},
+                      {"down_mb_s", in_mb(rates.down.value)}};
+  }
+}
+
 }  // namespace
 
 FleetStatus status_from_json(const Json& json) {
@@ -142,11 +166,12 @@ Json status_json(const FleetStatus& status) {
     if (node.clock_ahead_s) nodes.back()["clock_ahead_s"] = *node.clock_ahead_s;
     if (!node.link_fault.empty()) nodes.back()["link_fault"] = node.link_fault;
   }
+  add_access(nodes, status.links);
   Json links = Json::array();
   for (const LinkStatus& link : status.links) {
     links.push_back({{"from", link.from},
                      {"to", link.to},
-                     {"rtt_ms", std::chrono::duration<double, std::milli>(link.round_trip).count()},
+                     {"rtt_ms", in_ms(link.round_trip)},
                      {"mb_s", link.rate ? Json(in_mb(link.rate->value)) : Json()}});
   }
   return {{"self", status.self},

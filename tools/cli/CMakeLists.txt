@@ -10,7 +10,7 @@ gridfold_library(commands SOURCES
   api_command.cpp
   backup_commands.cpp check_commands.cpp
   config_command.cpp
-  demo_command.cpp demo_readings.cpp interruption.cpp
+  demo_activity.cpp demo_command.cpp demo_readings.cpp interruption.cpp
   complete_command.cpp manual_command.cpp
   deploy_command.cpp
   doctor_command.cpp

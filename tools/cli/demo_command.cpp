@@ -1,4 +1,7 @@
 // gridfold demo: a tour of the product on an unequal lab fleet, which is gone again afterwards.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <thread>
@@ -8,11 +11,13 @@
 #include "schema/text.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/demo_activity.hpp"
 #include "tools/cli/demo_readings.hpp"
 #include "tools/cli/interruption.hpp"
 #include "tools/cli/job_options.hpp"
 #include "tools/cli/status_text.hpp"
 #include "tools/lab/lab.hpp"
+#include "tools/lab/process.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -133,18 +138,22 @@ Result<> compare_policies(Service& agent) {
              to_seconds(plain.report.makespan) / to_seconds(aware.report.makespan));
 }
 
-Result<> tour(const fs::path& folder) {
+Result<lab::RunningLab> start_fleet(const fs::path& folder, std::string_view sources) {
   GRIDFOLD_TRY(
       say("1. Four real agents start on this machine, behind shaped links, and each imports {} days of\n"
           "   made-up minute readings from its own meters.\n",
           kDays));
   lab::Scenario scenario;
   for (const Gateway& gateway : gateways()) scenario.nodes.push_back(gateway.node);
-  GRIDFOLD_ASSIGN(const lab::RunningLab running,
-                  lab::up({.folder = folder, .scenario = scenario, .interrupted = is_interrupted}));
+  GRIDFOLD_ASSIGN(lab::RunningLab running,
+                  lab::up({.folder = folder, .scenario = scenario, .interrupted = is_interrupted, .sources = std::string(sources)}));
   for (const Gateway& gateway : gateways()) GRIDFOLD_TRY(import_readings(folder, gateway));
+  return running;
+}
 
-  GRIDFOLD_ASSIGN(const auto agent, agent_at(folder / scenario.nodes.front().name));
+Result<> tour(const fs::path& folder) {
+  GRIDFOLD_ASSIGN(const lab::RunningLab running, start_fleet(folder, ""));
+  GRIDFOLD_ASSIGN(const auto agent, agent_at(folder / gateways().front().node.name));
   GRIDFOLD_TRY(say("\n2. They elect a coordinator and measure their links. This is `gridfold status`:\n"));
   GRIDFOLD_ASSIGN(const FleetStatus status, wait_for_measurements(*agent));
   GRIDFOLD_TRY(say("{}", status_text(status)));
@@ -155,16 +164,41 @@ Result<> tour(const fs::path& folder) {
   GRIDFOLD_TRY(say("{}{}\n", sags.table, summary_line(sags.report)));
 
   GRIDFOLD_TRY(compare_policies(*agent));
-  return say("The agents now stop and their data is deleted. For a fleet that stays: gridfold lab up DIR --nodes 4");
+  return say(
+      "The agents now stop and their data is deleted. To watch them on the dashboard: gridfold demo --serve\n"
+      "For a fleet that stays: gridfold lab up DIR --nodes 4");
 }
 
-Result<> demo() {
+// Where there is no desktop nothing happens, and the link has been printed. The browser outlives the demo.
+void open_in_browser(const std::string& link) {
+  const Descriptor no_input(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+  std::ignore = lab::spawn({"/usr/bin/xdg-open", {link}, "/dev/null", no_input.get()});
+}
+
+Result<> serve_dashboard(const fs::path& folder) {
+  GRIDFOLD_ASSIGN(const lab::RunningLab running, start_fleet(folder, kDemoSource));
+  DemoActivity activity{.questions = {kHeavyQuestion, kGridQuestion}};
+  for (const Gateway& gateway : gateways()) activity.nodes.emplace_back(folder / gateway.node.name, gateway.feeder);
+  GRIDFOLD_ASSIGN(const auto access, api::network_access(activity.nodes.front().first));
+  GRIDFOLD_TRY(
+      say("\n2. Their meters go on sending, and a job runs every few seconds. Watch them at\n\n   {0}\n\n"
+          "   To lose a node:    gridfold lab kill {1} farms\n"
+          "   To bring it back:  gridfold lab start {1} farms\n\n"
+          "Ctrl-C stops the agents and deletes their data.",
+          access.dashboard_link(), folder.string()));
+  if (::isatty(STDOUT_FILENO) != 0) open_in_browser(access.dashboard_link());
+  GRIDFOLD_TRY(keep_busy(running, activity));
+  std::ignore = take_ctrl_c();  // It is the way to end this, and no failure.
+  return {};
+}
+
+Result<> demo(bool serve) {
   catch_interruptions();
   std::error_code error;
   std::string folder = fs::temp_directory_path(error) / "gridfold-demo-XXXXXX";
   if (error) return fail(Errc::io, "there is no folder for temporary files ({}); set TMPDIR", error.message());
   if (::mkdtemp(folder.data()) == nullptr) return fail_errno("cannot make the demo's folder " + folder);
-  Result<> toured = tour(folder);
+  Result<> toured = serve ? serve_dashboard(folder) : tour(folder);
   fs::remove_all(folder, error);
   return check_interruption().and_then([&] { return toured; });
 }
@@ -172,10 +206,12 @@ Result<> demo() {
 }  // namespace
 
 Command demo_command() {
+  const auto serve = std::make_shared<bool>(false);
   return {.name = "demo",
           .summary = "See a small fleet at work on this machine, in under a minute",
-          .examples = {"gridfold demo"},
-          .run = demo};
+          .examples = {"gridfold demo", "gridfold demo --serve"},
+          .options = {{"--serve", "", "Keep the fleet busy until Ctrl-C, and open its dashboard", serve.get()}},
+          .run = [serve] { return demo(*serve); }};
 }
 
 }  // namespace gridfold::cli

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::int64_t kFirstDay = 19'730;  // Monday, 8 January 2024.
 constexpr std::uint32_t kMinutesPerDay = 1440;
+constexpr std::int64_t kDemoMinute = 60 * kNanosPerSecond;
 
 // An average household's kW: a base load, a morning peak and a larger one in the evening.
 double daily_shape(double hour) {
@@ -30,10 +31,18 @@ class Readings {
   }
 
   Result<std::size_t> operator()(std::span<char> buffer) {
-    while (pending_.size() < buffer.size() && minute_ < feeder_.days * kMinutesPerDay) append_minute();
+    for (; pending_.size() < buffer.size() && minute_ < feeder_.days * kMinutesPerDay; ++minute_) {
+      append_moment(kFirstDay * kNanosPerDay + std::int64_t{minute_} * kDemoMinute);
+    }
     const std::size_t given = pending_.copy(buffer.data(), buffer.size());
     pending_.erase(0, given);
     return given;
+  }
+
+  std::string only_at(std::int64_t time) && {
+    random_.seed(static_cast<std::uint32_t>(time / kNanosPerSecond) * feeder_.number);
+    append_moment(time);
+    return std::move(pending_);
   }
 
  private:
@@ -46,10 +55,11 @@ class Readings {
 
   double chance() { return static_cast<double>(random_()) / std::minstd_rand::max(); }
 
-  void append_minute() {
+  void append_moment(std::int64_t time) {
     std::string stamp;
-    append_timestamp(stamp, kFirstDay * kNanosPerDay + std::int64_t{minute_} * 60 * kNanosPerSecond, Zone());
-    const double usual_kw = daily_shape(minute_ % kMinutesPerDay / 60.0);
+    append_timestamp(stamp, time, Zone());
+    const std::int64_t minute_of_day = time % kNanosPerDay / kDemoMinute;
+    const double usual_kw = daily_shape(static_cast<double>(minute_of_day) / 60);
     for (Household& home : households_) {
       if (home.kettle_minutes > 0) --home.kettle_minutes;
       if (chance() < 0.004 * usual_kw) home.kettle_minutes = 3;
@@ -61,7 +71,6 @@ class Readings {
       pending_ += fmt::format(FMT_COMPILE("{},{},{}.{:03},{}.{},0.{}\n"), stamp, home.label, watts / 1000, watts % 1000,
                               decivolts / 10, decivolts % 10, percent);
     }
-    ++minute_;
   }
 
   Feeder feeder_;
@@ -74,5 +83,7 @@ class Readings {
 }  // namespace
 
 ByteSource demo_readings(const Feeder& feeder) { return Readings(feeder); }
+
+std::string demo_readings_at(const Feeder& feeder, std::int64_t time) { return Readings(feeder).only_at(time); }
 
 }  // namespace gridfold::cli

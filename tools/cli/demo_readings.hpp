@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "agent/ingest/import_request.hpp"
 
@@ -16,5 +17,8 @@ struct Feeder {
 
 // The columns are ts, meter, feeder, kw, volts and pf. The same feeder always gives the same file.
 [[nodiscard]] ByteSource demo_readings(const Feeder& feeder);
+
+// The same columns, with one reading of each meter. `time` is in nanoseconds since 1970.
+[[nodiscard]] std::string demo_readings_at(const Feeder& feeder, std::int64_t time);
 
 }  // namespace gridfold::cli

@@ -134,6 +134,7 @@ class Builder {
             .threads = node.threads,
             .cpu_share = node.cpu_share,
             .programs = {.accept_shipped = true},
+            .sources = {.toml = options_.sources},
             .api = {.listen = "127.0.0.1:0"}};
   }
 

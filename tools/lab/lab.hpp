@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "agent/api/descriptor.hpp"
@@ -36,6 +37,7 @@ struct UpOptions {
   std::optional<Scenario> scenario;                          // For a lab that is down: its own, or none.
   std::function<bool()> interrupted = [] { return false; };  // Asked often; true ends `up` with Errc::cancelled.
   std::filesystem::path program = this_program();            // The gridfold binary.
+  std::string sources;  // [source.NAME] tables for the settings of each node of a new lab.
 };
 
 // Returns once every node is up and knows the coordinator, and all the voters are in place. After an error no process
