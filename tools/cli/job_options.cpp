@@ -98,22 +98,6 @@ Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request
   return {};
 }
 
-Result<> read_shipped_files(std::vector<std::string>& paths, JobRequest& request) {
-  std::uint64_t bytes = 0;
-  for (std::string& path : paths) {
-    std::error_code error;
-    bytes += std::filesystem::file_size(path, error);
-    if (error) return fail(Errc::bad_input, "cannot ship {}: {}", path, error.message());
-    GRIDFOLD_TRY(programs::check_shipped_bytes(bytes));
-    GRIDFOLD_ASSIGN(std::string contents, read_small_file(path));
-    path = std::filesystem::path(path).filename();
-    if (!request.files.emplace(path, std::move(contents)).second) {
-      return fail(Errc::usage, "two shipped files have the name {}", path);
-    }
-  }
-  return {};
-}
-
 Result<> run_job(const JobOptions& job, const Tap& tap) {
   if (job.request.detach) return tap ? fail(Errc::usage, "a detached job draws no picture") : detach(job);
   GRIDFOLD_ASSIGN(const api::ResultFormat* format, api::find_format(job.format));
