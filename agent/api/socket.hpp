@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 #include "schema/result.hpp"
 #include "schema/units.hpp"
 

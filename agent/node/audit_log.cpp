@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "agent/api/descriptor.hpp"
 #include "agent/api/printable.hpp"
 #include "agent/node/log.hpp"
 #include "agent/node/roles.hpp"
 #include "agent/node/token.hpp"
 #include "coordinator/trust/order.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold {
 namespace {

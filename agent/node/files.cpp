@@ -8,7 +8,7 @@
 
 #include "schema/text.hpp"
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold {
 namespace {

@@ -14,7 +14,7 @@
 #include <ctime>
 #include <utility>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdlib>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold {
 namespace {

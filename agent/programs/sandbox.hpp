@@ -5,9 +5,9 @@
 
 #include <utility>
 
-#include "agent/api/descriptor.hpp"
 #include "agent/programs/program.hpp"
 #include "agent/programs/program_host.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold::programs {
 

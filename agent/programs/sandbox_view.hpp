@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 #include "schema/units.hpp"
 
 namespace gridfold::programs {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "agent/api/descriptor.hpp"
 #include "agent/store/store.hpp"
+#include "schema/descriptor.hpp"
 #include "tools/cli/command.hpp"
 
 namespace gridfold::cli {

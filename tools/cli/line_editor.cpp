@@ -6,7 +6,7 @@
 
 #include <clocale>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold::cli {
 namespace {

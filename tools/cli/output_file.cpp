@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 #include "tools/cli/console.hpp"
 
 namespace gridfold::cli {

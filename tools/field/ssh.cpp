@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <vector>
 
-#include "agent/api/descriptor.hpp"
 #include "agent/node/files.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold::field {
 namespace {

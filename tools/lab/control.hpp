@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <functional>
 
-#include "agent/api/descriptor.hpp"
 #include "agent/api/socket.hpp"
+#include "schema/descriptor.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold::lab {

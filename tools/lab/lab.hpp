@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 #include "schema/result.hpp"
 #include "tools/lab/scenario.hpp"
 

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 
 namespace gridfold::lab {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "agent/api/descriptor.hpp"
 #include "agent/api/result_frames.hpp"
 #include "agent/columns/spool.hpp"
 #include "agent/node/files.hpp"
+#include "schema/descriptor.hpp"
 #include "schema/text.hpp"
 #include "schema/wire.hpp"
 

@@ -28,6 +28,10 @@ Result<> check_for_clones(const Membership& membership, bool partial) {
 }  // namespace
 
 Result<> admit_job(Membership& membership, const JobRequest& request) {
+  if (const Allowance own = membership.allowance().value_or(Allowance{}); own.exhausted && !request.local) {
+    return fail(Errc::limit, "{} is {}; ask on another node, or with --local",
+                membership.record().name_of(membership.self()), describe(own));
+  }
   if (is_deletion(request)) {
     GRIDFOLD_TRY(membership.trust().check_operates("delete rows or drop a table for the fleet"));
     if (request.local) {

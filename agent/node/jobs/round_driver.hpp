@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/kinds/kind.hpp"
-#include "agent/node/jobs/job_driver.hpp"
+#include "agent/node/jobs/job_context.hpp"
 
 namespace gridfold {
 

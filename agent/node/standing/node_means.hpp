@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <future>
 
 #include "agent/node/membership.hpp"
+#include "agent/node/on_loop.hpp"
 #include "agent/node/standing/job_scope.hpp"
 #include "agent/node/standing/standing_job.hpp"
 #include "schema/desk_generated.h"
@@ -26,9 +26,7 @@ struct NodeMeans {
   // Calls `ask(done)` on the loop, and waits for what it passes to `done`. `ask` may outlive an abandoned wait.
   template <class Answer, class Ask>
   [[nodiscard]] Result<Answer> await(Ask ask, const Abandoned& abandoned) const {
-    const auto promise = std::make_shared<std::promise<Result<Answer>>>();
-    auto answer = promise->get_future();
-    loop.post([ask, promise] { ask([promise](Result<Answer> value) { promise->set_value(std::move(value)); }); });
+    auto answer = ask_loop<Result<Answer>>(loop, std::move(ask));
     while (answer.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
       if (abandoned()) return fail(Errc::cancelled, "the agent is stopping");
     }

@@ -2,7 +2,7 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 #include "tests/tools/cli/machine.hpp"
 
 namespace gridfold::test {

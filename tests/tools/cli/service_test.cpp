@@ -6,7 +6,7 @@
 #include <array>
 #include <future>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 #include "tests/tools/cli/machine.hpp"
 
 namespace gridfold::test {

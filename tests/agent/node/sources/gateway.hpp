@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "agent/api/descriptor.hpp"
+#include "schema/descriptor.hpp"
 #include "schema/source_state.hpp"
 #include "tests/support/support.hpp"
 
