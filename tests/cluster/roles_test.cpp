@@ -112,7 +112,7 @@ TEST_CASE("where the only operator is a laptop, members host its standing jobs, 
     invite client; gridfold join $(cat token) --data c --name c --listen $C; start c
     await gridfold voters --data c b
     await sh -c 'gridfold status --data c --format json | jq -e "[.nodes[] | select(.voter) | .name] == [\"b\"] and .coordinator == \"b\""'
-    await gridfold retire --data c a
+    await gridfold retire --data c a --yes
     put b 2; put d 4; await sums_to c 6
     refused add x --into x 'SELECT count(*) AS n FROM r WHERE kw > (SELECT min(kw) FROM r)'
     refused add x --into x 'SELECT count(*) AS n FROM r WHERE ts < now()'
