@@ -114,8 +114,13 @@ check(200, "GET", "/v1/openapi.yaml")
 
 check(200, "POST", "/v1/imports?table=spare&key=meter", "ts,meter,kwh\n2024-01-01 00:00,m1,1\n")
 check(200, "POST", "/v1/checks", {"discard": False, "trust_clock": False})
-check(200, "POST", "/v1/drops", {"table": "spare"})
 check(200, "POST", "/v1/invitations", {"role": "client", "valid_for_s": 60})
 check(200, "POST", "/v1/orders", {"action": "pin", "names": []})
+standing = {"action": "add", "name": "hourly", "every": "1h", "into": "hours", "cores": "0.01",
+            "job": {"sql": "SELECT count(*) AS n FROM spare"}}
+check(200, "POST", "/v1/standing", standing)
+assert [job["name"] for job in check(200, "GET", "/v1/standing")["jobs"]] == ["hourly"]
+assert check(200, "POST", "/v1/standing", {"action": "remove", "name": "hourly"})["jobs"] == []
+check(200, "POST", "/v1/drops", {"table": "spare"})
 check(200, "POST", "/v1/access", {"new_token": True})
 assert not untried, f"no call tries {untried}"

@@ -113,7 +113,9 @@ class Console(Case):
         with open(scratch / "awkward.csv", "w", encoding="utf-8") as file:
             csv.writer(file).writerows([["ts", "meter", "pulses", "kw"], *AWKWARD])
         demo.at("village", "import", "awkward", scratch / "awkward.csv", "--key", "meter")
-        browser.ask(f"SELECT ts, meter, pulses, kw FROM awkward WHERE meter <> '{SCRIPT}?' ORDER BY ts")
+        # An import keeps digits that no DOUBLE holds as text.
+        browser.ask("SELECT ts, meter, CAST(pulses AS BIGINT) AS pulses, kw FROM awkward "
+                    f"WHERE meter <> '{SCRIPT}?' ORDER BY ts")
         browser.sees("h2", "3 rows complete")
         self.assertEqual(browser.rows("Answer"), AWKWARD)
 
@@ -137,7 +139,7 @@ class Console(Case):
         browser.ask(f"SELECT voltz, '{SCRIPT}' FROM readings")
         self.assertIn(SCRIPT, browser.sees(".notice", "no column voltz"))
         browser.ask("DROP TABLE readings")
-        browser.sees(".notice", "token")
+        browser.sees(".notice", "may only read")
         self.assertIn({"name": "readings"}, demo.table("sql", "SHOW TABLES"))
 
     def test_a_chart_has_a_line_for_each_feeder(self):

@@ -144,6 +144,7 @@ Command standing_command() {
   const auto options = std::make_shared<StandingOptions>();
   return {.name = "standing",
           .summary = "Run a query or job for each period, and keep or publish its results",
+          .examples = {"gridfold standing list", "gridfold standing remove daily"},
           .subcommands = {
               {.name = "add",
                .summary = "Add a standing job",

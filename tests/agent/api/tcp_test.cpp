@@ -232,7 +232,8 @@ TEST_CASE("the token is private, outlasts a restart, and can be replaced at once
   agent.start({"127.0.0.1:0"});
   CHECK(agent.access().dashboard_link() == fmt::format("http://127.0.0.1:{}/#token={}", agent.port(), first));
 
-  CHECK(must(api::network_access(agent.scratch.path(), {.new_token = true})).token == read_file(file));
+  const std::string second = must(api::network_access(agent.scratch.path(), {.new_token = true})).token;
+  CHECK(read_file(file) == second);
   CHECK(agent.status_of(fmt::format("TOKEN={} ask $URL/v1/status", first)) == "401");
   CHECK(agent.status_of("ask $URL/v1/status") == "200");
 

@@ -36,9 +36,9 @@ std::vector<Words> calls_in(std::string_view line) {
   return calls;
 }
 
-// Each command then only notes that it was reached.
+// Each command then only notes that it was reached. Its options point into what the real `run` holds, so that stays.
 void disarm(Command& command, const std::string& path, Words& reached) {
-  command.run = [path, &reached] {
+  command.run = [path, &reached, real = std::move(command.run)] {
     reached.push_back(path);
     return Result<>();
   };

@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(Machine, "root works in another user's folder as that user, an
 
 TEST_CASE_FIXTURE(Machine, "completion offers commands and options, and leaves the rest to the shell") {
   const auto offers = [this](std::string_view words) {
-    return output_of(fmt::format("gridfold complete -- {} | cut -d: -f1 | xargs", words));
+    return output_of(fmt::format("gridfold complete -- {} | cut -d: -f1 | paste -sd ' '", words));
   };
   CHECK(offers("imp") == "import\n");
   CHECK(offers("lab ''") == "up down kill start cut heal\n");
