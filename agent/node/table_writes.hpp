@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "agent/api/service.hpp"
+#include "agent/engine/memory_budget.hpp"
 #include "agent/node/recorded_tables.hpp"
 #include "agent/node/reference_desk.hpp"
 #include "agent/store/collector.hpp"

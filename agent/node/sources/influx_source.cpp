@@ -11,6 +11,7 @@
 #include "agent/ingest/utf8.hpp"
 #include "agent/node/inet_socket.hpp"
 #include "agent/node/sources/intake.hpp"
+#include "agent/node/sources/source_kind.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold {

@@ -4,6 +4,7 @@
 #include "agent/ingest/phasor_stream.hpp"
 #include "agent/node/inet_socket.hpp"
 #include "agent/node/sources/intake.hpp"
+#include "agent/node/sources/source_kind.hpp"
 
 namespace gridfold {
 namespace {
