@@ -199,6 +199,8 @@ Result<> read(const Json& json, InviteRequest& call) {
   Members members(json);
   members.read("valid_for_s", call.valid_for);
   members.read("role", call.role);
+  members.read("name", call.name);
+  members.read("replaces", call.replaces);
   members.read("recovery_key", call.recovery_key);
   return members.finish();
 }
@@ -425,7 +427,11 @@ std::string to_json(const StoreReport& report) {
 std::string to_json(const DropCall& call) { return dump({{"table", call.table}}); }
 std::string to_json(const Dropped& dropped) { return dump({{"rows_dropped", dropped.rows}}); }
 std::string to_json(const InviteRequest& call) {
-  return dump({{"valid_for_s", to_seconds(call.valid_for)}, {"role", call.role}, {"recovery_key", call.recovery_key}});
+  return dump({{"valid_for_s", to_seconds(call.valid_for)},
+               {"role", call.role},
+               {"name", call.name},
+               {"replaces", call.replaces},
+               {"recovery_key", call.recovery_key}});
 }
 Result<std::string> to_json(const StandingCall& call) {
   Json json{{"key", call.key}, {"hosts", call.hosts}};

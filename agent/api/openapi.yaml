@@ -239,6 +239,8 @@ paths:
               properties:
                 valid_for_s: {type: number, default: 3600}
                 role: {type: string, enum: [member, operator, client], default: member}
+                name: {type: string, description: The only node that it is for.}
+                replaces: {type: boolean, default: false, description: That node takes the place of the one of its name.}
                 recovery_key: {type: string}
       responses:
         "200":
@@ -259,7 +261,7 @@ paths:
               type: object
               required: [action]
               properties:
-                action: {type: string, enum: [retire, revoke, pin, recover, forget, cancel]}
+                action: {type: string, enum: [retire, revoke, pin, recover, forget, withdraw, cancel]}
                 names: {$ref: "#/components/schemas/Texts"}
                 recovery_key: {type: string}
       responses:
@@ -470,6 +472,7 @@ components:
         self: {type: string}
         coordinator: {type: string, nullable: true}
         term: {type: integer}
+        cluster: {type: string, description: The same on all its nodes; empty outside a cluster.}
         nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
         links:
           type: array

@@ -104,16 +104,19 @@ struct FleetStatus {
   std::uint64_t term = 0;
   std::vector<NodeStatus> nodes;
   std::vector<LinkStatus> links;  // Measured ones only.
+  std::string cluster;            // The same on all its nodes; empty outside a cluster.
 };
 
 struct InviteRequest {
   Duration valid_for = std::chrono::hours(1);
   std::string role = "member";
   std::string recovery_key;  // Where given, it signs in place of this node, which then need not be an operator.
+  std::string name;          // Where given, it is only for a new node of that name,
+  bool replaces = false;     // or only for one that replaces it.
 };
 
 struct ClusterOrder {
-  std::string action;              // "revoke", "retire", "pin", "forget", "recover" or "cancel".
+  std::string action;              // "revoke", "retire", "pin", "forget", "recover", "withdraw" or "cancel".
   std::vector<std::string> names;  // Of the nodes or jobs, or of the table to forget.
   std::string recovery_key;
 };

@@ -141,7 +141,7 @@ void add_access(Json& nodes, const std::vector<LinkStatus>& links) {
 }  // namespace
 
 FleetStatus status_from_json(const Json& json) {
-  FleetStatus status{.self = json.at("self"), .term = json.at("term")};
+  FleetStatus status{.self = json.at("self"), .term = json.at("term"), .cluster = json.value("cluster", "")};
   if (!json.at("coordinator").is_null()) status.coordinator = json.at("coordinator").get<std::string>();
   for (const Json& node : json.at("nodes")) {
     status.nodes.push_back({node.at("name"), node.at("address"), node.at("up"), node.at("voter")});
@@ -174,11 +174,9 @@ Json status_json(const FleetStatus& status) {
                      {"rtt_ms", in_ms(link.round_trip)},
                      {"mb_s", link.rate ? Json(in_mb(link.rate->value)) : Json()}});
   }
-  return {{"self", status.self},
-          {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
-          {"term", status.term},
-          {"nodes", std::move(nodes)},
-          {"links", std::move(links)}};
+  return {{"self", status.self},       {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
+          {"term", status.term},       {"cluster", status.cluster},
+          {"nodes", std::move(nodes)}, {"links", std::move(links)}};
 }
 
 }  // namespace gridfold::api

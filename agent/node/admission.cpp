@@ -30,6 +30,30 @@ NodeId last_named(const std::string& name, const Record& record) {
   return last;
 }
 
+// A name that has been a node's is given again only on an operator's word, since that node may have been stolen.
+Result<> check_invited_name(const Order& grant, const Record& record) {
+  const std::string name = invited_name(grant);
+  if (name.empty()) return {};
+  if (const auto problem = name_problem(name)) return fail(Errc::usage, "the name {}", *problem);
+  const NodeId holder = last_named(name, record);
+  if (may_replace(grant, name)) {
+    if (holder != NodeId{}) return {};
+    return fail(Errc::bad_input, "the cluster has no node named {} to replace", name);
+  }
+  if (holder == NodeId{}) return {};
+  return fail(Errc::conflict, "{0} {1}; only gridfold invite --replace {0} lets another node have that name", name,
+              record.members.contains(holder) ? "is in the cluster already" : "was removed from the cluster");
+}
+
+Result<> check_terms(const Order& grant, const std::string& name, bool replaces, const Record& record) {
+  const std::string invited = invited_name(grant);
+  if (invited.empty() || (name == invited && replaces == may_replace(grant, name))) {
+    return check_invited_name(grant, record);
+  }
+  return fail(Errc::bad_input, "the invitation holds only for join {} {}",
+              may_replace(grant, invited) ? "--replace" : "--name", invited);
+}
+
 Result<> check_name(const Member& newcomer, bool replaces, const Hearing& hearing) {
   const Record& record = hearing.trust.record();
   const NodeId holder = last_named(newcomer.name, record);
@@ -61,6 +85,7 @@ Result<Change> admit_newcomer(const Member& about, bool replaces, const Bytes& g
                                               .grant = grant,
                                               .claim = about.claim},
                                              about));
+  GRIDFOLD_TRY(check_terms(order, member.name, replaces, record));
   GRIDFOLD_TRY(check_name(member, replaces, hearing));
   GRIDFOLD_TRY(check_room(record));
   for (const auto& [id, former] : record.former) {
@@ -84,8 +109,9 @@ Result<Change> admit_newcomer(const Member& about, bool replaces, const Bytes& g
 Result<Ruling> rule_on_invitation(const wire::RequestT& request, const Hearing& hearing) {
   const Record& record = hearing.trust.record();
   GRIDFOLD_ASSIGN(const RecordKey guest, election::decode_key(request.guest));
-  GRIDFOLD_TRY(hearing.trust.authorised(request.order, Order::Kind::invite));
+  GRIDFOLD_ASSIGN(const Order grant, hearing.trust.authorised(request.order, Order::Kind::invite));
   if (record.invitations.contains(guest)) return Ruling{};
+  GRIDFOLD_TRY(check_invited_name(grant, record));
   const std::chrono::seconds valid_for(request.valid_for);
   if (valid_for.count() < 1 || valid_for > kMaxValidity) {
     return fail(Errc::usage, "an invitation must be valid for between 1 second and {} days", kMaxValidity.count());
@@ -133,6 +159,15 @@ Result<Ruling> rule_on_enrolment(const wire::RequestT& request, const Hearing& h
   invitation.used_by = id;
   change.put.invitations[guest] = std::move(invitation);
   return Ruling{std::move(change)};
+}
+
+std::vector<RecordKey> open_invitations_for(std::string_view name, const Record& record) {
+  std::vector<RecordKey> guests;
+  for (const auto& [guest, invitation] : record.invitations) {
+    const Result<Order> grant = read_order(invitation.grant);
+    if (grant && invitation.used_by == NodeId{} && invited_name(*grant) == name) guests.push_back(guest);
+  }
+  return guests;
 }
 
 bool may_connect(const Invitation& invitation, const Record& record, WallTime now) {

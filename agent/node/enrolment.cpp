@@ -170,6 +170,11 @@ Result<Config> found_cluster(const fs::path& folder, Config config, const Secret
   return settled;
 }
 
+Result<> greet_cluster(const Config& config, std::string_view invitation) {
+  GRIDFOLD_ASSIGN(Token token, decode_token(invitation));
+  return Application(std::move(token), config).next_host().map([](const Peer&) {});
+}
+
 Result<Config> join_cluster(const fs::path& folder, Config config, std::string_view invitation, bool replaces) {
   GRIDFOLD_TRY(check_may_enrol(folder, config));
   GRIDFOLD_ASSIGN(Token token, decode_token(invitation));

@@ -22,4 +22,7 @@ namespace gridfold {
 [[nodiscard]] Result<Config> join_cluster(const std::filesystem::path& folder, Config config,
                                           std::string_view invitation, bool replaces = false);
 
+// Whether the cluster answers to an invitation. It changes nothing, and so needs no folder.
+[[nodiscard]] Result<> greet_cluster(const Config& config, std::string_view invitation);
+
 }  // namespace gridfold

@@ -91,6 +91,10 @@ void add_removal(Change& change, NodeId id, Bytes order, const Record& record) {
 Result<Ruling> remove_member(const wire::RequestT& request, const Hearing& hearing) {
   const Record& record = hearing.trust.record();
   GRIDFOLD_ASSIGN(const Order order, hearing.trust.authorised(request.order, Order::Kind::remove));
+  if (!order.brief.empty()) {
+    std::vector<RecordKey> withdrawn = open_invitations_for(invited_name(order), record);
+    return withdrawn.empty() ? Ruling{} : Ruling{Change{.forgotten_invitations = std::move(withdrawn)}};
+  }
   const NodeId id = record.id_of(order.subject);
   if (id == NodeId{}) return Ruling{};
   if (record.voters.contains(id) && hearing.trust.admits(id) && hearing.fleet.is_up(id)) {

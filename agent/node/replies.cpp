@@ -50,7 +50,7 @@ Result<std::string> token_from(const wire::ReplyT& reply, Token token) {
 FleetStatus status_from(const std::vector<wire::MemberStatusT>& members, const Record& record) {
   std::map<NodeId, std::string> names;
   for (const wire::MemberStatusT& member : members) names[NodeId{member.id}] = member.name;
-  FleetStatus status;
+  FleetStatus status{.cluster = cluster_name(anchor_of(record.recovery_key))};
   for (const wire::MemberStatusT& member : members) {
     Heartbeat heard = member.heard ? from_wire(*member.heard) : Heartbeat{};
     status.nodes.push_back({member.name, member.address, member.up, member.voter, std::move(heard.vitals)});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/node/admission.hpp"
 #include "agent/node/replies.hpp"
 #include "agent/node/roles.hpp"
 #include "agent/node/token.hpp"
@@ -28,7 +29,11 @@ class Errand {
     GRIDFOLD_ASSIGN(const MemberRole role, parse_role(request.role));
     const KeyPair guest = KeyPair::generate();
     const Token token{.guest = guest.secret_key, .anchor = anchor_of(record().recovery_key)};
-    const Order grant{.kind = Order::Kind::invite, .subject = Signer(guest.secret_key).key(), .role = role};
+    const Order grant{.kind = Order::Kind::invite,
+                      .subject = Signer(guest.secret_key).key(),
+                      .role = role,
+                      .number = request.replaces ? 1U : 0U,
+                      .brief = {request.name.begin(), request.name.end()}};
     seat_.ask({.kind = wire::RequestKind::invite,
                .guest = {guest.public_key.begin(), guest.public_key.end()},
                .valid_for = std::chrono::ceil<std::chrono::seconds>(request.valid_for).count(),
@@ -37,6 +42,18 @@ class Errand {
                 done(reply ? token_from(*reply, token) : Failure(reply.error()));
               });
     return {};
+  }
+
+  Result<> withdraw(const ClusterOrder& order) {
+    if (order.names.size() != 1 || order.names[0].empty()) return fail(Errc::usage, "name one node");
+    const std::string& name = order.names[0];
+    if (open_invitations_for(name, record()).empty()) {
+      return fail(Errc::bad_input, "no invitation for {0} is open; if a node has used one, run gridfold revoke {0}",
+                  name);
+    }
+    const Order withdrawal{.kind = Order::Kind::remove, .brief = {name.begin(), name.end()}};
+    return ask({.kind = wire::RequestKind::remove, .order = seat_.trust().sign(withdrawal, recovery_)},
+               fmt::format("the invitations for {} are withdrawn", name));
   }
 
   // The coordinator may be the thief, so every node is told directly.
@@ -158,8 +175,9 @@ struct ErrandKind {
   Result<> (Errand::*start)(const ClusterOrder&);
 };
 
-constexpr std::array<ErrandKind, 5> kErrandKinds{{{"revoke", "revoke", &Errand::revoke},
+constexpr std::array<ErrandKind, 6> kErrandKinds{{{"revoke", "revoke", &Errand::revoke},
                                                   {"retire", "retire a node", &Errand::retire},
+                                                  {"withdraw", "withdraw an invitation", &Errand::withdraw},
                                                   {"pin", "pin the voters", &Errand::pin},
                                                   {"forget", "forget a table", &Errand::forget},
                                                   {"recover", "recover the cluster", &Errand::recover}}};
@@ -176,7 +194,7 @@ void order_invitation(Seat& seat, const InviteRequest& request, const OrderDone&
 void order_change(Seat& seat, const ClusterOrder& order, const OrderDone& done) {
   const auto* kind = std::ranges::find(kErrandKinds, order.action, &ErrandKind::action);
   if (kind == kErrandKinds.end()) {
-    return done(fail(Errc::usage, "\"action\" must be revoke, retire, pin, forget or recover"));
+    return done(fail(Errc::usage, "\"action\" must be revoke, retire, withdraw, pin, forget or recover"));
   }
   Errand errand(seat, done);
   const Result<> begun =

@@ -3,6 +3,7 @@
 // again.
 #include "agent/node/token.hpp"
 
+#include <fmt/format.h>
 #include <sodium.h>
 
 #include <algorithm>
@@ -99,6 +100,8 @@ Anchor anchor_of(const RecordKey& recovery_key) {
   take_key(recovery_key, anchor);
   return anchor;
 }
+
+std::string cluster_name(const Anchor& anchor) { return fmt::format("{:02x}", fmt::join(anchor, "")); }
 
 std::string encode_recovery_key(const SecretKey& secret) {
   return to_word(kRecoveryPrefix, {secret.begin(), secret.end()});

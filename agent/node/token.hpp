@@ -13,6 +13,7 @@ namespace gridfold {
 // Enough of the recovery key for a newcomer to know its cluster, even where the host that answers is stolen.
 using Anchor = std::array<std::uint8_t, 16>;
 [[nodiscard]] Anchor anchor_of(const RecordKey& recovery_key);
+[[nodiscard]] std::string cluster_name(const Anchor& anchor);  // As `status` has it.
 
 struct Token {
   SecretKey guest{};

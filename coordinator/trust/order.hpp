@@ -16,8 +16,9 @@ inline constexpr std::uint32_t kAttestation = 1;  // Among a member's extras; se
 struct Order {
   // These numbers cross the network: add at the end.
   enum class Kind : std::uint8_t {
-    invite,    // Whoever can sign as `subject` may enrol one node with `role`.
+    invite,    // Whoever can sign as `subject` may enrol one node with `role`; see `invited_name`.
     remove,    // The node with the key `subject` is out, and so is any that it invited with an id above `number`.
+               // With a `brief`, it withdraws the open invitations for that name instead.
     recover,   // The epoch `number` begins.
     job,       // The stage `number` may run `brief`.
     deletion,  // The record lists the deletion `brief` under `number`.
@@ -34,6 +35,12 @@ struct Order {
   std::uint64_t number = 0;
   Bytes brief;
 };
+
+// The only name that an invitation is for, or empty for any. One with a name replaces a node only if `number` is 1.
+[[nodiscard]] inline std::string invited_name(const Order& grant) { return {grant.brief.begin(), grant.brief.end()}; }
+[[nodiscard]] inline bool may_replace(const Order& grant, std::string_view name) {
+  return grant.brief.empty() || (grant.number == 1 && invited_name(grant) == name);
+}
 
 // The signing key that is derived from a node's, a guest's or the recovery secret.
 class Signer {

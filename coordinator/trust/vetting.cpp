@@ -13,7 +13,8 @@ auto identity_of(const Member& member) {
 
 Result<> vet_admission(NodeId id, const Member& member, const Record& record) {
   GRIDFOLD_ASSIGN(const Order grant, genuine_order(member.grant, Order::Kind::invite, record));
-  if (grant.issuer >= id || grant.role != member.role || !is_claimed_by(grant.subject, member)) {
+  const bool oversteps = member.replaces != NodeId{} && !may_replace(grant, member.name);
+  if (grant.issuer >= id || grant.role != member.role || oversteps || !is_claimed_by(grant.subject, member)) {
     return fail(Errc::conflict, "no operator has invited {}", member.name);
   }
   return {};

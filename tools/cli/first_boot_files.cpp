@@ -46,8 +46,14 @@ Result<> write_first_boot_files(Service& service, const FirstBootOptions& option
     activity.set("inviting " + node.name);
     InviteRequest request = invitation;
     if (!node.role.empty()) request.role = node.role;
-    GRIDFOLD_ASSIGN(const std::string token, service.invite(request));
-    GRIDFOLD_TRY(replace_file(file, field::first_boot_file(node, token), kOwnerOnly));
+    request.name = node.name;
+    const Result<std::string> token = service.invite(request);
+    if (!token && token.error().code == Errc::conflict) {
+      tell(token.error().message);
+      continue;
+    }
+    GRIDFOLD_TRY(token);
+    GRIDFOLD_TRY(replace_file(file, field::first_boot_file(node, *token), kOwnerOnly));
     paths += file.string() + '\n';
     ++written;
   }
@@ -56,7 +62,7 @@ Result<> write_first_boot_files(Service& service, const FirstBootOptions& option
   if (written == 0) return {};
   tell(
       fmt::format("wrote {}; each lets one gateway join until {}, so keep them secret\n"
-                  "  copy each to its gateway's boot partition as user-data, with the .deb beside it",
+                  "  copy each to its gateway's boot partition as user-data, with its package beside it",
                   counted(written, "first-boot file"),
                   format_wall_time(wall_time() + std::chrono::floor<std::chrono::seconds>(invitation.valid_for))));
   return {};

@@ -14,7 +14,8 @@ struct FirstBootOptions {
   field::ListDefaults defaults;
 };
 
-// Prints the paths of the files that it writes. It passes over members, and files whose invitation is still good.
+// Prints the paths of the files that it writes. It passes over members, former ones, and files whose invitation is
+// still good.
 [[nodiscard]] Result<> write_first_boot_files(Service& service, const FirstBootOptions& options,
                                               const InviteRequest& invitation);
 

@@ -4,6 +4,8 @@
 #include "agent/ingest/byte_sources.hpp"
 #include "agent/ingest/file_source.hpp"
 #include "agent/node/enrolment.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/data_folder.hpp"
 #include "tools/cli/enrol_options.hpp"
 #include "tools/cli/interruption.hpp"
 
@@ -15,7 +17,15 @@ constexpr std::size_t kMaxTokenBytes = 4096;  // With three of the longest addre
 struct JoinOptions : EnrolOptions {
   std::string token;
   std::string replaced;
+  bool only_check = false;
 };
+
+Result<> check_invitation(const JoinOptions& options) {
+  GRIDFOLD_ASSIGN(const Config config, choose_folder(options.data).and_then(load_config));
+  GRIDFOLD_TRY(greet_cluster(config, options.token));
+  tell("the cluster answers to this invitation");
+  return {};
+}
 
 Result<> join(JoinOptions options) {
   const bool replaces = !options.replaced.empty();
@@ -26,6 +36,7 @@ Result<> join(JoinOptions options) {
   if (options.token == "-") {
     GRIDFOLD_ASSIGN(options.token, read_up_to(standard_input(wait_for_input), kMaxTokenBytes));
   }
+  if (options.only_check) return check_invitation(options);
   return enrol(options, "has joined the cluster", [&](const std::filesystem::path& folder, Config config) {
     return join_cluster(folder, std::move(config), options.token, replaces);
   });
@@ -35,16 +46,18 @@ Result<> join(JoinOptions options) {
 
 Command join_command() {
   const auto options = std::make_shared<JoinOptions>();
-  return {.name = "join",
-          .summary = "Join a cluster with an invitation from one of its operators",
-          .examples = {"gridfold join TOKEN --name south --profile raspberry-pi",
-                       "ssh north gridfold invite | gridfold join -", "gridfold join TOKEN --replace south"},
-          .options = with_enrol_options(
-              {{"TOKEN", "", "What `gridfold invite` printed; - reads it from standard input, unseen by other users",
-                &options->token, true},
-               {"--replace", "NAME", "Take the place of this dead or removed node", &options->replaced}},
-              *options),
-          .run = [options] { return join(*options); }};
+  return {
+      .name = "join",
+      .summary = "Join a cluster with an invitation from one of its operators",
+      .examples = {"gridfold join TOKEN --name south --profile raspberry-pi",
+                   "ssh north gridfold invite | gridfold join -", "gridfold join TOKEN --replace south"},
+      .options = with_enrol_options(
+          {{"TOKEN", "", "What `gridfold invite` printed; - reads it from standard input, unseen by other users",
+            &options->token, true},
+           {"--replace", "NAME", "Take the place of this dead or removed node", &options->replaced},
+           {"--check", "", "Only see whether the cluster answers; an agent may run meanwhile", &options->only_check}},
+          *options),
+      .run = [options] { return join(*options); }};
 }
 
 }  // namespace gridfold::cli

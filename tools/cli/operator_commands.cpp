@@ -1,5 +1,6 @@
 // An operator's commands about the cluster itself: invite, revoke, retire, voters, forget and recover.
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "agent/api/copy_status.hpp"
@@ -22,6 +23,8 @@ struct OperatorOptions {
   std::string name;
   std::vector<std::string> names;
   InviteRequest invitation{.valid_for = {}};
+  std::string replaced;
+  std::string withdrawn;
   FirstBootOptions first_boot;
   bool confirmed = false;
   bool automatic = false;
@@ -56,14 +59,22 @@ Result<> invite(OperatorOptions options) {
       (!first_boot.folder.empty() || !first_boot.defaults.profile.empty() || first_boot.defaults.dial_out_only)) {
     return fail(Errc::usage, "--out, --profile and --dial-out-only go with --names");
   }
+  const std::array subjects{request.name, options.replaced, options.withdrawn, first_boot.names_file};
+  if (std::ranges::count(subjects, "") + 1 < std::ssize(subjects)) {
+    return fail(Errc::usage, "give only one of --for, --replace, --withdraw and --names");
+  }
+  if (!options.withdrawn.empty()) return give_order(options, "withdraw", {options.withdrawn});
+  request.replaces = !options.replaced.empty();
+  if (request.replaces) request.name = options.replaced;
   if (request.valid_for == Duration()) request.valid_for = has_names ? kFirstBootValidity : InviteRequest().valid_for;
   GRIDFOLD_ASSIGN(request.recovery_key, recovery_key(options));
   GRIDFOLD_ASSIGN(const Session session, open_session(options.data, Access::read));
   if (has_names) return write_first_boot_files(*session.service, first_boot, request);
   GRIDFOLD_ASSIGN(const std::string token, session.service->invite(request));
   GRIDFOLD_TRY(write_output(token + '\n'));
-  tell(fmt::format("one {} can join with this, within {}: gridfold join TOKEN", request.role,
-                   format_duration(request.valid_for)));
+  tell(fmt::format("one {} can join with this, within {}: gridfold join TOKEN{}", request.role,
+                   format_duration(request.valid_for),
+                   request.name.empty() ? "" : (request.replaces ? " --replace " : " --name ") + request.name));
   if (request.role == "member") tell("  a member cannot query the fleet; for a node that can, add --role operator");
   return {};
 }
@@ -118,13 +129,16 @@ Command invite_command() {
   return {
       .name = "invite",
       .summary = "Print a token with which a node can join, or write first-boot files for many",
-      .examples = {"gridfold invite", "gridfold invite --role operator --valid-for 7d",
+      .examples = {"gridfold invite", "gridfold invite --for south --role operator --valid-for 7d",
                    "gridfold invite --names gateways.csv --profile lte-gateway"},
       .options = concatenated<Option>(
           {{data_option(options->data),
             {"--role", "ROLE", "member (the default), operator or client", &request.role},
             {"--valid-for", "SPAN", "How long a token stays good; by default 1h, and with --names 14d",
              &request.valid_for},
+            {"--for", "NAME", "Only a new node of this name can use the token", &request.name},
+            {"--replace", "NAME", "Only the replacement of this node can use it", &options->replaced},
+            {"--withdraw", "NAME", "End the open invitations for this name, as for a lost card", &options->withdrawn},
             recovery_option(*options)},
            under(
                "First-boot files, for cloud-init",

@@ -36,6 +36,13 @@ struct Registry : SignedCluster {
     const Bytes grant = newcomer(NodeId{number}, inviter, MemberRole::member).grant;
     return ask({.kind = Kind::invite, .guest = guest_key(number), .valid_for = seconds, .order = grant});
   }
+  Result<bool> invite_for(std::uint32_t number, const std::string& name, bool replaces = false) {
+    const Order grant{.kind = Order::Kind::invite,
+                      .subject = guest(NodeId{number}).key(),
+                      .number = replaces ? 1U : 0U,
+                      .brief = {name.begin(), name.end()}};
+    return ask({.kind = Kind::invite, .guest = guest_key(number), .valid_for = 60, .order = sign(kOperator, grant)});
+  }
   Result<bool> enrol(std::uint32_t invitation, const std::string& name, std::uint32_t own, bool replaces = false) {
     Member member = newcomer(NodeId{own}, kOperator, MemberRole::member);
     member.name = name;
@@ -91,6 +98,40 @@ TEST_CASE_FIXTURE(Registry, "a replacement needs a node of its role that is down
   CHECK(record.pinned == std::set{kOperator, kMember, NodeId{5}});
   CHECK(record.members.at(NodeId{5}).replaces == kThief);
   CHECK_FALSE(trust.admits(kThief));
+}
+
+TEST_CASE_FIXTURE(Registry, "an invitation with a name takes no other, and replaces only where it says so") {
+  must(invite_for(5, "pole"));
+  CHECK_CONTAINS(must_fail(enrol(5, "n3", 5, true)).message, "only for join --name pole");
+  CHECK_CONTAINS(must_fail(enrol(5, "other", 5)).message, "only for join --name pole");
+
+  // Nor may a stolen coordinator let it.
+  Record forged = record;
+  Member& usurper = add(forged, kOperator, MemberRole::member);
+  usurper.name = "n3";
+  usurper.replaces = kThief;
+  usurper.claim = guest(NodeId{5}).claim_for(usurper, true);
+  remove(forged, kThief, {});
+  must(trust.vet(forged));
+  usurper.grant = record.invitations.begin()->second.grant;
+  CHECK_CONTAINS(must_fail(trust.vet(forged)).message, "no operator has invited n3");
+
+  must(enrol(5, "pole", 5));
+  must(invite_for(6, "n3", true));
+  CHECK_CONTAINS(must_fail(enrol(6, "n2", 6, true)).message, "only for join --replace n3");
+  must(enrol(6, "n3", 6, true));
+}
+
+TEST_CASE_FIXTURE(Registry, "a removed node's name is not invited again, and an invitation can be withdrawn") {
+  must(ask({.kind = Kind::remove, .order = revocation(kOperator, kThief)}));
+  CHECK_CONTAINS(must_fail(invite_for(5, "n3")).message, "n3 was removed");
+  must(invite_for(5, "b"));
+  must(invite_for(6, "a"));
+  const Order withdrawal{.kind = Order::Kind::remove, .brief = {'a'}};
+  CHECK_CONTAINS(must_fail(ask({.kind = Kind::remove, .order = sign(kMember, withdrawal)})).message, "no operator");
+  CHECK(must(ask({.kind = Kind::remove, .order = sign(kOperator, withdrawal)})));
+  must_fail(enrol(6, "a", 6));
+  must(enrol(5, "b", 5));
 }
 
 TEST_CASE_FIXTURE(Registry, "a node that has been revoked can still be replaced") {
