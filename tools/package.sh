@@ -71,15 +71,15 @@ one_of_each_source() {
 
 # CHANGELOG.md, whose headings are "## VERSION - DATE", in Debian's form.
 debian_changelog() {
-  awk -v maintainer="$(sed -n 's/^Maintainer: //p' firmware-configs/debian/control)" '
+  awk -v suffix="$for_release" -v maintainer="$(sed -n 's/^Maintainer: //p' firmware-configs/debian/control)" '
     function sign() { if (date) { date | getline stamp; close(date); print "\n -- " maintainer "  " stamp "\n" } }
-    /^## / { sign(); date = "date -uRd " $4; print "gridfold (" $2 ") stable; urgency=medium\n"; next }
+    /^## / { sign(); date = "date -uRd " $4; print "gridfold (" $2 suffix ") stable; urgency=medium\n"; next }
     date && NF { sub(/^- /, "* "); print "  " $0 }
     END { sign() }' CHANGELOG.md
 }
 
 make_deb() {
-  local deb=gridfold_${version}_$arch.deb loaded packages size
+  local deb=gridfold_$version${for_release}_$arch.deb loaded packages size
   cp -r firmware-configs/debian "$stage"
   cp firmware-configs/systemd/gridfold.{service,sysusers} "$stage/debian"
   debian_changelog >"$stage/debian/changelog"
@@ -144,6 +144,7 @@ for arch in "$@"; do
 done
 
 read -r _ version _ day < <(grep -m 1 '^## ' CHANGELOG.md)
+for_release=$(sed -n 's/^VERSION_ID="\(.*\)"/~deb\1/p' /etc/os-release) # Each release's libraries have other names.
 SOURCE_DATE_EPOCH=$(date -ud "$day" +%s)
 export SOURCE_DATE_EPOCH
 work=$(mktemp -d)

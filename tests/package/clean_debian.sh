@@ -10,6 +10,15 @@ die() {
 }
 step() { echo "$SECONDS s: $*"; }
 
+# newest_deb FOLDER [ARCH]: for this machine's release.
+newest_deb() {
+  local release deb
+  release=$(sed -n 's/^VERSION_ID="\(.*\)"/~deb\1/p' /etc/os-release)
+  deb=$(printf '%s\n' "$1"/gridfold_*"${release}_${2:-$(dpkg --print-architecture)}".deb | sort -V | tail -n 1)
+  [[ -f $deb ]] || die "there is no $deb; run tools/package.sh"
+  echo "$deb"
+}
+
 # Makes $root, in the new folder $work, from a debootstrap of the suite $1 that is kept for later runs.
 make_root() {
   local pristine=${GRIDFOLD_ROOTS:-/var/cache/gridfold-tests}/$1

@@ -13,7 +13,8 @@ work=$(mktemp -d)
 trap clean_up EXIT
 
 check_deb() {
-  local deb=$checkout/dist/gridfold_${version}_$1.deb faults
+  local deb faults
+  deb=$(newest_deb "$checkout/dist" "$1")
   lintian --allow-root --fail-on error,warning "$deb"
   dpkg-deb --extract "$deb" "$work/$1"
   touch "$work/$1/usr/bin/chmod" && chmod +x "$_"

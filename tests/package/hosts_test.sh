@@ -2,14 +2,14 @@
 # `gridfold deploy` and a first-boot file, against real sshd, sudo, apt, systemd and cloud-init. Each host is a container
 # with its own network namespace and its own overlay on a clean Debian, so nothing is installed on this machine.
 # Usage: sudo tests/package/hosts_test.sh [PACKAGES]     After tools/package.sh; by default they are in dist/.
+# shellcheck disable=SC2016 # The hosts expand those.
 # shellcheck source=tests/package/clean_debian.sh
 source "$(dirname "$0")/clean_debian.sh"
 # shellcheck source=tools/lab/namespaces.sh
 source "$checkout/tools/lab/namespaces.sh"
 
 packages=$(realpath "${1:-$checkout/dist}")
-deb=$(printf '%s\n' "$packages"/gridfold_*_"$(dpkg --print-architecture)".deb | sort -V | tail -n 1)
-[[ -f $deb ]] || die "$packages has no package for this machine; run tools/package.sh"
+deb=$(newest_deb "$packages")
 suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 needs="openssh-server, sudo, cloud-init, xz-utils, $(dpkg-deb --field "$deb" Depends)"
 image=${GRIDFOLD_ROOTS:-/var/cache/gridfold-tests}/$suite-host-$(cksum <<<"$needs" | cut -d ' ' -f 1)
@@ -79,11 +79,11 @@ printf 'Host stranger\n  HostName %s\n' "$(address_of north)" >>ssh_config
 printf '#!/bin/sh\necho "$*" >>/run/ssh-calls\nexec %s "$@"\n' "$(command -v ssh)" >laptop/usr/bin/ssh
 chmod +x laptop/usr/bin/ssh
 
-# deploy STATUS [PACKAGES]
+# deploy STATUS [PACKAGES [OPTION...]]
 deploy() {
   local status=0
   PATH=/run/laptop/usr/bin:$PATH gridfold deploy hosts.csv --packages "${2:-$packages}" --ssh-config ssh_config \
-    --profile raspberry-pi --timeout 10min >deploy.log 2>&1 || status=$?
+    --profile raspberry-pi --timeout 10min "${@:3}" >deploy.log 2>&1 || status=$?
   ((status == $1)) || give_up "deploy ended with $status, not $1"
 }
 said() { grep -Eq "$1" deploy.log || give_up "deploy did not say: $1"; }
@@ -98,7 +98,7 @@ power_on bare --as-pid2 sh -c 'mkdir /run/sshd && exec /usr/sbin/sshd -D'
 boot_host north
 eventually on bare true
 printf 'Host;Site\r\nnorth;control\r\npi@bare;\r\nother;\r\nstranger;\r\n' >hosts.csv
-deploy 3
+deploy 3 "$packages" --found
 said '^north: has founded the cluster'
 said '^2 of 2 nodes up'
 said '^Round trip'
@@ -138,18 +138,58 @@ same "$(keys)" "$keys_before"
 eventually sum_is 7
 grep -q 'gf1_\|gfrecovery' ssh-calls && give_up "a secret was on a command line"
 
-step "a gateway behind NAT boots from its first-boot file before it has a network, and loses power meanwhile"
-on north 'echo pole >names; gridfold invite --names names --profile lte-gateway' >/dev/null 2>>north.log
+step "a build whose agent does not start is taken back"
+mkdir -p bad/top/{bin,lib/systemd/system}
+printf '#!/bin/sh\n[ "$1" = --version ]\n' | install /dev/stdin bad/top/bin/gridfold
+cp other/root/etc/systemd/system/gridfold.service bad/top/lib/systemd/system
+tar -cJf "bad/${tarball##*/}" -C bad top
+deploy 1 bad
+said '^  other: .*the former release runs again'
+eventually sum_is 7
+
+step "an agent that a host's own init has started keeps its files, and is named until it is restarted"
+by_hand='setsid gridfold agent </dev/null >/dev/null 2>&1 & echo $! >/run/by-hand'
+on other "systemctl stop gridfold; $by_hand"
+eventually on other test -S /var/lib/gridfold/agent.sock
+mkdir later
+cp "$tarball" later
+for _ in 1 2; do
+  deploy 1 later
+  said '^  other: its agent still runs the former release'
+done
+on other 'test -e "$(readlink "/proc/$(cat /run/by-hand)/exe")"' || give_up "its release was deleted"
+on other "kill \$(cat /run/by-hand); flock /var/lib/gridfold true; $by_hand"
+eventually on other test -S /var/lib/gridfold/agent.sock
+deploy 0 later
+
+step "a gateway behind NAT boots from its first-boot file before it has a network, and collects meanwhile"
 seed=pole/root/var/lib/cloud/seed/nocloud
-install -D -m 600 north/root/root/first-boot/pole.yaml $seed/user-data
-touch $seed/meta-data
+write_card() {
+  on north 'echo pole >names; rm -rf first-boot; gridfold invite --names names --profile lte-gateway' >/dev/null 2>>north.log
+  install -D -m 600 north/root/root/first-boot/pole.yaml $seed/user-data
+  echo "instance-id: $1" >$seed/meta-data
+}
+pole_said() { (($(grep -c "$2" pole/root/var/log/gridfold-first-boot.log) >= $1)); }
+cut_power() { pkill -KILL --parent $! && { wait $! || true; }; }
+write_card first
 install -D "$deb" "pole/root/boot/firmware/${deb##*/}"
 chroot pole/root cloud-init schema --config-file "${seed#pole/root}/user-data" >>pole.log 2>&1 || give_up "cloud-init refuses it"
 cut_off pole
 power_on pole --boot
-eventually grep -q 'cannot reach the cluster' pole/root/var/log/gridfold-first-boot.log
-pkill -KILL --parent $! && wait $! || true
+eventually pole_said 1 'cannot reach the cluster'
+agents_before=$(agents)
+eventually pole_said 2 'cannot reach the cluster'
+same "$(agents | tee agents.log)" "$agents_before"
+same "$(wc -l <agents.log)" 4
+
+step "it goes on trying after a power cut; its invitation is withdrawn, and a new file brings it in"
+cut_power
+on north gridfold invite --withdraw pole 2>>north.log
 heal
+power_on pole --boot
+eventually pole_said 1 'used or withdrawn'
+cut_power
+write_card second
 power_on pole --boot
 has_joined() { on north gridfold status | grep -E '^pole +up +member +dials out'; }
 eventually has_joined

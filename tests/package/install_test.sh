@@ -4,8 +4,7 @@
 # shellcheck source=tests/package/clean_debian.sh
 source "$(dirname "$0")/clean_debian.sh"
 
-deb=$(printf '%s\n' "$checkout"/dist/gridfold_*_"$(dpkg --print-architecture)".deb | sort -V | tail -n 1)
-[[ -f $deb ]] || die "dist/ has no package for this machine; run tools/package.sh"
+deb=$(newest_deb "$checkout/dist")
 make_root "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)"
 
 # The same files under a later version stand in for the next release.

@@ -9,6 +9,8 @@
 #include "tools/cli/enrol_options.hpp"
 #include "tools/cli/status_text.hpp"
 #include "tools/field/deployment.hpp"
+#include "tools/field/host_script.hpp"
+#include "tools/field/ssh.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -17,6 +19,7 @@ struct DeployOptions {
   std::string list_file;
   std::string packages = "dist";
   field::ListDefaults defaults;
+  field::Ssh ssh;
   field::DeployRequest request;
 };
 
@@ -45,6 +48,9 @@ Result<> deploy_list(DeployOptions& options) {
   GRIDFOLD_ASSIGN(request.packages, field::find_packages(options.packages));
   request.nodes = std::move(list.nodes);
   request.recovery_file = options.list_file + ".recovery-key";
+  request.call = [&options](const std::string& host, std::string_view lines, std::string_view input) {
+    return options.ssh.run_as_root(host, field::host_script(lines), input);
+  };
 
   Activity activity("");
   request.on_event = tell;
@@ -71,8 +77,9 @@ Command deploy_command() {
                   {"--packages", "DIR", "The folder of the .debs and tarballs; by default dist", &options->packages},
                   profile_option(options->defaults.profile),
                   {"--role", "ROLE", "Of the hosts that join: member (the default) or operator", &request.role},
-                  {"--ssh-config", "FILE", "In place of your own ~/.ssh/config", &request.ssh.config_file},
-                  {"--timeout", "SPAN", "How long a host may be silent; by default 30s", &request.ssh.timeout}},
+                  {"--found", "", "Found a cluster although some hosts do not answer", &request.founds_unseen},
+                  {"--ssh-config", "FILE", "In place of your own ~/.ssh/config", &options->ssh.config_file},
+                  {"--timeout", "SPAN", "How long a host may be silent; by default 30s", &options->ssh.timeout}},
       .run = [options] { return deploy_list(*options); }};
 }
 

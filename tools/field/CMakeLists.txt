@@ -14,7 +14,7 @@ file(CONFIGURE OUTPUT host_script.inc CONTENT "R\"embedded(@script@)embedded\"\n
 gridfold_library(field
   SOURCES
     node_list.cpp profiles.cpp first_boot.cpp host_script.cpp
-    deployment.cpp packages.cpp ssh.cpp
+    deployed_hosts.cpp deployment.cpp installation.cpp packages.cpp ssh.cpp
     held_answer.cpp trial_charts.cpp trial_record.cpp trial_report.cpp
   PUBLIC gridfold_api
   PRIVATE gridfold_ingest gridfold_node gridfold_sim PkgConfig::xxhash)

@@ -1,192 +1,152 @@
 #include "tools/field/deployment.hpp"
 
-#include <unistd.h>
-#include <xxhash.h>
-
 #include <algorithm>
-#include <atomic>
 #include <thread>
 
-#include "agent/api/messages.hpp"
 #include "agent/node/files.hpp"
+#include "agent/node/token.hpp"
+#include "coordinator/trust/order.hpp"
 #include "schema/text.hpp"
 #include "tools/field/host_script.hpp"
+#include "tools/field/installation.hpp"
 
 namespace gridfold::field {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kHostsAtOnce =
-    8;  // Each asks the operator's sshd, which by default turns away an eleventh login.
-constexpr Duration kStatusGap = 1s;
 constexpr Duration kLinksSettle = 5s;  // In a large or metered fleet, not every link is ever measured.
 constexpr Duration kLinksPatience = 90s;
-constexpr std::string_view kStatusCall = "gridfold status --format json";
 
-struct DeployedHost {
-  const ListedNode* listed = nullptr;
-  std::optional<Error> failure;
-  std::string name;  // With `role`, as the cluster has them; empty until it is in one.
-  std::string role;
-
-  [[nodiscard]] bool is_new() const { return !failure && name.empty(); }
-};
-
-const NodeStatus* node_named(const FleetStatus& status, const std::string& name) {
-  const auto node = std::ranges::find(status.nodes, name, &NodeStatus::name);
-  return node == status.nodes.end() ? nullptr : &*node;
-}
+std::string cluster_of(const SecretKey& recovery) { return cluster_name(anchor_of(Signer(recovery).key())); }
 
 class Deployment {
  public:
-  explicit Deployment(const DeployRequest& request) : request_(request) {
-    for (const ListedNode& node : request.nodes) hosts_.push_back({&node});
-  }
+  explicit Deployment(const DeployRequest& request)
+      : request_(request),
+        hosts_(request),
+        names_operators_(std::ranges::count(request.nodes, "operator", &ListedNode::role) > 0),
+        cluster_(read_small_file(request.recovery_file).and_then(decode_recovery_key).map(cluster_of).value_or("")) {}
 
   DeployOutcome run() {
-    on_each("installing", [this](DeployedHost& host) { return prepare(host); });
-    const Result<const DeployedHost*> inviter = find_operator();
-    on_each("joining", [&](DeployedHost& host) -> Result<> {
+    install_on(hosts_);
+    set_strangers_aside();
+    const Result<DeployedHost*> inviter = find_operator();
+    hosts_.on_each(hosts_.all(), "joining", [&](DeployedHost& host) -> Result<> {
       if (!host.is_new()) return {};
       return inviter.and_then([&](const DeployedHost* chosen) { return join(host, *chosen); });
     });
 
     DeployOutcome outcome;
-    auto witness = std::ranges::find_if(hosts_, [](const DeployedHost& host) { return !host.failure; });
-    if (const DeployedHost* asked = inviter.value_or(witness == hosts_.end() ? nullptr : &*witness)) {
+    if (const DeployedHost* asked = inviter.value_or(first([](const DeployedHost& host) { return !host.failure; }))) {
       if (inviter) outcome.operator_host = asked->listed->host;
       const Result<FleetStatus> status = await_links(*asked);
       if (status) outcome.status = *status;
-      for (DeployedHost& host : hosts_) {
-        if (!host.failure) note(host, status.and_then([&](const FleetStatus& seen) { return check_up(host, seen); }));
+      for (DeployedHost* host : hosts_.all()) {
+        if (host->failure) continue;
+        hosts_.note(*host, status.and_then([&](const FleetStatus& seen) { return check_up(*host, seen); }));
       }
     }
-    for (const DeployedHost& host : hosts_) {
-      if (host.failure) outcome.failures.push_back({host.listed->host, *host.failure});
+    for (const DeployedHost* host : hosts_.all()) {
+      if (host->failure) outcome.failures.push_back({host->listed->host, *host->failure});
     }
     return outcome;
   }
 
  private:
-  void say(const DeployedHost& host, std::string_view event) const {
-    request_.on_event(fmt::format("{}: {}", host.listed->host, event));
+  [[nodiscard]] DeployedHost* first(const std::function<bool(const DeployedHost&)>& fits) const {
+    const auto found = std::ranges::find_if(hosts_.all(), [&fits](const DeployedHost* host) { return fits(*host); });
+    return found == hosts_.all().end() ? nullptr : *found;
   }
 
-  void note(DeployedHost& host, const Result<>& outcome) const {
-    if (outcome) return;
-    host.failure = outcome.error();
-    say(host, outcome.error().message);
-  }
-
-  void on_each(std::string_view doing, const std::function<Result<>(DeployedHost&)>& step) {
-    std::atomic<std::size_t> taken = 0;
-    std::atomic<std::size_t> done = 0;
-    const auto show = [&](std::size_t count) {
-      request_.on_progress(fmt::format("{}: {} of {} done", doing, count, counted(hosts_.size(), "host")));
-    };
-    show(0);
-    std::vector<std::jthread> threads(std::min(kHostsAtOnce, hosts_.size()));
-    for (std::jthread& thread : threads) {
-      thread = std::jthread([&] {
-        for (std::size_t next = taken++; next < hosts_.size(); next = taken++) {
-          note(hosts_[next], step(hosts_[next]));
-          show(++done);
-        }
-      });
+  // Only the recovery key settles which of several clusters is meant. Without it, a host's word is all there is.
+  void set_strangers_aside() {
+    const DeployedHost* member = first([](const DeployedHost& host) { return !host.cluster.empty(); });
+    if (member == nullptr) return;
+    const std::string& wanted = cluster_.empty() ? member->cluster : cluster_;
+    const auto is_stranger = [&](const DeployedHost& host) { return !host.name.empty() && host.cluster != wanted; };
+    const DeployedHost* stranger = first(is_stranger);
+    if (stranger == nullptr) return;
+    for (DeployedHost* host : hosts_.all()) {
+      if (cluster_.empty() && !host->failure) {
+        hosts_.note(*host, fail(Errc::conflict, "{} and {} are in different clusters; list the hosts of one",
+                                member->listed->host, stranger->listed->host));
+      } else if (!host->failure && is_stranger(*host)) {
+        hosts_.note(*host, fail(Errc::conflict, "is in another cluster than that of {}, and stays there",
+                                request_.recovery_file.string()));
+      }
     }
   }
 
-  [[nodiscard]] Result<std::string> call(const DeployedHost& host, std::string_view lines,
-                                         std::string_view input = {}) const {
-    return request_.ssh.run_as_root(host.listed->host, host_script(lines), input);
-  }
-
-  Result<> prepare(DeployedHost& host) const {
-    GRIDFOLD_ASSIGN(const HostSurvey survey, call(host, "survey").map(parse_survey));
-    GRIDFOLD_ASSIGN(const std::vector<PackageFile> packages, packages_for(survey, request_.packages));
-    if (packages.empty()) say(host, fmt::format("keeps version {}, as no package here is as new", survey.version));
-    for (const PackageFile& package : packages) {
-      const Result<> installed = install(host, survey, package);
-      if (installed) break;
-      if (&package == &packages.back() || installed.error().code == Errc::missing_node) return installed;
-      say(host, installed.error().message + "; trying the tarball");
-    }
-    if (!survey.systemd) say(host, "has no systemd, so have its own init run `gridfold agent` at boot");
-    return survey.enrolled ? start(host, "is in a cluster already") : Result<>();
-  }
-
-  // By digest, since a trial's builds share one version.
-  [[nodiscard]] Result<> install(const DeployedHost& host, const HostSurvey& survey, const PackageFile& package) const {
-    GRIDFOLD_ASSIGN(const std::string contents, read_small_file(package.path));
-    const std::string digest = fmt::format("{:016x}", XXH3_64bits(contents.data(), contents.size()));
-    if (digest == survey.digest && package.version == survey.version) return {};
-    const std::string name = package.path.filename();
-    const Result<std::string> installed = call(
-        host, fmt::format("install_{} {} {}", package.is_deb ? "deb" : "tarball", contents.size(), digest), contents);
-    if (!installed) return fail(installed.error().code, "cannot install {}: {}", name, installed.error().message);
-    say(host, "installed " + name);
-    return {};
-  }
-
-  Result<> start(DeployedHost& host, std::string_view event) const {
-    GRIDFOLD_ASSIGN(const std::string json, call(host, fmt::format("start_agent && {}", kStatusCall)));
-    GRIDFOLD_ASSIGN(const FleetStatus status, api::parse_json<FleetStatus>(json));
-    const NodeStatus* self = node_named(status, status.self);
-    if (self == nullptr) return fail(Errc::conflict, "its cluster has removed it");
-    host.name = self->name;
-    host.role = self->role;
-    say(host, fmt::format("{}, as the {} {}", event, host.role, host.name));
-    return {};
-  }
-
-  [[nodiscard]] Result<std::string> enrol(const DeployedHost& host, std::string_view command,
-                                          std::string_view token) const {
-    return call(host, fmt::format("settings={}\ntoken={}\npatiently enrol {} {}", shell_word(host.listed->settings),
-                                  shell_word(token), command, shell_words(host.listed->options)));
-  }
-
-  Result<const DeployedHost*> find_operator() {
-    if (const auto found = std::ranges::find(hosts_, "operator", &DeployedHost::role); found != hosts_.end())
-      return &*found;
-    std::error_code ignored;
-    if (std::ranges::any_of(hosts_, [](const DeployedHost& host) { return !host.name.empty(); })) {
-      return fail(Errc::missing_node, "cannot join, as none of the hosts that answer is an operator; list one that is");
-    }
-    if (std::filesystem::exists(request_.recovery_file, ignored)) {
-      return fail(Errc::missing_node, "cannot join, as no host of the cluster answers; to found another, move {} away",
-                  request_.recovery_file.string());
-    }
-    // A list that names operators keeps that power from all others.
-    const bool names_operators = std::ranges::count(request_.nodes, "operator", &ListedNode::role) > 0;
-    for (DeployedHost& host : hosts_) {
-      if (!host.is_new() || host.listed->dial_out_only || host.listed->role != (names_operators ? "operator" : ""))
-        continue;
-      note(host, found(host));
-      if (!host.failure) return &host;
-      break;  // It may have founded one all the same.
-    }
+  // A list that names operators keeps that power from all others.
+  Result<DeployedHost*> find_operator() {
+    DeployedHost* inviter = first([this](const DeployedHost& host) {
+      return !host.failure && host.role == "operator" && (!names_operators_ || host.listed->role == "operator");
+    });
+    if (inviter != nullptr) return inviter;
+    GRIDFOLD_TRY(check_may_found());
+    DeployedHost* founder = first([this](const DeployedHost& host) {
+      return host.is_new() && !host.listed->dial_out_only && host.listed->role == (names_operators_ ? "operator" : "");
+    });
+    if (founder != nullptr) hosts_.note(*founder, found(*founder));
+    if (founder != nullptr && !founder->failure) return founder;
     return fail(Errc::missing_node,
                 "cannot join, as no cluster was founded; that takes an operator that others can dial");
   }
 
-  Result<> found(DeployedHost& host) const {
-    const std::filesystem::path folder = request_.recovery_file.parent_path() / ".";
-    if (::access(folder.c_str(), W_OK) != 0) return fail_errno("cannot write " + request_.recovery_file.string());
-    GRIDFOLD_ASSIGN(const std::string key, enrol(host, "init", ""));
-    GRIDFOLD_TRY(replace_file(request_.recovery_file, key, kOwnerOnly));
-    request_.on_event(fmt::format("the recovery key is in {}: keep a copy offline", request_.recovery_file.string()));
-    return start(host, "has founded the cluster");
+  [[nodiscard]] Result<> check_may_found() const {
+    if (const DeployedHost* member =
+            first([](const DeployedHost& host) { return host.survey && host.survey->enrolled; })) {
+      return fail(Errc::missing_node, "cannot join, as {} is in a cluster of which no operator is ready; list one{}",
+                  member->listed->host, names_operators_ ? ", with that role" : "");
+    }
+    if (std::error_code ignored; std::filesystem::exists(request_.recovery_file, ignored)) {
+      return fail(Errc::missing_node, "cannot join, as no host of the cluster answers; to found another, move {} away",
+                  request_.recovery_file.string());
+    }
+    const DeployedHost* unseen = first([](const DeployedHost& host) { return !host.survey; });
+    if (unseen == nullptr || request_.founds_unseen) return {};
+    return fail(Errc::missing_node,
+                "cannot join, as {} does not answer and may be in a cluster; to found one, say --found",
+                unseen->listed->host);
   }
 
+  [[nodiscard]] Result<std::string> enrol(const DeployedHost& host, std::string_view command,
+                                          std::string_view secret) const {
+    return hosts_.call(host,
+                       fmt::format("settings={}\nsecret={}\npatiently enrol {} {}", shell_word(host.listed->settings),
+                                   shell_word(secret), command, shell_words(host.listed->options)));
+  }
+
+  // The key is on this disk before any cluster depends on it, and stays unless the host is known to have founded none.
+  Result<> found(DeployedHost& host) const {
+    const SecretKey secret = KeyPair::generate().secret_key;
+    const std::string key = encode_recovery_key(secret);
+    GRIDFOLD_TRY(replace_file(request_.recovery_file, key + '\n', kOwnerOnly));
+    if (const Result<std::string> founded = enrol(host, "init --recovery-key -", key); !founded) {
+      const Result<HostSurvey> after =
+          founded.error().code == Errc::missing_node ? Failure(founded.error()) : hosts_.survey(host);
+      if (std::error_code ignored; after && !after->enrolled) std::filesystem::remove(request_.recovery_file, ignored);
+      return Failure(founded.error());
+    }
+    request_.on_event(fmt::format("the recovery key is in {}: keep a copy offline", request_.recovery_file.string()));
+    return hosts_.start(host, "has founded the cluster");
+  }
+
+  // The newcomer holds its cluster to the token's anchor, so checking that leaves the inviter no lie.
   Result<> join(DeployedHost& host, const DeployedHost& inviter) const {
     const std::string& role = host.listed->role.empty() ? request_.role : host.listed->role;
     const Result<std::string> token =
-        call(inviter, "patiently gridfold invite --valid-for 10min --role " + shell_word(role));
+        hosts_.call(inviter, fmt::format("patiently gridfold invite --valid-for 10min --role {} --for={}",
+                                         shell_word(role), shell_word(host.listed->name)));
     if (!token)
       return fail(token.error().code, "{} gave no invitation: {}", inviter.listed->host, token.error().message);
+    GRIDFOLD_ASSIGN(const Token invitation, decode_token(*token));
+    if (cluster_name(invitation.anchor) != inviter.cluster) {
+      return fail(Errc::corrupt, "{} gave an invitation to another cluster than its own", inviter.listed->host);
+    }
     GRIDFOLD_TRY(enrol(host, "join -", *token));
-    return start(host, "has joined");
+    return hosts_.start(host, "has joined");
   }
 
   [[nodiscard]] static Result<> check_up(const DeployedHost& host, const FleetStatus& status) {
@@ -202,23 +162,25 @@ class Deployment {
     Instant changed = begun;
     for (std::ptrdiff_t known = 0;; std::this_thread::sleep_for(kStatusGap)) {
       request_.on_progress(fmt::format("measuring: {} so far", counted(static_cast<std::uint64_t>(known), "link")));
-      GRIDFOLD_ASSIGN(FleetStatus status, call(asked, kStatusCall).and_then(api::parse_json<FleetStatus>));
+      GRIDFOLD_ASSIGN(FleetStatus status, hosts_.status_at(asked));
       const Instant now = std::chrono::steady_clock::now();
       const auto measured =
           std::ranges::count_if(status.links, [](const LinkStatus& link) { return link.rate.has_value(); });
       if (std::exchange(known, measured) != measured) changed = now;
       const auto up = std::ranges::count_if(status.nodes, &NodeStatus::up);
-      const bool awaits_one = std::ranges::any_of(hosts_, [&status](const DeployedHost& host) {
+      const DeployedHost* awaited = first([&status](const DeployedHost& host) {
         const NodeStatus* node = node_named(status, host.name);
         return !host.failure && node != nullptr && !node->up;
       });
       const bool is_settled = measured >= up * (up - 1) || now > changed + kLinksSettle;
-      if ((!awaits_one && is_settled) || now > begun + kLinksPatience) return status;
+      if ((awaited == nullptr && is_settled) || now > begun + kLinksPatience) return status;
     }
   }
 
   const DeployRequest& request_;
-  std::vector<DeployedHost> hosts_;
+  DeployedHosts hosts_;
+  bool names_operators_;
+  std::string cluster_;  // That of the recovery key, where its file is at hand.
 };
 
 }  // namespace

@@ -10,7 +10,6 @@
 #include "agent/api/service.hpp"
 #include "tools/field/node_list.hpp"
 #include "tools/field/packages.hpp"
-#include "tools/field/ssh.hpp"
 
 namespace gridfold::field {
 
@@ -18,12 +17,13 @@ struct DeployRequest {
   std::vector<ListedNode> nodes;
   std::vector<PackageFile> packages;
   std::string role = "member";  // Of those for which the list states none.
-  Ssh ssh;
+  bool founds_unseen = false;   // A cluster may be founded although a host that did not answer could be in one.
 
-  // Gets the recovery key of a new cluster. While it exists, no second cluster is founded.
+  // Gets the recovery key of a new cluster. While it exists, hosts join that cluster and no other.
   std::filesystem::path recovery_file;
 
-  // Both are called from several threads.
+  // These are called from several threads. `call` runs lines after host.sh there, as `Ssh::run_as_root` does a script.
+  std::function<Result<std::string>(const std::string& host, std::string_view lines, std::string_view input)> call;
   std::function<void(const std::string&)> on_event;
   std::function<void(const std::string&)> on_progress;
 };

@@ -7,14 +7,14 @@
 namespace gridfold::field {
 namespace {
 
-constexpr std::string_view kTokenLine = " token=";
+constexpr std::string_view kTokenLine = " secret=";
 
 // cloud-init runs this at every boot, so a power cut before the join loses nothing. It must not hold up the boot.
 constexpr std::string_view kBootScript = "/var/lib/cloud/scripts/per-boot/gridfold";
 constexpr std::string_view kBootSettings = "/var/lib/cloud/gridfold.toml";
 
 std::string boot_script(const ListedNode& node, const std::string& token) {
-  return "#!/bin/sh\n" + host_script(fmt::format(R"(token={0}
+  return "#!/bin/sh\n" + host_script(fmt::format(R"(secret={0}
 settings=$(cat {1})
 exec </dev/null >>/var/log/gridfold-first-boot.log 2>&1
 trap '' HUP

@@ -130,6 +130,19 @@ std::vector<std::string> notes_on(const ListSheet& sheet) {
   return notes;
 }
 
+std::vector<std::string> cautions_on(const Config& config) {
+  std::vector<std::string> cautions;
+  for (const std::string& file : files_named_in(config)) {
+    cautions.push_back(fmt::format("the settings name {}, which is not sent along; put it on each gateway", file));
+  }
+  if (config.dial_out_only && config.monthly_mb == 0) {
+    cautions.emplace_back(
+        "without monthly_mb a link counts as free, and may be sent other nodes' copies; on LTE use --profile "
+        "lte-gateway");
+  }
+  return cautions;
+}
+
 class ListedRow {
  public:
   ListedRow(const ListSheet& sheet, const KeptRow& row) : sheet_(sheet), row_(row) {}
@@ -152,6 +165,7 @@ class ListedRow {
     node.dial_out_only = config.dial_out_only |= defaults.dial_out_only;
     GRIDFOLD_TRY(check_config(config));
     node.settings = config_text(config, profile.text);
+    node.cautions = cautions_on(config);
     return node;
   }
 
@@ -201,6 +215,9 @@ Result<NodeList> parse_node_list(const std::string& text, const ListDefaults& de
     for (const std::string& word : {"the name " + node->name, "the host " + node->host}) {
       const auto [first, is_new] = lines.emplace(lower_case(word), row.line);
       if (!is_new) return fail_at(row.line, "{} is in line {} too; each node needs its own", word, first->second);
+    }
+    for (const std::string& caution : node->cautions) {
+      if (std::ranges::count(list.notes, caution) == 0) list.notes.push_back(caution);
     }
     list.nodes.push_back(std::move(*node));
     if (list.nodes.size() > kMaxNodes) return fail(Errc::limit, "a cluster has at most {}", counted(kMaxNodes, "node"));

@@ -17,11 +17,12 @@ struct ListedNode {
   std::string settings;  // Its gridfold.toml.
   std::vector<std::string>
       options;  // Of `init` and `join`: what the list says, for a folder that has settings already.
+  std::vector<std::string> cautions;  // About its settings.
 };
 
 struct NodeList {
   std::vector<ListedNode> nodes;   // At least one. Names and hosts are unique.
-  std::vector<std::string> notes;  // What was passed over.
+  std::vector<std::string> notes;  // What was passed over, and each caution once.
 };
 
 struct ListDefaults {

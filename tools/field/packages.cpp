@@ -19,6 +19,8 @@ struct PackageForm {
 
 constexpr PackageForm kPackageForms[] = {{true, "gridfold_", "_", ".deb"}, {false, "gridfold-", "-linux-", ".tar.xz"}};
 
+constexpr std::string_view kBeforeRelease = "~deb";
+
 std::optional<PackageFile> package_named(const std::filesystem::path& path) {
   const std::string name = path.filename();
   for (const PackageForm& form : kPackageForms) {
@@ -26,8 +28,10 @@ std::optional<PackageFile> package_named(const std::filesystem::path& path) {
     const std::string middle = name.substr(0, name.size() - form.ending.size()).substr(form.before_version.size());
     const std::size_t joint = middle.rfind(form.before_architecture);
     if (joint == std::string::npos) continue;
-    return PackageFile{path, form.is_deb, middle.substr(0, joint),
-                       middle.substr(joint + form.before_architecture.size())};
+    const std::size_t mark = std::min(middle.find(kBeforeRelease), joint);
+    const std::size_t release = std::min(mark + kBeforeRelease.size(), joint);
+    return PackageFile{path, form.is_deb, middle.substr(0, mark),
+                       middle.substr(joint + form.before_architecture.size()), middle.substr(release, joint - release)};
   }
   return std::nullopt;
 }
@@ -51,8 +55,8 @@ HostSurvey parse_survey(std::string_view lines) {
     if (const std::size_t space = line.find(' '); space != line.npos)
       said[line.substr(0, space)] = line.substr(space + 1);
   }
-  return {said["machine"],           said["debian"],          said["program"], said["version"], said["digest"],
-          said.contains("enrolled"), said.contains("systemd")};
+  return {said["machine"], said["debian"], said["release"],        said["program"],           said["version"],
+          said["digest"],  said["agent"],  said.contains("stale"), said.contains("enrolled"), said.contains("systemd")};
 }
 
 Result<std::vector<PackageFile>> find_packages(const std::filesystem::path& folder) {
@@ -71,22 +75,20 @@ Result<std::vector<PackageFile>> find_packages(const std::filesystem::path& fold
   return found;
 }
 
-Result<std::vector<PackageFile>> packages_for(const HostSurvey& host, const std::vector<PackageFile>& all) {
+Result<std::optional<PackageFile>> package_for(const HostSurvey& host, const std::vector<PackageFile>& all) {
   const std::string_view processor = architecture_of(host.machine);
   if (processor.empty())
     return fail(Errc::unsupported, "its processor is {}, and gridfold needs x86-64, ARMv7 or ARMv8", host.machine);
-  std::vector<PackageFile> suitable;
   for (const bool deb : {true, false}) {
     if (!host.version.empty() && deb != host.program.starts_with("/usr/bin/")) continue;
     const auto newest = std::ranges::find_if(all, [&](const PackageFile& package) {
-      return package.is_deb == deb && package.architecture == (deb ? std::string_view(host.debian) : processor);
+      return package.is_deb == deb && package.architecture == (deb ? std::string_view(host.debian) : processor) &&
+             (package.release.empty() || package.release == host.release);
     });
-    if (newest != all.end() && !is_newer(host.version, newest->version)) suitable.push_back(*newest);
+    if (newest != all.end() && !is_newer(host.version, newest->version)) return *newest;
   }
-  if (suitable.empty() && host.version.empty()) {
-    return fail(Errc::bad_input, "there is no package for it; build one with tools/package.sh {}", processor);
-  }
-  return suitable;
+  if (!host.version.empty()) return std::nullopt;
+  return fail(Errc::bad_input, "there is no package for it; build one with tools/package.sh {}", processor);
 }
 
 }  // namespace gridfold::field

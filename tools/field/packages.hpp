@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,9 +15,12 @@ namespace gridfold::field {
 struct HostSurvey {
   std::string machine;  // As uname has it.
   std::string debian;   // Its architecture, where it has apt.
+  std::string release;  // Of its system, such as 12.
   std::string program;  // The path of gridfold, if it is installed,
   std::string version;  // and its version, if it runs.
   std::string digest;
+  std::string agent;   // "managed" where host.sh can restart it, else "foreign"; empty where none runs.
+  bool stale = false;  // That foreign agent is of a release that has been replaced.
   bool enrolled = false;
   bool systemd = false;
 };
@@ -27,14 +31,15 @@ struct PackageFile {
   bool is_deb = false;
   std::string version;
   std::string architecture;
+  std::string release;  // Of Debian, for a .deb whose name says so.
 };
 
 // The .debs and tarballs, by their names, newest first. Fails where there is none.
 [[nodiscard]] Result<std::vector<PackageFile>> find_packages(const std::filesystem::path& folder);
 
-// What to try, in order: the .deb, else the tarball; but a host keeps the form that it has. None where it has a version
-// that is newer, or that the folder has nothing to replace with.
-[[nodiscard]] Result<std::vector<PackageFile>> packages_for(const HostSurvey& host,
-                                                            const std::vector<PackageFile>& all);
+// The .deb for its release, else the tarball; but a host keeps the form that it has. None where it has a version that
+// is newer, or that the folder has nothing to replace with.
+[[nodiscard]] Result<std::optional<PackageFile>> package_for(const HostSurvey& host,
+                                                             const std::vector<PackageFile>& all);
 
 }  // namespace gridfold::field

@@ -2,6 +2,7 @@
 
 #include "agent/ingest/input.hpp"
 #include "agent/node/files.hpp"
+#include "agent/node/toml_reader.hpp"
 #include "schema/letter_case.hpp"
 #include "schema/text.hpp"
 
@@ -42,6 +43,20 @@ Result<Profile> load_profile(const std::string& choice, const std::filesystem::p
   GRIDFOLD_ASSIGN(std::string text, profile_text(choice, folder));
   GRIDFOLD_ASSIGN(Config config, parse_config(choice, text));
   return Profile{std::move(text), std::move(config)};
+}
+
+std::vector<std::string> files_named_in(const Config& config) {
+  std::vector<std::string> files{config.api.certificate, config.api.key};
+  if (const Result<TomlReader> top = TomlReader::parse("", config.sources.toml)) {
+    for (const SourceSettings& source : config.sources.all) {
+      const TomlReader table = top->table("source").table(source.name);
+      for (const std::string& key : table.keys()) {
+        if (key.ends_with("_file")) files.push_back(table.text(key).value_or(""));
+      }
+    }
+  }
+  std::erase(files, "");
+  return files;
 }
 
 }  // namespace gridfold::field

@@ -77,7 +77,7 @@ std::string last_complaint(std::string_view text) {
 Result<std::string> Ssh::run_as_root(const std::string& host, std::string_view script, std::string_view input) const {
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(timeout).count();
   std::vector<std::string> words{"ssh",
-                                 "-T",
+                                 "-Tax",  // A gateway gets neither the user's ssh agent nor their display.
                                  "-oBatchMode=yes",
                                  fmt::format("-oConnectTimeout={}", seconds),
                                  fmt::format("-oServerAliveInterval={}", (seconds + kKeepAlives - 1) / kKeepAlives),

@@ -76,5 +76,14 @@ TEST_CASE("a row's cells and profile make its settings, and an unused column is 
   CHECK(must(parse_config("", list.nodes.at(1).settings)).monthly_mb > 0);
 }
 
+TEST_CASE("files that are not sent along, and NAT without a cap, are each named once") {
+  const test::Scratch scratch;
+  const auto own = scratch.write("own.toml", "[source.m]\nkind = \"influx\"\ntoken_file = \"m.token\"\n");
+  const NodeList list = must(read_node_list(scratch.write("list", "a\nb\n"), {.profile = own, .dial_out_only = true}));
+  REQUIRE(list.notes.size() == 2);
+  CHECK_CONTAINS(list.notes[0], "m.token, which is not sent along");
+  CHECK_CONTAINS(list.notes[1], "without monthly_mb");
+}
+
 }  // namespace
 }  // namespace gridfold::field
