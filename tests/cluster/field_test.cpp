@@ -27,6 +27,30 @@ TEST_CASE("field: a trial compares policies, and a list of names gets private fi
   CHECK(fleet.output("n1", "for _ in $(seq 300); do " + invite + " | grep . && break; sleep 0.2; done") ==
         "first-boot/b.yaml\n");
   CHECK_CONTAINS(fleet.run("n1", "gridfold revoke m2").err, "did you mean n2?");
+
+  const std::string join = "sed -n 's/^ *secret=//p' first-boot/a.yaml | gridfold join - --data new ";
+  CHECK_CONTAINS(fleet.run("n1", join + "--replace n2").err, "only for join --name a");
+  CHECK(fleet.run("n1", join + "--check && ! test -e new").status == 0);
+  CHECK_CONTAINS(fleet.run("n1", "gridfold invite --withdraw a").err, "are withdrawn");
+  CHECK(fleet.run("n1", join + "--name a").status == 1);
+
+  // A metered link gets no copies from a profile, and no trial unasked.
+  CHECK_CONTAINS(fleet
+                     .run("n1",
+                          "gridfold invite | gridfold join - --data new --name c --dial-out-only --profile "
+                          "raspberry-pi --monthly-mb 100 && gridfold config check --data new")
+                     .err,
+                 "no copies by default");
+  const Finished unasked = fleet.run("n1", R"sh(gridfold agent --data new 2>/dev/null & trap "kill $!; wait" EXIT
+    for _ in $(seq 300); do gridfold status --format json | grep -q allowance && break; sleep 0.1; done
+    gridfold trial 'SELECT count(*) FROM t' </dev/null)sh");
+  CHECK_CONTAINS(unasked.err, "16 times, uncached, at the cost of the monthly traffic of c; say --yes");
+
+  const std::string check = " new/gridfold.toml; gridfold config check --data new";
+  CHECK_CONTAINS(fleet.run("n1", "sed -i 's/^name = .*/name = \"d\"/'" + check).err, "joined as c");
+  CHECK_CONTAINS(fleet.run("n1", R"(printf '[source.m]\nkind = "influx"\ntoken_file = "m.token"\n' >>)" + check).err,
+                 "cannot read new/m.token");
+  CHECK(fleet.run("n1", "mkdir empty; gridfold config check --data empty").status == 0);
 }
 
 }  // namespace

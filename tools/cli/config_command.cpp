@@ -1,10 +1,13 @@
 // gridfold config: checks a file of settings, and prints the profiles.
 #include <memory>
 
+#include "agent/node/enrolment.hpp"
 #include "agent/node/files.hpp"
+#include "agent/node/member_files.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/data_folder.hpp"
+#include "tools/cli/folder_owner.hpp"
 #include "tools/field/profiles.hpp"
 
 namespace gridfold::cli {
@@ -24,16 +27,41 @@ std::string gist_of(const Config& config) {
       counted(config.sources.all.size(), "source"));
 }
 
-Result<> check_settings_file(const ConfigOptions& options) {
-  std::string file = options.file;
-  if (file.empty()) {
-    GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
-    file = folder / kConfigFile;
-  }
-  GRIDFOLD_ASSIGN(const std::string text, read_small_file(file));
-  GRIDFOLD_ASSIGN(const Config config, parse_config(file, text));
+// What the agent would find only in the node's folder, and as its owner.
+Result<> check_in_folder(const std::filesystem::path& folder, const Config& config) {
+  GRIDFOLD_TRY(become_owner_of(folder, RootKeeps::nothing));
+  GRIDFOLD_TRY(load_config(folder));
+  for (const std::string& name : field::files_named_in(config)) GRIDFOLD_TRY(read_small_file(folder / name));
+  if (!is_enrolled(folder)) return {};
+  GRIDFOLD_ASSIGN(const election::MemberState state, load_state(folder));
+  GRIDFOLD_ASSIGN(const KeyPair keys, load_keys(folder));
+  const Member* self = state.record.find(state.self);
+  return self == nullptr ? Result<>() : check_identity(folder, config, keys, *self);
+}
+
+Result<> declare_sound(const std::string& file, const Config& config) {
   tell(fmt::format("{} is sound: {}", file, gist_of(config)));
+  if (config.monthly_mb != 0 && config.copies > 1) {
+    tell("  but copies of every table may spend most of that month's cap; see copies under [all_tables]");
+  }
   return {};
+}
+
+Result<> check_settings_file(const ConfigOptions& options) {
+  if (!options.file.empty()) {
+    GRIDFOLD_ASSIGN(const std::string text, read_small_file(options.file));
+    GRIDFOLD_ASSIGN(const Config config, parse_config(options.file, text));
+    return declare_sound(options.file, config);
+  }
+  GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored)) {
+    return fail(Errc::bad_input, "there is no folder {}; name a file, or a node's folder with --data", folder.string());
+  }
+  GRIDFOLD_ASSIGN(const Config config, load_config(folder));
+  GRIDFOLD_TRY(check_in_folder(folder, config));
+  const bool has_file = std::filesystem::exists(folder / kConfigFile, ignored);
+  return declare_sound(has_file ? (folder / kConfigFile).string() : folder.string() + ", with the defaults,", config);
 }
 
 }  // namespace

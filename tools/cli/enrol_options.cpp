@@ -1,6 +1,7 @@
 #include "tools/cli/enrol_options.hpp"
 
 #include "agent/node/files.hpp"
+#include "agent/node/toml_edit.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/activity.hpp"
 #include "tools/cli/console.hpp"
@@ -18,6 +19,14 @@ Result<bool> place_profile(const std::filesystem::path& file, const std::string&
   }
   GRIDFOLD_TRY(replace_file(file, text, kOwnerOnly));
   return true;
+}
+
+// A profile for a free link has copies on, which would spend most of a cap.
+std::string text_for_link(field::Profile profile, std::uint32_t monthly_mb) {
+  if (monthly_mb == 0 || profile.config.monthly_mb != 0 || profile.config.copies == 1) return profile.text;
+  set_toml_key(profile.text, "all_tables", "copies", "1  # But not over this metered link.");
+  tell("the link is metered, so the profile's copies of every table are turned off; see [all_tables] in gridfold.toml");
+  return profile.text;
 }
 
 Config with_typed(Config config, const EnrolOptions& options) {
@@ -55,7 +64,7 @@ Result<> enrol(const EnrolOptions& options, std::string_view done, const EnrolSt
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
   GRIDFOLD_ASSIGN(const field::Profile profile, field::load_profile(options.profile));
   GRIDFOLD_ASSIGN(FolderLock lock, take_folder(folder));
-  GRIDFOLD_ASSIGN(const bool placed, place_profile(folder / kConfigFile, profile.text));
+  GRIDFOLD_ASSIGN(const bool placed, place_profile(folder / kConfigFile, text_for_link(profile, options.monthly_mb)));
   const Result<Config> enrolled = load_config(folder).and_then([&](const Config& present) {
     const Activity activity("asking the cluster");
     return step(folder, with_typed(present, options));

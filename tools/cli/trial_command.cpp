@@ -6,7 +6,9 @@
 #include "agent/ingest/names.hpp"
 #include "agent/node/jobs/deletion_job.hpp"
 #include "coordinator/placement/policy.hpp"
+#include "schema/text.hpp"
 #include "tools/cli/activity.hpp"
+#include "tools/cli/confirmation.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/interruption.hpp"
 #include "tools/cli/job_options.hpp"
@@ -25,6 +27,7 @@ struct TrialOptions {
   KindOptions kind_options;
   std::vector<std::string> words;
   field::TrialPlan plan;
+  bool confirmed = false;
 };
 
 Result<std::vector<std::string>> chosen_policies(const std::vector<std::string>& typed) {
@@ -66,11 +69,35 @@ std::string trial_text(const field::TrialRecord& trial) {
   return fmt::format("{}\n{}\n", text, trial.verdict());
 }
 
+Result<> ask_before_spending(Service& service, const field::TrialPlan& plan) {
+  GRIDFOLD_ASSIGN(const FleetStatus status, service.status());
+  std::vector<std::string> metered;
+  for (const NodeStatus& node : status.nodes) {
+    if (node.vitals && node.vitals->allowance) metered.push_back(node.name);
+  }
+  if (metered.empty()) return {};
+  return confirm(fmt::format("run the job {} times, uncached, at the cost of the monthly traffic of {}",
+                             1 + plan.policies.size() * plan.rounds, format_list(metered)));
+}
+
+Result<> conclude_trial(const field::TrialRecord& trial, const std::string& report_file) {
+  for (const std::string& fault : trial.faults()) tell(fault);
+  if (std::ranges::any_of(trial.runs, [](const field::TrialRun& run) { return !run.difference.empty(); })) {
+    return fail(Errc::corrupt,
+                "not every run gave the same answer; see {}. If readings still arrive, bound the job by ts",
+                report_file);
+  }
+  if (!trial.faults().empty()) return fail(Errc::io, "not every run finished; see {}", report_file);
+  tell((trial.runs.empty() ? "the report is " : "every run gave the same answer; the report is ") + report_file);
+  return {};
+}
+
 Result<> compare_on_fleet(TrialOptions& options) {
   const JobOptions& job = options.job;
   GRIDFOLD_ASSIGN(const field::TrialPlan plan, trial_plan(options));
   GRIDFOLD_TRY(check_output_file(job.report_file, "the report"));
   GRIDFOLD_ASSIGN(const Session session, open_session(job.data, Access::read, plan.job.timeout));
+  if (!options.confirmed) GRIDFOLD_TRY(ask_before_spending(*session.service, plan));
   catch_interruptions();
   Activity activity("");
   GRIDFOLD_ASSIGN(const field::TrialRecord trial,
@@ -79,16 +106,7 @@ Result<> compare_on_fleet(TrialOptions& options) {
   activity.end();
   GRIDFOLD_TRY(write_output_file(job.report_file, "the report", field::trial_report(trial)));
   const Result<> shown = write_output(trial_text(trial));
-  const std::vector<std::string> faults = trial.faults();
-  for (const std::string& fault : faults) tell(fault);
-  if (!faults.empty()) {
-    return fail(Errc::corrupt,
-                "not every run gave the same answer; see {}. If readings still arrive, bound the job by ts",
-                job.report_file);
-  }
-  GRIDFOLD_TRY(shown);
-  tell("every run gave the same answer; the report is " + job.report_file);
-  return {};
+  return conclude_trial(trial, job.report_file).and_then([&shown] { return shown; });
 }
 
 }  // namespace
@@ -107,7 +125,8 @@ Command trial_command() {
                 {"--policy", "POLICY", "One to compare, or all; may be repeated. By default flow, local and hadoop",
                  &options->plan.policies},
                 {"--runs", "N", "Of each policy; by default 5", &options->plan.rounds},
-                {"--report", "FILE", "One page of HTML; by default trial.html", &options->job.report_file}},
+                {"--report", "FILE", "One page of HTML; by default trial.html", &options->job.report_file},
+                yes_option(options->confirmed)},
                shared,
                options->kind_options.declare()}),
           .run = [options] {
