@@ -12,6 +12,10 @@ constexpr std::size_t kMaxKnownStages = 256;  // Well above those open at once; 
 constexpr std::size_t kMaxEarlyStarts = 4;    // The oldest makes room, and its job then waits for its timeout.
 constexpr std::size_t kMaxHeldOrders = 256;   // For one stage in one round trip; more are dropped.
 
+// A node that knows no periods would skip that field, and answer with all its rows. So such a stage is signed as a kind
+// that it knows neither, and refuses by name.
+constexpr std::string_view kPeriodicKind = "standing ";
+
 wire::BriefT* brief_in(JobMessage& message) {
   if (auto* offer = std::get_if<wire::OfferT>(&message.body)) return offer->brief.get();
   auto* start = std::get_if<wire::StartT>(&message.body);
@@ -79,6 +83,7 @@ Result<std::uint32_t> JobGate::take_cancellation(ByteView signed_order) {
 
 void JobGate::seal(StageId stage, wire::BriefT& brief) {
   if (brief.warrant.empty()) {
+    if (!brief.period.empty()) brief.kind.insert(0, kPeriodicKind);
     Order order{.kind = Order::Kind::job, .number = raw(stage), .brief = pack(brief)};
     if (order.number != last_signed_.number || order.brief != last_signed_.brief) {
       last_warrant_ = trust_.sign(order);
@@ -123,6 +128,7 @@ Result<> JobGate::unseal(StageId stage, wire::BriefT& brief) const {
   if (order.number != raw(stage) || order.issuer != NodeId{inner.owner} || order.issuer == kRecoveryIssuer) {
     return fail(Errc::bad_input, "the signature is for another job");
   }
+  if (inner.kind.starts_with(kPeriodicKind)) inner.kind.erase(0, kPeriodicKind.size());
   inner.warrant = std::move(brief.warrant);
   brief = std::move(inner);
   return {};

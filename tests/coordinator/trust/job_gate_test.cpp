@@ -1,6 +1,7 @@
 // What a stolen member cannot make another node run or send, even as coordinator.
 #include "coordinator/trust/job_gate.hpp"
 
+#include "schema/wire.hpp"
 #include "tests/coordinator/trust/signed_cluster.hpp"
 #include "tests/support/support.hpp"
 
@@ -52,6 +53,16 @@ TEST_CASE_FIXTURE(Gates, "a worker runs what the operator signed, whatever is wr
   CHECK(passage.accepted.size() == 1);
   CHECK(passage.send.empty());
   CHECK(worker.receive(kThief, start).accepted.empty());
+}
+
+TEST_CASE_FIXTURE(Gates, "a stage of one period is of a kind that a node which knows no periods refuses") {
+  wire::BriefT asked{.owner = raw(kOperator), .kind = "sql"};
+  asked.period = {10, 20};
+  JobMessage start{kStage, start_message(asked, Term{1}, 0)};
+  std::ignore = owner.prepare(start);
+  CHECK(must(unpack<wire::BriefT>(must(read_order(brief_of(start).warrant)).brief, "it")).kind == "standing sql");
+  JobPassage passage = worker.receive(kOperator, start);
+  CHECK(brief_of(passage.deliver.at(0).message).kind == "sql");
 }
 
 TEST_CASE_FIXTURE(Gates, "a job that no operator signed is not run, and its loan is not made") {
