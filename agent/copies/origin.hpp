@@ -57,6 +57,7 @@ struct OriginSettings {
 struct CopyCensus {
   std::map<std::string, std::set<NodeId>> keepers;  // By table.
   std::set<NodeId> unheard;                         // Nobody knows what these keep.
+  std::set<std::string> tables;                     // All that the cluster knows of, and so that those may keep.
 };
 
 struct TableProgress {
@@ -79,9 +80,9 @@ class Origin {
   void on_lost(NodeId peer, Instant now);
   void tick(Instant now);
 
-  // A table that has no setting is to have one keeper.
+  // The table is to have a keeper, whatever its settings say.
   void keep_once(const std::string& table) {
-    if (settings_.keepers.try_emplace(table, 1).second) tables_[table].wanted = 1;
+    if (settings_.keepers_of(table) == 0) tables_[table].wanted = settings_.keepers[table] = 1;
   }
 
   // A table that may lack readings counts as restoring until a census, and then until those it points to have answered.

@@ -47,7 +47,9 @@ bool Origin::needs_census() const {
 
 void Origin::take_census(const CopyCensus& census, Instant now) {
   if (std::exchange(lacks_unlisted_, false)) {
-    for (const auto& [name, keepers] : census.keepers) {
+    std::set<std::string> names = census.unheard.empty() ? std::set<std::string>() : census.tables;
+    for (const auto& [name, keepers] : census.keepers) names.insert(name);
+    for (const std::string& name : names) {
       if (settings_.keepers_of(name) > 0 && tables_.size() < kMaxCopiedTables) tables_.try_emplace(name);
     }
     for (auto& [name, table] : tables_) table.needs_census |= settings_.keepers_of(name) > 0;

@@ -24,6 +24,14 @@ std::shared_ptr<const copies::Notary> notary_of(const Membership& membership, co
                                                 earlier);
 }
 
+std::set<std::string> recorded_tables(const Record& record) {
+  std::set<std::string> tables;
+  for (const auto& [name, definition] : record.tables) {
+    if (!name.starts_with(kReferencePrefix)) tables.insert(name);
+  }
+  return tables;
+}
+
 // The tables that a new folder may lack readings of. In an old one, the origin's witness tells.
 std::set<std::string> lacking_tables(const Membership& membership, const Config& config, const Store& store) {
   const Member& self = *membership.record().find(membership.self());
@@ -35,11 +43,8 @@ std::set<std::string> lacking_tables(const Membership& membership, const Config&
     if (wants_copies(table) && (is_new_replacement || is_restored)) tables.insert(name);
   }
   if (config.copies > 1 && (is_new_replacement || is_restored)) tables.insert(copies::kUnlistedTables);
-  if (is_new_replacement) {  // The record of the old gateway's rows may lag, and has only its largest tables.
-    for (const auto& [name, definition] : membership.record().tables) {
-      if (!name.starts_with(kReferencePrefix)) tables.insert(name);
-    }
-  }
+  // The record of the old gateway's rows may lag, and has only its largest tables.
+  if (is_new_replacement) tables.merge(recorded_tables(membership.record()));
   return tables;
 }
 
@@ -151,10 +156,12 @@ void CopyHost::step() {
               });
 }
 
+// A record from a backup lacks the newer tables, until it has caught up.
 void CopyHost::ask_for_census() {
-  if (!membership_.coordinator() || std::exchange(census_asked_, true)) return;
+  if (!membership_.is_current() || std::exchange(census_asked_, true)) return;
   membership_.status([this](const FleetStatus& status) {
     census_ = census_from(status, seats().seat_of(membership_.self()), peers());
+    census_->tables = recorded_tables(membership_.record());
     step();
   });
 }

@@ -124,10 +124,22 @@ TEST_CASE_FIXTURE(Desks, "copies of all tables cover one that appears later, and
   start(origin, {copies::kUnlistedTables});
   run(20s);
   CHECK(must_fail(own_sum()).code == Errc::missing_node);
-  step(origin, keeper, copies::CopyCensus{.keepers = {{"t", {keeper.id}}}});
+  copies::CopyCensus census{.tables = {"t"}};
+  SUBCASE("its keeper has said so") { census.keepers["t"] = {keeper.id}; }
+  SUBCASE("its keeper has not been heard") { census.unheard = {keeper.id}; }
+  step(origin, keeper, census);
   CHECK(must_fail(own_sum()).code == Errc::missing_node);
   run(20s);
   CHECK(must(own_sum()) == 10);
+}
+
+TEST_CASE_FIXTURE(Desks, "a standing job's results have a copy, also where their heading does not speak of copies") {
+  origin.config.tables["sums"].keep_days = 400;
+  start(origin);
+  must(Writer(*origin.store)
+           .commit({.name = "sums", .kind = TableKind::results, .key = {{"job", Type::text}}, .zone = "UTC"}, {}));
+  run(20s);
+  CHECK(std::ranges::count(keeper.kept, "sums", &KeptCopy::table) == 1);
 }
 
 TEST_CASE_FIXTURE(Desks, "damage on the origin is repaired from the keeper, with no command") {
