@@ -17,6 +17,7 @@ namespace gridfold::standing {
 
 inline constexpr std::int64_t kMaxWatchedPeriods = 1024;  // A week of quarter hours, and some. Nodes remember each.
 inline constexpr std::size_t kMaxEdges = 32;              // Of one question. The oldest spans are left out.
+inline constexpr std::size_t kMaxOldIncomplete = 4096;    // In memory. Older ones are read when half are redone.
 
 // Of some readings. It adds up over periods and nodes, however the readings are stored.
 struct Digest {
@@ -39,12 +40,6 @@ struct Basis {
   NodeNames missing;
 };
 
-struct Ledger {
-  Claims claims;
-  std::map<PeriodNumber, Basis> bases;  // Of the results that count: those that are watched, or that lack a node.
-  NodeNames unread;                     // Missing nodes that may have results which it does not show.
-};
-
 // The job and the fleet, as of now.
 struct Outlook {
   PeriodNumber first = 0;  // [first, due) need a result, and [watched, due) are searched for late rows.
@@ -55,6 +50,16 @@ struct Outlook {
   std::uint64_t ledger_mark = 0;  // Changes when the ledger may have, other than by this node's writing.
 };
 
+struct Ledger {
+  Claims claims;
+  std::map<PeriodNumber, Basis> bases;  // Of the results that count: those watched, incomplete or `uncompared`.
+  NodeNames unread;                     // Missing nodes that may have results which it does not show.
+  std::set<PeriodNumber> lost;          // Those of `bases` that have fewer rows than it says.
+
+  // [first, end): periods that left the watch during the latest absence of a node, which may have hidden late rows.
+  [[nodiscard]] std::pair<PeriodNumber, PeriodNumber> uncompared(const Outlook& outlook) const;
+};
+
 struct Step {
   std::optional<PeriodNumber> period;  // To run. It is then the last of the spans.
   std::vector<PeriodNumber> edges;     // Each span between two needs its digest, taken before the period is read.
@@ -63,6 +68,7 @@ struct Step {
 struct Findings {
   std::vector<Digest> digests;
   NodeNames missing;
+  std::uint64_t stood_in = 0;  // The period's readings that came from copies, and so are in no digest.
 };
 
 class Backlog {
@@ -81,19 +87,22 @@ class Backlog {
   [[nodiscard]] static Basis basis_of(const Step& step, const Findings& found);
 
   void finish(const Step& step, const Findings& found, std::optional<std::int64_t> kept_as);
-  void fail(const Step& step);  // Its period is tried again after the others.
+  void fail(const Step& step);  // Its period is tried again after the others, ever less often.
 
   struct Tally {
     std::int64_t to_run = 0;
     std::int64_t incomplete = 0;
+    std::int64_t outlasting = 0;  // Results of more readings than the fleet still has.
   };
   [[nodiscard]] Tally tally(const Outlook& outlook) const;
 
  private:
   struct Entry {
     Basis kept;
-    Basis tried;  // By the latest run, whether that was kept or not.
+    Basis tried;                // By the latest run, whether that was kept or not.
+    PeriodNumber tried_at = 0;  // The outlook's `due` then.
     bool stale = false;
+    bool compared = false;  // With the digests of all nodes, by the latest step that asked about it.
   };
   struct Searched {
     Instant when;
@@ -101,9 +110,12 @@ class Backlog {
     NodeNames down;
   };
 
+  void forget_old(const Outlook& outlook);
   [[nodiscard]] bool is_search_due(const Outlook& outlook, Instant now) const;
-  [[nodiscard]] bool needs_redo(const Entry& entry) const;
+  [[nodiscard]] bool needs_redo(PeriodNumber period, const Entry& entry, const Outlook& outlook) const;
   [[nodiscard]] std::optional<PeriodNumber> next_to_run(const Outlook& outlook) const;
+  [[nodiscard]] std::optional<PeriodNumber> next_to_retry(const Outlook& outlook, Instant now);
+  void search_uncompared(const Outlook& outlook);
   [[nodiscard]] Step search(const Outlook& outlook, Instant now, std::optional<PeriodNumber> period);
   void compare(PeriodNumber first, PeriodNumber end, const Digest& found);
 
@@ -116,7 +128,13 @@ class Backlog {
   std::optional<Searched> searched_;
   NodeNames absent_;         // From the latest step.
   std::deque<Step> closer_;  // Looks at spans that differ.
-  std::set<PeriodNumber> failed_;
+  PeriodNumber due_ = 0;     // At the latest step.
+  std::size_t redone_ = 0;   // Of the periods that lacked a node.
+
+  std::set<PeriodNumber> failed_;  // They take turns, and share one gap.
+  PeriodNumber last_retried_ = 0;
+  Instant retry_at_{};
+  Duration retry_gap_{};
 };
 
 }  // namespace gridfold::standing

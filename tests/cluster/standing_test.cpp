@@ -162,6 +162,28 @@ TEST_CASE("a standing job follows a zone's days, loses rows in a redo, and is re
   CHECK(fleet.sql("n1", all) == kept);
 }
 
+TEST_CASE("a job that is added again leaves no hole, makes lost rows again, and is followed by one that reads it") {
+  const StandingFleet fleet(1);
+  fleet.import_seconds("n1", "a", 1);
+  const std::string small = "SELECT meter, sum(kw) AS kw FROM t GROUP BY 1 HAVING sum(kw) < 5";
+  const std::string from = " --from " + stamp_of(fleet.began);
+  const std::string early = fmt::format(" WHERE ts < '{}'", stamp_of(fleet.began + 3));
+  fleet.add("small", "--every 1s --until " + stamp_of(fleet.began + 1) + from, small);
+  fleet.await_answer("n1", "SELECT count(*) AS n FROM small", "n\n1\n");
+  fleet.output("n1", "gridfold standing remove small");
+  fleet.add("small", "--every 1s", small);
+  fleet.await_answer("n1", "SELECT count(*) AS n FROM small" + early, "n\n3\n");
+
+  fleet.sql("n1", "DELETE FROM small" + early);
+  fleet.await_answer("n1", "SELECT count(*) AS n FROM small" + early, "n\n3\n");
+
+  fleet.add("tally", "--every 1s" + from, "SELECT count(*) AS meters FROM small");
+  fleet.await_answer("n1", "SELECT sum(meters) AS n FROM tally" + early, "n\n3\n");
+  fleet.import_csv("n1", "t", fmt::format("ts,meter,feeder,kw\n{},a,f1,9\n", stamp_of(fleet.began)),
+                   "--on-conflict replace");
+  fleet.await_answer("n1", "SELECT sum(meters) AS n FROM tally" + early, "n\n2\n");
+}
+
 TEST_CASE("with an overlap, the periods' increases are those of one query over all") {
   const StandingFleet fleet(1);
   fleet.import_csv(

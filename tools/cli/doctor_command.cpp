@@ -27,6 +27,10 @@ Result<> examine(const DoctorOptions& options) {
   GRIDFOLD_ASSIGN(const FleetStatus status, session.service->status());
 
   doctor::Findings findings = doctor::check_fleet(status);
+  if (status.coordinator) {
+    const StandingList jobs = session.service->standing_jobs({}).value_or(StandingList());  // None outside a cluster.
+    std::ranges::move(doctor::check_standing_jobs(jobs), std::back_inserter(findings));
+  }
   if (!options.quick) {
     const Activity activity("looking at the readings");
     std::ranges::move(doctor::check_readings(*session.service, status, options.job, wall_clock_now()),

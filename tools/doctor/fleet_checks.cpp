@@ -184,4 +184,14 @@ Findings check_fleet(const FleetStatus& status) {
   return found;
 }
 
+Findings check_standing_jobs(const StandingList& list) {
+  Findings found;
+  for (const StandingList::Job& job : list.jobs) {
+    // One that is stopped has no host.
+    if (job.host.empty() || job.state.find(" failed: ") != std::string::npos)
+      found.push_back({problem, "standing", job.host, fmt::format("standing job {}: {}", job.name, job.state)});
+  }
+  return found;
+}
+
 }  // namespace gridfold::doctor

@@ -1,7 +1,7 @@
 #include "agent/node/jobs/pinned_stage.hpp"
 
 #include "agent/kinds/kind.hpp"
-#include "agent/node/standing/job_scope.hpp"
+#include "agent/store/windowed_snapshot.hpp"
 #include "agent/worker/task_size.hpp"
 
 namespace gridfold {
@@ -71,6 +71,22 @@ Result<> check_assumed_schema(const Store& store, const wire::BriefT& brief) {
   return {};
 }
 
+// Pins what `brief` lets the node of this name show. The table's `kind` is as it is stored, whatever the owner says.
+Result<std::shared_ptr<const Snapshot>> pin_in_scope(const wire::BriefT& brief, std::string_view node, TableKind kind,
+                                                     const Scan& scan, const PinScan& pin) {
+  const bool has_period = brief.period.size() == 2 && kind != TableKind::text;
+  const TimeWindow period =
+      has_period ? TimeWindow{brief.period[0], brief.period[1]} : TimeWindow{INT64_MIN, INT64_MAX};
+  if (!is_of_standing_job(kind) || brief.all_results) return has_period ? pin_windowed(pin, scan, {period}) : pin(scan);
+  std::vector<TimeWindow> windows;
+  for (const wire::NodeClaimT& claim : brief.claims) {
+    const TimeWindow both{std::max(claim.first, period.first), std::min(claim.end, period.end)};
+    const bool is_in_order = windows.empty() || both.first >= windows.back().end;
+    if (claim.node == node && both.first < both.end && is_in_order) windows.push_back(both);
+  }
+  return pin_windowed(pin, scan, std::move(windows));
+}
+
 Result<std::shared_ptr<const Snapshot>> pin_stand_in(const CopyBook& copies, const wire::BriefT& brief,
                                                      const Scan& scan) {
   Deletions deleted;
@@ -82,8 +98,8 @@ Result<std::shared_ptr<const Snapshot>> pin_stand_in(const CopyBook& copies, con
   const std::string name = notary ? notary->seats().name_of(notary->seats().seat_of(origin)) : "";
   const std::vector<TableSchema> kept = copies.kept_schemas();
   const auto table = std::ranges::find(kept, scan.table, &TableSchema::name);
-  return standing::pin_in_scope(brief, name, table != kept.end() ? table->kind : TableKind::readings, scan,
-                                [&](const Scan& wanted) { return copies.pin(origin, wanted, deleted); });
+  return pin_in_scope(brief, name, table != kept.end() ? table->kind : TableKind::readings, scan,
+                      [&](const Scan& wanted) { return copies.pin(origin, wanted, deleted); });
 }
 
 }  // namespace
@@ -160,8 +176,8 @@ Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, ProgramHost&
   GRIDFOLD_TRY(copies.check_whole(store, scan.table));
   GRIDFOLD_TRY(check_assumed_schema(store, brief));
   const TableKind stored_as = store.table(scan.table).value_or(StoredTable()).schema.kind;
-  GRIDFOLD_ASSIGN(pinned.snapshot, standing::pin_in_scope(brief, store.node_name(), stored_as, scan,
-                                                          std::bind_front(&Store::pin, &store)));
+  GRIDFOLD_ASSIGN(pinned.snapshot,
+                  pin_in_scope(brief, store.node_name(), stored_as, scan, std::bind_front(&Store::pin, &store)));
   pinned.mobility.stays = copies.never_exports(scan.table) && pinned.snapshot->version().is_held();
   if (cache != nullptr) open_cache(pinned, *cache, brief);
   cut_into_tasks(pinned);

@@ -129,8 +129,9 @@ void DigestTaker::add_table(const Question& question, const TableSchema& table, 
     if (!digests) continue;
     for (const auto& [period, digest] : digests->periods) {
       if (period < question.first() || period >= question.end()) continue;
+      // Another job's results are no readings: a redo may rightly leave fewer.
       spans[static_cast<std::size_t>(std::ranges::upper_bound(watch.edges, period) - watch.edges.begin()) - 1] +=
-          digest;
+          {is_of_standing_job(table.kind) ? 0 : digest.readings, digest.hash};
     }
     remembered += digests->periods.size() + kDigestsPerSplitEntry;
     if (remembered <= kMaxRememberedDigests) renewed[name] = std::move(*digests);

@@ -91,14 +91,14 @@ Result<Job> job_as_asked(const StandingCall& call, const std::string& zone, std:
   return job;
 }
 
-// Gives the tables that it read.
-Result<std::set<std::string>> try_job(const NodeMeans& node, const Job& job, PeriodNumber period, ResultSink& sink,
-                                      bool in_own_zone) {
+// Its scope tells what it has read.
+Result<JobScope> try_job(const NodeMeans& node, const Job& job, PeriodNumber period, ResultSink& sink,
+                         bool in_own_zone) {
   JobScope scope = scope_of(job, period);
   GRIDFOLD_ASSIGN(JobRequest request, request_in(job, scope));
   if (!in_own_zone) request.zone.clear();
   GRIDFOLD_TRY(node.service.run(request, sink, [] { return false; }));
-  return scope.tables();
+  return scope;
 }
 
 std::vector<std::string> usual_key(const ResultHeader& header) {
@@ -110,20 +110,23 @@ std::vector<std::string> usual_key(const ResultHeader& header) {
   return key;
 }
 
-// A job may go on with tables that the same job began.
-Result<> check_earlier_results(const NodeMeans& node, const Job& job) {
+// A job may go on with tables that the same job began. Nullopt where its ledger is new.
+Result<std::optional<std::int64_t>> earliest_result(const NodeMeans& node, const Job& job) {
   const RunJob run = node.runner([] { return false; });
-  const auto rows_in = [&](const std::string& table, const std::string& condition) -> Result<int> {
-    int rows = 0;
-    GRIDFOLD_TRY(JobScope().ask(fmt::format("SELECT ts FROM {} WHERE {} LIMIT 1", quoted_name(table), condition),
-                                {.partial = true}, run, [&rows](const Batch&, std::size_t) { ++rows; }));
-    return rows;
+  const auto earliest = [&](const std::string& table,
+                            const std::string& condition) -> Result<std::optional<std::int64_t>> {
+    std::optional<std::int64_t> time;
+    GRIDFOLD_TRY(JobScope().ask(
+        fmt::format("SELECT ts FROM {} WHERE {} ORDER BY ts LIMIT 1", quoted_name(table), condition), {.partial = true},
+        run, [&time](const Batch& batch, std::size_t row) { time = batch.columns[0].integers[row]; }));
+    return time;
   };
-  const Result<int> earlier = rows_in(job.ledger(), "true");
-  if (!earlier && earlier.error().code != Errc::unknown_name) return Failure(earlier.error());
-  if (earlier.value_or(0) == 0) return {};
-  const bool has_results = job.settings.into.empty() || rows_in(job.settings.into, "false");
-  if (has_results && rows_in(job.ledger(), fmt::format("recipe <> {}", job.settings.recipe)) == 0) return {};
+  auto began = earliest(job.ledger(), "true");
+  if (!began && began.error().code == Errc::unknown_name) return std::nullopt;
+  if (!began || !*began) return began;
+  const bool has_results = job.settings.into.empty() || earliest(job.settings.into, "false");
+  const auto foreign = earliest(job.ledger(), fmt::format("recipe <> {}", job.settings.recipe));
+  if (has_results && foreign && !*foreign) return began;
   return fail(Errc::conflict, "{} is left from another job; choose another table, or DROP TABLE it and its results",
               job.ledger());
 }
@@ -143,6 +146,8 @@ Result<wire::MandateT> plans_for_members(const NodeMeans& node, const Job& job) 
                 "operators with --hosts");
   }
   plans->tables.push_back({.name = job.ledger(), .schema = encode_schema(ledger_table(job))});
+  if (!job.settings.into.empty())
+    plans->tables.push_back({.name = job.settings.into, .schema = job.settings.into_schema});
   return plans;
 }
 
@@ -153,16 +158,19 @@ Result<Draft> draft_job(const NodeMeans& node, const StandingCall& call, bool fo
   const bool has_zone = !call.job.zone.empty();
   HeaderOnly first;
   GRIDFOLD_ASSIGN(Job job, job_as_asked(call, has_zone ? call.job.zone : "UTC", now));
-  GRIDFOLD_ASSIGN(const std::set<std::string> read, try_job(node, job, job.outlook_at(now).due - 1, first, has_zone));
+  GRIDFOLD_ASSIGN(const JobScope trial, try_job(node, job, job.outlook_at(now).due - 1, first, has_zone));
   if (!has_zone && !first.header.zone.empty()) {
     GRIDFOLD_ASSIGN(job, job_as_asked(call, first.header.zone, now));
   }
   wire::StandingJobT& set = job.settings;
+  const std::set<std::string>& read = trial.tables();
   if (read.contains(job.ledger()) || read.contains(set.into))
     return fail(Errc::usage, "a standing job cannot read the table that it writes");
   set.tables = {read.begin(), read.end()};
+  set.ledgers = trial.ledgers();
   if (set.key.empty()) set.key = usual_key(first.header);
-  GRIDFOLD_TRY(check_earlier_results(node, job));
+  GRIDFOLD_ASSIGN(const std::optional<std::int64_t> began, earliest_result(node, job));
+  if (began && call.from.empty()) set.first = std::min(set.first, job.cadence.period_at(*began));
 
   const PeriodNumber period = job.outlook_at(now).due - 1;
   const Duration before = thread_cpu_time();

@@ -83,28 +83,32 @@ Result<> JobScope::prepare(wire::BriefT& brief, const JobRequest& like, const Ru
   return {};
 }
 
+std::vector<std::string> JobScope::ledgers() const {
+  std::vector<std::string> names;
+  for (const auto& [name, claims] : claims_) names.push_back(name);
+  return names;
+}
+
+std::uint64_t JobScope::stood_in() const {
+  std::uint64_t all = 0;
+  for (const auto& [copy, readings] : stood_in_) all += readings;
+  return all;
+}
+
+// A scan may skip splits, so a copy's count is never above what the digest of its origin will say.
 void JobScope::note_stage(const wire::BriefT& brief, const JobReport& report) {
+  if (brief.stand_in != 0 && !brief.period.empty()) {
+    const Result<TableSchema> table = decode_schema(brief.table_schema);
+    if (!table || table->kind != TableKind::readings) return;
+    std::uint64_t& readings = stood_in_[{brief.stand_in, table->name}];
+    readings = std::max(readings, report.rows_scanned);
+  }
   if (brief.watch.empty() || std::exchange(watch_, {}).empty()) return;
   for (const auto& [node, numbers] : report.digests) {
     const std::size_t spans = std::min(numbers.size() / 2, kMaxEdges);
     digests_.resize(std::max(digests_.size(), spans));
     for (std::size_t span = 0; span < spans; ++span) digests_[span] += {numbers[2 * span], numbers[2 * span + 1]};
   }
-}
-
-Result<std::shared_ptr<const Snapshot>> pin_in_scope(const wire::BriefT& brief, std::string_view node, TableKind kind,
-                                                     const Scan& scan, const PinScan& pin) {
-  const bool has_period = brief.period.size() == 2 && kind != TableKind::text;
-  const TimeWindow period =
-      has_period ? TimeWindow{brief.period[0], brief.period[1]} : TimeWindow{INT64_MIN, INT64_MAX};
-  if (!is_of_standing_job(kind) || brief.all_results) return has_period ? pin_windowed(pin, scan, {period}) : pin(scan);
-  std::vector<TimeWindow> windows;
-  for (const wire::NodeClaimT& claim : brief.claims) {
-    const TimeWindow both{std::max(claim.first, period.first), std::min(claim.end, period.end)};
-    const bool is_in_order = windows.empty() || both.first >= windows.back().end;
-    if (claim.node == node && both.first < both.end && is_in_order) windows.push_back(both);
-  }
-  return pin_windowed(pin, scan, std::move(windows));
 }
 
 }  // namespace gridfold::standing

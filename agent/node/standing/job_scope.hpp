@@ -28,7 +28,7 @@ class JobScope {
   JobScope(std::optional<Period> period, Bytes watch) : period_(period), watch_(std::move(watch)) {}
 
   [[nodiscard]] const std::optional<Period>& period() const { return period_; }
-  [[nodiscard]] bool only_watches() const { return !period_ && !watch_.empty(); }
+  [[nodiscard]] bool only_watches() const { return !period_ && !watch_.empty() && !asking_; }
   [[nodiscard]] const Bytes& watch() const { return watch_; }
   [[nodiscard]] bool is_asking() const { return asking_; }  // The job at hand is one of `ask`.
 
@@ -45,6 +45,8 @@ class JobScope {
 
   [[nodiscard]] const std::vector<Digest>& digests() const { return digests_; }  // Short where no node gave any.
   [[nodiscard]] const std::set<std::string>& tables() const { return tables_; }  // Those with times that were read.
+  [[nodiscard]] std::vector<std::string> ledgers() const;                        // Those whose claims were asked for.
+  [[nodiscard]] std::uint64_t stood_in() const;  // Readings of the period that were read from copies.
   [[nodiscard]] const std::vector<MissingNode>& missing() const { return missing_; }  // From `ask`.
 
  private:
@@ -54,13 +56,9 @@ class JobScope {
   bool sees_all_ = false;
   std::map<std::string, std::vector<Claim>> claims_;
   std::vector<Digest> digests_;
+  std::map<std::pair<std::uint32_t, std::string>, std::uint64_t> stood_in_;  // By missing node and table.
   std::set<std::string> tables_;
   std::vector<MissingNode> missing_;
 };
-
-// Pins what `brief` lets the node of this name show. The table's `kind` is as it is stored, whatever the owner says.
-[[nodiscard]] Result<std::shared_ptr<const Snapshot>> pin_in_scope(const wire::BriefT& brief, std::string_view node,
-                                                                   TableKind kind, const Scan& scan,
-                                                                   const PinScan& pin);
 
 }  // namespace gridfold::standing

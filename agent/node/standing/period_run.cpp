@@ -1,5 +1,9 @@
 #include "agent/node/standing/period_run.hpp"
 
+#include <xxhash.h>
+
+#include <algorithm>
+
 #include "agent/api/messages.hpp"
 #include "agent/node/jobs/deletion_job.hpp"
 #include "agent/node/standing/ledger.hpp"
@@ -11,10 +15,33 @@ namespace {
 
 constexpr std::size_t kMaxPublishedBytes = 4'000'000;  // It is held whole, here and by the broker.
 
-Findings findings_of(const Step& step, const JobScope& scope, const std::vector<MissingNode>& missing) {
-  Findings found{scope.digests()};
+// Rows of another job count only once its ledger claims them, so the claims over each period are part of its input.
+Digest digest_of(std::span<const Claim> claims, TimeWindow window) {
+  Digest digest;
+  for (auto claim = std::ranges::upper_bound(claims, window.first, {}, &Claim::end);
+       claim != claims.end() && claim->first < window.end; ++claim) {
+    const std::array times{std::max(claim->first, window.first), std::min(claim->end, window.end)};
+    digest.hash +=
+        XXH3_64bits_withSeed(claim->node.data(), claim->node.size(), XXH3_64bits(times.data(), sizeof times));
+  }
+  return digest;
+}
+
+// The scope remembers claims, so those that are digested are those that the job has used.
+Result<Findings> run_step(const Step& step, const Job& job, const JobRequest& request, const RunJob& run,
+                          ResultSink& sink) {
+  JobScope& scope = *request.scope;
+  GRIDFOLD_ASSIGN(const JobReport report, run(request, sink));
+  Findings found{.digests = scope.digests(), .stood_in = scope.stood_in()};
   found.digests.resize(step.edges.size() - 1);
-  for (const MissingNode& node : missing) found.missing.insert(node.name);
+  for (const MissingNode& node : report.missing) found.missing.insert(node.name);
+  for (const std::string& ledger : job.settings.ledgers) {
+    GRIDFOLD_ASSIGN(const std::vector<Claim> claims, scope.claims_in(ledger, request, run));
+    for (std::size_t span = 0; span < found.digests.size(); ++span) {
+      for (PeriodNumber period = step.edges[span]; period < step.edges[span + 1]; ++period)
+        found.digests[span] += digest_of(claims, job.times_read(period));
+    }
+  }
   return found;
 }
 
@@ -82,15 +109,14 @@ Result<> carry_out(const Step& step, Backlog& backlog, const Job& job, Store& st
     JobRequest search{.kind = "sql", .arguments = {"-- late rows for " + job.settings.name}, .partial = true};
     search.scope = &scope;
     HeaderOnly sink;
-    GRIDFOLD_ASSIGN(const JobReport report, run(search, sink));
-    backlog.finish(step, findings_of(step, scope, report.missing), std::nullopt);
+    GRIDFOLD_ASSIGN(const Findings found, run_step(step, job, search, run, sink));
+    backlog.finish(step, found, std::nullopt);
     return {};
   }
   JobScope scope = scope_of(job, *step.period, job.watch(step.edges));
   PeriodResult result(store, job, *step.period);
   GRIDFOLD_ASSIGN(const JobRequest request, request_in(job, scope));
-  GRIDFOLD_ASSIGN(const JobReport report, run(request, result));
-  const Findings found = findings_of(step, scope, report.missing);
+  GRIDFOLD_ASSIGN(const Findings found, run_step(step, job, request, run, result));
   const std::optional<std::int64_t> serial = backlog.judge(step, found, now / 1'000'000);
   if (serial) {
     GRIDFOLD_TRY(result.deliver(abandoned));

@@ -11,6 +11,7 @@ namespace gridfold::standing {
 namespace {
 
 constexpr int kPublishPatienceSeconds = 120;  // For the largest message on a mobile link.
+constexpr int kConnectPatienceSeconds = 10;   // The host's other jobs wait meanwhile.
 constexpr int kPublishPollMs = 100;
 
 struct BrokerAddress {
@@ -82,10 +83,11 @@ Result<> publish(const wire::StandingJobT& job, const std::filesystem::path& fol
                                  [](mosquitto*, void* it, int) { static_cast<Handshake*>(it)->acknowledged = true; });
   GRIDFOLD_TRY(set_login(client.get(), job, folder));
 
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(kPublishPatienceSeconds);
+  const auto began = std::chrono::steady_clock::now();
   int code = mosquitto_connect_async(client.get(), broker.host.c_str(), broker.port, kPublishPatienceSeconds);
   for (bool is_sent = false; code == MOSQ_ERR_SUCCESS && !state.acknowledged;) {
-    if (abandoned() || std::chrono::steady_clock::now() > deadline)
+    const std::chrono::seconds patience(is_sent ? kPublishPatienceSeconds : kConnectPatienceSeconds);
+    if (abandoned() || std::chrono::steady_clock::now() > began + patience)
       return fail(Errc::io, "broker {} does not answer", job.broker);
     code = state.connected == 0 && !std::exchange(is_sent, true)
                ? mosquitto_publish(client.get(), nullptr, job.topic.c_str(), static_cast<int>(payload.size()),

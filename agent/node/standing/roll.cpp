@@ -26,18 +26,15 @@ std::int64_t fleet_time(const Record& record, const Monitor& monitor) {
   return wall_clock_now() + (std::abs(median) > kClockNoiseSeconds ? from_seconds(median).count() : 0);
 }
 
-// Unless a job names its hosts, they are the operators; metered ones only where all are.
 std::vector<wire::RollHostT> possible_hosts(const Record& record, const FleetView& fleet,
                                             const wire::RollCallT& asked) {
   NodeNames named = named_hosts(recorded_jobs(record));
   named.insert(asked.hosts.begin(), asked.hosts.end());
-  const bool all_metered = std::ranges::none_of(record.members, [](const auto& entry) {
-    return entry.second.role == MemberRole::operator_node && !entry.second.metered;
-  });
+  const NodeNames usual = usual_hosts(record);
   std::vector<wire::RollHostT> hosts;
   for (const auto& [id, member] : record.members) {
     const Vitals* vitals = fleet.vitals(id);
-    const bool is_usual = member.role == MemberRole::operator_node && member.metered == all_metered;
+    const bool is_usual = usual.contains(member.name);
     if (vitals == nullptr || !(is_usual || named.contains(member.name))) continue;
     hosts.push_back({{}, member.name, std::llround(vitals->cores * kMicrocores), fleet.is_up(id), !is_usual});
     if (!asked.with_jobs) continue;

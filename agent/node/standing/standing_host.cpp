@@ -32,8 +32,16 @@ Duration time_to_next_look(const Job& job, std::int64_t now) {
 
 std::string state_text(const Backlog::Tally& tally) {
   const auto periods = [](std::int64_t count) { return counted(static_cast<std::uint64_t>(count), "period"); };
-  const std::string text = tally.to_run == 0 ? "up to date" : periods(tally.to_run) + " to run";
-  return tally.incomplete == 0 ? text : fmt::format("{}; {} without a node", text, periods(tally.incomplete));
+  std::string text = tally.to_run == 0 ? "up to date" : periods(tally.to_run) + " to run";
+  if (tally.incomplete > 0) text += fmt::format("; {} without a node", periods(tally.incomplete));
+  if (tally.outlasting > 0) text += fmt::format("; {} not redone, since readings are gone", periods(tally.outlasting));
+  return text;
+}
+
+std::vector<std::string> inputs_of(const Job& job) {
+  std::vector<std::string> tables = job.settings.tables;
+  tables.insert(tables.end(), job.settings.ledgers.begin(), job.settings.ledgers.end());
+  return tables;
 }
 
 }  // namespace
@@ -44,8 +52,15 @@ void StandingHost::on_fleet_change() {
   const Member& self = *record.find(membership.self());
   const Bytes recorded = recorded_jobs(record);
   Orders orders{.last_deletion = next_deletion(record), .is_operator = self.role == MemberRole::operator_node};
-  if (orders.is_operator || named_hosts(recorded).contains(self.name))
+  if (usual_hosts(record).contains(self.name) || named_hosts(recorded).contains(self.name))
     orders.jobs = read_jobs(recorded, membership.trust());
+  std::set<std::string> stopped;
+  for (const Job& job : orders.jobs) {
+    if (job.fault.empty()) continue;
+    stopped.insert(job.settings.name);
+    if (!stopped_.contains(job.settings.name)) log_event("standing job {}: {}", job.settings.name, job.fault);
+  }
+  stopped_ = std::move(stopped);
   std::erase_if(orders.jobs, [](const Job& job) { return !job.fault.empty(); });
   const std::scoped_lock lock(mutex_);
   if (!orders.jobs.empty() && !stop_.stop_requested() && !thread_.joinable()) thread_ = std::thread([this] { work(); });
@@ -83,7 +98,7 @@ Duration StandingHost::work_once(const Orders& orders) {
   wire::RollCallT call;
   for (const Job& job : orders.jobs) {
     call.tables.push_back(job.ledger());
-    call.tables.insert(call.tables.end(), job.settings.tables.begin(), job.settings.tables.end());
+    std::ranges::move(inputs_of(job), std::back_inserter(call.tables));
   }
   const Result<wire::RollT> roll = orders.jobs.empty() ? wire::RollT() : node_.call_roll(call, stopping_);
   if (!roll) return 1s;
@@ -101,7 +116,7 @@ Duration StandingHost::work_once(const Orders& orders) {
     Outlook outlook = job.outlook_at(roll->now);
     outlook.down = {roll->down.begin(), roll->down.end()};
     outlook.ledger_mark = roll->others_marks[table++] + orders.last_deletion;
-    for (const std::size_t end = table + job.settings.tables.size(); table < end; ++table)
+    for (const std::size_t end = table + inputs_of(job).size(); table < end; ++table)
       outlook.input_mark += roll->marks[table];
     rest = std::min(rest, time_to_next_look(job, roll->now));
     if (hosts[place] != node_.store.node_name()) continue;

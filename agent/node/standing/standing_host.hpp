@@ -37,7 +37,8 @@ class StandingHost {
   const NodeMeans& node_;
   std::stop_source stop_;
   const NodeMeans::Abandoned stopping_ = [this] { return stop_.stop_requested(); };
-  std::map<Bytes, Duty> duties_;  // By the job's signed order. Only the thread uses them.
+  std::map<Bytes, Duty> duties_;   // By the job's signed order. Only the thread uses them.
+  std::set<std::string> stopped_;  // Jobs of which the log has said so. Only the loop uses them.
 
   mutable std::mutex mutex_;
   std::condition_variable_any woken_;

@@ -69,6 +69,15 @@ Bytes recorded_jobs(const Record& record) {
   return record.extras.contains(kStandingExtra) ? record.extras.at(kStandingExtra) : Bytes();
 }
 
+NodeNames usual_hosts(const Record& record) {
+  NodeNames metered;
+  NodeNames others;
+  for (const auto& [id, member] : record.members) {
+    if (member.role == MemberRole::operator_node) (member.metered ? metered : others).insert(member.name);
+  }
+  return others.empty() ? metered : others;
+}
+
 std::vector<Bytes> orders_in(ByteView recorded) {
   std::vector<Bytes> orders;
   auto all = unpack<wire::StandingJobsT>(recorded, "the standing jobs").value_or(wire::StandingJobsT());

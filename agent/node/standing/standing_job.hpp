@@ -30,6 +30,9 @@ struct Job {
 [[nodiscard]] Bytes recorded_jobs(const Record& record);
 [[nodiscard]] std::vector<Job> read_jobs(ByteView recorded, const Trust& trust);  // In the order of their adding.
 
+// Those that may host a job which names none: the operators; metered ones only where all are.
+[[nodiscard]] NodeNames usual_hosts(const Record& record);
+
 // These check no signature.
 [[nodiscard]] std::vector<Bytes> orders_in(ByteView recorded);
 [[nodiscard]] Result<Job> unchecked_job(const Bytes& order);

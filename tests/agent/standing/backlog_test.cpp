@@ -27,8 +27,8 @@ struct ModelNode {
 
 class ModelFleet {
  public:
-  explicit ModelFleet(unsigned seed) : dice(seed) {
-    for (const char* name : {"a", "b", "c", "d"}) nodes.push_back({name});
+  explicit ModelFleet(unsigned seed, int size = 4) : dice(seed) {
+    for (int node = 0; node < size; ++node) nodes.push_back({std::string(1, static_cast<char>('a' + node))});
   }
 
   bool chance(unsigned percent) { return dice() % 100 < percent; }
@@ -76,7 +76,8 @@ class ModelFleet {
     if (!host.backlog || host.backlog->is_outdated(seen)) host.backlog.emplace(host.name, ledger(seen), seen, 2s);
     Backlog backlog = *std::exchange(host.backlog, std::nullopt);
     const std::optional<Step> step = backlog.next(seen, now);
-    if (step && chance(failure_percent)) {
+    if (step && (chance(failure_percent) || step->period.value_or(due) < failing_before)) {
+      ++failures;
       backlog.fail(*step);
     } else if (step) {
       const Findings found = digests(*step);
@@ -107,7 +108,9 @@ class ModelFleet {
   PeriodNumber due = 0;
   std::int64_t watched_periods = kMaxWatchedPeriods;
   unsigned failure_percent = 0;
+  PeriodNumber failing_before = 0;
   Instant now;
+  int failures = 0;
   int runs = 0;
   int searches = 0;
 
@@ -124,12 +127,17 @@ class ModelFleet {
 
   [[nodiscard]] Ledger ledger(const Outlook& seen) const {
     Ledger read{.claims = claims(), .unread = seen.down};
-    for (const ModelNode& node : nodes) {
-      for (const auto& [period, row] : node.ledger) {
-        const bool counts = node.up && read.claims.at(period)->node == node.name;
-        if (counts && (period >= seen.watched || !row.second.missing.empty())) read.bases[period] = row.second;
+    const auto load = [&](PeriodNumber first, PeriodNumber end) {
+      for (const ModelNode& node : nodes) {
+        for (const auto& [period, row] : node.ledger) {
+          const bool counts = node.up && read.claims.at(period)->node == node.name;
+          if (counts && ((period >= first && period < end) || !row.second.missing.empty()))
+            read.bases[period] = row.second;
+        }
       }
-    }
+    };
+    load(seen.watched, INT64_MAX);
+    std::apply(load, read.uncompared(seen));
     return read;
   }
 
@@ -192,6 +200,7 @@ void run_with_faults(unsigned seed) {
     REQUIRE(claims_are_backed(fleet));
   }
   fleet.failure_percent = 0;
+  fleet.now += 1h;
   for (ModelNode& node : fleet.nodes) node.up = true;
   fleet.settle(*host);
   check_all_results(fleet);
@@ -237,6 +246,7 @@ TEST_CASE_FIXTURE(SettledFleet, "retention erases no result, and is looked into 
   ++nodes[1].reading_writes;
   settle(nodes[0]);
   CHECK(nodes[0].results.at(120).size() == 1);
+  CHECK(runs == 0);
   runs = searches = 0;
   ++due;
   settle(nodes[0]);
@@ -254,6 +264,63 @@ TEST_CASE_FIXTURE(SettledFleet, "a period that lacked a node is marked, and redo
   nodes[3].up = true;
   settle(nodes[0]);
   check_all_results(*this);
+}
+
+TEST_CASE_FIXTURE(SettledFleet, "late rows that an absence hides count, though their period has left the watch") {
+  for (int reading = 0; reading < 2; ++reading) collect(nodes[3], 250);
+  settle(nodes[0]);
+  nodes[3].up = false;
+  collect(nodes[2], 250);
+  for (int period = 0; period < 210; ++period) {
+    ++due;
+    work(nodes[0]);
+  }
+  REQUIRE(nodes[0].results.at(250).size() == 3);
+  nodes[3].up = true;
+  settle(nodes[0]);
+  check_all_results(*this);
+}
+
+TEST_CASE("a result with a copy's readings does not give way to one without, once their node is retired") {
+  const Outlook outlook{.due = 1};
+  Backlog backlog("a", {Claims()}, outlook, 2s);
+  const Step step = backlog.next(outlook, {}).value_or(Step());
+  backlog.finish(step, {.digests = {{5, 1}}, .missing = {"b"}, .stood_in = 3}, 1);
+  CHECK_FALSE(backlog.judge(step, {.digests = {{5, 1}}}, 0).has_value());
+  CHECK(backlog.judge(step, {.digests = {{8, 2}}}, 0).has_value());
+}
+
+TEST_CASE("where some node is always away, a period costs a few runs however long the history") {
+  ModelFleet fleet(1, 20);
+  fleet.watched_periods = 16;
+  for (std::size_t turn = 0; fleet.due < 100; ++turn) {
+    for (ModelNode& node : fleet.nodes) {
+      node.up = &node != &fleet.nodes[1 + turn % 19];
+      fleet.collect(node, fleet.due);
+    }
+    ++fleet.due;
+    fleet.settle(fleet.nodes[0]);
+  }
+  CHECK(fleet.runs <= 7 * 100);
+  for (ModelNode& node : fleet.nodes) node.up = true;
+  fleet.settle(fleet.nodes[0]);
+  check_all_results(fleet);
+}
+
+TEST_CASE("periods that keep failing are tried ever less often, hold up no other, and are all caught up at last") {
+  ModelFleet fleet(1);
+  fleet.due = 1040;
+  fleet.watched_periods = 4;
+  fleet.failing_before = 1030;
+  fleet.settle(fleet.nodes[0]);
+  CHECK(fleet.runs == 10);
+  fleet.failures = 0;
+  for (int minute = 0; minute < 120; ++minute, fleet.now += 1min) fleet.work(fleet.nodes[0]);
+  CHECK(fleet.failures < 15);
+  fleet.failing_before = 0;
+  ++fleet.due;
+  fleet.settle(fleet.nodes[0]);
+  check_all_results(fleet);
 }
 
 TEST_CASE("old periods wait for a node that may have their results, and no longer") {
