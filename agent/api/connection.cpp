@@ -24,7 +24,7 @@ Result<> answer_stranger(Request& request, Seat& seat, Gate& gate) {
     reply.refuse(kUnauthorized,
                  {Errc::usage, "send the header Authorization: Bearer TOKEN, with the token that gridfold api prints"},
                  "WWW-Authenticate: Bearer\r\n");
-  } else if (const Gate::Pass pass(gate); !pass) {
+  } else if (const Gate::Pass pass = gate.admit_call(); !pass) {
     reply.refuse(kUnavailable, busy_with(kMaxNetworkCalls));
   } else if (seat.claim()) {
     return answer(request);
@@ -42,6 +42,7 @@ void serve_connection(Socket& socket, Seat& seat, Site& site, Gate* gate, const 
     if (!head) return send_error(socket, http_status(head.error().code), head.error());
 
     Reply reply(socket, [&] { return head->keeps_alive && reader.is_done(); });
+    if (head->method == "HEAD") reply.leave_out_body();
     Request request{site, gate, socket, reader, *head, reply, limits.stream_patience};
     if (gate == nullptr && !seat.claim()) return;
     const Result<> answered = gate == nullptr ? answer(request) : answer_stranger(request, seat, *gate);

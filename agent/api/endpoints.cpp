@@ -4,7 +4,10 @@
 #include <array>
 
 #include "agent/api/import_url.hpp"
+#include "agent/api/job_effects.hpp"
 #include "agent/api/messages.hpp"
+#include "agent/api/server.hpp"
+#include "agent/api/status_json.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::api {
@@ -20,10 +23,10 @@ Result<> ask_for_body(Request& request) {
 // A GET has in its URL what a POST has in its body.
 template <class Call>
 Result<Call> read_call(Request& request) {
-  if (request.head.method == "GET") return query_as_json(request.head.query()).and_then(parse_json<Call>);
+  if (request.head.method == "GET") return parse_call<Call>(request.head.query(), Spelling::url);
   GRIDFOLD_TRY(ask_for_body(request));
   GRIDFOLD_ASSIGN(const std::string body, request.reader.read_all(kMaxCallBytes));
-  return parse_json<Call>(body.empty() ? "{}" : body);
+  return parse_call<Call>(body.empty() ? "{}" : body);
 }
 
 template <class Answer>
@@ -37,6 +40,14 @@ Result<> send_rows(Request& request, std::string_view format, const Reply::Produ
   return request.reply.rows(format, produce);
 }
 
+// For rows that may be long in coming.
+Result<> send_job_rows(Request& request, std::string_view format, const Reply::Produce& produce) {
+  if (request.gate == nullptr) return send_rows(request, format, produce);
+  if (const Gate::Pass pass = request.gate->admit_job()) return send_rows(request, format, produce);
+  request.reply.refuse(kUnavailable, busy_with(kMaxNetworkJobs));
+  return {};
+}
+
 Result<> serve_job(Request& request) {
   GRIDFOLD_ASSIGN(JobCall call, read_call<JobCall>(request));
   if (request.gate != nullptr || request.head.method == "GET") {
@@ -46,7 +57,7 @@ Result<> serve_job(Request& request) {
     }
   }
   call.request.exported = request.gate != nullptr && request.gate->has_tls();
-  return send_rows(request, call.format, [&](ResultSink& sink) {
+  return send_job_rows(request, call.format, [&](ResultSink& sink) {
     const Instant start = std::chrono::steady_clock::now();
     Result<JobReport> outcome =
         request.site.service.run(call.request, sink, [&] { return request.socket.is_hung_up(); });
@@ -57,27 +68,34 @@ Result<> serve_job(Request& request) {
 
 Result<> serve_inquiry(Request& request) {
   GRIDFOLD_ASSIGN(const InquiryCall call, read_call<InquiryCall>(request));
-  return send_rows(request, call.format, [&](ResultSink& sink) {
+  const auto send = call.inquiry.about == "result" ? send_job_rows : send_rows;
+  return send(request, call.format, [&](ResultSink& sink) {
     return request.site.service.inquire(call.inquiry, sink, [&] { return request.socket.is_hung_up(); });
   });
 }
 
-Result<> serve_status(Request& request) { return send_json(request, request.site.service.status()); }
+// A command must see what the one before it did, so only callers over TCP share a status.
+Result<std::shared_ptr<const FleetStatus>> status_for(Request& request) {
+  SharedStatus own;
+  return (request.gate != nullptr ? request.site.status : own).get(request.site.service);
+}
 
-Result<> serve_nodes(Request& request) {
-  GRIDFOLD_ASSIGN(FleetStatus status, request.site.service.status());
-  status.links.clear();
-  return send_json<NodeList>(request, NodeList{std::move(status)});
+template <WithLinks kWithLinks>
+Result<> serve_status(Request& request) {
+  GRIDFOLD_ASSIGN(const auto status, status_for(request));
+  return request.reply.streamed(kJsonType,
+                                [&](const Output& output) { return write_status_json(*status, kWithLinks, output); });
 }
 
 Result<> serve_health(Request& request) {
-  GRIDFOLD_ASSIGN(const Health health, request.site.service.status().map(health_of));
+  GRIDFOLD_ASSIGN(const auto status, status_for(request));
+  const Health health = health_of(*status);
   return request.reply.whole(health.problems.empty() ? kOk : kUnavailable, kJsonType, to_json(health));
 }
 
 Result<> serve_metrics(Request& request) {
-  GRIDFOLD_ASSIGN(const FleetStatus status, request.site.service.status());
-  return request.reply.whole(kOk, kMetricsType, metrics_text(status, request.site.jobs));
+  GRIDFOLD_ASSIGN(const auto status, status_for(request));
+  return request.reply.whole(kOk, kMetricsType, metrics_text(*status, request.site.jobs));
 }
 
 Result<> serve_description(Request& request) { return request.reply.file(*find_web_file(kOpenApiFile), request.head); }
@@ -137,10 +155,11 @@ constexpr auto kEndpoints = std::to_array<Endpoint>({
     {{"GET", "/v1/query", Reach::network}, serve_job, true},
     {{"POST", kInquiriesPath, Reach::network}, serve_inquiry},
     {{"GET", kJobsPath, Reach::network}, serve_inquiry, true},
-    {{"GET", kStatusPath, Reach::network}, serve_status},
-    {{"GET", "/v1/nodes", Reach::network}, serve_nodes},
+    {{"GET", kStatusPath, Reach::network}, serve_status<WithLinks::yes>},
+    {{"GET", "/v1/nodes", Reach::network}, serve_status<WithLinks::no>},
     {{"GET", kStandingPath, Reach::network}, serve_standing_list},
     {{"GET", "/v1/health", Reach::network}, serve_health},
+    {{"HEAD", "/v1/health", Reach::network}, serve_health},
     {{"GET", "/metrics", Reach::network}, serve_metrics},
     {{"GET", "/v1/openapi.yaml", Reach::network}, serve_description},
     {{"POST", kImportsPath}, serve_import, true},

@@ -36,7 +36,7 @@ struct Route {
 // One whose head has been read, from a caller who may make it.
 struct Request {
   Site& site;
-  const Gate* gate;  // Null on the Unix socket.
+  Gate* gate;  // Null on the Unix socket.
   Socket& socket;
   RequestReader& reader;
   HttpHead& head;

@@ -3,10 +3,6 @@
 #include <arpa/inet.h>
 #include <sodium.h>
 
-#include <algorithm>
-
-#include "agent/kinds/kind.hpp"
-#include "agent/sql/deletion.hpp"
 #include "schema/letter_case.hpp"
 
 namespace gridfold::api {
@@ -45,19 +41,6 @@ Result<> Gate::check_origin(const HttpHead& head) const {
   if (head.fields.contains("origin") && head.field("origin") != own) {
     return fail(Errc::usage, "pages from another origin may not call this API");
   }
-  return {};
-}
-
-Result<> check_only_reads(const JobRequest& request) {
-  const auto refuse = [](std::string_view what) {
-    return fail(Errc::usage, "this call may only read, so it cannot {}; use the gridfold command on the node", what);
-  };
-  const Result<const JobKind*> kind = find_kind(request.kind);
-  if (!request.files.empty() || (kind && (*kind)->load_with_programs != nullptr)) return refuse("run a program");
-  if (request.kind == kSqlKind.name && std::ranges::any_of(request.arguments, sql::is_deletion)) {
-    return refuse("delete rows or drop a table");
-  }
-  if (request.detach) return refuse("detach a job, whose result would push others' out");
   return {};
 }
 

@@ -7,12 +7,13 @@
 #include <string_view>
 
 #include "agent/api/http.hpp"
-#include "agent/api/service.hpp"
 
 namespace gridfold::api {
 
-// Callers with the token, at once; one more is told to try again. Enough for a Grafana page of many panels.
-inline constexpr std::size_t kMaxNetworkCalls = 24;
+// Of callers with the token, at once; one more is told to try again. The jobs are enough for a Grafana page of many
+// panels. They all wait where a node is missing, and must then leave room for the monitors.
+inline constexpr std::size_t kMaxNetworkJobs = 24;
+inline constexpr std::size_t kMaxNetworkCalls = kMaxNetworkJobs + 12;
 
 // May be used from any thread.
 class Gate {
@@ -27,10 +28,10 @@ class Gate {
   // Refuses what a browser sends for another site's page, also where that site's name now leads to this machine.
   [[nodiscard]] Result<> check_origin(const HttpHead& head) const;
 
-  // One of kMaxNetworkCalls, if there is room, for as long as it lives.
+  // A place, if there is room, for as long as it lives.
   class Pass {
    public:
-    explicit Pass(Gate& gate) : calls_(gate.calls_), granted_(++calls_ <= kMaxNetworkCalls) {}
+    Pass(std::atomic<std::size_t>& calls, std::size_t most) : calls_(calls), granted_(++calls_ <= most) {}
     ~Pass() { --calls_; }
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
@@ -42,6 +43,9 @@ class Gate {
     bool granted_;
   };
 
+  [[nodiscard]] Pass admit_call() { return {calls_, kMaxNetworkCalls}; }
+  [[nodiscard]] Pass admit_job() { return {jobs_, kMaxNetworkJobs}; }  // A job is a call too.
+
   [[nodiscard]] bool has_tls() const { return tls_; }
 
  private:
@@ -49,10 +53,8 @@ class Gate {
   mutable std::mutex mutex_;
   std::string token_;
   std::atomic<std::size_t> calls_ = 0;
+  std::atomic<std::size_t> jobs_ = 0;
 };
-
-// Refuses a job that deletes, runs a user's program, or leaves a result on a node.
-[[nodiscard]] Result<> check_only_reads(const JobRequest& request);
 
 // Takes the same time wherever the two differ.
 [[nodiscard]] bool is_same_secret(std::string_view given, std::string_view secret);

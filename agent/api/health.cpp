@@ -3,22 +3,27 @@
 #include <algorithm>
 
 namespace gridfold::api {
-namespace {
 
-void add_problems(std::vector<std::string>& problems, const NodeStatus& node) {
-  if (node.cloned) problems.push_back(node.name + " runs on two machines");
-  if (!node.up) problems.push_back(node.name + " is down");
-  if (!node.up || !node.vitals) return;
+std::vector<NodeProblem> problems_of(const NodeStatus& node) {
+  std::vector<NodeProblem> all;
+  if (node.cloned) all.push_back({"links", "it runs on two machines; stop the clone, or give it a name of its own"});
+  if (!node.link_fault.empty()) all.push_back({"links", node.link_fault});
+  if (!node.vitals) return all;
   const Vitals& vitals = *node.vitals;
-  if (vitals.allowance && vitals.allowance->exhausted) problems.push_back(node.name + " is at its cap on traffic");
-  for (const std::string& fault : vitals.disk.faults) problems.push_back(fmt::format("{}: {}", node.name, fault));
+  if (vitals.allowance && vitals.allowance->exhausted) all.push_back({"links", describe(*vitals.allowance)});
+  for (const std::string& fault : vitals.disk.faults) all.push_back({"disk", fault});
   for (const SourceState& source : vitals.sources) {
-    if (!source.fault.empty())
-      problems.push_back(fmt::format("{}, source {}: {}", node.name, source.name, source.fault));
+    if (node.up && !source.fault.empty())
+      all.push_back({"sources", fmt::format("source {}: {}", source.name, source.fault)});
   }
+  for (const std::string& table : vitals.missed_deletions) {
+    all.push_back(
+        {"deletions", fmt::format("it missed a DELETE or DROP TABLE of {}, and may still have the rows; delete them "
+                                  "with node = '{}' in the WHERE",
+                                  table, node.name)});
+  }
+  return all;
 }
-
-}  // namespace
 
 Health health_of(const FleetStatus& status) {
   Health health{.node = status.self, .coordinator = status.coordinator};
@@ -28,7 +33,8 @@ Health health_of(const FleetStatus& status) {
     if (node.role == "client") continue;  // A laptop may be shut.
     ++health.nodes;
     health.nodes_up += node.up ? 1 : 0;
-    add_problems(health.problems, node);
+    if (!node.up) health.problems.push_back(node.name + " is down");
+    for (const NodeProblem& problem : problems_of(node)) health.problems.push_back(node.name + ": " + problem.text);
   }
   health.problems.resize(std::min(health.problems.size(), kMaxHealthProblems));
   return health;

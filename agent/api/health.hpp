@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/api/service.hpp"
@@ -10,6 +11,14 @@
 namespace gridfold::api {
 
 inline constexpr std::size_t kMaxHealthProblems = 100;  // A monitor shows few; the status has all of them.
+
+struct NodeProblem {
+  std::string_view check;  // As the doctor groups them.
+  std::string text;        // Follows the node's name and a colon.
+};
+
+// What someone must act on, besides a node's being down. The health, the metrics, the dashboard and the doctor show it.
+[[nodiscard]] std::vector<NodeProblem> problems_of(const NodeStatus& node);
 
 struct Health {
   std::string node;

@@ -39,41 +39,39 @@ struct Invitation {
   std::string token;
 };
 
-// A status, to be told without its links.
-struct NodeList {
-  FleetStatus status;
-};
-
-// Fails where the query is not UTF-8, which JSON cannot carry unchanged. In the others such bytes become U+FFFD.
+// The calls. A job fails where it is not UTF-8, which JSON cannot carry unchanged; elsewhere such bytes become U+FFFD.
 [[nodiscard]] Result<std::string> to_json(const JobCall& call);
-[[nodiscard]] std::string to_json(const InquiryCall& call);
 [[nodiscard]] Result<std::string> to_json(const StandingCall& call);
+[[nodiscard]] std::string to_json(const InquiryCall& call);
+[[nodiscard]] std::string to_json(const InviteRequest& call);
+[[nodiscard]] std::string to_json(const ClusterOrder& call);
+[[nodiscard]] std::string to_json(const StoreCheck& call);
+[[nodiscard]] std::string to_json(const DropCall& call);
+[[nodiscard]] std::string to_json(const AccessCall& call);
+
+enum class Spelling : bool { json, url };  // The latter is what follows a URL's question mark.
+
+// For each of those. One with an unknown member is refused.
+template <class Call>
+[[nodiscard]] Result<Call> parse_call(std::string_view text, Spelling spelling = Spelling::json);
+
+// The answers.
 [[nodiscard]] std::string to_json(const StandingList& list);
 [[nodiscard]] std::string to_json(const JobReport& report);
 [[nodiscard]] std::string to_json(const ImportSummary& summary);
-[[nodiscard]] std::string to_json(const DropCall& call);
 [[nodiscard]] std::string to_json(const Dropped& dropped);
-[[nodiscard]] std::string to_json(const StoreCheck& call);
 [[nodiscard]] std::string to_json(const StoreReport& report);
 [[nodiscard]] std::string to_json(const FleetStatus& status);
-[[nodiscard]] std::string to_json(const InviteRequest& call);
-[[nodiscard]] std::string to_json(const ClusterOrder& call);
 [[nodiscard]] std::string to_json(const ClusterChanged& changed);
 [[nodiscard]] std::string to_json(const Invitation& invitation);
-[[nodiscard]] std::string to_json(const AccessCall& call);
 [[nodiscard]] std::string to_json(const NetworkAccess& access);
 [[nodiscard]] std::string to_json(const Error& error);
 
-// For each of the types above. A call with an unknown member is refused; an answer may have more than we know of.
-template <class Message>
-[[nodiscard]] Result<Message> parse_json(std::string_view text);
+// For each of those. One may have more members than we know of.
+template <class Answer>
+[[nodiscard]] Result<Answer> parse_json(std::string_view text);
 
-// These two are only written.
-[[nodiscard]] std::string to_json(const NodeList& list);
-[[nodiscard]] std::string to_json(const Health& health);
-
-// The call that a URL's parameters stand for.
-[[nodiscard]] Result<std::string> query_as_json(std::string_view query);
+[[nodiscard]] std::string to_json(const Health& health);  // Only written.
 
 [[nodiscard]] unsigned http_status(Errc code);
 

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <map>
 
+#include "agent/api/health.hpp"
 #include "agent/api/printable.hpp"
 #include "agent/columns/calendar.hpp"
 
@@ -79,6 +80,8 @@ void add_members(Exposition& out, const FleetStatus& status) {
   }
   out.each(nodes, "gridfold_node_up", "Whether the coordinator hears the node.",
            [](const NodeStatus& node) { return sample_of(node.up); });
+  out.each(nodes, "gridfold_node_problems", "What the node needs someone for, as /v1/health names it.",
+           [](const NodeStatus& node) { return sample_of(problems_of(node).size()); });
   out.each(nodes, "gridfold_node_voter", "Whether the node votes.",
            [](const NodeStatus& node) { return sample_of(node.voter); });
   out.each(nodes, "gridfold_node_coordinator", "Whether the node is the coordinator.",

@@ -133,6 +133,13 @@ paths:
               schema:
                 oneOf: [{$ref: "#/components/schemas/Health"}, {$ref: "#/components/schemas/Error"}]
         default: {$ref: "#/components/responses/Error"}
+    head:
+      tags: [read]
+      operationId: probe
+      summary: The same, with no body
+      responses:
+        "200": {description: It has no problem.}
+        default: {description: 503 where it has problems.}
   /metrics:
     get:
       tags: [read]
@@ -488,7 +495,7 @@ components:
     Node:
       type: object
       description: The members from `site` on are there once the node has been heard from. 1 MB is 10^6 bytes.
-      required: [name, address, up, voter, role, pinned, cloned, recorded_rows]
+      required: [name, address, up, voter, role, pinned, cloned, recorded_rows, problems]
       properties:
         name: {type: string}
         address: {type: string, description: Empty where it only dials out.}
@@ -498,6 +505,10 @@ components:
         pinned: {type: boolean}
         cloned: {type: boolean}
         recorded_rows: {type: object, description: Rough counts by table., additionalProperties: {type: integer}}
+        problems:
+          type: array
+          description: What it needs someone for, besides being down.
+          items: {type: string}
         gap:
           type: object
           description: When its backup was made and restored.

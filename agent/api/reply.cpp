@@ -4,7 +4,6 @@
 
 #include "agent/api/messages.hpp"
 #include "agent/api/result_frames.hpp"
-#include "agent/api/result_writer.hpp"
 #include "agent/api/url.hpp"
 
 namespace gridfold::api {
@@ -61,7 +60,20 @@ std::string Reply::begin(unsigned status, std::string_view type, std::string_vie
 }
 
 Result<> Reply::whole(unsigned status, std::string_view type, std::string_view body, std::string_view fields) {
-  return send_whole(socket_, begin(status, type, fields), body);
+  const std::string head = begin(status, type, fields);
+  return has_body_ ? send_whole(socket_, head, body) : socket_.write(head + "\r\n");
+}
+
+Result<> Reply::streamed(std::string_view type, const std::function<Result<>(const Output&)>& write) {
+  GRIDFOLD_TRY(send_head(socket_, begin(kOk, type, "")));
+  GRIDFOLD_TRY(write([this](std::string_view piece) { return send_chunk(socket_, piece); }));
+  return send_end(socket_);
+}
+
+// A reader that has had enough cancels its job, also where a write is the first to notice.
+Result<> Reply::sent(Result<> outcome) const {
+  if (!outcome && socket_.is_hung_up()) return fail(Errc::cancelled, "its reader has gone");
+  return outcome;
 }
 
 Result<> Reply::file(const WebFile& file, const HttpHead& request) {
@@ -80,7 +92,7 @@ Result<> Reply::rows(std::string_view format, const Produce& produce) {
 // The head goes at once, so that the client can tell a frozen agent from a long job.
 Result<> Reply::frames(const Produce& produce) {
   GRIDFOLD_TRY(send_head(socket_, begin(kOk, kFramesType, "")));
-  FrameWriter writer([this](std::string_view bytes) { return send_chunk(socket_, bytes); });
+  FrameWriter writer([this](std::string_view bytes) { return sent(send_chunk(socket_, bytes)); });
   return writer.finish(produce(writer));
 }
 
@@ -89,8 +101,8 @@ Result<> Reply::text(std::string_view format_name, const Produce& produce) {
   GRIDFOLD_ASSIGN(const ResultFormat* format, find_format(format_name));
   std::string coverage;
   const auto writer = format->open([&](std::string_view piece) -> Result<> {
-    if (!begun_) GRIDFOLD_TRY(send_head(socket_, begin(kOk, format->media_type, coverage)));
-    return send_chunk(socket_, piece);
+    if (!begun_) GRIDFOLD_TRY(sent(send_head(socket_, begin(kOk, format->media_type, coverage))));
+    return sent(send_chunk(socket_, piece));
   });
   CoverageNoter sink(coverage, *writer);
   GRIDFOLD_TRY(produce(sink));

@@ -6,6 +6,7 @@
 
 #include "agent/api/metrics.hpp"
 #include "agent/api/service.hpp"
+#include "agent/api/shared_status.hpp"
 
 namespace gridfold::api {
 
@@ -27,6 +28,7 @@ struct Site {
   Service& service;
   std::function<Result<NetworkAccess>(const AccessCall&)> access;
   JobTally jobs;
+  SharedStatus status;
 };
 
 }  // namespace gridfold::api

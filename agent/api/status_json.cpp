@@ -1,12 +1,14 @@
 #include "agent/api/status_json.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "agent/api/health.hpp"
+#include "agent/api/json.hpp"
 #include "agent/columns/calendar.hpp"
 #include "coordinator/fleet/link_map.hpp"
 
 namespace gridfold::api {
 namespace {
+
+constexpr std::size_t kStatusPieceBytes = 32 << 10;
 
 double in_mb(double bytes) { return bytes / kMegabyte; }
 double from_mb(const Json& json) { return json.get<double>() * kMegabyte; }
@@ -117,25 +119,52 @@ void add_vitals(Json& node, const Vitals& vitals) {
 
 double in_ms(Duration span) { return std::chrono::duration<double, std::milli>(span).count(); }
 
-// What the scheduler's model makes of the measured links, for each node that is at an end of one.
-void add_access(Json& nodes, const std::vector<LinkStatus>& links) {
-  std::map<std::string, NodeId> ids;
-  const auto id_of = [&](const std::string& name) {
-    return ids.try_emplace(name, NodeId{static_cast<std::uint32_t>(ids.size())}).first->second;
-  };
-  LinkMap model;
-  for (const LinkStatus& link : links) {
-    const NodeId from = id_of(link.from);
-    model.record(from, {id_of(link.to), link.round_trip, link.rate});
+// What the scheduler's model makes of the measured links.
+class AccessEstimates {
+ public:
+  explicit AccessEstimates(const std::vector<LinkStatus>& links) {
+    for (const LinkStatus& link : links) {
+      const NodeId from = id_of(link.from);
+      model_.record(from, {id_of(link.to), link.round_trip, link.rate});
+    }
   }
-  for (Json& node : nodes) {
-    const auto id = ids.find(node.at("name").get<std::string>());
-    if (id == ids.end()) continue;
-    const AccessRates rates = model.access(id->second);
-    node["access"] = {{"rtt_ms", in_ms(model.round_trip_to_core(id->second))},
+
+  // Only to a node that is at an end of one.
+  void add_to(Json& node, std::string_view name) const {
+    const auto id = ids_.find(name);
+    if (id == ids_.end()) return;
+    const AccessRates rates = model_.access(id->second);
+    node["access"] = {{"rtt_ms", in_ms(model_.round_trip_to_core(id->second))},
                       {"up_mb_s", in_mb(rates.up.value)},
                       {"down_mb_s", in_mb(rates.down.value)}};
   }
+
+ private:
+  NodeId id_of(std::string_view name) {
+    return ids_.try_emplace(name, NodeId{static_cast<std::uint32_t>(ids_.size())}).first->second;
+  }
+
+  std::map<std::string_view, NodeId> ids_;
+  LinkMap model_;
+};
+
+Json node_json(const NodeStatus& node, const AccessEstimates& estimates) {
+  Json json{{"name", node.name}, {"address", node.address}, {"up", node.up}, {"voter", node.voter}};
+  add_recorded(json, node);
+  json["problems"] = Json::array();
+  for (const NodeProblem& problem : problems_of(node)) json["problems"].push_back(problem.text);
+  if (node.vitals) add_vitals(json, *node.vitals);
+  if (node.clock_ahead_s) json["clock_ahead_s"] = *node.clock_ahead_s;
+  if (!node.link_fault.empty()) json["link_fault"] = node.link_fault;
+  estimates.add_to(json, node.name);
+  return json;
+}
+
+Json link_json(const LinkStatus& link) {
+  return {{"from", link.from},
+          {"to", link.to},
+          {"rtt_ms", in_ms(link.round_trip)},
+          {"mb_s", link.rate ? Json(in_mb(link.rate->value)) : Json()}};
 }
 
 }  // namespace
@@ -157,26 +186,25 @@ FleetStatus status_from_json(const Json& json) {
   return status;
 }
 
-Json status_json(const FleetStatus& status) {
-  Json nodes = Json::array();
-  for (const NodeStatus& node : status.nodes) {
-    nodes.push_back({{"name", node.name}, {"address", node.address}, {"up", node.up}, {"voter", node.voter}});
-    add_recorded(nodes.back(), node);
-    if (node.vitals) add_vitals(nodes.back(), *node.vitals);
-    if (node.clock_ahead_s) nodes.back()["clock_ahead_s"] = *node.clock_ahead_s;
-    if (!node.link_fault.empty()) nodes.back()["link_fault"] = node.link_fault;
-  }
-  add_access(nodes, status.links);
-  Json links = Json::array();
-  for (const LinkStatus& link : status.links) {
-    links.push_back({{"from", link.from},
-                     {"to", link.to},
-                     {"rtt_ms", in_ms(link.round_trip)},
-                     {"mb_s", link.rate ? Json(in_mb(link.rate->value)) : Json()}});
-  }
-  return {{"self", status.self},       {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
-          {"term", status.term},       {"cluster", status.cluster},
-          {"nodes", std::move(nodes)}, {"links", std::move(links)}};
+Result<> write_status_json(const FleetStatus& status, WithLinks with_links, const Output& output) {
+  std::string text = in_one_line({{"self", status.self},
+                                  {"coordinator", status.coordinator ? Json(*status.coordinator) : Json()},
+                                  {"term", status.term},
+                                  {"cluster", status.cluster}});
+  text.pop_back();  // The object goes on.
+  const auto add_array = [&](std::string_view name, const auto& items, const auto& json_of) -> Result<> {
+    text += fmt::format(",\"{}\":[", name);
+    for (const auto& item : items) {
+      text.append(&item == items.data() ? "\n" : ",\n").append(in_one_line(json_of(item)));
+      if (text.size() >= kStatusPieceBytes) GRIDFOLD_TRY(output(std::exchange(text, {})));
+    }
+    text += "\n]";
+    return {};
+  };
+  const AccessEstimates estimates(status.links);
+  GRIDFOLD_TRY(add_array("nodes", status.nodes, [&](const NodeStatus& node) { return node_json(node, estimates); }));
+  if (with_links == WithLinks::yes) GRIDFOLD_TRY(add_array("links", status.links, link_json));
+  return output(text + "}\n");
 }
 
 }  // namespace gridfold::api

@@ -14,7 +14,7 @@ namespace {
 constexpr Duration kListenRetryGap = std::chrono::seconds(5);
 
 // More seats than calls, so that there is always a spare one to give to a newcomer.
-constexpr api::ServerLimits kNetworkLimits{.connections = 2 * api::kMaxNetworkCalls, .admits_strangers = true};
+constexpr api::ServerLimits kNetworkLimits{.connections = api::kMaxNetworkCalls + 12, .admits_strangers = true};
 
 HostAndPort api_address(const ApiSettings& settings) {
   return HostAndPort::of(settings.listen.empty() || settings.listen == kApiOff ? "127.0.0.1:7420" : settings.listen);

@@ -143,6 +143,7 @@ class Node final : public Service {
       if (sources_ && node.vitals && node.name == status.self) node.vitals->sources = sources_->states();
     }
     copy_book_.name_origins(status);
+    loop_.post([this] { trim_soon(); });
     return status;
   }
 

@@ -86,6 +86,8 @@ def check(status, method, target, body=None, headers=token):
     sent = {name for name in response.headers if name.startswith("Gridfold-")}
     fields = promised.get("headers", {})
     assert {name for name in fields if fields[name].get("required")} <= sent <= set(fields), (target, sent)
+    if method == "HEAD":
+        return None
     media_type = response.headers.get_content_type()
     value = json.loads(text) if media_type == "application/json" else text.decode()
     validate(value, promised["content"][media_type]["schema"])
@@ -109,6 +111,7 @@ check(200, "POST", "/v1/inquiries", {"about": "nodes"})
 assert "links" in check(200, "GET", "/v1/status")
 assert "links" not in check(200, "GET", "/v1/nodes")
 assert "n3 is down" in check(503, "GET", "/v1/health")["problems"]
+check(503, "HEAD", "/v1/health")
 check(200, "GET", "/metrics")
 check(200, "GET", "/v1/openapi.yaml")
 

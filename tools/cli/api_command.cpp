@@ -5,6 +5,7 @@
 #include "agent/api/messages.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/data_folder.hpp"
+#include "tools/cli/format_choice.hpp"
 
 namespace gridfold::cli {
 namespace {
@@ -26,15 +27,11 @@ std::string access_variables(const api::NetworkAccess& access) {
 }
 
 Result<> show_access(const ApiOptions& options) {
-  const bool json = options.format == "json";
-  const bool shell = options.format == "shell";
-  if (!json && !shell && options.format != "table") {
-    return fail(Errc::usage, "the formats of api are table, json and shell");
-  }
+  GRIDFOLD_TRY(check_format(options.format, {"table", "json", "shell"}));
   GRIDFOLD_ASSIGN(const std::filesystem::path folder, choose_folder(options.data));
   GRIDFOLD_ASSIGN(const api::NetworkAccess access, api::network_access(folder, options.call));
-  if (shell) return write_output(access_variables(access));
-  return write_output(json ? api::to_json(access) : access_table(access));
+  if (options.format == "shell") return write_output(access_variables(access));
+  return write_output(options.format == "json" ? api::to_json(access) : access_table(access));
 }
 
 }  // namespace

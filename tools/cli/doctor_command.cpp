@@ -36,12 +36,14 @@ Result<> examine(const DoctorOptions& options) {
     std::ranges::move(doctor::check_readings(*session.service, status, options.job, wall_clock_now()),
                       std::back_inserter(findings));
   }
-  GRIDFOLD_TRY(options.format == "json"
-                   ? write_output(as_json(findings))
-                   : write_highlighted(as_text(findings), {{"problem", Paint::red}, {"advice", Paint::yellow}}));
+  const Result<> shown =
+      options.format == "json"
+          ? write_output(as_json(findings))
+          : write_highlighted(as_text(findings), {{"problem", Paint::red}, {"advice", Paint::yellow}});
 
   const auto problems = std::ranges::count(findings, doctor::Severity::problem, &doctor::Finding::severity);
   if (problems > 0) return fail(Errc::bad_input, "found {}", counted(static_cast<std::uint64_t>(problems), "problem"));
+  GRIDFOLD_TRY(shown);
   tell(fmt::format("no problem on {}", counted(status.nodes.size(), "node")));
   return {};
 }

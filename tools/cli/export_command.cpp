@@ -38,6 +38,7 @@ std::string quoted_name(std::string_view name) {
 Result<ResultHeader> exported_columns(const std::string& from, const JobOptions& job) {
   GRIDFOLD_ASSIGN(const Session session, open_session(job.data, Access::read, job.request.timeout));
   JobRequest request = job.request;
+  request.detach = false;
   request.arguments = {"SELECT * FROM " + from + " LIMIT 0"};
   HeaderSink sink;
   GRIDFOLD_ASSIGN(const JobReport report, session.service->run(request, sink, [] { return false; }));

@@ -33,7 +33,10 @@ Result<> found(const InitOptions& options) {
   }));
   if (!options.recovery_file.empty()) return {};
   tell("keep the recovery key off this machine: it is shown only now, and stands in for a lost operator");
-  return write_output(encode_recovery_key(recovery) + '\n');
+  const Result<> shown = write_output(encode_recovery_key(recovery) + '\n');
+  if (shown) return {};
+  return fail(Errc::io, "the recovery key is lost ({}); delete the folder's node.key and cluster.state, and init again",
+              shown.error().message);
 }
 
 }  // namespace

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "agent/api/job_effects.hpp"
 #include "agent/api/messages.hpp"
 #include "agent/api/result_writer.hpp"
 #include "agent/node/files.hpp"
-#include "agent/node/jobs/deletion_job.hpp"
 #include "agent/programs/program_job.hpp"
 #include "schema/text.hpp"
 #include "tools/cli/activity.hpp"
@@ -114,9 +114,9 @@ Result<> run_job(const JobOptions& job, const Tap& tap) {
     GRIDFOLD_TRY(check_interruption());
     bytes += static_cast<double>(text.size());
     is_to_file ? activity.set("writing: " + format_bytes(bytes)) : activity.end();
-    // A closed pipe ends the job, unless its report is still wanted.
+    // A closed pipe ends the job, unless its report or its picture is still wanted.
     Result<> written = write_output(text);
-    return !written && reporting && is_closed_output(written.error()) ? Result<>() : written;
+    return !written && (reporting || tap) && is_closed_output(written.error()) ? Result<>() : written;
   });
   GRIDFOLD_ASSIGN(const JobReport report,
                   session.service->run(job.request, tap ? tap(*writer) : *writer, is_interrupted));

@@ -21,6 +21,7 @@ using RunStatement = std::function<Result<>(const std::string& statement)>;
 Result<> run_script(const RunStatement& run) {
   Statements statements;
   std::array<char, 4096> buffer{};
+  Result<> done;  // A closed pipe is no failure in the last statement.
   for (bool first = true, more = true; more; first = false) {
     const ssize_t count = TEMP_FAILURE_RETRY(::read(STDIN_FILENO, buffer.data(), buffer.size()));
     if (count < 0) return fail_errno("cannot read the script");
@@ -28,14 +29,15 @@ Result<> run_script(const RunStatement& run) {
     statements.add(first ? without_byte_order_mark(text) : text);
     more = count > 0;
     while (const auto statement = more ? statements.next() : statements.take_rest()) {
-      Result<> done = run(*statement);
-      if (done) continue;
-      if (!is_closed_output(done.error()))
-        done.error().message.insert(0, fmt::format("in the statement from line {}: ", statements.line()));
+      if (!done)
+        return fail(Errc::io, "{}, so nothing from line {} on was run", done.error().message, statements.line());
+      done = run(*statement);
+      if (done || is_closed_output(done.error())) continue;
+      done.error().message.insert(0, fmt::format("in the statement from line {}: ", statements.line()));
       return done;
     }
   }
-  return {};
+  return done;
 }
 
 bool is_farewell(std::string_view line) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "agent/api/health.hpp"
 #include "schema/text.hpp"
 
 namespace gridfold::doctor {
@@ -23,17 +24,14 @@ std::string skew_text(double seconds) {
   return seconds < 2 * kDay ? format_duration(from_seconds(seconds)) : fmt::format("{:.0f} days", seconds / kDay);
 }
 
-void check_links(const FleetStatus& status, Findings& found) {
+void check_nodes(const FleetStatus& status, Findings& found) {
   for (const NodeStatus& node : status.nodes) {
-    const auto add = [&](std::string message) { found.push_back({problem, "links", node.name, std::move(message)}); };
-    if (node.cloned) add("it runs on two machines; stop the clone, or give it a name of its own");
-    if (!node.link_fault.empty()) add(node.link_fault);
-    if (node.vitals && node.vitals->allowance && node.vitals->allowance->exhausted) {
-      add(describe(*node.vitals->allowance));
-    }
+    for (const api::NodeProblem& own : api::problems_of(node))
+      found.push_back({problem, own.check, node.name, own.text});
     // Without a coordinator, a node cannot tell who is up. A client comes and goes.
     if (!node.up && status.coordinator && node.role != "client") {
-      add("it is down; if it will not return, use gridfold join --replace or gridfold retire");
+      found.push_back({problem, "links", node.name,
+                       "it is down; if it will not return, use gridfold join --replace or gridfold retire"});
     }
   }
 }
@@ -59,9 +57,10 @@ void check_disks(const FleetStatus& status, Findings& found) {
   for (const NodeStatus& node : status.nodes) {
     if (!node.vitals || node.role == "client") continue;
     const DiskState& disk = node.vitals->disk;
-    const auto add = [&](std::string message) { found.push_back({problem, "disk", node.name, std::move(message)}); };
     if (disk.free_bytes < kLowDiskBytes) {
-      add(fmt::format("its disk has {} free; make room, or set keep_days for a table", bytes_text(disk.free_bytes)));
+      found.push_back(
+          {problem, "disk", node.name,
+           fmt::format("its disk has {} free; make room, or set keep_days for a table", bytes_text(disk.free_bytes))});
     }
     if (disk.quota_bytes > 0 && disk.used_bytes / kLowQuotaPercent >= disk.quota_bytes / 100) {
       found.push_back({advice, "disk", node.name,
@@ -69,7 +68,6 @@ void check_disks(const FleetStatus& status, Findings& found) {
                                    "may delete its oldest rows",
                                    bytes_text(disk.used_bytes), bytes_text(disk.quota_bytes))});
     }
-    std::ranges::for_each(disk.faults, add);
   }
 }
 
@@ -77,11 +75,10 @@ void check_sources(const FleetStatus& status, Findings& found) {
   for (const NodeStatus& node : status.nodes) {
     if (!node.vitals || !node.up) continue;
     for (const SourceState& source : node.vitals->sources) {
-      const auto add = [&](Severity severity, std::string_view what) {
-        found.push_back({severity, "sources", node.name, fmt::format("source {}: {}", source.name, what)});
-      };
-      if (!source.fault.empty()) add(problem, source.fault);
-      if (source.rejects > 0) add(advice, counted(source.rejects, "reject") + ", the last: " + source.last_reject);
+      if (source.rejects == 0) continue;
+      found.push_back({advice, "sources", node.name,
+                       fmt::format("source {}: {}, the last: {}", source.name, counted(source.rejects, "reject"),
+                                   source.last_reject)});
     }
   }
 }
@@ -128,18 +125,6 @@ void check_settings(const FleetStatus& status, Findings& found) {
   }
 }
 
-void check_deletions(const FleetStatus& status, Findings& found) {
-  for (const NodeStatus& node : status.nodes) {
-    if (!node.vitals) continue;
-    for (const std::string& table : node.vitals->missed_deletions) {
-      found.push_back({problem, "deletions", node.name,
-                       fmt::format("it missed a DELETE or DROP TABLE of {}, and may still have the rows; delete them "
-                                   "with node = '{}' in the WHERE",
-                                   table, node.name)});
-    }
-  }
-}
-
 void check_majority(const FleetStatus& status, Findings& found) {
   std::vector<std::string> up;
   std::map<std::string_view, std::size_t> up_by_site;
@@ -178,8 +163,8 @@ void check_majority(const FleetStatus& status, Findings& found) {
 
 Findings check_fleet(const FleetStatus& status) {
   Findings found;
-  for (const auto check : {check_links, check_clocks, check_disks, check_sources, check_copies, check_settings,
-                           check_deletions, check_majority})
+  for (const auto check :
+       {check_nodes, check_clocks, check_disks, check_sources, check_copies, check_settings, check_majority})
     check(status, found);
   return found;
 }

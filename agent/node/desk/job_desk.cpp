@@ -161,7 +161,7 @@ Result<wire::DeskAnswerT> JobDesk::answer(NodeId from, const wire::DeskQuestionT
 
 Result<> JobDesk::start(NodeId from, const wire::DeskQuestionT& question) {
   if (detached_ == nullptr) return fail(Errc::usage, "a detached job needs a running agent; start gridfold agent");
-  GRIDFOLD_ASSIGN(api::JobCall call, api::parse_json<api::JobCall>(question.request));
+  GRIDFOLD_ASSIGN(api::JobCall call, api::parse_call<api::JobCall>(question.request));
   call.request.id = std::max(question.job, 1U);
   call.request.detach = true;
   call.request.mandate = question.order;

@@ -164,10 +164,6 @@ class DeletionJob {
 
 }  // namespace
 
-bool is_deletion(const JobRequest& request) {
-  return request.kind == "sql" && request.arguments.size() == 1 && sql::is_deletion(request.arguments[0]);
-}
-
 Result<JobReport> run_deletion(const JobRequest& request, std::span<const TableSchema> tables,
                                const DeletionMeans& means) {
   if (request.max_network) {

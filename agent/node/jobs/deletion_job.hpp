@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "agent/api/job_effects.hpp"
 #include "agent/api/service.hpp"
 #include "agent/columns/reference_table.hpp"
 #include "agent/copies/notary.hpp"
@@ -13,8 +14,6 @@
 #include "schema/jobs_generated.h"
 
 namespace gridfold {
-
-[[nodiscard]] bool is_deletion(const JobRequest& request);
 
 struct DeletionMeans {
   // Runs the brief on these nodes, or on all where there are none, and leaves out those that are missing. Only if it

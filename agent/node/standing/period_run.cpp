@@ -48,7 +48,7 @@ Result<Findings> run_step(const Step& step, const Job& job, const JobRequest& re
 }  // namespace
 
 Result<JobRequest> request_in(const Job& job, JobScope& scope) {
-  GRIDFOLD_ASSIGN(api::JobCall call, api::parse_json<api::JobCall>(job.settings.request));
+  GRIDFOLD_ASSIGN(api::JobCall call, api::parse_call<api::JobCall>(job.settings.request));
   if (is_deletion(call.request)) return fail(Errc::usage, "a standing job only reads; it cannot DELETE or DROP");
   if (call.request.local || call.request.detach)
     return fail(Errc::usage, "a standing job is neither local nor detached");

@@ -69,7 +69,7 @@ StandingList list_of(const Schedule& schedule) {
   std::size_t place = 0;
   for (const Job& job : schedule.all) {
     const wire::StandingJobT& set = job.settings;
-    const JobRequest request = api::parse_json<api::JobCall>(set.request).value_or(api::JobCall()).request;
+    const JobRequest request = api::parse_call<api::JobCall>(set.request).value_or(api::JobCall()).request;
     const std::string text =
         fmt::format("{}{}", request.kind == "sql" ? "" : request.kind + " ", fmt::join(request.arguments, " "));
     list.jobs.push_back({set.name, text, set.every, set.zone, set.into, set.topic, cores_of(set.microcores)});

@@ -50,7 +50,7 @@ TEST_CASE("curl runs jobs, and learns what a partial answer lacks") {
   CHECK_CONTAINS(curl(served, "/v1/jobs", R"(-d '{"sql": "", "format": "table"}')").out,
                  "\nPARTIAL: missing n2 since 2024-05-01T08:00:00Z, a,b\\r\\n since 2024-05-02T09:00:00Z\n");
   CHECK_CONTAINS(curl(served, "/v1/invitations", "-X POST").out, "token-3600");
-  CHECK_CONTAINS(curl(served, "/v1/status", "").out, R"("coordinator": null)");
+  CHECK_CONTAINS(curl(served, "/v1/status", "").out, R"("coordinator":null)");
 }
 
 TEST_CASE("curl sees a job fail, whether early or late") {
@@ -119,6 +119,32 @@ TEST_CASE("a wrong request gets a status and the reason, and never reaches the s
     CHECK_CONTAINS(response, wrong.reason);
   }
   CHECK(served.service.started == 0);
+}
+
+TEST_CASE("HEAD gets the status of the health, and never a body") {
+  const Served served;
+  for (const auto& [path, status] : {std::pair("/v1/health", "200"), {"/v1/query?sql=1", "405"}}) {
+    const std::string response =
+        response_to(served, fmt::format("HEAD {} HTTP/1.1\r\nConnection: close\r\n\r\n", path));
+    CHECK(response.substr(9, 3) == status);
+    CHECK(response.find("\r\n\r\n") == response.size() - 4);
+  }
+}
+
+TEST_CASE("a reader that leaves in the middle of an answer has cancelled its job") {
+  Served served;
+  served.service.on_run = [](ResultSink& sink, const auto&) {
+    return ScriptedService::send_sample(sink, 1'000'000).map([] { return JobReport(); });
+  };
+  for (const std::string_view format : {"csv", "frames"}) {
+    std::optional<api::Socket> socket = must(api::Socket::connect_in(served.scratch.path(), 10s));
+    REQUIRE(socket);
+    must(socket->write(post("/v1/jobs", fmt::format(R"({{"sql": "", "format": "{}"}})", format))));
+    std::array<char, 100> start{};
+    must(socket->read_some(start));
+  }
+  CHECK(eventually([&] { return served.site.jobs.cancelled + served.site.jobs.failed == 2; }));
+  CHECK(served.site.jobs.failed == 0);
 }
 
 TEST_CASE("a client that falls silent is dropped, and its half of a file is not imported") {

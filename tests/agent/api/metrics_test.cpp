@@ -21,6 +21,7 @@ std::size_t series_in(const std::string& text, std::string_view metric) {
 TEST_CASE("metrics are in base units, and a node that is down keeps only what is still true") {
   FleetStatus status = sample_fleet(4);
   status.nodes[3].up = false;
+  status.nodes[2].cloned = true;
   api::JobTally jobs;
   jobs.count(JobReport(), std::chrono::milliseconds(250));
   jobs.count(JobReport{.missing = {{.name = "n4"}}}, std::chrono::seconds(1));
@@ -30,6 +31,8 @@ TEST_CASE("metrics are in base units, and a node that is down keeps only what is
            R"(gridfold_node_info{node="n2",role="member",site="north"} 1)",
            R"(gridfold_node_up{node="n3"} 1)",
            R"(gridfold_node_up{node="n4"} 0)",
+           R"(gridfold_node_problems{node="n2"} 1)",
+           R"(gridfold_node_problems{node="n3"} 2)",
            R"(gridfold_node_coordinator{node="n1"} 1)",
            R"(gridfold_node_coordinator{node="n2"} 0)",
            R"(gridfold_node_clock_offset_seconds{node="n1"} -2)",
@@ -79,6 +82,8 @@ TEST_CASE("the series of a large fleet are bounded, and one node cannot crowd ou
 
 TEST_CASE("health names what needs attention") {
   FleetStatus status = sample_fleet(4);
+  CHECK(api::health_of(status).problems.at(0) == "n1: another node answers there");
+  for (NodeStatus& node : status.nodes) node.link_fault.clear();
   status.nodes[3].role = "client";
   status.nodes[3].up = false;
   CHECK(api::health_of(status).problems.empty());
@@ -92,7 +97,9 @@ TEST_CASE("health names what needs attention") {
   CHECK(health.nodes == 3);
   CHECK(health.nodes_up == 2);
   CHECK((health.problems == std::vector<std::string>{"n1 has no coordinator", "n2 is down", "n3: a split is damaged",
-                                                     "n3, source s: no broker"}));
+                                                     "n3: source s: no broker"}));
+  status.nodes[0].vitals = Vitals{.missed_deletions = {"t"}};
+  CHECK_CONTAINS(api::health_of(status).problems.at(1), "n1: it missed a DELETE");
 
   status = sample_fleet(300);
   for (NodeStatus& node : status.nodes) node.up = false;

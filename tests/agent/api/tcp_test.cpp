@@ -110,6 +110,7 @@ TEST_CASE("the token only reads") {
            R"(/v1/jobs -d '{"kind": "stream", "arguments": ["t"], "options": {"mapper": "cat"}}')",
            R"(/v1/jobs -d '{"kind": "native", "arguments": ["t"], "options": {"program": "peaks"}}')",
            R"(/v1/jobs -d '{"sql": "SELECT 1", "detach": true}')",
+           R"(/v1/query -G -d sql=1 -d detach=true)",
            R"(/v1/imports?table=t -d a,b)",
            R"(/v1/drops -d '{"table": "t"}')",
            R"(/v1/checks -d '{"discard": true}')",
@@ -289,7 +290,7 @@ TEST_CASE("clients with no token keep out neither those with one nor the command
   CHECK(std::string_view(start.data(), start.size()) == "HTTP/1.1 200");
 }
 
-TEST_CASE("calls over TCP are bounded, and closing the connection cancels one") {
+TEST_CASE("jobs over TCP are bounded, leave room for monitors, and end with their connections") {
   if (!find_program("curl")) return;
   OnTcp agent;
   agent.service.on_run = [](ResultSink&, const auto& abandoned) -> Result<JobReport> {
@@ -297,14 +298,16 @@ TEST_CASE("calls over TCP are bounded, and closing the connection cancels one") 
     return fail(Errc::cancelled, "abandoned");
   };
   std::list<api::Socket> callers;
-  while (callers.size() < api::kMaxNetworkCalls) {
+  while (callers.size() < api::kMaxNetworkJobs) {
     callers.push_back(agent.start_job());
     REQUIRE(eventually([&] { return std::cmp_equal(agent.service.started.load(), callers.size()); }));
   }
-  CHECK(agent.status_of("ask $URL/v1/status") == "503");
+  CHECK(agent.status_of("ask $URL/v1/query?sql=1") == "503");
+  CHECK(agent.status_of("ask $URL/v1/jobs?about=result") == "503");
+  CHECK(agent.status_of("ask $URL/metrics") == "200");
   CHECK(agent.client->status());
   callers.clear();
-  CHECK(eventually([&] { return agent.site.jobs.cancelled == api::kMaxNetworkCalls; }));
+  CHECK(eventually([&] { return agent.site.jobs.cancelled == api::kMaxNetworkJobs; }));
 }
 
 TEST_CASE("the embedded files are served as they were written, packed or not") {

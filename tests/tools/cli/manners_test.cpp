@@ -78,6 +78,28 @@ TEST_CASE_FIXTURE(Machine, "manners: every command that prints is quiet on a clo
   }
 }
 
+TEST_CASE_FIXTURE(Machine, "manners: a closed pipe hides no failure, and no work that was left undone") {
+  output_of("gridfold import readings good.csv; mkfifo gone");
+  const auto unread = [](std::string_view command) { return fmt::format("exec 3<>gone 4>gone 3<&-; {} >&4", command); };
+  CHECK(output_of(unread("echo 'SELECT * FROM readings;' | gridfold sql 2>said") + " && cat said").empty());
+  refuses(unread(R"(printf 'SELECT * FROM readings;\nDROP TABLE readings;' | gridfold sql)"), 1, "from line 2 on");
+  CHECK(output_of(kSum) == kStored);
+
+  output_of(R"(printf 'ts,meter,kw\n1980-01-01 00:00,m1,1\n' >early.csv; gridfold import readings early.csv)");
+  refuses(unread("gridfold doctor"), 1, "problem");
+
+  const Finished init = run(unread("gridfold init --data other"));
+  CHECK(init.status == 1);
+  CHECK_CONTAINS(init.err, "the recovery key is lost");
+  CHECK_FALSE(output_of("rm other/node.key other/cluster.state; gridfold init --data other").empty());
+}
+
+TEST_CASE_FIXTURE(Machine, "manners: an export can be detached") {
+  CHECK(output_of(R"sh(gridfold import readings more.csv --key meter; start_agent
+    gridfold jobs "$(gridfold export readings --detach)" --result --format csv)sh") ==
+        "ts,meter,kw\n2024-01-02T00:00:00Z,m1,10\n");
+}
+
 TEST_CASE_FIXTURE(Machine, "setting up: a profile becomes the node's file, and config check reads it") {
   refuses("gridfold config check", 1, "cannot read node/gridfold.toml");
   refuses("mkdir node; echo slip | gridfold join - --profile substation", 1, "that is no invitation");
