@@ -168,6 +168,7 @@ class Fleet(Case):
         browser.click("table a", "town")
         browser.sees("table[aria-label=Data]", f"{rows:,}")
         browser.sees("table[aria-label='Its sources']", "meters")
+        self.assertNotIn("never", browser.texts("table[aria-label='Its sources']")[0])
         self.assertRegex(browser.sees(".facts", "Memory"), r"Memory\d+%")
 
     def test_links_are_shown_as_shaped(self):
@@ -206,6 +207,21 @@ class Fleet(Case):
         browser.click("button", "Cancel")
         browser.sees(".actions", "Cancelled")
         eventually(lambda: slow_job()["state"] == "cancelled", slow_job)
+
+    def test_on_a_member_of_a_metered_fleet(self):
+        status = demo.status()
+        for node in status["nodes"]:
+            node.update(role="member", allowance={"cap_bytes": 9, "spent_bytes": 1}, problems=["a split is damaged"])
+        self.addCleanup(browser.open, "about:blank")
+        browser.go("fleet")
+        with showing(browser, status):
+            browser.sees("table[aria-label=Faults]", "a split is damaged")
+            browser.ask("SELECT DISTINCT node FROM readings")
+            browser.sees("h2", "1 row this node only")
+            self.assertEqual(self.download("gridfold-control.csv"), '"node"\n"control"\n')
+            browser.go("jobs")
+            browser.sees("table[aria-label=Jobs]")
+            self.assertEqual(browser.texts(".request"), [])
 
     def test_a_phone_needs_no_sideways_scrolling(self):
         browser.resize(360, 740)
@@ -254,6 +270,22 @@ class Outages(Case):
         browser.sees("h2", "3 rows partial")
         browser.sees(".notice", f"Missing: {node} since")
         self.assertNotIn(node, self.download("gridfold-partial.csv"))
+
+    def test_a_missing_node_is_not_asked_for_ever_about_an_ended_job(self):
+        self.addCleanup(browser.open, "about:blank")
+        if all(node["up"] for node in demo.status()["nodes"]):
+            demo.lab("kill", demo.bystander())
+        job = next(job["job"] for job in demo.table("jobs") if job["state"] == "done")
+        browser.run("""
+            const [realFetch, now] = [fetch, Date.now];
+            window.asked = [];
+            window.fetch = (url, call) => (asked.push(JSON.parse(call.body)?.about), realFetch(url, call));
+            Date.now = () => 1000 * now();""")
+        browser.go(f"jobs/{job}")
+        browser.sees(".notice", "its tasks are not shown")
+        browser.run("asked.length = 0")
+        eventually(lambda: browser.run("return asked").count("jobs") >= 8, lambda: browser.run("return asked"))
+        self.assertLessEqual(browser.run("return asked").count("attempts"), 2)
 
     def test_a_silent_or_dead_agent_leaves_nothing_that_looks_live(self):
         self.expected_errors = ["net::ERR_"]

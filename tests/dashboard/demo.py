@@ -51,9 +51,10 @@ class Demo:
         return [json.loads(line) for line in self.at("control", command, *words, "--format", "jsonl").splitlines()]
 
     def job_that_moved_tasks(self):
-        """The newest that is done, with its attempts; else None."""
+        """The newest of the demo's heavy ones that is done, with its attempts; else None."""
         for job in reversed(self.table("jobs")):
-            attempts = self.table("jobs", job["job"], "--attempts") if job["state"] == "done" else []
+            is_wanted = job["state"] == "done" and "kvarh" in job["request"]
+            attempts = self.table("jobs", job["job"], "--attempts") if is_wanted else []
             if any(one["what"] == "borrowed" and one["outcome"] == "done" for one in attempts):
                 return job["job"], attempts
         return None

@@ -25,7 +25,7 @@ def tour(browser, demo, shoot):
     shoot("sign-in")
 
     browser.open(demo.link)
-    eventually(lambda: len(demo.table("jobs")) >= 5, lambda: "five jobs")
+    eventually(lambda: sum(job["state"] == "done" for job in demo.table("jobs")) >= 5, lambda: "five jobs")
     job, _ = eventually(demo.job_that_moved_tasks, lambda: "a job that moves tasks")
     for name, view, ready in [("job", f"jobs/{job}", ".lane"), ("fleet", "fleet", ".tile"),
                               ("node", "fleet/town", ".facts"), ("links", "links", ".heat")]:

@@ -4,7 +4,6 @@ import { redraw } from "./dom.js";
 
 const PATIENCE_MS = 5000; // An answer that is so much later than usual counts as lost.
 const GIVE_UP_MS = 60_000; // The request is then made afresh, in case only its connection was swallowed.
-const RETRY_MS = 2000;
 const REST_FACTOR = 4; // The rest is so many times as long as the request, which spares a slow agent or link.
 const MAX_REST_MS = 30_000;
 
@@ -21,15 +20,15 @@ export class Feed {
   #restMs = 0;
   #tookMs = 0;
   #load;
-  #intervalOf;
+  #intervalMs;
 
   /**
    * @param {(signal: AbortSignal) => Promise<Value>} load
-   * @param {(value: Value) => number} intervalOf The least time in ms until the next request; Infinity for never.
+   * @param {() => number} intervalMs The least time after a request, even one that failed; Infinity for no more.
    */
-  constructor(load, intervalOf) {
+  constructor(load, intervalMs) {
     this.#load = load;
-    this.#intervalOf = intervalOf;
+    this.#intervalMs = intervalMs;
   }
 
   /** The latest value. Only reading makes requests, so a view that is not shown costs nothing. */
@@ -62,11 +61,10 @@ export class Feed {
       this.#tookMs = Math.min(since(this.#askedAt), this.answeredAt ? 2 * this.#tookMs + 100 : Infinity);
       this.error = undefined;
       this.answeredAt = Date.now();
-      this.#restMs = Math.max(this.#intervalOf(this.value), Math.min(REST_FACTOR * this.#tookMs, MAX_REST_MS));
     } catch (error) {
       this.error = error;
-      this.#restMs = RETRY_MS;
     }
+    this.#restMs = Math.max(this.#intervalMs(), Math.min(REST_FACTOR * this.#tookMs, MAX_REST_MS));
     clearTimeout(giveUp);
     this.#isAsking = false;
     this.#restingSince = Date.now();

@@ -3,17 +3,7 @@
 import { groupBy, remembered, sum } from "./collections.js";
 import { h } from "./dom.js";
 import { bytes, compareNames, count, counted, duration, figure } from "./format.js";
-import {
-  faultsOf,
-  holdingsOf,
-  isMissing,
-  loadOf,
-  rateOf,
-  roleOf,
-  SOURCE_COLUMNS,
-  sourcesOf,
-  stateBadge,
-} from "./nodes.js";
+import { holdingsOf, isMissing, loadOf, rateOf, roleOf, SOURCE_COLUMNS, sourcesOf, stateBadge } from "./nodes.js";
 import { rewind, table } from "./table.js";
 import { empty, gauge, nodeLink, panel, search, soft, tile } from "./widgets.js";
 
@@ -26,7 +16,7 @@ const rowsOn = (node) => sum(holdingsOf(node), (held) => held.rows);
 /** @param {FleetNode} node */
 const bytesOn = (node) => sum(holdingsOf(node), (held) => held.bytes);
 /** @param {FleetNode} node */
-const urgency = (node) => (isMissing(node) ? 2 : Math.min(faultsOf(node).length, 1));
+const urgency = (node) => (isMissing(node) ? 2 : Math.min(node.problems.length, 1));
 
 const summarise = remembered((/** @type {Status} */ status) => {
   const byName = [...status.nodes].sort((a, b) => compareNames(a.name, b.name));
@@ -42,7 +32,7 @@ const summarise = remembered((/** @type {Status} */ status) => {
     nodes: [...byName].sort((a, b) => urgency(b) - urgency(a)),
     tables: tables.sort((a, b) => b.rows - a.rows),
     sources: byName.flatMap(sourcesOf),
-    faults: byName.flatMap((node) => faultsOf(node).map((text) => ({ node: node.name, text }))),
+    faults: byName.flatMap((node) => node.problems.map((text) => ({ node: node.name, text }))),
   };
 });
 /** @typedef {ReturnType<typeof summarise>} Summary */

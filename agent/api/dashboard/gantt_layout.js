@@ -6,6 +6,7 @@ import { compareNames } from "./format.js";
 // Beyond these, bars overlap.
 const MAX_RUN_TRACKS = 16;
 const MAX_TRANSFER_TRACKS = 4;
+const UNSEEN_OVERLAP = 0.001; // Of the whole chart: about a pixel, which opens no further track.
 // In pixels.
 const RUNS_HEIGHT = 26;
 const MIN_RUN_PITCH = 8;
@@ -36,12 +37,14 @@ function laneOf(attempt) {
  * @returns {Lane[]}
  */
 export function lanesOf(attempts) {
+  const slack = UNSEEN_OVERLAP * attempts.reduce((end, attempt) => Math.max(end, attempt.end_s), 0);
   const lanes = [...groupBy(attempts, laneOf)].map(([node, own]) => {
     const runs = intoTracks(
       own.filter((attempt) => !isTransfer(attempt)),
       MAX_RUN_TRACKS,
+      slack,
     );
-    const transfers = intoTracks(own.filter(isTransfer), MAX_TRANSFER_TRACKS);
+    const transfers = intoTracks(own.filter(isTransfer), MAX_TRANSFER_TRACKS, slack);
     const pitch = Math.max(Math.floor(RUNS_HEIGHT / runs.length), MIN_RUN_PITCH);
     const below = pitch * runs.length;
     return {
@@ -58,13 +61,14 @@ export function lanesOf(attempts) {
  * At least one track.
  * @param {Attempt[]} attempts
  * @param {number} maxTracks
+ * @param {number} slack The seconds by which neighbours may overlap.
  */
-function intoTracks(attempts, maxTracks) {
+function intoTracks(attempts, maxTracks, slack) {
   /** @type {Attempt[][]} */
   const tracks = [[]];
   const freeAt = (/** @type {Attempt[]} */ track) => track.at(-1)?.end_s ?? 0;
   for (const attempt of attempts) {
-    const free = tracks.find((track) => freeAt(track) <= attempt.start_s);
+    const free = tracks.find((track) => freeAt(track) <= attempt.start_s + slack);
     if (free || tracks.length === maxTracks) (free ?? least(tracks, freeAt)).push(attempt);
     else tracks.push([attempt]);
   }

@@ -3,10 +3,12 @@
 import { call } from "./agent.js";
 import { remembered } from "./collections.js";
 import { Feed } from "./feed.js";
+import { paced } from "./status_feed.js";
 
-const LIST_INTERVAL_MS = 1500;
-const RUNNING_INTERVAL_MS = 500;
-const ENDED_INTERVAL_MS = 10_000; // While a node has yet to tell its part of a job that has ended.
+const LIST_INTERVAL_MS = 2000;
+const RUNNING_INTERVAL_MS = 1000;
+// Once a job has ended, a node that has yet to tell its part is asked again after each of these, and then no more.
+const ENDED_INTERVALS_MS = [3000, 20_000];
 
 /**
  * Gives each row as an object. Unlike a query's, these numbers are small enough for JSON.parse.
@@ -26,12 +28,11 @@ export const jobsFeed = new Feed(
     const { rows, missing } = await inquire({ about: "jobs" }, signal);
     return { jobs: /** @type {Job[]} */ (rows.reverse()), missing };
   },
-  () => LIST_INTERVAL_MS,
+  () => paced(LIST_INTERVAL_MS),
 );
 
-/** @param {string} job @param {AbortSignal} signal */
-async function loadProgress(job, signal) {
-  const isRunning = jobsFeed.value?.jobs.find((one) => one.job === job)?.state === "running";
+/** @param {string} job @param {boolean} isRunning @param {AbortSignal} signal */
+async function loadProgress(job, isRunning, signal) {
   const [attempts, nodes] = await Promise.all([
     inquire({ about: "attempts", job }, signal),
     isRunning ? inquire({ about: "nodes", job }, signal) : { rows: [] },
@@ -40,14 +41,19 @@ async function loadProgress(job, signal) {
     attempts: /** @type {Attempt[]} */ (attempts.rows),
     missing: attempts.missing,
     queued: /** @type {Map<string, number>} */ (new Map(nodes.rows.map((row) => [row.node, row.queued_tasks]))),
-    isRunning: isRunning || attempts.rows.some((attempt) => attempt.outcome === "running"),
   };
 }
 
-export const progressFeed = remembered(
-  (/** @type {string} */ job) =>
-    new Feed(
-      (signal) => loadProgress(job, signal),
-      ({ isRunning, missing }) => (isRunning ? RUNNING_INTERVAL_MS : missing.length > 0 ? ENDED_INTERVAL_MS : Infinity),
-    ),
-);
+export const progressFeed = remembered((/** @type {string} */ job) => {
+  const retries = [...ENDED_INTERVALS_MS];
+  let intervalMs = 0;
+  const load = async (/** @type {AbortSignal} */ signal) => {
+    const isRunning = jobsFeed.value?.jobs.find((one) => one.job === job)?.state === "running";
+    intervalMs = isRunning ? RUNNING_INTERVAL_MS : (retries.shift() ?? Infinity);
+    const progress = await loadProgress(job, isRunning, signal);
+    const isWhole = progress.missing.length === 0 && progress.attempts.every(({ outcome }) => outcome !== "running");
+    if (!isRunning && isWhole) intervalMs = Infinity;
+    return progress;
+  };
+  return new Feed(load, () => paced(intervalMs));
+});

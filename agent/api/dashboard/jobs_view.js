@@ -21,24 +21,31 @@ const COLUMNS = [
   { title: "Took", cell: (job) => duration(job.seconds), order: (job) => job.seconds, class: "number" },
   { title: "Rows", cell: (job) => (job.rows === null ? soft("–") : count(job.rows)), class: "number minor" },
   { title: "Queue", cell: (job) => job.queue, order: (job) => job.queue, class: "minor" },
-  { title: "Request", cell: (job) => h("code", {}, job.request), class: "clipped minor" },
+  { title: "Request", cell: (job) => h("code", {}, requestOf(job)), class: "clipped minor" },
 ];
 
 const totalsFor = remembered(totalsOf);
 
-/** @param {Status} _status @param {string} name */
-export function jobsView(_status, name) {
+/** @param {Job} job */
+const requestOf = ({ request }) => request?.replace(/^sql /, "");
+
+/** @param {Status} status @param {string} name */
+export function jobsView(status, name) {
+  // Each job that is shown costs every node a message, which a page left open must not spend from a metered link.
+  const mayFollow = !status.nodes.some((node) => node.allowance);
   const { jobs, missing } = jobsFeed.read() ?? { jobs: undefined, missing: [] };
-  const shown = jobs?.find((job) => job.job === name || name === "");
+  const shown = jobs?.find((job) => job.job === name || (name === "" && mayFollow));
   const classOf = (/** @type {Job} */ job) => (job === shown ? "current" : "");
   const list = jobs?.length ? table("Jobs", COLUMNS, jobs, { pageRows: 10, classOf }) : empty("No job has run yet.");
+  const follow = name ? h("a", { href: "#jobs" }, "Follow the newest job") : soft("following the newest job");
+  const hint = soft(shown ? "running and recent" : "choose one to see its tasks");
   return [
     h("h1", { class: "unseen" }, "Jobs"),
     current(
       jobsFeed,
       jobs && name && !shown && notice("warn", `No node that answered remembers the job ${name}.`),
-      shown && jobPanel(shown, name === ""),
-      jobs && panel("Jobs", soft("running and recent"), silent(missing, "jobs"), list),
+      shown && jobPanel(shown, mayFollow && follow),
+      jobs && panel("Jobs", jobs.length > 0 && hint, silent(missing, "jobs"), list),
     ),
   ];
 }
@@ -63,15 +70,15 @@ function silent(nodes, what) {
   );
 }
 
-/** @param {Job} job @param {boolean} isFollowing */
-function jobPanel(job, isFollowing) {
+/** @param {Job} job @param {Content} aside */
+function jobPanel(job, aside) {
   const feed = progressFeed(job.job);
   const progress = feed.read();
   const none = empty(job.state === "running" ? "No task has started yet." : "No node remembers a task of this job.");
   return panel(
     [job.job, " ", badge(job.state, TONES[job.state])],
-    isFollowing ? soft("following the newest job") : h("a", { href: "#jobs" }, "Follow the newest job"),
-    h("pre", { class: "request" }, job.request),
+    aside,
+    h("pre", { class: "request" }, requestOf(job)),
     job.error && notice(job.state === "failed" ? "bad" : "", h("pre", {}, job.error)),
     current(
       feed,

@@ -35,12 +35,13 @@ export const MEASURES = [
 ];
 
 /**
- * From 0 for the best.
+ * From 0 for the best. Cells that show the same figure have the same shade.
  * @param {Measure} measure
  * @param {number} value
  */
 export function shadeOf({ steps, worse }, value) {
-  return steps.filter((step) => worse * value >= worse * step).length;
+  const shown = Number(value.toPrecision(value < 99.5 ? 2 : 3));
+  return steps.filter((step) => worse * shown >= worse * step).length;
 }
 
 /** A square of values. One is NaN from a node to itself, and where an end is down, since that figure is out of date. */

@@ -84,7 +84,7 @@ function explanation(nodes) {
     h("span", {}, h("i", { class: "shade-5" }), "measured"),
     h("span", {}, h("i", { class: "shade-5 estimated" }), "~ estimated from the two nodes' other links"),
     nodes > MAX_NODES_IN_FIGURES &&
-      h("span", {}, "On a map, a dot marks a measured link. Click to see a part in figures."),
+      h("span", {}, "A dot marks a measured link, and a red tick a missing node. Click a map for its figures."),
     group > 1 && h("span", {}, `Each square is the worst link between two groups of ${count(group)} nodes.`),
   );
 }

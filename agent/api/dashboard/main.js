@@ -1,19 +1,16 @@
 // The frame of the page, and which view the address asks for: #fleet, #fleet/NODE, #links, #jobs, #jobs/JOB or #sql.
 
-import { call, session, setToken } from "./agent.js";
+import { session, setToken } from "./agent.js";
 import { alerts, liveness } from "./alerts.js";
 import { h, mount, redraw } from "./dom.js";
-import { Feed } from "./feed.js";
 import { fleetView } from "./fleet_view.js";
 import { jobsView } from "./jobs_view.js";
 import { linksView } from "./links_view.js";
 import { nodeView } from "./node_view.js";
 import { signIn } from "./sign_in.js";
 import { sqlView } from "./sql_view.js";
+import { statusFeed } from "./status_feed.js";
 import { button } from "./widgets.js";
-
-const STATUS_INTERVAL_MS = 2000;
-const STATUS_INTERVAL_MS_PER_NODE = 10; // A large fleet's status is megabytes, which the coordinator must send.
 
 /** @type {{path: string, title: string, show: (status: Status, subject: string) => Content}[]} */
 const VIEWS = [
@@ -22,21 +19,6 @@ const VIEWS = [
   { path: "jobs", title: "Jobs", show: jobsView },
   { path: "sql", title: "SQL", show: sqlView },
 ];
-
-/** @type {{token: string, feed: Feed<Status>} | undefined} */
-let watched;
-
-/** Each token starts afresh, with no error or status of the last. */
-function statusFeed() {
-  if (watched?.token !== session.token) {
-    const feed = new Feed(
-      async (signal) => /** @type {Status} */ (await (await call("status", null, signal)).json()),
-      (status) => Math.max(STATUS_INTERVAL_MS, status.nodes.length * STATUS_INTERVAL_MS_PER_NODE),
-    );
-    watched = { token: session.token, feed };
-  }
-  return watched.feed;
-}
 
 function route() {
   // Unlike decodeURIComponent, this takes a mangled address without an error.
@@ -51,11 +33,8 @@ function topBar(...content) {
 }
 
 function page() {
-  if (!session.token) {
-    watched = undefined;
-    return [h("header", { id: "top" }, topBar()), h("main", {}, signIn())];
-  }
   const feed = statusFeed();
+  if (!session.token) return [h("header", { id: "top" }, topBar()), h("main", {}, signIn())];
   const status = feed.read();
   const { view, subject } = route();
   const tabs = VIEWS.map(({ path, title }) =>

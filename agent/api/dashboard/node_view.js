@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { bytes, clock, count, counted, duration, rate } from "./format.js";
-import { faultsOf, holdingsOf, loadOf, roleOf, SOURCE_COLUMNS, sourcesOf, stateBadge } from "./nodes.js";
+import { holdingsOf, loadOf, roleOf, SOURCE_COLUMNS, sourcesOf, stateBadge } from "./nodes.js";
 import { table } from "./table.js";
 import { empty, facts, gauge, nodeLink, notice, panel, soft } from "./widgets.js";
 
@@ -10,11 +10,14 @@ import { empty, facts, gauge, nodeLink, notice, panel, soft } from "./widgets.js
 export function nodeView(status, name) {
   const node = status.nodes.find((one) => one.name === name);
   if (!node) return empty(`The fleet has no node ${name}. `, h("a", { href: "#fleet" }, "See all nodes"));
+  const { gap } = node;
   const panels = [loadPanel(node), machinePanel(node), dataPanel(node), sourcesPanel(node), linksPanel(node, status)];
   return [
     h("div", { class: "title" }, h("h1", {}, name), stateBadge(node), h("span", {}, roleOf(node, status))),
     !node.up && notice("bad", `${name} is not being heard. What follows is the last that is known of it.`),
-    faultsOf(node).map((fault) => notice("warn", fault)),
+    node.problems.map((problem) => notice("warn", problem)),
+    gap &&
+      notice("", `It was restored from a backup, and may lack readings from ${clock(gap.from)} to ${clock(gap.to)}.`),
     h("div", { class: node.up ? "pair" : "pair stale" }, panels, copiesPanel(node)),
   ];
 }

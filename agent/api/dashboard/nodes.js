@@ -16,7 +16,7 @@ export function isMissing(node) {
 export function stateBadge(node) {
   if (isMissing(node)) return badge(node.cloned ? "cloned" : "down", "bad");
   if (!node.up) return badge("away");
-  return faultsOf(node).length > 0 ? badge("fault", "warn") : badge("up", "good");
+  return node.problems.length > 0 ? badge("fault", "warn") : badge("up", "good");
 }
 
 /** @param {FleetNode} node @param {Status} status */
@@ -42,23 +42,6 @@ export function holdingsOf(node) {
   return node.tables ?? recorded.map(([name, rows]) => ({ name, rows, bytes: 0, copies: 1, copying: "" }));
 }
 
-/**
- * Sentences.
- * @param {FleetNode} node
- * @returns {string[]}
- */
-export function faultsOf(node) {
-  return [
-    node.cloned ? "It runs on two machines; stop one of them." : "",
-    node.link_fault ?? "",
-    node.allowance?.exhausted ? "Its month's traffic is spent, so it takes no part in jobs." : "",
-    ...(node.disk?.faults ?? []),
-    ...(node.sources ?? []).map(({ name, fault }) => fault && `The source ${name} is failing: ${fault}`),
-    ...(node.missed_deletions ?? []).map((name) => `It missed a deletion from ${name}, and may still have the rows.`),
-    node.gap ? `It was restored from a backup, and may lack readings from ${node.gap.from} to ${node.gap.to}.` : "",
-  ].filter(Boolean);
-}
-
 /** @typedef {Source & {node: FleetNode}} NodeSource */
 
 /** @param {FleetNode} node @returns {NodeSource[]} */
@@ -75,7 +58,7 @@ export function rateOf(source) {
 export const SOURCE_COLUMNS = [
   {
     title: "Source",
-    cell: (source) => [source.name, soft(` ${source.kind} `), source.fault && badge("failing", "warn")],
+    cell: (source) => [source.name, soft(` · ${source.kind} `), source.fault && badge("failing", "warn")],
     order: (source) => source.name,
   },
   {
@@ -84,7 +67,7 @@ export const SOURCE_COLUMNS = [
     order: (source) => source.last_reading ?? "",
   },
   {
-    title: "A second",
+    title: "Readings/s",
     cell: (source) => (source.node.up ? figure(source.per_second) : soft("–")),
     order: rateOf,
     class: "number",

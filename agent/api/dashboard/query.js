@@ -29,14 +29,15 @@ export function run(query) {
 /**
  * Asks again, for all rows, in the agent's CSV that keeps a spreadsheet from running text.
  * @param {Query} query
+ * @param {string} self The node that is asked.
  */
-export function download(query) {
+export function download(query, self) {
   return perform("Downloading", async (signal) => {
     const response = await submit(query, "spreadsheet", signal);
     const missing = decodeURIComponent(response.headers.get("Gridfold-Missing") ?? "");
     const link = document.createElement("a");
     link.href = URL.createObjectURL(await response.blob());
-    link.download = missing ? "gridfold-partial.csv" : "gridfold.csv";
+    link.download = `gridfold${query.local ? `-${self}` : ""}${missing && "-partial"}.csv`;
     link.click();
     URL.revokeObjectURL(link.href);
     work.note = `Saved ${link.download}${missing && `, which lacks ${missing.replaceAll(",", ", ")}`}.`;

@@ -24,6 +24,14 @@ const tableNames = remembered((/** @type {Status} */ status) => {
   return [...new Set(holdings.map((held) => held.name))];
 });
 
+/**
+ * A member may query only itself.
+ * @param {Status} status
+ */
+function isMember({ nodes, self }) {
+  return nodes.some((node) => node.name === self && node.role === "member");
+}
+
 /** @param {string} sql */
 function edit(sql) {
   draft.sql = sql;
@@ -38,12 +46,13 @@ function submit() {
 /** @param {Status} status */
 export function sqlView(status) {
   const { result, error } = work;
+  if (isMember(status)) draft.local = true;
   return [
     h("h1", { class: "unseen" }, "SQL"),
     editor(status),
     h("div", { role: "alert", class: "stack" }, error !== undefined && failure(error), result && gaps(result.answer)),
     result && timeChart(result.answer),
-    result && answerPanel(result),
+    result && answerPanel(result, status.self),
   ];
 }
 
@@ -66,11 +75,18 @@ function editor(status) {
     { class: "actions" },
     button("Run", submit, { class: "primary", title: "Ctrl+Enter" }),
     button("Cancel", cancel, { "aria-disabled": !current }),
-    checkbox("Answer without missing nodes", draft.partial, (partial) => Object.assign(draft, { partial })),
-    checkbox(`Ask this node alone (${status.self})`, draft.local, (local) => Object.assign(draft, { local })),
+    isMember(status) ? soft(`${status.self} is a member, so it answers from its own readings alone.`) : reach(status),
     h("span", { class: "soft", role: "status" }, progress ?? note),
   );
   return panel("Query", suggestions(tableNames(status)), text, actions);
+}
+
+/** @param {Status} status */
+function reach(status) {
+  return [
+    checkbox("Answer without missing nodes", draft.partial, (partial) => Object.assign(draft, { partial })),
+    checkbox(`Ask this node alone (${status.self})`, draft.local, (local) => Object.assign(draft, { local })),
+  ];
 }
 
 /** @param {string[]} names */
@@ -111,8 +127,8 @@ function gaps({ missing, missing_since = {}, stand_ins = {} }) {
   );
 }
 
-/** @param {NonNullable<typeof work.result>} result */
-function answerPanel({ query, answer, seconds, at }) {
+/** @param {NonNullable<typeof work.result>} result @param {string} self */
+function answerPanel({ query, answer, seconds, at }, self) {
   const { columns, rows, missing, cut } = answer;
   const whole = query.local ? badge("this node only", "warn") : badge("complete", "good");
   const coverage = missing.length > 0 ? badge("partial", "bad") : cut ? badge("cut short", "warn") : whole;
@@ -123,7 +139,7 @@ function answerPanel({ query, answer, seconds, at }) {
   }));
   return panel(
     [`${cut ? "The first " : ""}${counted(rows.length, "row")} `, coverage],
-    [soft(`in ${duration(seconds)}, at ${clock(at)}`), button("Download CSV", () => download(query))],
+    [soft(`in ${duration(seconds)}, at ${clock(at)}`), button("Download CSV", () => download(query, self))],
     cut && notice("warn", "There are more rows than the table and the chart show. The download has them all."),
     table("Answer", shown, rows, { pageRows: 50 }),
     rows.length === 0 && empty("No row matches."),

@@ -39,6 +39,7 @@ interface FleetNode {
   up: boolean;
   voter: boolean;
   cloned: boolean;
+  problems: string[];
   recorded_rows: Record<string, number>;
   site?: string;
   slots?: number;
@@ -51,9 +52,7 @@ interface FleetNode {
   tables?: Holding[];
   keeps?: KeptCopy[];
   sources?: Source[];
-  missed_deletions?: string[];
   gap?: { from: string; to: string };
-  link_fault?: string;
   clock_ahead_s?: number;
 }
 

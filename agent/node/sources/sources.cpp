@@ -52,7 +52,10 @@ std::vector<SourceState> Sources::states() const {
 
 const std::vector<SourceState>& Sources::recent_states(Instant now) {
   std::vector<SourceState> fresh = states();
-  if (now >= renewal_ || !std::ranges::equal(fresh, recent_, {}, &SourceState::fault, &SourceState::fault)) {
+  const auto is_no_news = [](const SourceState& source, const SourceState& told) {
+    return source.fault == told.fault && (source.readings == 0) == (told.readings == 0);
+  };
+  if (now >= renewal_ || !std::ranges::equal(fresh, recent_, is_no_news)) {
     recent_ = std::move(fresh);
     renewal_ = now + kStatesRenewal;
   }

@@ -21,7 +21,7 @@ class Sources {
 
   [[nodiscard]] std::vector<SourceState> states() const;
 
-  // For heartbeats, which carry all of it whenever it changes: up to a minute old, unless a fault came or went.
+  // For heartbeats, which carry all of it whenever it changes: up to a minute old, but for faults and first readings.
   [[nodiscard]] const std::vector<SourceState>& recent_states(Instant now);
 
  private:
