@@ -102,6 +102,26 @@ TEST_CASE("a real Prometheus scrapes an agent over TLS, with the manual's settin
   CHECK_CONTAINS(output, R"({node="north", table="readings"} => 3 @)");
 }
 
+TEST_CASE("the manual's alerts fire for a dead agent, a cloned node, and a source that is silent since a reboot") {
+  if (!find_program("promtool")) return;
+  std::string alerts = manual_text("promql");
+  alerts.pop_back();
+  for (std::size_t at = 0; (at = alerts.find('\n')) != std::string::npos;) alerts.replace(at, 1, ") or (");
+  const Machine machine;
+  machine.scratch.write("rules.yml", fmt::format(R"(tests:
+- interval: 1m
+  input_series:
+  - {{series: 'up{{job="gridfold"}}', values: 0x90}}
+  - {{series: 'gridfold_node_problems{{node="cloned"}}', values: 1x90}}
+  - {{series: 'gridfold_source_readings_total{{node="rebooted"}}', values: 7x9 0x80}}
+  - {{series: 'gridfold_source_readings_total{{node="sound"}}', values: 0+1x90}}
+  promql_expr_test:
+  - {{expr: 'count(({}))', eval_time: 90m, exp_samples: [{{value: 3}}]}}
+)",
+                                                 alerts));
+  machine.output_of("promtool test rules rules.yml >&2");
+}
+
 TEST_CASE("rows that never leave a node do not leave it through TLS") {
   if (!find_program("curl")) return;
   const std::string output = Machine().output_of(std::string(kWithTls) + R"sh(

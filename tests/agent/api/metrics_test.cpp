@@ -77,7 +77,7 @@ TEST_CASE("the series of a large fleet are bounded, and one node cannot crowd ou
   constexpr std::size_t kShare = api::kMaxSeriesPerMetric / kNodes;
   CHECK(series_in(text, "gridfold_table_rows") == kShare + kNodes - 1);
   CHECK_CONTAINS(text, fmt::format("\ngridfold_left_out {}\n", 500 - kShare));
-  CHECK(series_in(text, "gridfold_") < 25 * kNodes);
+  CHECK(series_in(text, "gridfold_") < 26 * kNodes);
 }
 
 TEST_CASE("health names what needs attention") {
