@@ -106,7 +106,8 @@ Result<> compare_on_fleet(TrialOptions& options) {
   activity.end();
   GRIDFOLD_TRY(write_output_file(job.report_file, "the report", field::trial_report(trial)));
   const Result<> shown = write_output(trial_text(trial));
-  return conclude_trial(trial, job.report_file).and_then([&shown] { return shown; });
+  if (trial.faults().empty()) GRIDFOLD_TRY(shown);
+  return conclude_trial(trial, job.report_file);
 }
 
 }  // namespace

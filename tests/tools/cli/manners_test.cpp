@@ -101,7 +101,7 @@ TEST_CASE_FIXTURE(Machine, "manners: an export can be detached") {
 }
 
 TEST_CASE_FIXTURE(Machine, "setting up: a profile becomes the node's file, and config check reads it") {
-  refuses("gridfold config check", 1, "cannot read node/gridfold.toml");
+  refuses("gridfold config check", 1, "there is no folder node");
   refuses("mkdir node; echo slip | gridfold join - --profile substation", 1, "that is no invitation");
   CHECK_FALSE(has("node/gridfold.toml"));
   CHECK_CONTAINS(output_of("gridfold init --profile substation --name a; cat node/gridfold.toml"),
