@@ -12,7 +12,7 @@ const ENDED_INTERVALS_MS = [3000, 20_000];
 
 /**
  * Gives each row as an object. Unlike a query's, these numbers are small enough for JSON.parse.
- * @param {{about: string, job?: string}} inquiry
+ * @param {{about: string, job?: string, metered?: boolean}} inquiry
  * @param {AbortSignal} signal
  * @returns {Promise<{rows: any[], missing: string[]}>}
  */
@@ -31,10 +31,15 @@ export const jobsFeed = new Feed(
   () => paced(LIST_INTERVAL_MS),
 );
 
-/** @param {string} job @param {boolean} isRunning @param {AbortSignal} signal */
+/**
+ * Metered nodes are spared until the job has ended.
+ * @param {string} job
+ * @param {boolean} isRunning
+ * @param {AbortSignal} signal
+ */
 async function loadProgress(job, isRunning, signal) {
   const [attempts, nodes] = await Promise.all([
-    inquire({ about: "attempts", job }, signal),
+    inquire({ about: "attempts", job, metered: !isRunning }, signal),
     isRunning ? inquire({ about: "nodes", job }, signal) : { rows: [] },
   ]);
   return {

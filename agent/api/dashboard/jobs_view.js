@@ -32,7 +32,8 @@ const requestOf = ({ request }) => request?.replace(/^sql /, "");
 /** @param {Status} status @param {string} name */
 export function jobsView(status, name) {
   // Each job that is shown costs every node a message, which a page left open must not spend from a metered link.
-  const mayFollow = !status.nodes.some((node) => node.allowance);
+  const metered = new Set(status.nodes.filter((node) => node.allowance).map((node) => node.name));
+  const mayFollow = metered.size === 0;
   const { jobs, missing } = jobsFeed.read() ?? { jobs: undefined, missing: [] };
   const shown = jobs?.find((job) => job.job === name || (name === "" && mayFollow));
   const classOf = (/** @type {Job} */ job) => (job === shown ? "current" : "");
@@ -44,8 +45,8 @@ export function jobsView(status, name) {
     current(
       jobsFeed,
       jobs && name && !shown && notice("warn", `No node that answered remembers the job ${name}.`),
-      shown && jobPanel(shown, mayFollow && follow),
-      jobs && panel("Jobs", jobs.length > 0 && hint, silent(missing, "jobs"), list),
+      shown && jobPanel(shown, mayFollow && follow, metered),
+      jobs && panel("Jobs", jobs.length > 0 && hint, silent(missing, "jobs", metered), list),
     ),
   ];
 }
@@ -62,16 +63,18 @@ function current({ isLive, isLost, error }, ...content) {
   ];
 }
 
-/** @param {string[]} nodes @param {string} what */
-function silent(nodes, what) {
-  const whose = nodes.length === 1 ? "its" : "their";
-  return (
-    nodes.length > 0 && notice("bad", listed(nodes, nodeLink), ` did not answer, so ${whose} ${what} are not shown.`)
-  );
+/** @param {string[]} missing @param {string} what @param {Set<string>} spared The nodes that were not asked. */
+function silent(missing, what, spared) {
+  /** @type {(nodes: string[], tone: string, why: string) => Content} */
+  const note = (nodes, tone, why) =>
+    nodes.length > 0 &&
+    notice(tone, listed(nodes, nodeLink), `${why}, so ${nodes.length === 1 ? "its" : "their"} ${what} are not shown.`);
+  const [unasked, mute] = [true, false].map((wanted) => missing.filter((name) => spared.has(name) === wanted));
+  return [note(mute, "bad", " did not answer"), note(unasked, "", " must save metered traffic")];
 }
 
-/** @param {Job} job @param {Content} aside */
-function jobPanel(job, aside) {
+/** @param {Job} job @param {Content} aside @param {Set<string>} metered */
+function jobPanel(job, aside, metered) {
   const feed = progressFeed(job.job);
   const progress = feed.read();
   const none = empty(job.state === "running" ? "No task has started yet." : "No node remembers a task of this job.");
@@ -84,7 +87,7 @@ function jobPanel(job, aside) {
       feed,
       progress && [
         totals(job, progress.attempts, progress.queued),
-        silent(progress.missing, "tasks"),
+        silent(progress.missing, "tasks", job.state === "running" ? metered : new Set()),
         progress.attempts.length > 0 ? gantt(progress.attempts, progress.queued) : none,
       ],
     ),
