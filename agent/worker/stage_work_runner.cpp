@@ -133,10 +133,13 @@ bool StageWork::can_start_task() const {
 }
 
 Candidate StageWork::next_task(const QueuedJob& job) const {
-  const std::uint64_t left = ledger_->queued_bytes() + borrowed_bytes_;
-  if (borrowed_.empty()) return {&job, left, ledger_->size_of(ledger_->next_here()).rows};
-  const Assignment& task = borrowed_.front().task;
-  return {&job, left, task.size.rows, task.attempt.number() > 1};
+  const Assignment* borrowed = borrowed_.empty() ? nullptr : &borrowed_.front().task;
+  return {.job = &job,
+          .bytes_left = ledger_->queued_bytes() + borrowed_bytes_,
+          .rows = (borrowed != nullptr ? borrowed->size : ledger_->size_of(ledger_->next_here())).rows,
+          .tasks_left = queued_tasks(),
+          .is_repeat = borrowed != nullptr ? borrowed->attempt.number() > 1 : ledger_->was_tried(ledger_->next_here()),
+          .is_lending = shipping_bytes_ > 0};
 }
 
 std::uint32_t StageWork::queued_tasks() const {

@@ -94,6 +94,7 @@ class TaskLedger {
   [[nodiscard]] bool is_current(NodeId runner, const wire::Attempt& attempt) const;
   [[nodiscard]] bool is_accepted(NodeId runner, const wire::Attempt& attempt) const;
   [[nodiscard]] bool is_last_chance(std::uint32_t task) const;
+  [[nodiscard]] bool was_tried(std::uint32_t task) const { return tasks_[task].attempts > 0; }
   [[nodiscard]] bool lends_to(NodeId taker) const { return lent_.contains(taker); }
   [[nodiscard]] std::vector<wire::Loans> loans() const;
   [[nodiscard]] std::vector<wire::StandingLoans> standing_loans() const;

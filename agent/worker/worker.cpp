@@ -62,7 +62,7 @@ void Worker::tick(Instant now) {
   std::erase_if(program_stages_, [this](StageId stage) { return !is_open(stage); });
   fill_slots(now);
   for (auto& [id, stage] : stages_) {
-    stage.set_pace(queue_.pace(now));
+    stage.set_pace(queue_.pace(*queued_.at(id), now));
     stage.advance(now);
   }
   for (; logged_effects_ < output_.effects.size(); ++logged_effects_) {

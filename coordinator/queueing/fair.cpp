@@ -7,6 +7,12 @@
 namespace gridfold {
 namespace {
 
+bool has_had_less(const Candidate& one, const Candidate& other, Instant now) {
+  const auto weighed = [now](const QueuedJob& job) { return share_of(job.slots, now) / (1U << job.ticket.priority); };
+  const double difference = weighed(*one.job) - weighed(*other.job);
+  return difference == 0 ? is_ahead_in_line(one, other) : difference < 0;
+}
+
 class FairQueue final : public QueuePolicy {
  public:
   [[nodiscard]] const Candidate* choose(std::span<const Candidate> candidates, Instant now) const override {
@@ -16,12 +22,6 @@ class FairQueue final : public QueuePolicy {
 };
 
 }  // namespace
-
-bool has_had_less(const Candidate& one, const Candidate& other, Instant now) {
-  const auto weighed = [now](const QueuedJob& job) { return share_of(job.slots, now) / (1U << job.ticket.priority); };
-  const double difference = weighed(*one.job) - weighed(*other.job);
-  return difference == 0 ? is_ahead_in_line(one, other) : difference < 0;
-}
 
 std::unique_ptr<QueuePolicy> make_fair_queue(const QueueSettings& /*settings*/) {
   return std::make_unique<FairQueue>();

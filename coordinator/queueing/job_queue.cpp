@@ -44,7 +44,10 @@ const Candidate* JobQueue::start_one(std::span<const Candidate> candidates, Inst
   const bool withholds = task == nullptr && !candidates.empty();
   withheld_.set(withholds ? std::max(0.0, slots_ - busy_.level()) : 0, now);
   retry_at_ = withholds ? now + kWithheldRetryGap : kNever;
-  if (task == nullptr) return nullptr;
+  if (task == nullptr) {
+    for (const Candidate& held : candidates) jobs_.at(held.job->ticket.job).was_held_back = true;
+    return nullptr;
+  }
 
   policy_->on_start(*task, now);
   QueuedJob& job = jobs_.at(task->job->ticket.job);
@@ -57,6 +60,7 @@ const Candidate* JobQueue::start_one(std::span<const Candidate> candidates, Inst
 void JobQueue::end_one(const QueuedJob& job, Duration took, Instant now) {
   QueuedJob& own = jobs_.at(job.ticket.job);
   own.slots.add(-1, now);
+  own.waiting_since = now;
   own.served += took;
   own.last_task = took;
   busy_.add(-1, now);
@@ -65,12 +69,12 @@ void JobQueue::end_one(const QueuedJob& job, Duration took, Instant now) {
 
 void JobQueue::observe(const LoadSample& sample, Instant now) {
   machine_.observe(sample, now);
-  policy_->on_load(machine_);
+  policy_->on_load(machine_, now);
 }
 
-double JobQueue::pace(Instant now) const {
+double JobQueue::pace(const QueuedJob& job, Instant now) const {
   const double withheld = withheld_.mean(now);
-  if (withheld < kLeastPace) return 1;
+  if (!job.was_held_back || withheld < kLeastPace) return 1;
   return std::max(kLeastPace, 1 - withheld / (withheld + busy_.mean(now)));
 }
 

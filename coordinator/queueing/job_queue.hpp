@@ -27,8 +27,8 @@ class JobQueue {
 
   void observe(const LoadSample& sample, Instant now);
 
-  // The share of its speed that the node has given lately, where the policy leaves slots free.
-  [[nodiscard]] double pace(Instant now) const;
+  // The share of its speed that the node has given lately, where the policy leaves slots free that `job` wants.
+  [[nodiscard]] double pace(const QueuedJob& job, Instant now) const;
 
   [[nodiscard]] const std::string& policy_name() const { return policy_name_; }
   [[nodiscard]] const OverloadWatch& machine() const { return machine_; }

@@ -20,6 +20,10 @@ struct LoadSample {
 // Each resource is overloaded above one threshold, until it is back under a lower one.
 class OverloadWatch {
  public:
+  static constexpr double kOverloaded = 0.87;
+  static constexpr double kRelieved = 0.66;
+  static constexpr MachineLoad kCalm{kOverloaded, kOverloaded, kOverloaded};
+
   void observe(const LoadSample& sample, Instant now) {
     sample_ = sample;
     limits_ = {next_limit(sample.load.cpu, limits_.cpu), next_limit(sample.load.memory, limits_.memory),
@@ -36,10 +40,6 @@ class OverloadWatch {
   [[nodiscard]] const MachineLoad& limits() const { return limits_; }
 
  private:
-  static constexpr double kOverloaded = 0.87;
-  static constexpr double kRelieved = 0.66;
-  static constexpr MachineLoad kCalm{kOverloaded, kOverloaded, kOverloaded};
-
   static double next_limit(double load, double limit) { return load > limit ? kRelieved : kOverloaded; }
 
   LoadSample sample_;

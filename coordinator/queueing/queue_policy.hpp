@@ -32,6 +32,7 @@ struct QueuedJob {
   std::optional<Duration> last_task;
   Instant waiting_since{};
   std::uint32_t open_stages = 0;
+  bool was_held_back = false;  // A slot has stayed free while it waited.
 };
 
 // A task that could start now.
@@ -39,7 +40,9 @@ struct Candidate {
   const QueuedJob* job = nullptr;
   std::uint64_t bytes_left = 0;  // Of its stage's input here.
   std::uint64_t rows = 0;        // Of the task.
-  bool is_repeat = false;        // A backup, or a retry.
+  std::uint32_t tasks_left = 1;
+  bool is_repeat = false;   // A backup, or a retry.
+  bool is_lending = false;  // This node is sending some of the stage's tasks to others.
 };
 
 // What has followed the starts of tasks that had one value of an attribute.
@@ -62,13 +65,12 @@ class QueuePolicy {
   virtual void on_start(const Candidate& /*task*/, Instant /*now*/) {}
   virtual void on_end(const QueuedJob& /*job*/, Instant /*now*/) {}
 
-  virtual void on_load(const OverloadWatch& /*machine*/) {}
+  virtual void on_load(const OverloadWatch& /*machine*/, Instant /*now*/) {}
   [[nodiscard]] virtual std::vector<Lesson> lessons() const { return {}; }
 };
 
-// The orders that policies share: whether `one` goes before `other`.
+// The order of `fifo`: whether `one` goes before `other`.
 [[nodiscard]] bool is_ahead_in_line(const Candidate& one, const Candidate& other);
-[[nodiscard]] bool has_had_less(const Candidate& one, const Candidate& other, Instant now);
 
 // Recent use of slots, in which a task that has only just begun counts too.
 [[nodiscard]] inline double share_of(const Usage& slots, Instant now) {

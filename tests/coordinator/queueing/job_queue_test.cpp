@@ -17,7 +17,7 @@ class OneCore {
   explicit OneCore(const QueueSettings& settings) : queue(settings, 1) {}
 
   void add(const std::string& queue_name = "", std::uint32_t priority = kDefaultPriority) {
-    tasks.push_back({&queue.open({tasks.size() + 1, "sql", queue_name, priority}, now_), 50'000'000, 1000});
+    tasks.push_back({&queue.open({tasks.size() + 1, "sql", queue_name, priority}, now_), 50'000'000, 1000, 5000});
   }
 
   // Gives each job's share of the time.
@@ -87,6 +87,16 @@ TEST_CASE("no job starves, under any policy, priority or load") {
   }
 }
 
+TEST_CASE("a job does not starve while its long task runs") {
+  JobQueue queue({"fair"}, 1);
+  std::vector<Candidate> tasks{{&queue.open({1}, Instant())}};
+  REQUIRE(queue.start_one(tasks, Instant()) != nullptr);
+  const Instant end(2 * kMaxTaskWait);
+  tasks.push_back({&queue.open({2}, end - 1s)});
+  queue.end_one(*tasks[0].job, 2 * kMaxTaskWait, end);
+  CHECK(queue.start_one(tasks, end) == &tasks[1]);
+}
+
 TEST_CASE("bayes fills the room that other software leaves, and no more") {
   for (const double load : {0.0, 0.3, 0.5}) {
     CAPTURE(load);
@@ -98,7 +108,7 @@ TEST_CASE("bayes fills the room that other software leaves, and no more") {
   }
 }
 
-TEST_CASE("bayes learns from what follows, and holds back neither a backup nor a job's first work") {
+TEST_CASE("bayes learns from what follows, and holds back neither a backup nor a light job") {
   OneCore core({"bayes"});
   core.other_software.memory = 0.95;
   core.add();
@@ -109,9 +119,35 @@ TEST_CASE("bayes learns from what follows, and holds back neither a backup nor a
   CHECK(kind->overloaded > 30);
   CHECK(kind->good == 0);
   core.add();
+  core.tasks[1].tasks_left = 10;
   CHECK(core.run(100ms).at(1) == near(1));
   core.tasks[0].is_repeat = true;
   CHECK(core.run(1s).at(0) == near(1));
+}
+
+TEST_CASE("bayes goes on once memory is back under the threshold, where the machine may rest") {
+  OneCore core({"bayes"});
+  core.add();
+  core.other_software.memory = 0.95;
+  core.run(kLoadSampleGap);
+  core.other_software.memory = 0.7;
+  CHECK(core.run(20s).at(0) > 0.6);
+}
+
+TEST_CASE("bayes lets an overload last only on a node that the job waits for, and slows no light job's forecast") {
+  OneCore core({"bayes"});
+  core.add();
+  core.other_software.cpu = 0.5;
+  SUBCASE("it lends nothing") {
+    CHECK(core.run(10s).at(0) < 0.4);
+    core.add();
+    CHECK(core.queue.pace(*core.tasks[0].job, Instant(10s)) < 0.5);
+    CHECK(core.queue.pace(*core.tasks[1].job, Instant(10s)) == 1);
+  }
+  SUBCASE("it lends") {
+    core.tasks[0].is_lending = true;
+    CHECK(core.run(10s).at(0) == near(1));
+  }
 }
 
 TEST_CASE("a machine is overloaded above 87%, until it is back under 66%") {
