@@ -19,7 +19,7 @@ constexpr int kMaxCallMembers = 64;  // Ordered objects find members by scanning
 
 // In a URL every other parameter is a string.
 constexpr auto kLiteralParameters = std::to_array<std::string_view>(
-    {"partial", "local", "no_cache", "timeout_s", "wait_s", "threads", "max_network_bytes", "priority"});
+    {"partial", "local", "no_cache", "timeout_s", "wait_s", "threads", "max_network_bytes", "priority", "metered"});
 
 struct ErrorKind {
   Errc code;
@@ -166,6 +166,7 @@ Result<> read(const Json& json, InquiryCall& call) {
   Members members(json);
   members.read("about", call.inquiry.about);
   members.read("job", call.inquiry.job);
+  members.read("metered", call.inquiry.metered);
   members.read("format", call.format);
   return members.finish();
 }
@@ -362,7 +363,10 @@ Result<std::string> to_json(const JobCall& call) try {
 }
 
 std::string to_json(const InquiryCall& call) {
-  return dump({{"about", call.inquiry.about}, {"job", call.inquiry.job}, {"format", call.format}});
+  return dump({{"about", call.inquiry.about},
+               {"job", call.inquiry.job},
+               {"metered", call.inquiry.metered},
+               {"format", call.format}});
 }
 
 std::string to_json(const JobReport& report) {

@@ -53,6 +53,7 @@ paths:
       parameters:
         - {name: about, in: query, schema: {$ref: "#/components/schemas/About"}}
         - {name: job, in: query, schema: {type: string}, example: north-3fa85c01}
+        - {name: metered, in: query, description: Ask the metered nodes too., schema: {type: boolean, default: false}}
         - {name: format, in: query, schema: {$ref: "#/components/schemas/Format"}}
       responses:
         "200": {$ref: "#/components/responses/Rows"}
@@ -70,6 +71,7 @@ paths:
               properties:
                 about: {$ref: "#/components/schemas/About"}
                 job: {type: string}
+                metered: {type: boolean, default: false}
                 format: {$ref: "#/components/schemas/Format"}
       responses:
         "200": {$ref: "#/components/responses/Rows"}

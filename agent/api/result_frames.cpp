@@ -12,7 +12,7 @@ namespace {
 
 using flatbuffers::FlatBufferBuilder;
 
-constexpr std::uint32_t kMaxFrameBytes = 256U << 20;  // Far above any batch; bounds what a bad length can allocate.
+constexpr std::size_t kFirstReadBytes = 1U << 20;  // A frame's length alone, which may be wrong, allocates no more.
 
 Result<> send(const Output& output, FlatBufferBuilder& builder, flatbuffers::Offset<wire::ResultFrame> frame) {
   builder.Finish(frame);
@@ -37,15 +37,18 @@ Result<> read_exactly(const ByteSource& source, void* destination, std::size_t s
   return {};
 }
 
-Result<wire::ResultFrameT> read_frame(const ByteSource& source, Bytes& buffer) {
+Result<wire::ResultFrameT> read_frame(const ByteSource& source, std::uint32_t max_bytes, Bytes& buffer) {
   std::uint32_t length = 0;
   GRIDFOLD_TRY(read_exactly(source, &length, sizeof length));
   length = flatbuffers::EndianScalar(length);
-  if (length > kMaxFrameBytes) {
-    return fail(Errc::limit, "a batch of the answer is over the limit of {}", format_bytes(kMaxFrameBytes));
+  if (length > max_bytes) {
+    return fail(Errc::limit, "a batch of the answer is over the limit of {}", format_bytes(max_bytes));
   }
-  buffer.resize(length);
-  GRIDFOLD_TRY(read_exactly(source, buffer.data(), length));
+  for (buffer.clear(); buffer.size() < length;) {
+    const std::size_t filled = buffer.size();
+    buffer.resize(std::min<std::size_t>(length, std::max(2 * filled, kFirstReadBytes)));
+    GRIDFOLD_TRY(read_exactly(source, buffer.data() + filled, buffer.size() - filled));
+  }
   return unpack<wire::ResultFrameT>(buffer, "the agent's answer");
 }
 
@@ -131,11 +134,11 @@ Result<> FrameWriter::finish(const Result<JobReport>& outcome) {
   return send(output_, frame);
 }
 
-Result<JobReport> read_frames(const ByteSource& source, ResultSink& sink) {
+Result<JobReport> read_frames(const ByteSource& source, ResultSink& sink, std::uint32_t max_frame_bytes) {
   std::optional<ResultHeader> header;
   Bytes buffer;
   while (true) {
-    GRIDFOLD_ASSIGN(wire::ResultFrameT frame, read_frame(source, buffer));
+    GRIDFOLD_ASSIGN(wire::ResultFrameT frame, read_frame(source, max_frame_bytes, buffer));
     if (!frame.error.empty()) {
       GRIDFOLD_ASSIGN(Error error, parse_json<Error>(frame.error));
       return Failure(std::move(error));

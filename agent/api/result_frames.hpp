@@ -9,6 +9,8 @@ namespace gridfold::api {
 inline constexpr std::string_view kFramesFormat = "frames";
 inline constexpr std::string_view kFramesType = "application/vnd.gridfold.frames";
 
+inline constexpr std::uint32_t kMaxResultFrameBytes = 256U << 20;  // Far above any batch.
+
 // Each frame is a wire::ResultFrame after its length, as four little-endian bytes.
 class FrameWriter final : public ResultSink {
  public:
@@ -23,6 +25,7 @@ class FrameWriter final : public ResultSink {
 };
 
 // Feeds `sink` up to the last frame, and returns the outcome in it. A stream that ends before that is an error.
-[[nodiscard]] Result<JobReport> read_frames(const ByteSource& source, ResultSink& sink);
+[[nodiscard]] Result<JobReport> read_frames(const ByteSource& source, ResultSink& sink,
+                                            std::uint32_t max_frame_bytes = kMaxResultFrameBytes);
 
 }  // namespace gridfold::api

@@ -56,6 +56,7 @@ struct JobRequest {
 struct Inquiry {
   std::string about = "jobs";  // Or "nodes", "attempts", "learned" or "result".
   std::string job;             // Its name; empty for all.
+  bool metered = false;        // Ask the metered nodes too, as a view that repeats should not.
 };
 
 struct ResultHeader {

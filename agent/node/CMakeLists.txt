@@ -8,7 +8,7 @@ gridfold_library(node
     traffic_meter.cpp
     copies/copy_book.cpp copies/copy_desk.cpp copies/copy_host.cpp copies/export_rule.cpp copies/kept_input.cpp
     copies/stand_ins.cpp copies/witness_file.cpp
-    desk/detached_jobs.cpp desk/inquiries.cpp desk/job_book.cpp desk/job_desk.cpp desk/job_orders.cpp
+    desk/detached_jobs.cpp desk/inquiries.cpp desk/job_book.cpp desk/job_desk.cpp desk/job_orders.cpp desk/roster.cpp
     jobs/calibration.cpp jobs/catalog.cpp jobs/deletion_job.cpp jobs/explanation.cpp jobs/job_admission.cpp
     jobs/job_driver.cpp jobs/job_host.cpp jobs/job_tables.cpp jobs/outgoing_pieces.cpp jobs/partial_cache.cpp
     jobs/pinned_stage.cpp jobs/round_driver.cpp jobs/signed_plan.cpp jobs/split_stash.cpp jobs/stage_cache.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <random>
 #include <utility>
 
@@ -25,9 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = wire::RequestKind;
 
-constexpr std::size_t kMaxControlBytes = 8192;  // A longer message goes as bulk, so that it delays no heartbeat.
-
-Lane reliable_lane(const Bytes& message) { return message.size() > kMaxControlBytes ? Lane::bulk : Lane::control; }
+constexpr int kMaxStatusPages = 4;  // 20 kB for each of 1,400 nodes. Beyond it a node tells only what it knows itself.
 
 class LiveMembership final : public Membership, private Seat {
  public:
@@ -119,17 +118,42 @@ class LiveMembership final : public Membership, private Seat {
 
   void status(std::function<void(FleetStatus)> done) override {
     monitor_->send_heartbeat();
-    const Duration grace = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
-    requests_.ask({.kind = Kind::status}, grace, [this, done = std::move(done)](Result<wire::ReplyT> reply) {
-      FleetStatus status = status_from(reply ? reply->members : monitor_->statuses(), record());
+    ask_for_statuses({.kind = Kind::status}, [this, done = std::move(done)](const Result<Statuses>& told) {
+      FleetStatus status = told ? status_from(*told, record()) : status_from(monitor_->statuses(), record());
       status.self = record().name_of(self_);
       status.term = raw(term());
-      if (seen_coordinator_) status.coordinator = record().name_of(*seen_coordinator_);
+      if (told && seen_coordinator_) status.coordinator = record().name_of(*seen_coordinator_);
       done(std::move(status));
     });
   }
 
+  void available_members(std::function<void(std::set<NodeId>)> done) override {
+    ask_for_statuses({.kind = Kind::status, .terse = true}, [this, done = std::move(done)](Result<Statuses> told) {
+      if (!told) told = monitor_->terse_statuses();
+      std::set<NodeId> available;
+      for (const wire::MemberStatusT& member : *told) {
+        if (member.up) available.insert(NodeId{member.id});
+      }
+      done(std::move(available));
+    });
+  }
+
  private:
+  using Statuses = std::vector<wire::MemberStatusT>;
+
+  void ask_for_statuses(wire::RequestT request, std::function<void(Result<Statuses>)> done, Statuses so_far = {},
+                        int pages = 0) {
+    const Duration grace = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
+    requests_.ask(request, grace, [=, this, all = std::move(so_far)](Result<wire::ReplyT> page) mutable {
+      if (!page) return done(Failure(page.error()));
+      std::ranges::move(page->members, std::back_inserter(all));
+      if (page->next_node == 0) return done(std::move(all));
+      if (++pages == kMaxStatusPages) return done(fail(Errc::limit, "the status is too large"));
+      request.from_node = page->next_node;
+      ask_for_statuses(request, done, std::move(all), pages);
+    });
+  }
+
   election::Election& election() override { return election_; }
   Trust& trust() override { return trust_; }
 
@@ -150,7 +174,7 @@ class LiveMembership final : public Membership, private Seat {
   }
 
   void take(NodeId from, wire::FleetMessageT& message) {
-    if (message.reply) return requests_.take(std::move(*message.reply));
+    if (message.reply) return requests_.take(from, std::move(*message.reply));
     if (!message.revocation.empty()) return take_revocation(message.revocation);
     if (message.request || !message.about.empty() || message.twin != 0) return desk_->take(from, message);
     monitor_->take(from, message);

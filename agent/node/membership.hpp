@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,12 @@
 namespace gridfold {
 
 class Trust;
+
+inline constexpr std::size_t kMaxControlBytes = 8192;  // A longer message goes as bulk, so that it delays no heartbeat.
+
+[[nodiscard]] inline Lane reliable_lane(const Bytes& message) {
+  return message.size() > kMaxControlBytes ? Lane::bulk : Lane::control;
+}
 
 struct MembershipEvents {
   std::function<void(NodeId from, Bytes message)> on_job_message;   // Topic::jobs.
@@ -79,7 +86,10 @@ class Membership {
   virtual void change_standing(std::string name, Bytes order, std::function<void(Result<>)> done) = 0;
   virtual void invite(const InviteRequest& request, std::function<void(Result<std::string>)> done) = 0;
   virtual void change_cluster(const ClusterOrder& order, std::function<void(Result<std::string>)> done) = 0;
-  virtual void status(std::function<void(FleetStatus)> done) = 0;  // Falls back on this node's own knowledge.
+
+  // These two fall back on this node's own knowledge, and the status then names no coordinator.
+  virtual void status(std::function<void(FleetStatus)> done) = 0;
+  virtual void available_members(std::function<void(std::set<NodeId>)> done) = 0;  // Up, and not at a cap on traffic.
 };
 
 }  // namespace gridfold

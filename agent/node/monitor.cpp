@@ -116,6 +116,17 @@ std::vector<wire::MemberStatusT> Monitor::statuses() const {
   return statuses;
 }
 
+std::vector<wire::MemberStatusT> Monitor::terse_statuses() const {
+  std::vector<wire::MemberStatusT> statuses;
+  for (const auto& [id, member] : election_.record().members) {
+    const Vitals* vitals = fleet_.vitals(id);
+    wire::MemberStatusT& status = statuses.emplace_back();
+    status.id = raw(id);
+    status.up = hears(id) && !(vitals != nullptr && vitals->allowance.value_or(Allowance{}).exhausted);
+  }
+  return statuses;
+}
+
 void Monitor::poll() {
   alarm_.set(EventLoop::now() + (election_.leads() ? kCoordinatorPollGap : kMemberPollGap));
   if (meter_) meter_->update(network_.billed_bytes(), wall_time());

@@ -41,7 +41,8 @@ class Monitor {
   // Stricter than the fleet's `is_up`, which presumes.
   [[nodiscard]] bool hears(NodeId member) const;
   [[nodiscard]] std::vector<wire::MemberStatusT> statuses() const;
-  [[nodiscard]] std::optional<double> clock_ahead(NodeId member) const;  // In seconds, of this node's.
+  [[nodiscard]] std::vector<wire::MemberStatusT> terse_statuses() const;  // One at its cap on traffic is not up.
+  [[nodiscard]] std::optional<double> clock_ahead(NodeId member) const;   // In seconds, of this node's.
 
   // Runs by itself a few times a second.
   void poll();

@@ -7,6 +7,7 @@
 
 #include "agent/node/caretaker.hpp"
 #include "agent/node/copies/copy_host.hpp"
+#include "agent/node/desk/inquiries.hpp"
 #include "agent/node/desk/job_orders.hpp"
 #include "agent/node/enrolment.hpp"
 #include "agent/node/jobs/calibration.hpp"
@@ -112,14 +113,14 @@ class Node final : public Service {
     job.id = new_job_id();
     if (job.detach) return detach(job, sink, abandoned);
     book_.open(job, config_.name);
-    Result<JobReport> report = own(job, sink, [&] { return book_.is_cancelled(job.id) || abandoned(); });
+    Result<JobReport> report =
+        outcome_of_job([&] { return own(job, sink, [&] { return book_.is_cancelled(job.id) || abandoned(); }); });
     book_.close(book_.ending(job.id, report));
     return report;
   }
 
   Result<JobReport> inquire(const Inquiry& inquiry, ResultSink& sink, const std::function<bool()>& abandoned) override {
-    GRIDFOLD_ASSIGN(const FleetStatus fleet, status());
-    return answer_inquiry(*desk_, fleet, inquiry, sink, abandoned);
+    return answer_inquiry(*desk_, inquiry, sink, abandoned);
   }
 
   Result<ImportSummary> import(const ImportRequest& request, const ByteSource& source) override {
@@ -152,9 +153,7 @@ class Node final : public Service {
   }
 
   Result<std::string> change_cluster(const ClusterOrder& order) override {
-    if (order.action == "cancel") {
-      return status().and_then([&](const FleetStatus& fleet) { return cancel_jobs(*desk_, fleet, order.names); });
-    }
+    if (order.action == "cancel") return cancel_jobs(*desk_, order.names);
     GRIDFOLD_TRY(check_in_cluster());
     return on_loop<Result<std::string>>(loop_, [&](const auto& done) { membership_->change_cluster(order, done); });
   }
@@ -199,8 +198,7 @@ class Node final : public Service {
 
   Result<JobReport> detach(const JobRequest& job, ResultSink& sink, const std::function<bool()>& abandoned) {
     GRIDFOLD_TRY(admit(job));
-    GRIDFOLD_ASSIGN(const FleetStatus fleet, status());
-    return detach_job(*desk_, fleet, job, [&] { return plan_mandate(job_context(), job, abandoned); }, sink);
+    return detach_job(*desk_, job, [&] { return plan_mandate(job_context(), job, abandoned); }, sink);
   }
 
   void sample_load() {

@@ -67,7 +67,7 @@ void RecordDesk::serve(Waiting asking) {
   wire::ReplyT reply = done ? reply_to(request, asking.from, record()) : as_reply(Failure(done.error()));
   reply.id = request.id;
   const bool is_status = request.kind == wire::RequestKind::status;
-  if (is_status) reply.members = monitor_.statuses();
+  if (is_status) put_page(request.terse ? monitor_.terse_statuses() : monitor_.statuses(), request.from_node, reply);
   if (request.kind == wire::RequestKind::call_roll) {
     reply.definition = standing::answer_roll_call(request.definition, asking.from, record(), monitor_);
   }

@@ -5,11 +5,17 @@
 
 #include "agent/node/roles.hpp"
 #include "coordinator/election/codec.hpp"
+#include "coordinator/fleet/heartbeat.hpp"
+#include "schema/limits.hpp"
+#include "schema/wire.hpp"
 
 namespace gridfold {
 namespace {
 
 constexpr std::size_t kMaxHosts = 3;  // Each adds some 65 letters to a token.
+
+constexpr std::size_t kMaxPageBytes = kMaxMessageBytes - kMegabyte;
+static_assert(2 * kMaxVitalsBytes < kMaxPageBytes, "each member fits on a page, with its links");
 
 void add_recorded(NodeStatus& node, NodeId id, const Record& record) {
   const Member* member = record.find(id);
@@ -47,20 +53,40 @@ Result<std::string> token_from(const wire::ReplyT& reply, Token token) {
   return encode_token(token);
 }
 
+void put_page(std::vector<wire::MemberStatusT> members, std::uint32_t from_node, wire::ReplyT& reply) {
+  std::size_t bytes = 0;
+  for (wire::MemberStatusT& member : members) {
+    if (member.id < from_node) continue;
+    if (bytes += pack(member).size(); bytes > kMaxPageBytes) {
+      reply.next_node = member.id;
+      return;
+    }
+    reply.members.push_back(std::move(member));
+  }
+}
+
 FleetStatus status_from(const std::vector<wire::MemberStatusT>& members, const Record& record) {
   std::map<NodeId, std::string> names;
-  for (const wire::MemberStatusT& member : members) names[NodeId{member.id}] = member.name;
-  FleetStatus status{.cluster = cluster_name(anchor_of(record.recovery_key))};
+  for (const auto& [id, member] : record.members) names[id] = member.name;
+  std::map<NodeId, const wire::MemberStatusT*> told;
   for (const wire::MemberStatusT& member : members) {
+    const NodeId id{member.id};
+    told[id] = &member;
+    const bool has_joined_since = id > record.last_id() && record.id_of(member.name) == NodeId{};
+    if (has_joined_since) names[id] = member.name;
+  }
+  FleetStatus status{.cluster = cluster_name(anchor_of(record.recovery_key))};
+  const wire::MemberStatusT untold;
+  for (const auto& [id, name] : names) {
+    const wire::MemberStatusT& member = told.contains(id) ? *told[id] : untold;
     Heartbeat heard = member.heard ? from_wire(*member.heard) : Heartbeat{};
-    status.nodes.push_back({member.name, member.address, member.up, member.voter, std::move(heard.vitals)});
+    status.nodes.push_back({name, member.address, member.up, member.voter, std::move(heard.vitals)});
     status.nodes.back().link_fault = member.link_fault;
     if (member.clock_ahead && std::isfinite(*member.clock_ahead))
       status.nodes.back().clock_ahead_s = member.clock_ahead;
-    add_recorded(status.nodes.back(), NodeId{member.id}, record);
+    add_recorded(status.nodes.back(), id, record);
     for (const LinkMeasurement& link : heard.links) {
-      if (names.contains(link.peer))
-        status.links.push_back({member.name, names[link.peer], link.round_trip, link.rate});
+      if (names.contains(link.peer)) status.links.push_back({name, names.at(link.peer), link.round_trip, link.rate});
     }
   }
   return status;

@@ -15,7 +15,11 @@ namespace gridfold {
 
 [[nodiscard]] Result<std::string> token_from(const wire::ReplyT& reply, Token token);  // Adds its expiry and hosts.
 
-// The nodes and the links; the caller fills in the rest.
+// As many of `members`, which ascend by id, as fit in one message, beginning at `from_node`.
+void put_page(std::vector<wire::MemberStatusT> members, std::uint32_t from_node, wire::ReplyT& reply);
+
+// The nodes and the links; the caller fills in the rest. Any member can pose as coordinator, so `record` says who is a
+// member, under what name and role: one that `members` leaves out is down.
 [[nodiscard]] FleetStatus status_from(const std::vector<wire::MemberStatusT>& members, const Record& record);
 
 }  // namespace gridfold

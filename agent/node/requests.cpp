@@ -27,20 +27,26 @@ Requests::Requests(EventLoop& loop, Send send)
 
 void Requests::ask(wire::RequestT request, Duration grace, Done done) {
   const std::uint64_t id = request.id = next_id_++;
-  if (coordinator_) send_(*coordinator_, request);
-  open_.emplace(id, Open{std::move(request), EventLoop::now(), grace, std::move(done)});
+  send(open_[id] = {std::move(request), EventLoop::now(), grace, std::move(done)});
   set_alarm();
 }
 
-void Requests::take(wire::ReplyT reply) {
-  if (const auto entry = open_.extract(reply.id)) entry.mapped().done(outcome_of(std::move(reply)));
+void Requests::take(NodeId from, wire::ReplyT reply) {
+  const auto open = open_.find(reply.id);
+  if (open == open_.end() || !open->second.sent_to.contains(from)) return;
+  open_.extract(open).mapped().done(outcome_of(std::move(reply)));
 }
 
 void Requests::direct_to(std::optional<NodeId> coordinator) {
   coordinator_ = coordinator;
   set_alarm();
-  if (!coordinator) return;
-  for (const auto& [id, open] : open_) send_(*coordinator, open.request);
+  for (auto& [id, open] : open_) send(open);
+}
+
+void Requests::send(Open& open) {
+  if (!coordinator_) return;
+  open.sent_to.insert(*coordinator_);
+  send_(*coordinator_, open.request);
 }
 
 Instant Requests::deadline(const Open& open) const { return open.asked + (coordinator_ ? kMaxReplyTime : open.grace); }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "agent/net/event_loop.hpp"
 #include "schema/fleet_generated.h"
@@ -29,7 +30,7 @@ class Requests {
   // `done` is called once, and later. It gets Errc::missing_node once `grace` has passed and there is no coordinator,
   // or where the coordinator stays silent for far longer than a slow link explains.
   void ask(wire::RequestT request, Duration grace, Done done);
-  void take(wire::ReplyT reply);
+  void take(NodeId from, wire::ReplyT reply);  // Only from a node that was asked.
 
   // Sends every open request again.
   void direct_to(std::optional<NodeId> coordinator);
@@ -40,8 +41,10 @@ class Requests {
     Instant asked;
     Duration grace;
     Done done;
+    std::set<NodeId> sent_to;
   };
 
+  void send(Open& open);
   [[nodiscard]] Instant deadline(const Open& open) const;
   void set_alarm();
   void expire();

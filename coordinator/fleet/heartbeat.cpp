@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "schema/fleet_generated.h"
+#include "schema/wire.hpp"
 
 namespace gridfold {
 namespace {
@@ -66,14 +67,23 @@ wire::VitalsT to_wire(const Vitals& vitals) {
 }
 
 Vitals from_wire(const wire::VitalsT& in) {
-  Vitals vitals{in.site, std::clamp(in.slots, 1U, kMaxSlots), sane_rate(in.calibrated)};
+  Vitals vitals{.slots = std::clamp(in.slots, 1U, kMaxSlots), .calibrated = sane_rate(in.calibrated)};
   vitals.load = {from_percent(in.load.cpu()), from_percent(in.load.memory()), from_percent(in.load.disk())};
   vitals.clock_origin = in.clock_origin;
   vitals.cores = in.cores > 0 ? std::min<double>(in.cores, kMaxSlots) : 0;
+  vitals.disk = {in.disk_free, in.disk_used, in.disk_quota};
+  if (const auto& month = in.allowance)
+    vitals.allowance = {month->cap_bytes, month->spent_bytes, month->optional_bytes, month->exhausted};
+  if (pack(in).size() > kMaxVitalsBytes) {
+    vitals.disk.faults = {
+        "it reports too many tables, copies or sources to list; drop some, or keep fewer copies here"};
+    return vitals;
+  }
+  vitals.site = in.site;
   for (const wire::HostedJobT& job : in.standing) vitals.standing[job.name] = job.state;
   vitals.unused_settings = in.unused_settings;
   vitals.missed_deletions = in.missed_deletions;
-  vitals.disk = {in.disk_free, in.disk_used, in.disk_quota, in.disk_faults};
+  vitals.disk.faults = in.disk_faults;
   for (const wire::KindSpeedT& speed : in.speeds) {
     if (const BytesPerSecond rate = sane_rate(speed.rate); rate.value > 0) vitals.speeds[speed.kind] = rate;
   }
@@ -89,8 +99,6 @@ Vitals from_wire(const wire::VitalsT& in) {
     vitals.sources.push_back({s.name, s.kind, s.readings, s.replaced, per_second,
                               std::max<std::int64_t>(s.last_reading, 0), s.rejects, s.last_reject, s.fault});
   }
-  if (const auto& month = in.allowance)
-    vitals.allowance = {month->cap_bytes, month->spent_bytes, month->optional_bytes, month->exhausted};
   return vitals;
 }
 

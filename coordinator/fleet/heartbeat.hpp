@@ -14,6 +14,9 @@ namespace wire {
 struct HeartbeatT;
 }
 
+// Enough for a keeper of thousands of copies. Of larger vitals only the figures are taken, and a fault says so.
+inline constexpr std::size_t kMaxVitalsBytes = 2 * kMegabyte;
+
 struct Heartbeat {
   bool first = false;  // It replaces all that was heard from the node before.
   std::optional<Vitals> vitals;

@@ -58,23 +58,27 @@ JobPassage JobGate::on_lost(NodeId peer) {
   return passage;
 }
 
-// The stages of an owner that has been revoked, or whose mandate is void, end as if it had closed them.
 JobPassage JobGate::on_record_change() {
   JobPassage passage;
   for (JobArrival& arrival : std::exchange(early_, {})) take_brief(std::move(arrival), passage);
-  for (const auto& [stage, known] : known_) {
-    const bool is_void = known.cancelled || !trust_.admits(known.owner) || !trust_.admits(known.issuer);
-    if (is_void && stages_.is_open(stage)) {
-      passage.deliver.push_back({known.owner, {stage, wire::CloseT{}}});
-    }
-  }
+  close_void_stages(passage);
   return passage;
 }
 
-Result<std::uint32_t> JobGate::take_cancellation(ByteView signed_order) {
-  GRIDFOLD_ASSIGN(const std::uint32_t job, mandates_.take_cancellation(signed_order));
+Result<JobPassage> JobGate::take_cancellation(std::uint32_t job, ByteView signed_order) {
+  GRIDFOLD_TRY(mandates_.take_cancellation(job, signed_order));
   for (auto& [stage, known] : known_) known.cancelled |= known.job == job && job != 0;
-  return job;
+  JobPassage passage;
+  close_void_stages(passage);
+  return passage;
+}
+
+// The stages of an owner that has been revoked, or whose mandate is void, end as if it had closed them.
+void JobGate::close_void_stages(JobPassage& passage) const {
+  for (const auto& [stage, known] : known_) {
+    const bool is_void = known.cancelled || !trust_.admits(known.owner) || !trust_.admits(known.issuer);
+    if (is_void && stages_.is_open(stage)) passage.deliver.push_back({known.owner, {stage, wire::CloseT{}}});
+  }
 }
 
 void JobGate::seal(StageId stage, wire::BriefT& brief) {
@@ -144,20 +148,24 @@ void JobGate::take_brief(JobArrival arrival, JobPassage& passage) {
   const bool is_own = owner == trust_.self();
   if (is_offer ? arrival.from != owner : is_own && !stages_.is_owned(stage)) return;
 
-  const bool is_new = !known_.contains(stage);
-  if (is_new) {
+  if (!known_.contains(stage)) {
     forget_oldest();
     ages_.push_back(stage);
   }
   Known& known = known_[stage];
-  if (!stages_.is_open(stage) || known.owner == NodeId{}) known = {.owner = owner, .issuer = owner};
-  if (known.owner != owner) return;
+  const Bytes warrant = digest_of(brief.warrant);
+  if (!stages_.is_open(stage) || known.owner == NodeId{}) {
+    known = {.owner = owner, .issuer = owner, .warrant = warrant, .audited = known.audited};
+  }
+  if (known.warrant != warrant) return;
+  const bool was_counted = known.counted;
   if (const Result<> allowed = check_mandate(arrival, known); !allowed) {
     if (stages_.is_open(stage)) return;  // It began in time, and a new coordinator only repeats it.
     passage.send.push_back({owner, {stage, to_wire(allowed.error())}});
     return passage.refused.push_back(allowed.error());
   }
-  if (is_new && !is_own) passage.accepted.push_back(brief);
+  const bool is_news = std::exchange(known.audited, warrant) != warrant || known.counted != was_counted;
+  if (is_news && !is_own) passage.accepted.push_back(brief);
   known.vouched |= is_own || arrival.from == owner;
   if (known.vouched || brief.deletion.empty()) return passage.deliver.push_back(std::move(arrival));
   known.held = {std::move(arrival)};

@@ -24,7 +24,7 @@ struct JobArrival {
 struct JobPassage {
   std::vector<JobArrival> deliver;  // To the job roles.
   std::vector<JobEnvelope> send;
-  std::vector<wire::BriefT> accepted;  // Of stages that are new here.
+  std::vector<wire::BriefT> accepted;  // Of stages that are new here, and of each counted run.
   std::vector<Error> refused;
 };
 
@@ -45,14 +45,16 @@ class JobGate {
   [[nodiscard]] JobPassage on_lost(NodeId peer);
   [[nodiscard]] JobPassage on_record_change();
 
-  // Gives the job. Its stages under a mandate end with the next `on_record_change`.
-  [[nodiscard]] Result<std::uint32_t> take_cancellation(ByteView signed_order);
+  // Closes the stages under the mandate of `job`, which `signed_order` must name.
+  [[nodiscard]] Result<JobPassage> take_cancellation(std::uint32_t job, ByteView signed_order);
 
  private:
   struct Known {
     NodeId owner{};
     NodeId issuer{};        // Of its mandate, or else the owner.
     std::uint32_t job = 0;  // Under a mandate.
+    Bytes warrant;          // The hash of the one that opened the stage. The worker keeps that brief.
+    Bytes audited;          // The same of the last one that was accepted, perhaps in an earlier run.
     bool cancelled = false;
     bool counted = false;  // As one of the mandate's runs.
     bool asked = false;
@@ -66,6 +68,7 @@ class JobGate {
   [[nodiscard]] Result<> unseal(StageId stage, wire::BriefT& brief) const;
   [[nodiscard]] Result<Order> warrant_of(const wire::BriefT& brief) const;
   [[nodiscard]] Result<> check_mandate(JobArrival& arrival, Known& known);
+  void close_void_stages(JobPassage& passage) const;
   void take_brief(JobArrival arrival, JobPassage& passage);
   void take_vouch(const JobArrival& arrival, JobPassage& passage);
   void take_diversion(JobArrival arrival, JobPassage& passage);

@@ -1,7 +1,5 @@
 #include "coordinator/trust/mandate.hpp"
 
-#include <sodium.h>
-
 #include <algorithm>
 
 #include "schema/desk_generated.h"
@@ -68,23 +66,21 @@ Result<Mandates::Admitted> Mandates::admit(wire::BriefT& brief) const {
 Result<> Mandates::count_run(const wire::BriefT& brief, const Admitted& admitted) {
   if (!admitted.reads_values) return {};
   runs_.erase(runs_.begin(), runs_.lower_bound({means_.now(), 0, 0, {}}));
-  Bytes digest(crypto_generichash_BYTES);
-  crypto_generichash(digest.data(), digest.size(), brief.plan.data(), brief.plan.size(), nullptr, 0);
   const std::uint32_t stand_in = trust_.record().find(NodeId{brief.stand_in}) != nullptr ? brief.stand_in : 0;
-  std::uint32_t& runs = runs_[{admitted.expires, admitted.job, stand_in, std::move(digest)}];
+  std::uint32_t& runs = runs_[{admitted.expires, admitted.job, stand_in, digest_of(brief.plan)}];
   if (runs == kMaxMandatedRuns) return fail(Errc::limit, "the job has run here {} times already; ask again", runs);
   ++runs;
   if (runs_.size() > kMaxCountedPlans) runs_.erase(std::prev(runs_.end()));
   return {};
 }
 
-Result<std::uint32_t> Mandates::take_cancellation(ByteView signed_order) {
+Result<> Mandates::take_cancellation(std::uint32_t job, ByteView signed_order) {
   GRIDFOLD_ASSIGN(const Order order, trust_.authorised(signed_order, Order::Kind::cancel));
-  const auto job = static_cast<std::uint32_t>(order.number);
-  if (std::ranges::count(cancelled_, job) > 0) return job;
+  if (order.number != job) return fail(Errc::bad_input, "the signature is for another job");
+  if (std::ranges::count(cancelled_, job) > 0) return {};
   if (cancelled_.size() == kMaxCancellations) cancelled_.pop_front();
   cancelled_.push_back(job);
-  return job;
+  return {};
 }
 
 }  // namespace gridfold

@@ -26,7 +26,7 @@ class Mandates {
   struct Means {
     std::function<WallTime()> now;
 
-    // Whether the brief's plan reads no value of a reading, as the search for duplicates and a query of a ledger do.
+    // Whether the brief's plan is one of the search for duplicates, or a query of a ledger. Neither reads a value.
     std::function<bool(const wire::BriefT&)> reads_no_values;
 
     // Holds a brief to the terms of its standing job. Gives the end of its period, if it has one.
@@ -48,8 +48,8 @@ class Mandates {
   // Before an admitted brief runs on this node's rows.
   [[nodiscard]] Result<> count_run(const wire::BriefT& brief, const Admitted& admitted);
 
-  // Gives the job that an operator has cancelled, whose mandate is void from now on.
-  [[nodiscard]] Result<std::uint32_t> take_cancellation(ByteView signed_order);
+  // Where an operator has cancelled `job`, its mandate is void from now on.
+  [[nodiscard]] Result<> take_cancellation(std::uint32_t job, ByteView signed_order);
 
  private:
   [[nodiscard]] Result<WallTime> check_detached(const wire::BriefT& brief, const Order& order,

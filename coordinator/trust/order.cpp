@@ -88,6 +88,12 @@ Bytes Signer::signature_of(ByteView text) const {
   return signature;
 }
 
+Bytes digest_of(ByteView bytes) {
+  Bytes digest(crypto_generichash_BYTES);
+  crypto_generichash(digest.data(), digest.size(), bytes.data(), bytes.size(), nullptr, 0);
+  return digest;
+}
+
 Result<Order> read_order(ByteView signed_order) {
   if (signed_order.size() <= crypto_sign_BYTES) return fail(Errc::bad_input, "no operator has signed this");
   const ByteView text = signed_order.first(signed_order.size() - crypto_sign_BYTES);

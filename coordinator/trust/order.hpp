@@ -64,6 +64,8 @@ class Signer {
   std::array<std::uint8_t, 64> secret_{};
 };
 
+[[nodiscard]] Bytes digest_of(ByteView bytes);  // A cryptographic hash.
+
 [[nodiscard]] Result<Order> read_order(ByteView signed_order);  // Checks no signature.
 
 // The order, where it is of this kind and cluster, and signed by the recovery key or by one who is or was an operator.

@@ -92,11 +92,16 @@ TEST_CASE("a voter that is only a member owns detached jobs, which an operator l
     refused jobs_at c $job --result
     stop b; start b
     await jobs_at a $job --result; echo "again: $(jobs_at a $job --result | tail -1)"
+    grep 'sql on r for a' c/audit.log
+    printf 'X' | dd of=b/results/${job#b-}.rows bs=1 seek=20 conv=notrunc 2>/dev/null
+    refused jobs_at a $job --result
+    gridfold cancel --data a $job 2>&1; test ! -e b/results/${job#b-}.rows
   )sh");
   for (const char* expected :
        {"export = \"never\" here", "only an operator can own this job", "b is a member, and only an operator may query",
         ",running,", ",reports,7,a,true,sql SELECT sum(kw)", " is cancelled\n", "the job was cancelled by a",
-        "total\n7\n", ",own,c,0,1,", "c is a member, and only an operator may ask", "again: 7"}) {
+        "total\n7\n", ",own,c,0,1,", "c is a member, and only an operator may ask", "again: 7", "not confirmed by c,",
+        "the result is damaged on b", "its result is now removed"}) {
     CHECK_CONTAINS(run.out, expected);
   }
   CHECK(run.out.find("not refused") == std::string::npos);

@@ -55,12 +55,12 @@ Result<bool> has_ended(Service& service, const std::string& job) {
   return row.text("state") != "running";
 }
 
-// A view is printed whole, so that a watched one does not flicker.
-Result<> print_view(Service& service, const JobsOptions& options) {
+// A view is printed whole, so that a watched one does not flicker. Only the last costs metered nodes anything.
+Result<> print_view(Service& service, const JobsOptions& options, bool is_last) {
   std::string text(options.watch && options.format == "table" && ::isatty(STDOUT_FILENO) != 0 ? kClearScreen : "");
   const auto add = [&](const std::string& about) -> Result<> {
     GRIDFOLD_ASSIGN(const JobReport report,
-                    print_inquiry(service, {about, options.job}, options.format, [&](auto part) {
+                    print_inquiry(service, {about, options.job, is_last}, options.format, [&](auto part) {
                       text += part;
                       return Result<>();
                     }));
@@ -88,7 +88,7 @@ Result<> show_jobs(const JobsOptions& options) {
   if (options.result) return print_result(*session.service, options);
   for (;; std::this_thread::sleep_for(kWatchGap)) {
     GRIDFOLD_ASSIGN(const bool is_last, options.watch ? has_ended(*session.service, options.job) : true);
-    GRIDFOLD_TRY(print_view(*session.service, options));
+    GRIDFOLD_TRY(print_view(*session.service, options, is_last));
     if (is_last) return {};
   }
 }

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "agent/api/result_frames.hpp"
 #include "agent/columns/spool.hpp"
+#include "agent/node/desk/result_tally.hpp"
 #include "agent/node/files.hpp"
 #include "schema/descriptor.hpp"
 #include "schema/text.hpp"
@@ -40,7 +42,12 @@ void DetachedJobs::load() {
   for (const fs::directory_entry& file : fs::directory_iterator(folder_, error)) {
     if (file.path().extension() != kEntryEnding) continue;
     const std::string text = read_small_file(file.path()).value_or("");
-    if (auto entry = unpack<wire::JobEntryT>(Bytes(text.begin(), text.end()), "a job")) entries.push_back(*entry);
+    if (auto entry = unpack<wire::JobEntryT>(Bytes(text.begin(), text.end()), "a job")) {
+      entries.push_back(*entry);
+    } else if (!text.empty()) {
+      fs::remove(fs::path(file.path()).replace_extension(kRowsEnding), error);
+      fs::remove(file.path(), error);
+    }
   }
   std::ranges::sort(entries, {}, &wire::JobEntryT::started);
   for (wire::JobEntryT& entry : entries) {
@@ -64,11 +71,17 @@ Result<> DetachedJobs::start(const JobRequest& request, const std::string& asked
   }
   book_.open(request, asked_by);
   Thread& job = threads_.emplace_back();
-  job.thread = std::jthread([this, request, &job] {
-    serve(request);
-    job.done = true;
+  const Result<JobReport> started = outcome_of_job([&] {
+    job.thread = std::jthread([this, request, &job] {
+      serve(request);
+      job.done = true;
+    });
+    return JobReport();
   });
-  return {};
+  if (started) return {};
+  threads_.pop_back();
+  book_.forget(request.id);
+  return Failure(started.error());
 }
 
 void DetachedJobs::stop() {
@@ -80,10 +93,17 @@ void DetachedJobs::stop() {
 
 void DetachedJobs::serve(const JobRequest& request) {
   std::uint64_t bytes = 0;
-  Result<JobReport> outcome = run_to_file(request, bytes);
+  std::uint64_t hash = 0;
+  Result<JobReport> outcome = outcome_of_job([&] {
+    ResultTally tally;
+    Result<JobReport> report = run_to_file(request, tally);
+    std::tie(bytes, hash) = std::pair(tally.bytes(), tally.hash());
+    return report;
+  });
   if (!outcome && stopping_) outcome = owner_stopped();
   wire::JobEntryT entry = book_.ending(request.id, outcome);
   entry.result_bytes = outcome ? bytes : 0;
+  entry.result_hash = hash;
   if (const Result<> saved = save(entry); outcome && !saved) {
     outcome = Failure(saved.error());
     entry = book_.ending(request.id, outcome);
@@ -95,7 +115,7 @@ void DetachedJobs::serve(const JobRequest& request) {
   book_.close(std::move(entry));
 }
 
-Result<JobReport> DetachedJobs::run_to_file(const JobRequest& request, std::uint64_t& bytes) {
+Result<JobReport> DetachedJobs::run_to_file(const JobRequest& request, ResultTally& tally) {
   std::error_code error;
   fs::create_directory(folder_, error);
   GRIDFOLD_TRY(save(book_.entries(request.id).at(0)));
@@ -105,7 +125,10 @@ Result<JobReport> DetachedJobs::run_to_file(const JobRequest& request, std::uint
       ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, static_cast<mode_t>(kOwnerOnly)));
   if (file.get() < 0) return unwritable();
   api::FrameWriter writer([&](std::string_view frame) -> Result<> {
-    if (bytes += frame.size(); bytes > max_bytes_) {
+    if (frame.size() > kMaxStoredFrameBytes) {
+      return fail(Errc::limit, "the result's rows are too wide to store; ask without --detach");
+    }
+    if (tally.add(frame.data(), frame.size()); tally.bytes() > max_bytes_) {
       return fail(Errc::limit, "the result is over {}; ask without --detach, or raise limits.results_mb on its owner",
                   format_bytes(static_cast<double>(max_bytes_)));
     }
@@ -126,19 +149,24 @@ Result<> DetachedJobs::save(const wire::JobEntryT& entry) const {
   return replace_file(file_of(entry.id, kEntryEnding), std::string(bytes.begin(), bytes.end()), kOwnerOnly);
 }
 
-// Only a result that is whole displaces others.
+// Only a result that is whole displaces results, and a failure only failures.
 void DetachedJobs::make_room(const wire::JobEntryT& newcomer) {
   std::vector<wire::JobEntryT> kept = book_.entries();
-  std::erase_if(kept, [](const auto& entry) { return !entry.detached || entry.state == wire::JobState::running; });
+  std::erase_if(kept, [&](const wire::JobEntryT& entry) {
+    return !entry.detached || entry.state == wire::JobState::running || has_result(entry) != has_result(newcomer);
+  });
   std::uint64_t bytes = newcomer.result_bytes;
   std::size_t count = 1;
   for (auto entry = kept.rbegin(); entry != kept.rend(); ++entry) {
     bytes += entry->result_bytes;
-    if (++count <= kMaxKeptResults && bytes <= max_bytes_) continue;
-    book_.forget(entry->id);
-    std::error_code error;
-    for (const std::string_view ending : {kRowsEnding, kEntryEnding}) fs::remove(file_of(entry->id, ending), error);
+    if (++count > kMaxKeptResults || bytes > max_bytes_) remove(entry->id);
   }
+}
+
+void DetachedJobs::remove(std::uint32_t id) {
+  book_.forget(id);
+  std::error_code error;
+  for (const std::string_view ending : {kRowsEnding, kEntryEnding}) fs::remove(file_of(id, ending), error);
 }
 
 Result<Bytes> DetachedJobs::read(std::uint32_t id, std::uint64_t offset) const {

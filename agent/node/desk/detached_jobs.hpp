@@ -12,7 +12,17 @@
 namespace gridfold {
 
 inline constexpr std::size_t kMaxDetachedJobs = 16;  // Running at once; each has a thread, and a merge in memory.
-inline constexpr std::size_t kMaxKeptResults = 100;  // The oldest makes room, as it does for the limit on bytes.
+
+// The oldest makes room, as it does for the limit on bytes. As many jobs that gave no result are remembered beside.
+inline constexpr std::size_t kMaxKeptResults = 100;
+
+inline constexpr std::uint32_t kMaxStoredFrameBytes = 32U << 20;  // The agent that fetches a result holds one whole.
+
+class ResultTally;
+
+[[nodiscard]] inline bool has_result(const wire::JobEntryT& job) {
+  return job.detached && job.state == wire::JobState::done;
+}
 
 class DetachedJobs {
  public:
@@ -26,6 +36,8 @@ class DetachedJobs {
   // Ends the jobs, and waits for them. None starts afterwards.
   void stop();
 
+  void remove(std::uint32_t id);  // A job that has ended, with its result.
+
   // The next of a finished job's frames, as api::FrameWriter wrote them; empty at their end.
   [[nodiscard]] Result<Bytes> read(std::uint32_t id, std::uint64_t offset) const;
 
@@ -37,7 +49,7 @@ class DetachedJobs {
 
   void load();
   void serve(const JobRequest& request);
-  [[nodiscard]] Result<JobReport> run_to_file(const JobRequest& request, std::uint64_t& bytes);
+  [[nodiscard]] Result<JobReport> run_to_file(const JobRequest& request, ResultTally& tally);
   [[nodiscard]] Result<> save(const wire::JobEntryT& entry) const;
   void make_room(const wire::JobEntryT& newcomer);
   [[nodiscard]] std::filesystem::path file_of(std::uint32_t id, std::string_view ending) const;

@@ -1,4 +1,5 @@
-// Answers a user's questions about jobs with tables, so that each comes in every format of a query's result.
+#include "agent/node/desk/inquiries.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,15 +10,18 @@
 #include "agent/columns/append.hpp"
 #include "agent/columns/calendar.hpp"
 #include "agent/node/desk/job_orders.hpp"
+#include "agent/node/desk/result_tally.hpp"
 
 namespace gridfold {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kRoundPatience = 5s;  // A node that takes longer is named as missing.
 constexpr Duration kMaxResultPollGap = 1s;
-constexpr std::size_t kMaxShownAttempts = 20'000;  // A few MB of JSON, and more than a chart can draw; the newest stay.
+constexpr int kMaxResultSilences = 3;  // In a row, of an owner that has answered before.
+
+// A few MB of JSON, and more than a chart can draw. Each node has an equal part, for its newest.
+constexpr std::size_t kMaxShownAttempts = 20'000;
 
 constexpr std::array<std::string_view, 4> kJobStateNames{"running", "done", "failed", "cancelled"};
 constexpr std::array<std::string_view, 4> kAttemptKindNames{"own", "backup", "input", "partial"};
@@ -63,9 +67,8 @@ class InquiryTable {
 
 class Inquirer {
  public:
-  Inquirer(JobDesk& desk, const FleetStatus& fleet, OwnedJobName job, ResultSink& sink,
-           const std::function<bool()>& abandoned)
-      : desk_(desk), fleet_(fleet), job_(std::move(job)), sink_(sink), abandoned_(abandoned) {}
+  Inquirer(JobDesk& desk, OwnedJobName job, bool with_metered, ResultSink& sink, const std::function<bool()>& abandoned)
+      : desk_(desk), job_(std::move(job)), with_metered_(with_metered), sink_(sink), abandoned_(abandoned) {}
 
   Result<JobReport> jobs() {
     std::vector<std::pair<OwnedJobName, wire::JobEntryT>> jobs;
@@ -73,8 +76,8 @@ class Inquirer {
       GRIDFOLD_ASSIGN(wire::JobEntryT own, entry());
       jobs.emplace_back(job_, std::move(own));
     } else {
-      const DeskAnswers answers = ask_all(wire::Ask::jobs, [](const NodeStatus& node) {
-        return node.voter || node.role == "operator" || (node.role == "client" && node.up);
+      const DeskAnswers answers = ask_all(wire::Ask::jobs, [](const RosterNode& node) {
+        return node.voter || node.role == MemberRole::operator_node || (node.role == MemberRole::client && node.up);
       });
       for (const auto& [owner, answer] : answers.by_node) {
         for (const wire::JobEntryT& own : answer.jobs) jobs.emplace_back(OwnedJobName{owner, own.id}, own);
@@ -145,7 +148,7 @@ class Inquirer {
                         {"end_s", Type::real},
                         {"outcome", Type::text}});
     std::map<std::uint64_t, std::size_t> stages;
-    for (const auto& [node, one] : std::span(all).last(std::min(all.size(), kMaxShownAttempts))) {
+    for (const auto& [node, one] : all) {
       const double start = first_ago_s - one->started_ago_s();
       const bool of_task = one->number() != 0;
       const std::string_view holder = one->holder() != 0 ? answers.names[NodeId{one->holder()}] : node;
@@ -178,80 +181,87 @@ class Inquirer {
   }
 
   Result<JobReport> result() {
-    GRIDFOLD_TRY(await_result());
-    wire::DeskQuestionT question{.ask = wire::Ask::result, .job = job_.id};
+    GRIDFOLD_ASSIGN(const wire::JobEntryT job, await_result());
+    ResultTally tally;
     Bytes chunk;
     ByteView rest;
     const auto source = [&](std::span<char> buffer) -> Result<std::size_t> {
       if (rest.empty()) {
-        GRIDFOLD_ASSIGN(wire::DeskAnswerT answer, desk_.ask_one(job_.owner, question, kOwnerPatience));
+        if (abandoned_()) return nobody_waits();
+        GRIDFOLD_ASSIGN(auto answer, ask_owner({.ask = wire::Ask::result, .job = job_.id, .offset = tally.bytes()}));
         rest = chunk = std::move(answer.result);
-        question.offset += chunk.size();
+        tally.add(chunk.data(), chunk.size());
+        if (tally.bytes() >= job.result_bytes && tally.hash() != job.result_hash) {
+          return fail(Errc::corrupt, "the result is damaged on {}; run the job again", job_.owner);
+        }
       }
       const std::size_t count = std::min(buffer.size(), rest.size());
       std::ranges::copy(rest.first(count), reinterpret_cast<std::uint8_t*>(buffer.data()));
       rest = rest.subspan(count);
       return count;
     };
-    return api::read_frames(source, sink_);
+    return api::read_frames(source, sink_, kMaxStoredFrameBytes);
   }
 
  private:
-  static bool computes(const NodeStatus& node) { return node.role != "client"; }
+  static bool computes(const RosterNode& node) { return node.role != MemberRole::client; }
+  static Failure nobody_waits() { return fail(Errc::cancelled, "nobody waits for the result"); }
+
+  Result<wire::DeskAnswerT> ask_owner(const wire::DeskQuestionT& question) {
+    for (int tries = owner_has_answered_ ? kMaxResultSilences : 1;;) {
+      Result<wire::DeskAnswerT> answer = desk_.ask_one(job_.owner, question, kOwnerPatience);
+      owner_has_answered_ |= answer.has_value();
+      if (answer || answer.error().code != Errc::missing_node || --tries == 0 || abandoned_()) return answer;
+    }
+  }
 
   Result<wire::JobEntryT> entry() {
     if (job_.id == 0) return fail(Errc::usage, "name a job; see gridfold jobs");
-    GRIDFOLD_ASSIGN(const auto answer,
-                    desk_.ask_one(job_.owner, {.ask = wire::Ask::jobs, .job = job_.id}, kOwnerPatience));
+    GRIDFOLD_ASSIGN(const auto answer, ask_owner({.ask = wire::Ask::jobs, .job = job_.id}));
     return entry_in(answer, job_);
   }
 
-  Result<> await_result() {
+  Result<wire::JobEntryT> await_result() {
     for (Duration gap = 10ms; !abandoned_(); gap = std::min(2 * gap, kMaxResultPollGap)) {
-      GRIDFOLD_ASSIGN(const wire::JobEntryT job, entry());
+      GRIDFOLD_ASSIGN(wire::JobEntryT job, entry());
       if (!job.detached) return fail(Errc::usage, "{} was not detached, so its result is not kept", job_.text());
-      if (job.state == wire::JobState::done) return {};
+      if (job.state == wire::JobState::done) return job;
       if (job.state != wire::JobState::running) return fail(Errc{job.error_code}, "{}", job.error);
       std::this_thread::sleep_for(gap);
     }
-    return fail(Errc::cancelled, "nobody waits for the result");
+    return nobody_waits();
   }
 
-  // A member asks only itself.
-  DeskAnswers ask_all(wire::Ask ask, bool (*is_wanted)(const NodeStatus&)) {
-    const bool is_member = std::ranges::find(fleet_.nodes, fleet_.self, &NodeStatus::name)->role == "member";
-    std::vector<std::string> wanted;
-    std::vector<std::string> up;
-    for (const NodeStatus& node : fleet_.nodes) {
-      const bool is_self = node.name == fleet_.self;
-      if (is_self ? ask != wire::Ask::jobs && !is_wanted(node) : is_member || !is_wanted(node)) continue;
-      wanted.push_back(node.name);
-      if (node.up || is_self) up.push_back(node.name);
-    }
+  DeskAnswers ask_all(wire::Ask ask, bool (*is_wanted)(const RosterNode&)) {
+    const Roster roster = desk_.roster();
+    auto [asked, missing] = roster.call(is_wanted, with_metered_);
+    if (ask == wire::Ask::jobs && !is_wanted(roster.self)) asked.push_back(roster.self.name);
+    const auto limit = static_cast<std::uint32_t>(kMaxShownAttempts / std::max<std::size_t>(asked.size(), 1));
     const std::string since = timestamp_text(wall_clock_now() / kNanosPerSecond * kNanosPerSecond);
-    DeskAnswers answers = desk_.ask(up, {.ask = ask, .job = job_.id}, kRoundPatience);
-    for (const std::string& name : wanted) {
+    DeskAnswers answers = desk_.ask(asked, {.ask = ask, .job = job_.id, .limit = limit}, kRoundPatience);
+    for (const std::string& name : asked) {
       const auto answer = answers.by_node.find(name);
-      if (answer == answers.by_node.end() || !answer->second.error.empty())
-        missing_.push_back({.name = name, .since = since});
+      if (answer == answers.by_node.end() || !answer->second.error.empty()) missing.push_back(name);
     }
+    for (const std::string& name : missing) missing_.push_back({.name = name, .since = since});
     return answers;
   }
 
   JobDesk& desk_;
-  const FleetStatus& fleet_;
   OwnedJobName job_;
+  bool with_metered_;
   ResultSink& sink_;
   const std::function<bool()>& abandoned_;
+  bool owner_has_answered_ = false;
   std::vector<MissingNode> missing_;
 };
 
 }  // namespace
 
-Result<JobReport> answer_inquiry(JobDesk& desk, const FleetStatus& fleet, const Inquiry& inquiry, ResultSink& sink,
+Result<JobReport> answer_inquiry(JobDesk& desk, const Inquiry& inquiry, ResultSink& sink,
                                  const std::function<bool()>& abandoned) {
   GRIDFOLD_ASSIGN(OwnedJobName job, inquiry.job.empty() ? OwnedJobName() : OwnedJobName::parse(inquiry.job));
-  Inquirer inquirer(desk, fleet, std::move(job), sink, abandoned);
+  Inquirer inquirer(desk, std::move(job), inquiry.metered, sink, abandoned);
   if (inquiry.about == "jobs") return inquirer.jobs();
   if (inquiry.about == "nodes") return inquirer.nodes();
   if (inquiry.about == "attempts") return inquirer.attempts();

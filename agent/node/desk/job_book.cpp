@@ -6,7 +6,7 @@
 
 #include "agent/columns/calendar.hpp"
 #include "agent/net/event_loop.hpp"
-#include "agent/node/addresses.hpp"
+#include "agent/node/jobs/job_admission.hpp"
 #include "schema/random.hpp"
 
 namespace gridfold {
@@ -39,19 +39,12 @@ Result<OwnedJobName> OwnedJobName::parse(const std::string& text) {
 
 std::string OwnedJobName::text() const { return fmt::format("{}-{:0{}x}", owner, id, kJobIdDigits); }
 
-Result<> check_place_in_queue(const JobRequest& request) {
-  if (const auto problem = name_problem(request.queue)) return fail(Errc::usage, "the queue's name {}", *problem);
-  if (request.priority >= kLowestPriority && request.priority <= kHighestPriority) return {};
-  return fail(Errc::usage, "the priority must be from {}, the lowest, to {}", kLowestPriority, kHighestPriority);
-}
-
-std::string request_text(const JobRequest& request) {
-  std::string text = (request.local ? "local " : "") + request.kind;
-  for (const std::string& argument : request.arguments) text += ' ' + argument;
-  for (const auto& [name, values] : request.options) {
-    for (const std::string& value : values) text += fmt::format(" --{} {}", name, value);
+Result<JobReport> outcome_of_job(const std::function<Result<JobReport>()>& run) {
+  try {
+    return run();
+  } catch (const std::exception& error) {
+    return fail(Errc::limit, "the job's owner could not go on ({}); it may be short of memory", error.what());
   }
-  return text;
 }
 
 wire::JobEntryT JobBook::Running::now() const {
@@ -68,7 +61,8 @@ void JobBook::open(const JobRequest& request, const std::string& asked_by) {
                            .priority = request.priority,
                            .asked_by = asked_by,
                            .detached = request.detach,
-                           .started = wall_clock_now()},
+                           .started = wall_clock_now(),
+                           .standing = request.scope != nullptr},
                           EventLoop::now()};
 }
 
@@ -91,22 +85,23 @@ wire::JobEntryT JobBook::ending(std::uint32_t id, Result<JobReport>& outcome) co
 void JobBook::close(wire::JobEntryT entry) {
   const std::scoped_lock lock(mutex_);
   running_.erase(entry.id);
-  ended_.push_back(std::move(entry));
-  if (std::cmp_greater(std::ranges::count(ended_, false, &wire::JobEntryT::detached), kMaxEndedJobs)) {
-    ended_.erase(std::ranges::find(ended_, false, &wire::JobEntryT::detached));
+  const bool standing = ended_.emplace_back(std::move(entry)).standing;
+  const auto is_of_sort = [standing](const auto& other) { return !other.detached && other.standing == standing; };
+  if (std::cmp_greater(std::ranges::count_if(ended_, is_of_sort), standing ? kMaxEndedStandingRuns : kMaxEndedJobs)) {
+    ended_.erase(std::ranges::find_if(ended_, is_of_sort));
   }
 }
 
 void JobBook::forget(std::uint32_t id) {
   const std::scoped_lock lock(mutex_);
+  running_.erase(id);
   std::erase_if(ended_, [id](const wire::JobEntryT& entry) { return entry.id == id; });
 }
 
 bool JobBook::cancel(std::uint32_t id, const std::string& by) {
   const std::scoped_lock lock(mutex_);
   const auto job = running_.find(id);
-  if (job != running_.end()) job->second.cancelled_by = by;
-  return job != running_.end();
+  return job != running_.end() && std::exchange(job->second.cancelled_by, by).empty();
 }
 
 bool JobBook::is_cancelled(std::uint32_t id) const {

@@ -11,8 +11,9 @@
 
 namespace gridfold {
 
-// The oldest makes room. Detached ones stay as long as their results.
+// The oldest of its sort makes room. Detached ones stay as long as their results.
 inline constexpr std::size_t kMaxEndedJobs = 100;
+inline constexpr std::size_t kMaxEndedStandingRuns = 20;
 
 [[nodiscard]] std::uint32_t new_job_id();  // Never 0.
 
@@ -25,8 +26,8 @@ struct OwnedJobName {
   [[nodiscard]] std::string text() const;
 };
 
-[[nodiscard]] Result<> check_place_in_queue(const JobRequest& request);
-[[nodiscard]] std::string request_text(const JobRequest& request);  // About as it was typed.
+// What `run` gives. An exception, as from running out of memory, ends only the job.
+[[nodiscard]] Result<JobReport> outcome_of_job(const std::function<Result<JobReport>()>& run);
 
 class JobBook {
  public:
@@ -37,7 +38,7 @@ class JobBook {
   void close(wire::JobEntryT entry);  // Also for one of an earlier life.
   void forget(std::uint32_t id);
 
-  // The job ends when its driver next looks. False where it is not running.
+  // The job ends when its driver next looks. False where it is not running, or already cancelled.
   bool cancel(std::uint32_t id, const std::string& by);
   [[nodiscard]] bool is_cancelled(std::uint32_t id) const;
 

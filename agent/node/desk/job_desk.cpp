@@ -1,10 +1,9 @@
 #include "agent/node/desk/job_desk.hpp"
 
 #include <algorithm>
-#include <future>
-#include <tuple>
 
 #include "agent/api/messages.hpp"
+#include "agent/node/on_loop.hpp"
 #include "schema/random.hpp"
 #include "schema/wire.hpp"
 
@@ -37,6 +36,24 @@ wire::LoggedAttempt logged_attempt(const LoggedAttempt& entry, Instant now) {
           raw(entry.outcome)};
 }
 
+wire::DeskMessageT answer_message(std::uint64_t round, Result<wire::DeskAnswerT> given) {
+  wire::DeskMessageT message;
+  message.id = round;
+  message.answer = std::make_unique<wire::DeskAnswerT>();
+  if (given) {
+    *message.answer = std::move(*given);
+  } else {
+    message.answer->error = given.error().message;
+    message.answer->error_code = raw(given.error().code);
+  }
+  return message;
+}
+
+void keep_newest(std::vector<wire::LoggedAttempt>& attempts, std::size_t limit) {
+  if (attempts.size() <= limit) return;
+  attempts = std::vector(attempts.end() - static_cast<std::ptrdiff_t>(limit), attempts.end());
+}
+
 }  // namespace
 
 DeskAnswers JobDesk::ask(const std::vector<std::string>& nodes, const wire::DeskQuestionT& question,
@@ -62,19 +79,29 @@ Result<wire::DeskAnswerT> JobDesk::ask_one(const std::string& node, const wire::
   return std::move(answer);
 }
 
+Roster JobDesk::recorded_roster() {
+  if (membership_ == nullptr) return Roster::alone(self_.name);
+  return on_loop<Roster>(loop_, [this](const auto& done) { done(Roster::of(membership_->record(), self_.id, {})); });
+}
+
+Roster JobDesk::roster() {
+  if (membership_ == nullptr) return Roster::alone(self_.name);
+  return on_loop<Roster>(loop_, [this](const auto& done) {
+    membership_->available_members(
+        [this, done](const std::set<NodeId>& up) { done(Roster::of(membership_->record(), self_.id, up)); });
+  });
+}
+
 Bytes JobDesk::sign(const std::function<Order(const Record&)>& order) {
   if (membership_ == nullptr) return {};
-  const auto signature = std::make_shared<std::promise<Bytes>>();
-  std::future<Bytes> done = signature->get_future();
-  loop_.post([&, signature] {
+  return on_loop<Bytes>(loop_, [&](const auto& done) {
     const Trust& trust = membership_->trust();
-    signature->set_value(trust.record().members.at(self_.id).operates() ? trust.sign(order(trust.record())) : Bytes());
+    done(trust.record().members.at(self_.id).operates() ? trust.sign(order(trust.record())) : Bytes());
   });
-  return done.get();
 }
 
 void JobDesk::send_round(std::uint64_t id, const std::vector<std::string>& nodes, const wire::DeskQuestionT& question) {
-  Round round{.answers = {.names = {{self_.id, self_.name}}}, .sent = true};
+  Round round{.answers = {.names = {{self_.id, self_.name}}}, .limit = question.limit, .sent = true};
   for (NodeId node{1}; membership_ != nullptr && node <= membership_->record().last_id();
        node = NodeId{raw(node) + 1}) {
     round.answers.names[node] = name_of(node);
@@ -92,12 +119,14 @@ void JobDesk::send_round(std::uint64_t id, const std::vector<std::string>& nodes
   wire::DeskMessageT message;
   message.id = id;
   message.question = std::make_unique<wire::DeskQuestionT>(question);
-  for (const auto& [node, name] : round.awaited) send(node, message);
-}
-
-void JobDesk::send(NodeId to, const wire::DeskMessageT& message) {
-  if (to == self_.id) return take(to, message);
-  membership_->network().send(to, Topic::desk, Lane::bulk, pack(message), nullptr);
+  const Bytes bytes = pack(message);
+  for (const auto& [node, name] : round.awaited) {
+    if (node == self_.id) {
+      reply(node, id, question);
+    } else {
+      membership_->network().send(node, Topic::desk, reliable_lane(bytes), bytes, nullptr);
+    }
+  }
 }
 
 void JobDesk::on_message(NodeId from, ByteView bytes) {
@@ -105,27 +134,48 @@ void JobDesk::on_message(NodeId from, ByteView bytes) {
 }
 
 void JobDesk::take(NodeId from, wire::DeskMessageT message) {
-  if (const auto question = std::move(message.question)) {
-    Result<wire::DeskAnswerT> given = answer(from, *question);
-    message.answer = std::make_unique<wire::DeskAnswerT>(given ? std::move(*given) : wire::DeskAnswerT());
-    if (!given)
-      std::tie(message.answer->error, message.answer->error_code) =
-          std::pair(given.error().message, raw(given.error().code));
-    return send(from, message);
-  }
+  if (message.question) return reply(from, message.id, *message.question);
   const std::scoped_lock lock(mutex_);
   const auto round = rounds_.find(message.id);
   if (round == rounds_.end() || !message.answer) return;
   if (const auto asked = round->second.awaited.extract(from)) {
+    keep_newest(message.answer->attempts, round->second.limit);
     round->second.answers.by_node[asked.mapped()] = std::move(*message.answer);
   }
   answered_.notify_all();
 }
 
-Result<wire::DeskAnswerT> JobDesk::answer(NodeId from, const wire::DeskQuestionT& question) {
-  if (from != self_.id && !membership_->record().members.at(from).operates()) {
+// A short answer overtakes the bytes of jobs, so that none holds up its own cancellation.
+void JobDesk::reply(NodeId to, std::uint64_t round, const wire::DeskQuestionT& question) {
+  if (to == self_.id) return take(to, answer_message(round, answer(to, question)));
+  Network& network = membership_->network();
+  const Instant now = EventLoop::now();
+  for (const Ticket late : pace_.take_late(to, now)) network.cancel(to, late);
+  Bytes bytes = pack(answer_message(round, check_may_ask(to, question).and_then([&] { return answer(to, question); })));
+  const Lane lane = reliable_lane(bytes);
+  if (lane == Lane::control || question.ask == wire::Ask::result) {
+    network.send(to, Topic::desk, lane, std::move(bytes), nullptr);
+  } else if (pace_.rests(to, now)) {
+    const Failure slow = fail(Errc::limit, "its link is too slow for so long an answer");
+    network.send(to, Topic::desk, Lane::control, pack(answer_message(round, slow)), nullptr);
+  } else {
+    const auto on_settled = [=, this] { pace_.on_settled(to, round); };
+    pace_.on_sent(to, round, network.send(to, Topic::desk, lane, std::move(bytes), on_settled), now);
+  }
+}
+
+Result<> JobDesk::check_may_ask(NodeId from, const wire::DeskQuestionT& question) const {
+  if (!membership_->record().members.at(from).operates()) {
     return fail(Errc::bad_input, "{} is a member, and only an operator may ask other nodes about jobs", name_of(from));
   }
+  const Allowance allowance = membership_->allowance().value_or(Allowance{});
+  const bool is_of_one_job =
+      question.ask == wire::Ask::cancel || (question.ask == wire::Ask::jobs && question.job != 0);
+  if (allowance.exhausted && !is_of_one_job) return fail(Errc::limit, "it is {}", describe(allowance));
+  return {};
+}
+
+Result<wire::DeskAnswerT> JobDesk::answer(NodeId from, const wire::DeskQuestionT& question) {
   const Worker& worker = host_.worker();
   wire::DeskAnswerT answer;
   switch (question.ask) {
@@ -134,7 +184,9 @@ Result<wire::DeskAnswerT> JobDesk::answer(NodeId from, const wire::DeskQuestionT
       return answer;
     case wire::Ask::cancel:
       GRIDFOLD_TRY(cancel(from, question));
-      [[fallthrough]];
+      answer.jobs = book_.entries(question.job);
+      if (!answer.jobs.empty() && has_result(answer.jobs.front())) detached_->remove(question.job);
+      return answer;
     case wire::Ask::jobs:
       answer.jobs = book_.entries(question.job);
       return answer;
@@ -145,6 +197,7 @@ Result<wire::DeskAnswerT> JobDesk::answer(NodeId from, const wire::DeskQuestionT
       for (const LoggedAttempt& entry : worker.attempts().of_job(question.job)) {
         answer.attempts.push_back(logged_attempt(entry, EventLoop::now()));
       }
+      keep_newest(answer.attempts, question.limit);
       return answer;
     case wire::Ask::lessons:
       for (const Lesson& lesson : worker.queue().lessons()) {
@@ -171,10 +224,7 @@ Result<> JobDesk::start(NodeId from, const wire::DeskQuestionT& question) {
 
 // Whoever can open this node's socket may end the jobs that it owns.
 Result<> JobDesk::cancel(NodeId from, const wire::DeskQuestionT& question) {
-  if (from != self_.id || !question.order.empty()) {
-    GRIDFOLD_ASSIGN(const std::uint32_t job, host_.take_cancellation(question.order));
-    if (job != question.job) return fail(Errc::bad_input, "the signature is for another job");
-  }
+  if (from != self_.id || !question.order.empty()) GRIDFOLD_TRY(host_.take_cancellation(question.job, question.order));
   if (book_.cancel(question.job, name_of(from)) && membership_ != nullptr) {
     membership_->audit(from, "cancelled " + OwnedJobName{self_.name, question.job}.text());
   }

@@ -5,7 +5,9 @@
 #include <map>
 #include <mutex>
 
+#include "agent/node/desk/answer_pace.hpp"
 #include "agent/node/desk/detached_jobs.hpp"
+#include "agent/node/desk/roster.hpp"
 #include "agent/node/jobs/job_host.hpp"
 #include "coordinator/trust/order.hpp"
 
@@ -28,6 +30,9 @@ class JobDesk {
   [[nodiscard]] Result<wire::DeskAnswerT> ask_one(const std::string& node, const wire::DeskQuestionT& question,
                                                   Duration patience);
 
+  [[nodiscard]] Roster recorded_roster();  // Asks nobody, so only this node is up in it.
+  [[nodiscard]] Roster roster();
+
   // `order(record)` under this node's signature, if it is an operator; else empty.
   [[nodiscard]] Bytes sign(const std::function<Order(const Record&)>& order);
 
@@ -37,12 +42,14 @@ class JobDesk {
   struct Round {
     std::map<NodeId, std::string> awaited;
     DeskAnswers answers;
+    std::uint32_t limit = 0;
     bool sent = false;
   };
 
   void send_round(std::uint64_t id, const std::vector<std::string>& nodes, const wire::DeskQuestionT& question);
-  void send(NodeId to, const wire::DeskMessageT& message);
   void take(NodeId from, wire::DeskMessageT message);
+  void reply(NodeId to, std::uint64_t round, const wire::DeskQuestionT& question);
+  [[nodiscard]] Result<> check_may_ask(NodeId from, const wire::DeskQuestionT& question) const;
   [[nodiscard]] Result<wire::DeskAnswerT> answer(NodeId from, const wire::DeskQuestionT& question);
   [[nodiscard]] Result<> start(NodeId from, const wire::DeskQuestionT& question);
   [[nodiscard]] Result<> cancel(NodeId from, const wire::DeskQuestionT& question);
@@ -54,6 +61,7 @@ class JobDesk {
   JobHost& host_;
   JobBook& book_;
   DetachedJobs* detached_;
+  AnswerPace pace_;
 
   std::mutex mutex_;
   std::condition_variable answered_;

@@ -1,7 +1,9 @@
 #include "agent/node/desk/job_orders.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <tuple>
+#include <future>
 
 #include "agent/api/messages.hpp"
 #include "agent/columns/append.hpp"
@@ -18,41 +20,44 @@ using namespace std::chrono_literals;
 constexpr std::chrono::seconds kMandateLife = 24h;
 
 constexpr Duration kCancellationPatience = 3s;  // For the nodes that do not own the job. A slower one still gets it.
+constexpr Duration kEndingPollGap = 100ms;      // A job's driver looks about as often.
+constexpr int kEndingPolls = 10;
+constexpr std::size_t kMaxNamedWitnesses = 10;
 
-// An operator can own any job, and sees no rows that it could not ask for.
-Result<NodeStatus> choose_owner(const FleetStatus& fleet, bool local) {
-  const auto rank = [&](const NodeStatus& node) {
-    return std::tuple(node.up && node.voter && !node.cloned, node.role == "operator", node.name == fleet.self);
-  };
-  const NodeStatus& self = *std::ranges::find(fleet.nodes, fleet.self, &NodeStatus::name);
-  if (local || self.role.empty()) return self;
-  const NodeStatus& best = *std::ranges::max_element(fleet.nodes, {}, rank);
-  if (std::get<0>(rank(best))) return best;
-  return fail(Errc::missing_node, "no voter is up to own the job; see gridfold status");
+// A job may still finish in the moment before its driver looks.
+Result<wire::JobEntryT> cancel_at_owner(JobDesk& desk, const OwnedJobName& job, const wire::DeskQuestionT& question) {
+  for (int polls = 0;; ++polls) {
+    GRIDFOLD_ASSIGN(const wire::DeskAnswerT answer, desk.ask_one(job.owner, question, kOwnerPatience));
+    GRIDFOLD_ASSIGN(wire::JobEntryT entry, entry_in(answer, job));
+    if (entry.state != wire::JobState::running || polls == kEndingPolls) return entry;
+    std::this_thread::sleep_for(kEndingPollGap);
+  }
 }
 
-Result<std::string> cancel_job(JobDesk& desk, const FleetStatus& fleet, const OwnedJobName& job) {
+// Gives a line that names those that did not confirm it, if any.
+std::string tell_witnesses(JobDesk& desk, std::vector<std::string> nodes, const wire::DeskQuestionT& question) {
+  const DeskAnswers answers = desk.ask(nodes, question, kCancellationPatience);
+  std::erase_if(nodes, [&](const std::string& node) {
+    return answers.by_node.contains(node) && answers.by_node.at(node).error.empty();
+  });
+  if (nodes.empty()) return "";
+  const std::size_t named = std::min(nodes.size(), kMaxNamedWitnesses);
+  return fmt::format("\nnot confirmed by {}{}, which may still run its tasks; cancel it again once they are up",
+                     fmt::join(std::span(nodes).first(named), ", "),
+                     named < nodes.size() ? fmt::format(" and {} more", nodes.size() - named) : "");
+}
+
+Result<std::string> cancel_job(JobDesk& desk, const OwnedJobName& job) {
   const wire::DeskQuestionT question{.ask = wire::Ask::cancel, .job = job.id, .order = desk.sign([&](const Record&) {
                                        return Order{.kind = Order::Kind::cancel, .number = job.id};
                                      })};
-  Result<wire::DeskAnswerT> answer;
-  const auto tell_owner = [&] { answer = desk.ask_one(job.owner, question, kOwnerPatience); };
-  const auto owner = std::ranges::find(fleet.nodes, job.owner, &NodeStatus::name);
-  if (owner != fleet.nodes.end() && owner->role == "member" && !question.order.empty()) {
-    // Every node hears of it, so that it holds whatever the member does.
-    std::vector<std::string> others;
-    for (const NodeStatus& node : fleet.nodes) {
-      if (node.up && node.name != job.owner) others.push_back(node.name);
-    }
-    const std::jthread beside(tell_owner);
-    std::ignore = desk.ask(others, question, kCancellationPatience);
-  } else {
-    tell_owner();
-  }
-  GRIDFOLD_TRY(answer);
-  GRIDFOLD_ASSIGN(const wire::JobEntryT entry, entry_in(*answer, job));
-  const bool in_time = entry.state == wire::JobState::running || entry.state == wire::JobState::cancelled;
-  return job.text() + (in_time ? " is cancelled" : " had already ended");
+  auto doubt = std::async(std::launch::async, tell_witnesses, std::ref(desk),
+                          desk.recorded_roster().witnesses_against(job.owner), std::cref(question));
+  const Result<wire::JobEntryT> entry = cancel_at_owner(desk, job, question);
+  if (!entry) return fail(entry.error().code, "{}{}", entry.error().message, doubt.get());
+  const bool in_time = entry->state == wire::JobState::running || entry->state == wire::JobState::cancelled;
+  return fmt::format("{} {}{}{}", job.text(), in_time ? "is cancelled" : "had already ended",
+                     has_result(*entry) ? ", and its result is now removed" : "", doubt.get());
 }
 
 }  // namespace
@@ -62,12 +67,12 @@ Result<wire::JobEntryT> entry_in(const wire::DeskAnswerT& answer, const OwnedJob
   return fail(Errc::unknown_name, "{} has no job {}, or has forgotten it; see gridfold jobs", job.owner, job.text());
 }
 
-Result<JobReport> detach_job(JobDesk& desk, const FleetStatus& fleet, const JobRequest& request,
+Result<JobReport> detach_job(JobDesk& desk, const JobRequest& request,
                              const std::function<Result<wire::MandateT>()>& plan, ResultSink& sink) {
-  GRIDFOLD_ASSIGN(const NodeStatus owner, choose_owner(fleet, request.local));
+  GRIDFOLD_ASSIGN(const RosterNode owner, request.local ? desk.recorded_roster().self : desk.roster().choose_owner());
   wire::DeskQuestionT question{.ask = wire::Ask::start, .job = request.id};
   GRIDFOLD_ASSIGN(question.request, api::to_json(api::JobCall{request}));
-  if (owner.role == "member" && !request.local) {
+  if (owner.role == MemberRole::member && !request.local) {
     GRIDFOLD_ASSIGN(wire::MandateT mandate, plan());
     const WallTime expires = wall_time() + kMandateLife + std::chrono::ceil<std::chrono::seconds>(request.wait);
     mandate.expires = expires.time_since_epoch().count();
@@ -92,11 +97,11 @@ Result<JobReport> detach_job(JobDesk& desk, const FleetStatus& fleet, const JobR
   return JobReport{.result_rows = 1};
 }
 
-Result<std::string> cancel_jobs(JobDesk& desk, const FleetStatus& fleet, const std::vector<std::string>& names) {
+Result<std::string> cancel_jobs(JobDesk& desk, const std::vector<std::string>& names) {
   std::string done;
   for (const std::string& name : names) {
     const Result<std::string> line =
-        OwnedJobName::parse(name).and_then([&](const OwnedJobName& job) { return cancel_job(desk, fleet, job); });
+        OwnedJobName::parse(name).and_then([&](const OwnedJobName& job) { return cancel_job(desk, job); });
     if (!line) return fail(line.error().code, "{}{}", line.error().message, done);
     done += '\n' + *line;
   }

@@ -13,6 +13,8 @@ namespace {
 using namespace engine;
 using Ids = std::vector<ExpressionId>;
 
+constexpr std::array<std::string_view, 4> kTestFunctions{"IN", ">=", "<=", "<"};  // In the order of Condition::Test.
+
 Ids first_columns(std::size_t count) {
   Ids ids(count);
   std::iota(ids.begin(), ids.end(), 0);
@@ -27,12 +29,28 @@ Result<Step> step_on(std::span<const ValueType> types) {
 }
 
 Result<ExpressionId> add_filter(Program& program, const Condition& condition) {
-  constexpr std::array kFunctions{"IN", ">=", "<=", "<"};  // In the order of Condition::Test.
   Ids arguments{condition.column};
   for (const Constant& value : condition.values) {
     GRIDFOLD_ASSIGN(arguments.emplace_back(), program.add_constant(value, program[condition.column].type));
   }
-  return program.add_call(kFunctions.at(static_cast<std::size_t>(condition.test)), arguments);
+  return program.add_call(kTestFunctions.at(static_cast<std::size_t>(condition.test)), arguments);
+}
+
+// The slice that would give these filters, if any does.
+Slice slice_in(const Step& step) {
+  Slice slice;
+  for (const ExpressionId id : step.filters) {
+    const Expression& filter = step.program[id];
+    const auto* test = std::ranges::find_if(kTestFunctions, [&](std::string_view name) { return filter.calls(name); });
+    if (test == kTestFunctions.end()) continue;
+    Condition condition{step.program[filter.arguments.front()].column,
+                        static_cast<Condition::Test>(test - kTestFunctions.begin())};
+    for (const ExpressionId value : std::span(filter.arguments).subspan(1)) {
+      condition.values.push_back(step.program[value].constant);
+    }
+    slice.push_back(std::move(condition));
+  }
+  return slice;
 }
 
 // A plan whose one step, still without its operation, takes the slice's key, `ts` and perhaps `node`.
@@ -114,10 +132,11 @@ bool reads_no_values(ByteView plan, ByteView table_schema) {
   const Result<TableSchema> table = decode_schema(table_schema);
   if (!query || !table || query->table != table->name || query->reference || !query->lookups.empty()) return false;
   if (table->kind == TableKind::ledger) return true;
-  return std::ranges::all_of(query->columns, [&](const Field& column) {
-    return column.name == kTimeColumn || column.name == kNodeColumn ||
-           std::ranges::count(table->key, column.name, &Field::name) > 0;
-  });
+  const Slice slice = slice_in(query->steps.front());
+  if (std::ranges::any_of(slice, [&](const Condition& one) { return one.column > table->key.size(); })) return false;
+  const Bytes asked = encode_plan(*query);
+  return std::ranges::any_of(std::array{plan_spans, plan_readings, plan_extent},
+                             [&](const auto& planner) { return planner(*table, slice) == asked; });
 }
 
 }  // namespace gridfold::duplicates

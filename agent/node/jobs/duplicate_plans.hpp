@@ -28,7 +28,7 @@ using Slice = std::vector<Condition>;
 // One row: the least and the greatest value of each column, then the number of readings.
 [[nodiscard]] Result<Bytes> plan_extent(const TableSchema& table, const Slice& slice);
 
-// Whether a plan, like those above, reads no more of the table than its key, `ts` and `node`. A ledger has no values.
+// Whether a plan is exactly one of those above, or reads a ledger, which has no values.
 [[nodiscard]] bool reads_no_values(ByteView plan, ByteView table_schema);
 
 }  // namespace gridfold::duplicates

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/columns/table.hpp"
-#include "agent/node/desk/job_book.hpp"
+#include "agent/node/addresses.hpp"
 #include "agent/node/jobs/deletion_job.hpp"
 #include "coordinator/trust/trust.hpp"
 
@@ -26,6 +26,21 @@ Result<> check_for_clones(const Membership& membership, bool partial) {
 }
 
 }  // namespace
+
+Result<> check_place_in_queue(const JobRequest& request) {
+  if (const auto problem = name_problem(request.queue)) return fail(Errc::usage, "the queue's name {}", *problem);
+  if (request.priority >= kLowestPriority && request.priority <= kHighestPriority) return {};
+  return fail(Errc::usage, "the priority must be from {}, the lowest, to {}", kLowestPriority, kHighestPriority);
+}
+
+std::string request_text(const JobRequest& request) {
+  std::string text = (request.local ? "local " : "") + request.kind;
+  for (const std::string& argument : request.arguments) text += ' ' + argument;
+  for (const auto& [name, values] : request.options) {
+    for (const std::string& value : values) text += fmt::format(" --{} {}", name, value);
+  }
+  return text;
+}
 
 Result<> admit_job(Membership& membership, const JobRequest& request) {
   if (const Allowance own = membership.allowance().value_or(Allowance{}); own.exhausted && !request.local) {
@@ -60,6 +75,8 @@ void audit_stage(Membership& membership, const wire::BriefT& brief, AuditedJobs&
   std::string what = brief.kind.empty() ? "listed the tables" : brief.kind;
   if (brief.kind.empty() && !brief.watch.empty()) what = "searched for late rows";
   if (table) what += " on " + table->name;
+  if (const Result<Order> mandate = read_order(brief.mandate))
+    what += " for " + membership.record().name_of(mandate->issuer);
   if (brief.job != 0) {
     const std::tuple job(brief.job, NodeId{brief.owner}, what);
     if (std::ranges::count(audited, job) > 0) return;

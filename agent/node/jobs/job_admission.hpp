@@ -1,4 +1,4 @@
-// Whether a member of a cluster takes a job on, and what its audit log says of jobs. Used on the event loop's thread.
+// Whether a node takes a job on, and what its audit log says of jobs. A membership is used on the event loop's thread.
 #pragma once
 
 #include <deque>
@@ -9,6 +9,9 @@
 #include "schema/jobs_generated.h"
 
 namespace gridfold {
+
+[[nodiscard]] Result<> check_place_in_queue(const JobRequest& request);
+[[nodiscard]] std::string request_text(const JobRequest& request);  // About as it was typed.
 
 // For a job that is asked at this node. The other nodes check its signature whatever this says.
 [[nodiscard]] Result<> admit_job(Membership& membership, const JobRequest& request);

@@ -95,11 +95,11 @@ void JobHost::on_load(const LoadSample& sample) {
   settle();
 }
 
-Result<std::uint32_t> JobHost::take_cancellation(ByteView signed_order) {
-  GRIDFOLD_ASSIGN(const std::uint32_t job, gate_->take_cancellation(signed_order));
-  let_in(gate_->on_record_change());
+Result<> JobHost::take_cancellation(std::uint32_t job, ByteView signed_order) {
+  GRIDFOLD_ASSIGN(JobPassage passage, gate_->take_cancellation(job, signed_order));
+  let_in(std::move(passage));
   settle();
-  return job;
+  return {};
 }
 
 void JobHost::let_in(JobPassage passage) {

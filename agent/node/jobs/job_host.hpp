@@ -33,7 +33,7 @@ class JobHost {
   void on_fleet_change();
 
   void on_load(const LoadSample& sample);
-  [[nodiscard]] Result<std::uint32_t> take_cancellation(ByteView signed_order);  // As JobGate's.
+  [[nodiscard]] Result<> take_cancellation(std::uint32_t job, ByteView signed_order);  // As JobGate's.
 
   [[nodiscard]] const Worker& worker() { return roles_.worker(); }
   [[nodiscard]] auto speeds() { return roles_.worker().speeds(); }

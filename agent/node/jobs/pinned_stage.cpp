@@ -52,6 +52,13 @@ void mark_kept_tasks(PinnedStage& pinned, const copies::TableProgress& progress)
   }
 }
 
+// The audit log takes the table's name from the brief's schema.
+Result<> check_named_table(const wire::BriefT& brief, const Scan& scan) {
+  if (scan.table.empty() || (brief.table_schema.empty() && brief.mandate.empty())) return {};
+  if (decode_schema(brief.table_schema).value_or(TableSchema()).name == scan.table) return {};
+  return fail(Errc::bad_input, "the job reads {}, and does not say so", scan.table);
+}
+
 // A signed plan cannot be made again, and reads the columns that its operator knew of.
 Result<> check_assumed_schema(const Store& store, const wire::BriefT& brief) {
   if (brief.table_schema.empty()) return {};
@@ -152,6 +159,7 @@ Result<PinnedStage> pin_stage(Store& store, const CopyBook& copies, ProgramHost&
     return pinned;
   }
   const Scan& scan = pinned.stage->scan();
+  GRIDFOLD_TRY(check_named_table(brief, scan));
   if (brief.stand_in != 0) {
     GRIDFOLD_ASSIGN(pinned.snapshot, pin_stand_in(copies, brief, scan));
     cut_into_tasks(pinned);

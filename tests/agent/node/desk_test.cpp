@@ -1,6 +1,13 @@
-// The bounds on a node's history and stored results, and its reading of the machine's load.
+// The bounds on a node's history and stored results, whom it turns to, and its reading of the machine's load.
+#include "agent/api/result_frames.hpp"
+#include "agent/node/desk/answer_pace.hpp"
 #include "agent/node/desk/detached_jobs.hpp"
+#include "agent/node/desk/roster.hpp"
+#include "agent/node/jobs/duplicate_plans.hpp"
+#include "agent/node/jobs/pinned_stage.hpp"
 #include "agent/node/load_meter.hpp"
+#include "agent/node/replies.hpp"
+#include "coordinator/fleet/heartbeat.hpp"
 #include "tests/support/support.hpp"
 
 namespace gridfold::test {
@@ -36,6 +43,133 @@ TEST_CASE("the oldest results make room for a whole one only, and the rest outli
   CHECK(book.entries(2).at(0).rows == 5000);
   CHECK(must(jobs.read(2, 0)).size() == book.entries(2).at(0).result_bytes);
   CHECK_CONTAINS(book.entries(4).at(0).error, "raise limits.results_mb");
+}
+
+TEST_CASE("jobs that fail, even by an exception, displace no result") {
+  const Scratch scratch;
+  JobBook book;
+  DetachedJobs jobs(scratch.path(), 100'000, book, [](const JobRequest& request, auto& sink, const auto& abandoned) {
+    if (request.id > 1) throw std::bad_alloc();
+    return give_rows(request, sink, abandoned);
+  });
+  JobRequest request;
+  request.detach = true;
+  for (request.id = 1; request.id <= kMaxKeptResults + 2; ++request.id) {
+    must(jobs.start(request, "laptop"));
+    while (book.entries(request.id).at(0).state == wire::JobState::running) std::this_thread::sleep_for(1ms);
+  }
+  must(jobs.read(1, 0));
+  CHECK(book.entries(2).empty());
+  CHECK_CONTAINS(book.entries(3).at(0).error, "short of memory");
+}
+
+TEST_CASE("a frame's length alone allocates little, and one over the limit is refused") {
+  std::size_t most_asked = 0;
+  const auto read = [&](std::uint32_t limit) {
+    api::FrameWriter sink([](std::string_view) { return Result<>(); });
+    std::string_view rest("\0\0\0\x0f", 4);
+    const auto source = [&](std::span<char> buffer) -> Result<std::size_t> {
+      most_asked = std::max(most_asked, buffer.size());
+      return std::exchange(rest, {}).copy(buffer.data(), buffer.size());
+    };
+    return must_fail(api::read_frames(source, sink, limit)).code;
+  };
+  CHECK(read(api::kMaxResultFrameBytes) == Errc::io);
+  CHECK(read(kMaxStoredFrameBytes) == Errc::limit);
+  CHECK(most_asked < 2 * kMegabyte);
+}
+
+TEST_CASE("the runs of standing jobs push no user's job out of the history") {
+  JobBook book;
+  book.close({.id = 1});
+  for (std::uint32_t id = 2; id < 2 * kMaxEndedJobs; ++id) book.close({.id = id, .standing = true});
+  CHECK(book.entries(1).size() == 1);
+  CHECK(book.entries().size() == 1 + kMaxEndedStandingRuns);
+}
+
+TEST_CASE("an answer that nobody waits for any more is cancelled, and the link then rests") {
+  AnswerPace pace;
+  const NodeId near{1};
+  const NodeId far{2};
+  pace.on_sent(near, 1, Ticket{1}, Instant());
+  pace.on_sent(far, 1, Ticket{2}, Instant());
+  pace.on_settled(near, 1);
+  CHECK(pace.take_late(far, Instant(1s)).empty());
+  const Instant late(kRoundPatience);
+  CHECK(pace.take_late(near, late).empty());
+  CHECK(pace.take_late(far, late) == std::vector{Ticket{2}});
+  CHECK_FALSE(pace.rests(near, late));
+  CHECK(pace.rests(far, late));
+  CHECK_FALSE(pace.rests(far, late + kRestAfterLateAnswer));
+}
+
+struct SmallFleet {
+  static constexpr NodeId kDesk{1};
+  static constexpr NodeId kHub{2};
+  static constexpr NodeId kPole{3};
+  static constexpr NodeId kLaptop{4};
+  using Names = std::vector<std::string>;
+
+  Record record{.members = {{kDesk, {.name = "desk", .role = MemberRole::operator_node}},
+                            {kHub, {.name = "hub"}},
+                            {kPole, {.name = "pole", .metered = true}},
+                            {kLaptop, {.name = "laptop", .role = MemberRole::client}}},
+                .voters = {kDesk, kHub}};
+};
+
+TEST_CASE_FIXTURE(SmallFleet, "whatever a coordinator says is down, it gains no job and hides no cancellation") {
+  CHECK(must(Roster::of(record, kLaptop, {kDesk, kHub}).choose_owner()).name == "desk");
+  const Roster told = Roster::of(record, kLaptop, {kHub});
+  CHECK_CONTAINS(must_fail(told.choose_owner()).message, "no operator that votes is up");
+  CHECK(told.witnesses_against("hub") == Names{"desk", "pole"});
+  CHECK(told.witnesses_against("desk").empty());
+  record.voters = {kHub};
+  CHECK(must(Roster::of(record, kLaptop, {kDesk, kHub}).choose_owner()).name == "hub");
+}
+
+TEST_CASE_FIXTURE(SmallFleet, "a metered node is asked only on request, and a member asks only itself") {
+  const auto all = [](const RosterNode&) { return true; };
+  const Roster roster = Roster::of(record, kLaptop, {kHub, kPole});
+  CHECK(roster.call(all, false).spared == Names{"desk", "pole"});
+  CHECK(roster.call(all, true).asked == Names{"hub", "pole", "laptop"});
+  CHECK(Roster::of(record, kPole, {kHub}).call(all, false).asked == Names{"pole"});
+}
+
+TEST_CASE_FIXTURE(SmallFleet, "a status has every member under its own name, whatever the reply lists") {
+  std::vector<wire::MemberStatusT> told(3);
+  std::tie(told[0].id, told[0].name, told[0].up) = std::tuple(raw(kDesk), "hub", true);
+  std::tie(told[1].id, told[1].name) = std::tuple(5U, "laptop");
+  std::tie(told[2].id, told[2].name) = std::tuple(6U, "newcomer");
+  Names seen;
+  for (const NodeStatus& node : status_from(told, record).nodes) {
+    seen.push_back(fmt::format("{} {} {}", node.name, node.role, node.up));
+  }
+  CHECK(seen ==
+        Names{"desk operator true", "hub member false", "pole member false", "laptop client false", "newcomer  false"});
+}
+
+TEST_CASE("a brief must name the table that it reads, which is what the audit log says") {
+  const Scratch scratch;
+  const auto store = must(Store::open(scratch.path(), "n1"));
+  const Config config;
+  const CopyBook copies(scratch.path(), config);
+  MemoryBudget budget(kMegabyte, {});
+  ProgramHost programs(scratch.path(), {}, budget, {});
+  const TableSchema table{.name = "bills", .key = {{"meter", Type::integer}}, .zone = "UTC"};
+  wire::BriefT brief{
+      .kind = "sql", .plan = must(duplicates::plan_extent(table, {})), .table_schema = encode_schema(table)};
+  must(pin_stage(*store, copies, programs, brief, nullptr));
+  SUBCASE("a decoy") { brief.table_schema = encode_schema({.name = "weather", .key = table.key, .zone = "UTC"}); }
+  SUBCASE("none, under a mandate") { std::tie(brief.table_schema, brief.mandate) = std::pair(Bytes(), Bytes{1}); }
+  CHECK_CONTAINS(must_fail(pin_stage(*store, copies, programs, brief, nullptr)).message, "reads bills");
+}
+
+TEST_CASE("of vitals that are too large only the figures are taken") {
+  Vitals vitals{.site = std::string(kMaxVitalsBytes, 'x'), .slots = 3};
+  const Vitals taken = from_wire(to_wire(Heartbeat{.vitals = vitals})).vitals.value_or(Vitals{});
+  CHECK(taken.site.empty());
+  CHECK(taken.slots == 3);
+  CHECK(taken.disk.faults.size() == 1);
 }
 
 TEST_CASE("the history keeps the latest jobs, and a name is read back") {

@@ -5,9 +5,11 @@
 #include <random>
 
 #include "agent/engine/memory_budget.hpp"
+#include "agent/engine/plan.hpp"
 #include "agent/engine/stage.hpp"
 #include "agent/node/jobs/census.hpp"
 #include "agent/node/jobs/duplicate_check.hpp"
+#include "agent/node/jobs/duplicate_plans.hpp"
 #include "agent/node/jobs/duplicate_search.hpp"
 #include "agent/store/writer.hpp"
 #include "tests/support/support.hpp"
@@ -113,6 +115,7 @@ class Fleet {
   }
 
   [[nodiscard]] std::vector<Batch> result_of(const Bytes& plan, const std::set<NodeId>& nodes = {}) const {
+    CHECK(duplicates::reads_no_values(plan, encode_schema(table_)));
     const auto stage = must(engine::load_stage(plan));
     MemoryBudget budget(UINT32_MAX, {});
     const auto whole = stage->make_fold(budget);
@@ -249,6 +252,16 @@ TEST_CASE("a table with too many series for a census is searched whole, once for
   CHECK(must(fleet.check()).empty());
   fleet.add(1, {{"a", 77, 0}});
   CHECK_CONTAINS(must_fail(fleet.check()).message, "meter = 77");
+}
+
+TEST_CASE("another query over the same columns does not pass for the search") {
+  const TableSchema table{.name = "t", .key = {{"meter", Type::integer}}};
+  engine::Plan plan = must(engine::decode_plan(must(duplicates::plan_readings(table, {}))));
+  engine::Step& scan = plan.steps.front();
+  SUBCASE("a filter") { scan.filters.push_back(must(scan.program.add_call("=", std::array{0U, 0U}))); }
+  SUBCASE("a limit") { std::get<engine::Selection>(scan.operation).limit = 5; }
+  must(engine::decode_plan(engine::encode_plan(plan)));
+  CHECK_FALSE(duplicates::reads_no_values(engine::encode_plan(plan), encode_schema(table)));
 }
 
 void write_at_random(std::uint32_t seed) {

@@ -17,13 +17,19 @@ LiveNode::LiveNode(const std::filesystem::path& folder)
                                         {.on_job_message = [this](NodeId, const Bytes&) { ++job_messages; },
                                          .on_lost = [](NodeId) {},
                                          .on_change = [] {},
-                                         .vitals = [this] { return Vitals{.holdings = {{"readings", rows}}}; },
+                                         .vitals = [this] { return vitals(); },
                                          .on_fatal = [this](const Error&) { ++fatal_errors; }}))),
       thread_([this] { loop_.run(); }) {}
 
 LiveNode::~LiveNode() {
   loop_.stop();
   thread_.join();
+}
+
+Vitals LiveNode::vitals() const {
+  Vitals vitals{.holdings = {{"readings", rows}}};
+  if (fault_bytes > 0) vitals.disk.faults = {std::string(fault_bytes, 'x')};
+  return vitals;
 }
 
 FleetStatus LiveNode::status() {

@@ -31,11 +31,14 @@ class LiveNode {
   Record record();
   Result<std::optional<Bytes>> table(const std::string& name, const std::optional<Bytes>& proposal);
 
-  std::atomic<std::uint64_t> rows = 0;  // Reported as held.
+  std::atomic<std::uint64_t> rows = 0;       // Reported as held.
+  std::atomic<std::size_t> fault_bytes = 0;  // The length of a fault that it reports.
   std::atomic<int> job_messages = 0;
   std::atomic<int> fatal_errors = 0;
 
  private:
+  [[nodiscard]] Vitals vitals() const;
+
   EventLoop loop_;
   std::unique_ptr<Membership> membership_;
   std::thread thread_;

@@ -41,6 +41,21 @@ TEST_CASE("any node can tell what every node holds and what every link carries, 
   CHECK(cluster["n4"].job_messages == 1);
 }
 
+TEST_CASE("a status that is larger than a message comes in pages") {
+  LiveCluster cluster(5);
+  constexpr std::size_t kFaultBytes = 1'900'000;
+  for (const char* name : {"n1", "n2", "n3", "n4", "n5"}) cluster[name].fault_bytes = kFaultBytes;
+  CHECK(eventually([&] {
+    const FleetStatus status = cluster["n5"].status();
+    return status.coordinator && std::ranges::all_of(status.nodes, [](const NodeStatus& node) {
+             return node.vitals && node.vitals->disk.faults == std::vector{std::string(kFaultBytes, 'x')};
+           });
+  }));
+  CHECK(
+      cluster["n5"].call<std::set<NodeId>>([](Membership& node, auto done) { node.available_members(done); }).size() ==
+      5);
+}
+
 TEST_CASE("a cluster outlives its coordinator, with its tables and its invitations") {
   LiveCluster cluster(3);
   CHECK(must(cluster["n2"].table("t", std::nullopt)) == std::nullopt);
@@ -74,7 +89,11 @@ TEST_CASE("without a coordinator a node still tells what it knows") {
 TEST_CASE("a request goes again to each new coordinator, and fails only while there is none") {
   EventLoop loop;
   std::vector<NodeId> asked;
-  Requests requests(loop, [&](NodeId coordinator, const wire::RequestT&) { asked.push_back(coordinator); });
+  std::uint64_t id = 0;
+  Requests requests(loop, [&](NodeId coordinator, const wire::RequestT& request) {
+    asked.push_back(coordinator);
+    id = request.id;
+  });
   bool is_abandoned = false;
   requests.ask({}, 1ms, [&](const Result<wire::ReplyT>& reply) {
     CHECK(is_abandoned);
@@ -83,6 +102,7 @@ TEST_CASE("a request goes again to each new coordinator, and fails only while th
   });
   requests.direct_to(NodeId{1});
   requests.direct_to(NodeId{2});
+  requests.take(NodeId{3}, {.id = id});  // It was not asked.
   Alarm abandon(loop, [&] {
     is_abandoned = true;
     requests.direct_to(std::nullopt);

@@ -11,7 +11,7 @@ namespace {
 struct Mandated : SignedCluster {
   static constexpr std::uint32_t kJob = 9;
 
-  static Bytes mandate(NodeId issuer, NodeId owner) {
+  static Bytes mandate(NodeId issuer, NodeId owner, std::uint32_t job = kJob) {
     wire::MandateT terms;
     terms.owner = raw(owner);
     terms.kind = "sql";
@@ -19,11 +19,12 @@ struct Mandated : SignedCluster {
     terms.plan->plans = {{.bytes = {1, 2, 3}}};
     terms.tables = {{.name = "readings", .schema = {7}}};
     terms.expires = 100;
-    return sign(issuer, {.kind = Order::Kind::mandate, .number = kJob, .brief = pack(terms)});
+    return sign(issuer, {.kind = Order::Kind::mandate, .number = job, .brief = pack(terms)});
   }
 
-  JobPassage start(std::uint64_t stage = 1) {
+  JobPassage start(std::uint64_t stage = 1, bool helper = false) {
     JobMessage message{StageId{stage}, start_message(brief, Term{1}, 0)};
+    std::get<wire::StartT>(message.body).helper = helper;
     std::ignore = voter.prepare(message);
     return worker.receive(kThief, must(decode_job_message(encode_job_message(message))));
   }
@@ -77,14 +78,42 @@ TEST_CASE_FIXTURE(Mandated, "a mandate allows a few retries, under old stage ids
   CHECK(start(99).send.at(0).message.is<wire::FailedT>());
 }
 
+TEST_CASE_FIXTURE(Mandated, "a stage that was opened as a helper becomes a run only by its own brief, which counts") {
+  REQUIRE(start(1, true).deliver.size() == 1);
+  is_open = true;
+  const Bytes signed_plan = std::exchange(brief.plan, {4});
+  CHECK(start().deliver.empty());
+  brief.plan = signed_plan;
+  CHECK(start().accepted.size() == 1);
+  const JobPassage repeat = start();
+  CHECK(repeat.deliver.size() == 1);
+  CHECK(repeat.accepted.empty());
+}
+
+TEST_CASE_FIXTURE(Mandated, "a run is audited whatever came before under its stage's id") {
+  SUBCASE("a refused brief") { brief.plan = {6}; }
+  SUBCASE("a search") { brief.plan = {4}; }
+  SUBCASE("the same run") {}
+  start();
+  brief.plan = {1, 2, 3};
+  CHECK(start().accepted.size() == 1);
+}
+
 TEST_CASE_FIXTURE(Mandated, "only an operator cancels, which ends the job whatever its owner does") {
   REQUIRE(start().deliver.size() == 1);
   is_open = true;
+  SUBCASE("left alone") {}
+  SUBCASE("relabelled with another mandate") {
+    const wire::BriefT first = brief;
+    brief.mandate = mandate(kOperator, kThief, ++brief.job_id);
+    CHECK(start().deliver.empty());
+    brief = first;
+  }
   const Order cancel{.kind = Order::Kind::cancel, .number = kJob};
-  must_fail(worker.take_cancellation(sign(kThief, cancel)));
+  must_fail(worker.take_cancellation(kJob, sign(kThief, cancel)));
+  must_fail(worker.take_cancellation(kJob + 1, sign(kDeputy, cancel)));
   CHECK(worker.on_record_change().deliver.empty());
-  CHECK(must(worker.take_cancellation(sign(kDeputy, cancel))) == kJob);
-  CHECK(worker.on_record_change().deliver.at(0).message.is<wire::CloseT>());
+  CHECK(must(worker.take_cancellation(kJob, sign(kDeputy, cancel))).deliver.at(0).message.is<wire::CloseT>());
   is_open = false;
   CHECK(start(2).deliver.empty());
 }
