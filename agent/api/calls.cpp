@@ -29,7 +29,10 @@ CallMembers members_of(StandingCall& call) {
 }
 
 CallMembers members_of(InquiryCall& call) {
-  return {{"about", &call.inquiry.about}, {"job", &call.inquiry.job}, {"format", &call.format}};
+  return {{"about", &call.inquiry.about},
+          {"job", &call.inquiry.job},
+          {"metered", &call.inquiry.metered},
+          {"format", &call.format}};
 }
 
 CallMembers members_of(InviteRequest& call) {
