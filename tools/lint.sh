@@ -13,6 +13,7 @@ git ls-files -z '*.py' ':!tests' | xargs -0 mypy --strict --ignore-missing-impor
 tsc --project agent/api/dashboard
 npm ci --prefix tools/web_lint --ignore-scripts --no-audit --no-fund --loglevel=error
 (cd agent/api/dashboard && ../../../tools/web_lint/node_modules/.bin/biome ci --error-on-warnings)
-jq -j '.[].file + "\u0000"' build-lint/compile_commands.json | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build-lint --quiet 2>&1 |
+jq -j '.[].file | select(endswith("/embedded.cpp") | not) + "\u0000"' build-lint/compile_commands.json | # That one is only bytes.
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build-lint --quiet 2>&1 |
   sed '/ warnings\? generated\.$/d'
 echo "clang-format, shellcheck, pyflakes, mypy, tsc, Biome and clang-tidy found nothing"

@@ -57,6 +57,7 @@ class LiveMembership final : public Membership, private Seat {
         MonitorEvents{std::bind_front(&LiveMembership::send, this), events_.vitals, events_.on_change,
                       [this] { carry_out(election_.doubt_leader(EventLoop::now())); },
                       [this](NodeId member) { carry_out(election_.dismiss(EventLoop::now(), member)); }});
+    requests_.note_record(record().stamp);
     Seat& seat = *this;
     desk_.emplace(loop, seat, *monitor_);
     presence_.emplace(loop, seat, config, events_.vitals);
@@ -141,7 +142,7 @@ class LiveMembership final : public Membership, private Seat {
  private:
   using Statuses = std::vector<wire::MemberStatusT>;
 
-  void ask_for_statuses(wire::RequestT request, std::function<void(Result<Statuses>)> done, Statuses so_far = {},
+  void ask_for_statuses(wire::RequestT request, const std::function<void(Result<Statuses>)>& done, Statuses so_far = {},
                         int pages = 0) {
     const Duration grace = seen_coordinator_ ? election_.silence_limit(self_) : Duration{};
     requests_.ask(request, grace, [=, this, all = std::move(so_far)](Result<wire::ReplyT> page) mutable {
@@ -233,6 +234,7 @@ class LiveMembership final : public Membership, private Seat {
 
   void note_record() {
     audit_.note_record(record());
+    requests_.note_record(record().stamp);
     monitor_->note_members();
     note_admissions();
     if (election_.vote().abstains || record().members.at(self_).incarnation > trust_.standing().incarnation) {

@@ -10,7 +10,7 @@ namespace gridfold {
 
 // Calls `ask(done)` on the loop. The answer is what it passes to `done`.
 template <class Answer, class Ask>
-[[nodiscard]] std::future<Answer> ask_loop(EventLoop& loop, Ask ask) {
+[[nodiscard]] std::future<Answer> ask_loop(EventLoop& loop, const Ask& ask) {
   const auto promise = std::make_shared<std::promise<Answer>>();
   std::future<Answer> answer = promise->get_future();
   loop.post([ask, promise] { ask([promise](Answer value) { promise->set_value(std::move(value)); }); });
@@ -18,8 +18,8 @@ template <class Answer, class Ask>
 }
 
 template <class Answer, class Ask>
-[[nodiscard]] Answer on_loop(EventLoop& loop, Ask ask) {
-  return ask_loop<Answer>(loop, std::move(ask)).get();
+[[nodiscard]] Answer on_loop(EventLoop& loop, const Ask& ask) {
+  return ask_loop<Answer>(loop, ask).get();
 }
 
 }  // namespace gridfold

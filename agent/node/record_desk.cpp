@@ -66,6 +66,8 @@ void RecordDesk::serve(Waiting asking) {
       [this](Ruling& granted) { return granted.change ? propose(std::move(*granted.change)) : Result<>(); });
   wire::ReplyT reply = done ? reply_to(request, asking.from, record()) : as_reply(Failure(done.error()));
   reply.id = request.id;
+  reply.record_term = raw(record().stamp.term);
+  reply.record_version = record().stamp.version;
   const bool is_status = request.kind == wire::RequestKind::status;
   if (is_status) put_page(request.terse ? monitor_.terse_statuses() : monitor_.statuses(), request.from_node, reply);
   if (request.kind == wire::RequestKind::call_roll) {

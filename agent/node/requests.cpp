@@ -6,6 +6,11 @@
 #include <vector>
 
 namespace gridfold {
+namespace {
+
+constexpr Duration kMaxCatchUp = std::chrono::seconds(2);
+
+}  // namespace
 
 wire::ReplyT as_reply(Result<wire::ReplyT> outcome) {
   if (outcome) return std::move(*outcome);
@@ -34,7 +39,19 @@ void Requests::ask(wire::RequestT request, Duration grace, Done done) {
 void Requests::take(NodeId from, wire::ReplyT reply) {
   const auto open = open_.find(reply.id);
   if (open == open_.end() || !open->second.sent_to.contains(from)) return;
-  open_.extract(open).mapped().done(outcome_of(std::move(reply)));
+  if (!is_ahead(reply)) return open_.extract(open).mapped().done(outcome_of(std::move(reply)));
+  open->second.reply = std::move(reply);
+  open->second.replied = EventLoop::now();
+  set_alarm();
+}
+
+void Requests::note_record(RecordStamp held) {
+  held_ = held;
+  set_alarm();
+}
+
+bool Requests::is_ahead(const wire::ReplyT& reply) const {
+  return RecordStamp{Term{reply.record_term}, reply.record_version} > held_;
 }
 
 void Requests::direct_to(std::optional<NodeId> coordinator) {
@@ -44,12 +61,15 @@ void Requests::direct_to(std::optional<NodeId> coordinator) {
 }
 
 void Requests::send(Open& open) {
-  if (!coordinator_) return;
+  if (!coordinator_ || open.reply) return;
   open.sent_to.insert(*coordinator_);
   send_(*coordinator_, open.request);
 }
 
-Instant Requests::deadline(const Open& open) const { return open.asked + (coordinator_ ? kMaxReplyTime : open.grace); }
+Instant Requests::deadline(const Open& open) const {
+  if (open.reply) return open.replied + (is_ahead(*open.reply) ? kMaxCatchUp : Duration{});
+  return open.asked + (coordinator_ ? kMaxReplyTime : open.grace);
+}
 
 void Requests::set_alarm() {
   Instant first = kNever;
@@ -63,9 +83,11 @@ void Requests::expire() {
     if (deadline(open) <= EventLoop::now()) overdue.push_back(id);
   }
   for (const std::uint64_t id : overdue) {
-    open_.extract(id).mapped().done(
-        fail(Errc::missing_node,
-             "no coordinator answered; most of the voters must be up, and `gridfold status` lists them"));
+    Open open = std::move(open_.extract(id).mapped());
+    open.done(open.reply
+                  ? outcome_of(std::move(*open.reply))
+                  : fail(Errc::missing_node,
+                         "no coordinator answered; most of the voters must be up, and `gridfold status` lists them"));
   }
   set_alarm();
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "agent/net/event_loop.hpp"
+#include "coordinator/election/record.hpp"
 #include "schema/fleet_generated.h"
 #include "schema/result.hpp"
 
@@ -32,6 +33,9 @@ class Requests {
   void ask(wire::RequestT request, Duration grace, Done done);
   void take(NodeId from, wire::ReplyT reply);  // Only from a node that was asked.
 
+  // A reply waits briefly until this node holds the record that it rests on, so that a command sees the one before it.
+  void note_record(RecordStamp held);
+
   // Sends every open request again.
   void direct_to(std::optional<NodeId> coordinator);
 
@@ -42,15 +46,19 @@ class Requests {
     Duration grace;
     Done done;
     std::set<NodeId> sent_to;
+    std::optional<wire::ReplyT> reply;
+    Instant replied;
   };
 
   void send(Open& open);
+  [[nodiscard]] bool is_ahead(const wire::ReplyT& reply) const;
   [[nodiscard]] Instant deadline(const Open& open) const;
   void set_alarm();
   void expire();
 
   Send send_;
   std::optional<NodeId> coordinator_;
+  RecordStamp held_;
   std::uint64_t next_id_;  // Starts at random, so that no reply to an earlier run is mistaken for one to this.
   std::map<std::uint64_t, Open> open_;
   Alarm alarm_;

@@ -74,7 +74,7 @@ void Backlog::search_uncompared(const Outlook& outlook) {
 
 // A node may be up and yet missing from jobs, as while it restores a table.
 bool Backlog::is_search_due(const Outlook& outlook, Instant now) const {
-  if (!searched_) return true;
+  if (!searched_ || searched_->due < outlook.due) return true;  // After a clock was set back, results fall due again.
   const bool may_be_back =
       !std::ranges::includes(outlook.down, absent_) || !std::ranges::includes(outlook.down, searched_->down);
   if (may_be_back && outlook.down != searched_->down) return true;
@@ -119,7 +119,7 @@ std::optional<PeriodNumber> Backlog::next_to_retry(const Outlook& outlook, Insta
 
 // Periods with no result get spans of their own, so that they do not hide changes in their neighbours.
 Step Backlog::search(const Outlook& outlook, Instant now, std::optional<PeriodNumber> period) {
-  searched_ = {now, outlook.input_mark, outlook.down};
+  searched_ = {now, outlook.input_mark, outlook.down, outlook.due};
   const PeriodNumber oldest = std::min(std::max(outlook.first, outlook.watched), outlook.due - 1);
   Step step{period, {outlook.due}};
   std::int64_t reach = 1;

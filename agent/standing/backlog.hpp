@@ -108,6 +108,7 @@ class Backlog {
     Instant when;
     std::uint64_t input_mark = 0;
     NodeNames down;
+    PeriodNumber due = 0;
   };
 
   void forget_old(const Outlook& outlook);

@@ -14,8 +14,10 @@ Claims::Claims(std::vector<Claim> all) {
 }
 
 const Claim* Claims::at(std::int64_t point) const {
-  auto after = winners_.upper_bound(point);
-  return after != winners_.begin() && point < (--after)->second.end ? &after->second : nullptr;
+  const auto after = winners_.upper_bound(point);
+  if (after == winners_.begin()) return nullptr;
+  const Claim& claim = std::prev(after)->second;
+  return point < claim.end ? &claim : nullptr;
 }
 
 std::int64_t Claims::serial_for(const std::string& node, std::int64_t period, std::int64_t clock) const {

@@ -55,8 +55,10 @@ TEST_CASE("a reference table outlives its importer, reaches a node that was down
                  "is not a number");
   fleet.output("n2", R"(printf 'ts,meter,state,mode\n2024-01-01 01:00,a,1,1.5\n' | gridfold import states -)");
   fleet.output("n3", R"(printf 'ts,meter,state,mode\n2024-01-01 01:00,b,1,eco\n' | gridfold import states -)");
-  CHECK_CONTAINS(refusal("n2", "gridfold sql 'SELECT max(mode) FROM states'"),
-                 "on n3: column mode of table states is VARCHAR, not DOUBLE as on other nodes");
+  const std::string clash = refusal("n2", "gridfold sql 'SELECT max(mode) FROM states'");
+  CHECK_CONTAINS(clash, clash.find("on n2") == std::string::npos  // Whichever answered later.
+                            ? "on n3: column mode of table states is VARCHAR, not DOUBLE as on other nodes"
+                            : "on n2: column mode of table states is DOUBLE, not VARCHAR as on other nodes");
 }
 
 }  // namespace gridfold::test

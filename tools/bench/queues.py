@@ -21,7 +21,11 @@ import sys
 import tempfile
 import time
 import urllib.request
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from ctypes import c_double
+from multiprocessing.sharedctypes import RawValue
+from typing import Any
 
 GRIDFOLD = os.environ.get("GRIDFOLD") or pathlib.Path(__file__).resolve().parents[2] / "build/gridfold"
 CORES = sorted(os.sched_getaffinity(0))[:2]
@@ -30,24 +34,24 @@ WORD_COUNT = ("run", "wordcount", "words")
 SMALL_QUERY = ("sql", "SELECT meter, sum(kw) FROM readings GROUP BY meter")
 
 
-def gridfold(*words, text=None):
+def gridfold(*words: object, text: str | None = None) -> str:
     done = subprocess.run([GRIDFOLD, *map(str, words)], input=text, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"gridfold {words[0]} failed: {done.stderr}")
     return done.stdout
 
 
-def timed(job, *options):
+def timed(job: Sequence[str], *options: str) -> float:
     start = time.monotonic()
     gridfold(*job, "--data", "lab/n1", "--no-cache", "--format", "csv", *options)
     return time.monotonic() - start
 
 
-def rows(*words):
+def rows(*words: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in gridfold(*words, "--data", "lab/n1", "--format", "jsonl").splitlines()]
 
 
-def work_beside(core, share, used):
+def work_beside(core: int, share: c_double, used: c_double) -> None:
     """Other software, which wants `share` of a core in each period, and gives up what it did not get."""
     os.sched_setaffinity(0, {core})
     while True:
@@ -59,8 +63,8 @@ def work_beside(core, share, used):
 
 
 @contextlib.contextmanager
-def other_software(core):
-    share, used = multiprocessing.RawValue("d"), multiprocessing.RawValue("d")
+def other_software(core: int) -> Iterator[tuple[c_double, c_double]]:
+    share, used = RawValue(c_double), RawValue(c_double)
     process = multiprocessing.Process(target=work_beside, args=(core, share, used))
     process.start()
     try:
@@ -70,7 +74,7 @@ def other_software(core):
 
 
 @contextlib.contextmanager
-def lab(nodes):
+def lab(nodes: int) -> Iterator[None]:
     """Each node has one thread, 12 MB of text and 100,000 readings."""
     dice = random.Random(1)
     text = "".join(" ".join(f"w{dice.randrange(500)}" for _ in range(12)) + "\n" for _ in range(2000)) * 100
@@ -86,7 +90,7 @@ def lab(nodes):
 
 
 @contextlib.contextmanager
-def agents(settings):
+def agents(settings: list[str]) -> Iterator[None]:
     """Runs the lab's agents as children, so that they compete with the other software as under one service manager."""
     with contextlib.ExitStack() as stack:
         for core, extra in zip(CORES, settings):
@@ -94,14 +98,14 @@ def agents(settings):
             gridfold("lab", "kill", "lab", folder.name)
             config = folder / "gridfold.toml"
             config.write_text(config.read_text().partition("# extra")[0] + "# extra\n" + extra)
-            command = ["taskset", "-c", str(core), GRIDFOLD, "agent", "--data", folder]
+            command = ["taskset", "-c", str(core), str(GRIDFOLD), "agent", "--data", str(folder)]
             stack.callback(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).kill)
         time.sleep(0.3)
         timed(SMALL_QUERY, "--wait", "30s")
         yield
 
 
-def slowdown(_):
+def slowdown(_: list[str]) -> None:
     print("other software wants, gets | the job's speed")
     with lab(1), agents([""]), other_software(CORES[0]) as (share, used):
         alone = min(timed(WORD_COUNT) for _ in range(3))
@@ -112,11 +116,11 @@ def slowdown(_):
             print(f"{share.value:.2f}, {got:.2f} | {alone / seconds:.2f}")
 
 
-def overloaded_seconds():
-    return sum(node["overloaded_s"] for node in rows("jobs", "--nodes"))
+def overloaded_seconds() -> float:
+    return sum(float(node["overloaded_s"]) for node in rows("jobs", "--nodes"))
 
 
-def run_mix(shares):
+def run_mix(shares: Sequence[c_double]) -> list[float]:
     """The same for each policy: a job every 0.25 s for 12 s, a fifth of them heavy, and a new load every 2 s."""
     dice = random.Random(1)
     with ThreadPoolExecutor(64) as pool:
@@ -133,7 +137,7 @@ def run_mix(shares):
     return seconds
 
 
-def mix(policies):
+def mix(policies: list[str]) -> None:
     with lab(2), other_software(CORES[0]) as (first, _), other_software(CORES[1]) as (second, _):
         for policy in policies or ("fifo", "fair", "capacity", "bayes"):
             with agents([f'[queues]\npolicy = "{policy}"\nshares = {{ desk = 50, batch = 50 }}\n'] * 2):
@@ -145,14 +149,14 @@ def mix(policies):
                 )
 
 
-def collect(port, batches):
+def collect(port: int, batches: int) -> None:
     for batch in range(batches):
         lines = "".join(f"live,meter=m{i} kw=1.5 {1700000000 + batch}000000000\n" for i in range(50))
         urllib.request.urlopen(f"http://127.0.0.1:{port}/write", lines.encode()).close()
         time.sleep(0.05)
 
 
-def small(policies):
+def small(policies: list[str]) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     source = f'[source.live]\nkind = "influx"\nlisten = "127.0.0.1:{port}"\n'

@@ -145,8 +145,10 @@ Result<lab::RunningLab> start_fleet(const fs::path& folder, std::string_view sou
           kDays));
   lab::Scenario scenario;
   for (const Gateway& gateway : gateways()) scenario.nodes.push_back(gateway.node);
-  GRIDFOLD_ASSIGN(lab::RunningLab running,
-                  lab::up({.folder = folder, .scenario = scenario, .interrupted = is_interrupted, .sources = std::string(sources)}));
+  GRIDFOLD_ASSIGN(
+      lab::RunningLab running,
+      lab::up(
+          {.folder = folder, .scenario = scenario, .interrupted = is_interrupted, .sources = std::string(sources)}));
   for (const Gateway& gateway : gateways()) GRIDFOLD_TRY(import_readings(folder, gateway));
   return running;
 }

@@ -40,7 +40,7 @@ class Readings {
   }
 
   std::string only_at(std::int64_t time) && {
-    random_.seed(static_cast<std::uint32_t>(time / kNanosPerSecond) * feeder_.number);
+    random_.seed(static_cast<std::uint32_t>(time / kNanosPerSecond * feeder_.number));
     append_moment(time);
     return std::move(pending_);
   }

@@ -51,9 +51,9 @@ TEST_CASE("a status that is larger than a message comes in pages") {
              return node.vitals && node.vitals->disk.faults == std::vector{std::string(kFaultBytes, 'x')};
            });
   }));
-  CHECK(
-      cluster["n5"].call<std::set<NodeId>>([](Membership& node, auto done) { node.available_members(done); }).size() ==
-      5);
+  CHECK(cluster["n5"]
+            .call<std::set<NodeId>>([](Membership& node, auto done) { node.available_members(std::move(done)); })
+            .size() == 5);
 }
 
 TEST_CASE("a cluster outlives its coordinator, with its tables and its invitations") {

@@ -208,7 +208,7 @@ void run_with_faults(unsigned seed) {
 
 TEST_CASE("after any faults, each period has one result, which is that of all its readings") {
   const char* seeds = std::getenv("GRIDFOLD_SEEDS");
-  for (unsigned seed = 1; seed <= (seeds != nullptr ? std::stoul(seeds) : 40); ++seed) {
+  for (unsigned seed = 1; seed <= (seeds != nullptr ? std::stoul(seeds) : 100); ++seed) {
     INFO("seed ", seed);
     run_with_faults(seed);
   }

@@ -26,7 +26,7 @@ def start(fleet: Fleet, tables: Path, gridfold: Path) -> Callable[[str], Rows]:
 
     def are_all_up() -> bool:
         nodes = json.loads(run(gridfold, "status", "--data", "centre", "--format", "json"))["nodes"]
-        return sum(node["up"] for node in nodes) == len(fleet.nodes)
+        return len([node for node in nodes if node["up"]]) == len(fleet.nodes)
 
     def answer(work: str) -> Rows:
         job = ("run", "wordcount", "words") if work == "words" else ("sql", WORKS[work].whole)
