@@ -48,7 +48,11 @@ class GroupingOperator final : public PlainGrouping {
     if (runs_.empty()) return hand_on(first_numbers(table_.size()), sink);
     GRIDFOLD_TRY(spill());
     GRIDFOLD_ASSIGN(const StreamPtr spilled, runs_.merge());
-    return spilled->pour(sink);
+    GRIDFOLD_TRY(spilled->pour([&](const Batch& state) {
+      return load(state).and_then([&] { return hand_on(first_numbers(table_.size()), sink); });
+    }));
+    clear();
+    return {};
   }
 
   Result<> merge(const Batch& state) override {
@@ -137,10 +141,14 @@ class GroupingOperator final : public PlainGrouping {
   }
 
   // Groups are numbered as they come, so these stay in order.
-  Result<> load_spilled() {
-    GRIDFOLD_ASSIGN(const Batch state, spilled_->next());
+  Result<> load(const Batch& state) {
     clear();
     for (std::uint32_t first = 0; first < state.rows(); first += kBlockRows) GRIDFOLD_TRY(merge_block(state, first));
+    return {};
+  }
+
+  Result<> load_spilled() {
+    GRIDFOLD_TRY(spilled_->next().and_then([&](const Batch& state) { return load(state); }));
     unfinished_ = order_ = first_numbers(table_.size());
     return {};
   }

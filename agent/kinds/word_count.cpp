@@ -69,30 +69,35 @@ class WordCountFold final : public Fold {
 
   Result<> finish(const BatchSink& sink) override {
     engine::RowSorter by_count(kTypes, {{.output = 1, .descending = true}, {.output = 0}}, budget_);
-    GRIDFOLD_TRY(give_by_word([&](const Batch& batch) { return by_count.add(batch); }));
+    const BatchSink add = [&](const Batch& batch) { return by_count.add(batch); };
+    GRIDFOLD_TRY(runs_.empty() ? empty_table(Order::any, add) : give_by_word(add));
     return by_count.pour(sink);
   }
 
   [[nodiscard]] std::uint64_t bytes() const override { return charge_.bytes() + runs_.bytes(); }
 
  private:
+  enum class Order : std::uint8_t { any, by_word };
+
   Result<> keep_under_cap() {
     charge_.set(table_.memory_bytes());
     return charge_.should_spill() ? spill() : Result<>();
   }
 
   Result<> spill() {
-    return empty_table([&](const Batch& batch) { return runs_.add(batch, engine::first_numbers(batch.rows())); });
+    return empty_table(Order::by_word,
+                       [&](const Batch& batch) { return runs_.add(batch, engine::first_numbers(batch.rows())); });
   }
 
-  Result<> empty_table(const BatchSink& sink) {
-    const WordTable table = std::exchange(table_, {});
-    std::vector<WordCount> entries = table.entries();
-    std::ranges::sort(entries, {}, &WordCount::word);
-    for (auto entry = entries.begin(); entry != entries.end();) {
-      Batch batch = engine::empty_batch(kTypes);
-      while (entry != entries.end() && !engine::is_full(batch)) append_count(batch, *entry++);
-      GRIDFOLD_TRY(sink(batch));
+  Result<> empty_table(Order order, const BatchSink& sink) {
+    Batch all = engine::empty_batch(kTypes);
+    for (const WordCount& entry : table_.entries()) append_count(all, entry);
+    table_ = {};
+    const std::vector<std::uint32_t> rows = order == Order::any
+                                                ? engine::first_numbers(all.rows())
+                                                : engine::sorted_rows(all, engine::leading_keys(1), all.rows());
+    for (engine::RowNumbers rest = rows; !rest.empty();) {
+      GRIDFOLD_TRY(sink(engine::take_rows(all, kTypes.size(), engine::take_fitting(all, rest, engine::kBatchBytes))));
     }
     charge_.set(0);
     return {};
@@ -100,7 +105,7 @@ class WordCountFold final : public Fold {
 
   // Gives up each word once, in order.
   Result<> give_by_word(const BatchSink& sink) {
-    if (runs_.empty()) return empty_table(sink);
+    if (runs_.empty()) return empty_table(Order::by_word, sink);
     GRIDFOLD_TRY(spill());
     GRIDFOLD_ASSIGN(const engine::StreamPtr spilled, runs_.merge());
     return spilled->pour([&](const Batch& counts) {

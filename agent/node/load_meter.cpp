@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <utility>
+#include <vector>
 
 #include "schema/descriptor.hpp"
 
@@ -56,7 +57,42 @@ double process_cpu_seconds() {
   return to_seconds(std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec));
 }
 
+// The folders of this process's group and of those around it, in the hierarchy whose line has `label` before the path.
+std::vector<fs::path> group_folders(const fs::path& root, std::string_view label, std::string_view mount = "") {
+  const std::string groups = kernel_text(root / "proc/self/cgroup");
+  const std::size_t found = groups.find(label);
+  if (found == std::string::npos) return {};
+  const std::size_t start = found + label.size();
+  std::vector<fs::path> folders{root / "sys/fs/cgroup" / mount};
+  for (const fs::path& step : fs::path(groups.substr(start, groups.find('\n', start) - start))) {
+    folders.push_back(folders.back() / step);
+  }
+  return folders;
+}
+
+cpu_set_t allowed_cores() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
+}
+
 }  // namespace
+
+double usable_cores(const fs::path& root) {
+  const cpu_set_t allowed = allowed_cores();
+  double cores = std::max(1, CPU_COUNT(&allowed));
+  const auto keep_within = [&cores](const std::string& quota_and_period) {
+    const auto quota = numbers_after(quota_and_period, "");
+    if (quota[0] > 0 && quota[1] > 0) cores = std::min(cores, quota[0] / quota[1]);
+  };
+  for (const fs::path& group : group_folders(root, "0::/")) keep_within(kernel_text(group / "cpu.max"));
+  for (const std::string_view label : {":cpu:/", ":cpu,cpuacct:/"}) {
+    for (const fs::path& group : group_folders(root, label, "cpu")) {
+      keep_within(kernel_text(group / "cpu.cfs_quota_us") + kernel_text(group / "cpu.cfs_period_us"));
+    }
+  }
+  return cores;
+}
 
 LoadMeter::LoadMeter(const fs::path& folder, const TaskPoolOptions& pool, fs::path root)
     : root_(std::move(root)), cores_per_slot_(pool.cores() / pool.threads) {
@@ -70,8 +106,7 @@ double LoadMeter::growth(const std::string& counter, double value) {
 }
 
 LoadMeter::Cores LoadMeter::machine_cores() {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
+  const cpu_set_t allowed = allowed_cores();
   const std::string text = kernel_text(root_ / "proc/stat");
   double busy = 0;
   double idle = 0;
@@ -89,11 +124,7 @@ LoadMeter::Cores LoadMeter::machine_cores() {
 
 // Of the machine and the groups around this process, the one with the least room counts.
 void LoadMeter::apply_limits(double seconds, Cores& cores, double& memory) {
-  const std::string groups = kernel_text(root_ / "proc/self/cgroup");
-  const std::size_t start = groups.find("0::/");
-  if (start == std::string::npos) return;
-  for (fs::path group = groups.substr(start + 4, groups.find('\n', start) - start - 4);; group = group.parent_path()) {
-    const fs::path folder = root_ / "sys/fs/cgroup" / group;
+  for (const fs::path& folder : group_folders(root_, "0::/")) {
     if (const auto quota = numbers_after(kernel_text(folder / "cpu.max"), ""); quota[0] > 0 && quota[1] > 0) {
       const double used = growth(folder, numbers_after(kernel_text(folder / "cpu.stat"), "usage_usec")[0]) / 1e6;
       const Cores limited{quota[0] / quota[1], seconds > 0 ? used / seconds : 0};
@@ -105,7 +136,6 @@ void LoadMeter::apply_limits(double seconds, Cores& cores, double& memory) {
       memory =
           std::max(memory, load_share(numbers_after(kernel_text(folder / "memory.current"), "")[0] - cached, limit));
     }
-    if (group.relative_path().empty()) return;
   }
 }
 

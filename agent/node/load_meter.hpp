@@ -10,6 +10,9 @@
 
 namespace gridfold {
 
+// The cores that this process may run on, or the quota of a cgroup (version 1 or 2) around it where that is less.
+[[nodiscard]] double usable_cores(const std::filesystem::path& root = "/");
+
 class LoadMeter {
  public:
   // `root` holds proc and sys. What it lacks reads as idle.

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "agent/node/caretaker.hpp"
@@ -31,9 +32,9 @@ using namespace std::chrono_literals;
 constexpr Duration kTrimDelay = 50ms;
 
 TaskPoolOptions pool_options(const Config& config, bool agent) {
-  const std::uint32_t threads =
-      config.threads != 0 ? config.threads : std::max(1U, std::thread::hardware_concurrency());
-  return {.threads = threads, .cpu_share = config.cpu_share, .low_priority = agent};
+  const double cores = usable_cores();
+  const std::uint32_t threads = config.threads != 0 ? config.threads : static_cast<std::uint32_t>(std::ceil(cores));
+  return {.threads = threads, .cpu_share = config.cpu_share, .low_priority = agent, .machine_cores = cores};
 }
 
 // Tasks take and free buffers of a split's size all the time, and would otherwise spend much of it on page faults.
@@ -273,7 +274,8 @@ class Node final : public Service {
     for (const StoredTable& table : store_->tables())
       vitals.holdings.push_back(
           {.table = table.schema.name, .rows = table.rows, .bytes = table.bytes, .written_at = table.written_at});
-    vitals.cores = std::min<double>(pool_.threads, config_.cpu_share.value_or(pool_.threads));
+    vitals.cores = pool_.cores();
+    vitals.transfer_speed = transfer_speed(*calibrated_, pool_);
     if (standing_) vitals.standing = standing_->states();
     for (const Holding& held : vitals.holdings) {
       if (recorded_ && recorded_->has_missed_deletion(held.table)) vitals.missed_deletions.push_back(held.table);

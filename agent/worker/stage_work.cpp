@@ -28,6 +28,7 @@ StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::sh
       job_(std::move(job)),
       slots_(brief.threads == 0 ? slots : std::min(slots, brief.threads)),
       port_{id, output},
+      warm_up_(now, slots_),
       outflow_(self, owner_, port_, brief.max_network != kNoTrafficCap),
       alive_interval_(
           std::max<Duration>(kMinAliveGap, std::chrono::milliseconds(brief.timeout_ms) / kAlivesPerTimeout)),

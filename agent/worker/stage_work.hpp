@@ -13,6 +13,7 @@
 #include "agent/worker/output_meter.hpp"
 #include "agent/worker/reduction.hpp"
 #include "agent/worker/speed_meter.hpp"
+#include "agent/worker/warm_up.hpp"
 #include "coordinator/queueing/queue_policy.hpp"
 
 namespace gridfold {
@@ -124,6 +125,7 @@ class StageWork {
   std::map<RunId, Assignment> claimed_;
   std::set<NodeId> lenders_;  // Holders that may send more.
   std::set<NodeId> gone_;     // Nodes that the owner has given up, whose verdicts will never come.
+  WarmUp warm_up_;
   SpeedMeter speed_;
   double pace_ = 1;
   OutputMeter output_size_{slots_};

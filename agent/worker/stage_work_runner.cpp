@@ -110,7 +110,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
     output_size_.add(ran.output_growth);
   } else if (!ran.error) {
     if (speed_.bytes_per_second() == 0) report_by(now);
-    speed_.observe(task.size.bytes, ran.took);
+    if (!warm_up_.excuses(task.size.bytes, ran.output_growth, now)) speed_.observe(task.size.bytes, ran.took);
     output_size_.observe(task.size.bytes, ran.output_growth);
   }
   if (!own) {

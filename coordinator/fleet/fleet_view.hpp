@@ -76,6 +76,7 @@ struct Vitals {
   std::vector<std::string> missed_deletions;    // Its tables that may still have rows which an operator has deleted.
   double cores = 0;                             // That its tasks may use.
   std::map<std::string, std::string> standing;  // How each standing job that it hosts is doing.
+  BytesPerSecond transfer_speed;  // What its processor alone lets it send or receive; 0 where that is unknown.
   bool operator==(const Vitals&) const = default;
 };
 

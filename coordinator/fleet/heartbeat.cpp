@@ -48,6 +48,7 @@ wire::VitalsT to_wire(const Vitals& vitals) {
   out.disk_faults = vitals.disk.faults;
   out.load = {to_percent(vitals.load.cpu), to_percent(vitals.load.memory), to_percent(vitals.load.disk)};
   out.calibrated = vitals.calibrated.value;
+  out.transfer_speed = vitals.transfer_speed.value;
   for (const auto& [kind, speed] : vitals.speeds) out.speeds.push_back({{}, kind, speed.value});
   for (const Holding& held : vitals.holdings) {
     out.holdings.push_back({{}, held.table, held.rows, held.bytes, held.copies, held.copying, held.written_at});
@@ -70,6 +71,7 @@ Vitals from_wire(const wire::VitalsT& in) {
   Vitals vitals{.slots = std::clamp(in.slots, 1U, kMaxSlots), .calibrated = sane_rate(in.calibrated)};
   vitals.load = {from_percent(in.load.cpu()), from_percent(in.load.memory()), from_percent(in.load.disk())};
   vitals.clock_origin = in.clock_origin;
+  vitals.transfer_speed = sane_rate(in.transfer_speed);
   vitals.cores = in.cores > 0 ? std::min<double>(in.cores, kMaxSlots) : 0;
   vitals.disk = {in.disk_free, in.disk_used, in.disk_quota};
   if (const auto& month = in.allowance)

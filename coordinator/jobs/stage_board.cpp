@@ -143,7 +143,10 @@ StageView StageBoard::view(const FleetView& fleet, const wire::BriefT& brief) co
                           .in_hand = work(report.running_tasks, report.running_bytes),
                           .uplink = access.up,
                           .downlink = access.down,
-                          .delivery_seconds = node == NodeId{brief.owner} ? 0 : partial / access.up.value});
+                          .delivery_seconds = node == NodeId{brief.owner} ? 0 : partial / access.up.value,
+                          .task_output = static_cast<double>(report.first_output)});
+    if (vitals != nullptr && is_measured(vitals->transfer_speed.value))
+      view.nodes.back().transfer_speed = vitals->transfer_speed;
     if (vitals != nullptr && vitals->allowance && vitals->allowance->optional_bytes == 0) keep_apart(view.nodes.back());
     if (report.stays) keep_apart(view.nodes.back());
     if (!view.nodes.back().may_take) continue;

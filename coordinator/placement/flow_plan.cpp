@@ -24,6 +24,17 @@ constexpr double kSlackGrowth = 4;
 // server, so as to hold on a gateway too.
 constexpr double kLoanWorkSeconds = 0.25e-3;
 
+// A taker makes a task's output apart and then merges it, at about this cost for each byte over that of a byte of
+// input.
+constexpr double kOutputWork = 0.5;
+
+// A loan that saves less of a task's time is as likely to lose, given the error of both estimates.
+constexpr double kLeastRelief = 0.45;
+
+double loan_work_seconds(const NodeLoad& end, double bytes) {
+  return kLoanWorkSeconds + bytes / end.transfer_speed.value;
+}
+
 // How many tasks of `task_bytes` the node can end within `deadline`, after `bytes_before`. The last has one slot only.
 double tasks_within(const NodeLoad& node, double deadline, double bytes_before, double task_bytes) {
   const double bytes = node.speed.value * (deadline - node.delivery_seconds) - bytes_before;
@@ -35,10 +46,11 @@ double seconds_alone(const NodeLoad& node) {
   return node.seconds_for(bytes) + node.delivery_seconds;
 }
 
-// What a holder gains by lending a task, as a share of the task's time. Not above zero where it is quicker run than
-// lent.
+// What a holder gains by lending a task, as a share of the task's time. Zero where it is better run than lent.
 double relief(const NodeLoad& holder) {
-  return holder.queued.bytes > 0 ? 1 - kLoanWorkSeconds / holder.seconds_for(holder.task_bytes()) : 0;
+  const double bytes = holder.task_bytes();
+  const double saved = bytes > 0 ? 1 - loan_work_seconds(holder, bytes) / holder.seconds_for(bytes) : 0;
+  return saved >= kLeastRelief ? saved : 0;
 }
 
 // No plan ends sooner. What a node has in hand may yet be backed up, whatever its uplink.
@@ -187,8 +199,9 @@ double Path::capacity(const StageView& view, double deadline, double sent, doubl
   const double carried =
       std::min({holder.uplink.value * sending - holder.outbound_bytes - sent,
                 taker.downlink.value * sending - taker.inbound.bytes - received, rate_ * sending - ahead});
+  const double loan_work = loan_work_seconds(taker, task_bytes_ + kOutputWork * holder.task_output);
   const double run_after_own = tasks_within(taker, deadline, taker.in_hand.bytes + taker.queued.bytes + received,
-                                            task_bytes_ + taker.speed.value * kLoanWorkSeconds);
+                                            task_bytes_ + taker.speed.value * loan_work);
   const double run_after_first = 1 + taker.speed.value * (sending - (ahead + task_bytes_) / rate_) / task_bytes_;
   return std::min({carried / task_bytes_, run_after_own, run_after_first});
 }

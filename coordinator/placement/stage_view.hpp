@@ -47,6 +47,8 @@ struct NodeLoad {
   BytesPerSecond downlink{std::numeric_limits<double>::infinity()};
 
   double delivery_seconds = 0;  // From its last task's end until the owner has its output.
+  double task_output = 0;       // The memory that the output of one task takes by itself.
+  BytesPerSecond transfer_speed{std::numeric_limits<double>::infinity()};  // Of its processor, on lent input.
 
   [[nodiscard]] bool is_idle() const { return queued.tasks == 0 && in_hand.tasks < slots; }
   [[nodiscard]] double task_bytes() const { return queued.tasks == 0 ? 0 : queued.bytes / queued.tasks; }

@@ -9,7 +9,8 @@ namespace gridfold {
 namespace {
 
 constexpr int kReadings = 8192;
-constexpr int kRounds = 5;  // The fastest counts: the others met a cold cache or an interrupt.
+constexpr int kRounds = 5;           // The fastest counts: the others met a cold cache or an interrupt.
+constexpr double kTransferCost = 4;  // Of a byte, over that of encoding it. About so on x86.
 
 }  // namespace
 
@@ -26,6 +27,10 @@ BytesPerSecond calibrate(const TaskPoolOptions& pool) {
     fastest = std::clamp(thread_cpu_time() - before, Duration(1), fastest);
   }
   return {pool.cores() * static_cast<double>(bytes) / to_seconds(fastest)};
+}
+
+BytesPerSecond transfer_speed(BytesPerSecond calibrated, const TaskPoolOptions& pool) {
+  return {calibrated.value / pool.cores() * pool.machine_cores / kTransferCost};
 }
 
 }  // namespace gridfold

@@ -15,6 +15,7 @@
 
 #include "agent/net/event_loop.hpp"
 #include "agent/programs/cpu_account.hpp"
+#include "schema/limits.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -29,9 +30,12 @@ struct TaskPoolOptions {
   std::uint32_t threads = 1;        // Started as they are needed.
   std::optional<double> cpu_share;  // In cores, for all threads together.
   bool low_priority = false;
+  double machine_cores = kMaxSlots;  // That the kernel lets the whole process use.
 
   // What it uses with every thread busy.
-  [[nodiscard]] double cores() const { return std::min<double>(threads, cpu_share.value_or(threads)); }
+  [[nodiscard]] double cores() const {
+    return std::min({static_cast<double>(threads), cpu_share.value_or(threads), machine_cores});
+  }
 };
 
 class TaskPool {

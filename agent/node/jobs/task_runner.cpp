@@ -11,6 +11,8 @@
 namespace gridfold {
 namespace {
 
+constexpr std::uint64_t kSummaryCaps = 8;  // Times the memory cap, as it would be in memory. On disk it takes less.
+
 std::vector<wire::InputSplitT> to_wire_splits(std::vector<Split> splits) {
   std::vector<wire::InputSplitT> inputs(splits.size());
   for (std::size_t i = 0; i < splits.size(); ++i) {
@@ -316,12 +318,19 @@ void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Cancel& 
 }
 
 // A quarter of the cap leaves room for a table that doubles, for the owner's own merge and for other jobs.
-// The owner's own output has nowhere better to go, and spills, as do series that are to be finished whole.
+// The owner's own output has nowhere better to go, and spills, as do series that are to be finished whole. So does a
+// summary, up to a bound, since each part that left early would repeat the keys of the last.
 bool TaskRunner::is_crowded(const OpenStage& stage) const {
   if (stage.inbox || stage.pinned->stage->finishes_series()) return false;
   std::uint64_t bytes = 0;
-  for (const ChargedFold& fold : stage.idle) bytes += fold.bytes();
-  for (const ChargedFold& fold : stage.accepted) bytes += fold.bytes();
+  bool is_summary = true;
+  for (const auto* folds : {&stage.idle, &stage.accepted}) {
+    for (const ChargedFold& fold : *folds) {
+      bytes += fold.bytes();
+      is_summary = is_summary && fold.is_summary();
+    }
+  }
+  if (is_summary) return bytes > kSummaryCaps * budget_.cap();
   return bytes > budget_.cap() / 4 || (bytes > kMegabyte && budget_.used() > budget_.cap() / 2);
 }
 

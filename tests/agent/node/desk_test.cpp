@@ -186,6 +186,21 @@ TEST_CASE("the history keeps the latest jobs, and a name is read back") {
   for (const char* wrong : {"", "north", "north-", "north-1f", "north-00000000"}) must_fail(OwnedJobName::parse(wrong));
 }
 
+TEST_CASE("the usable cores are the tightest quota around the process, under either version of control groups") {
+  const Scratch root;
+  for (const char* folder : {"proc/self", "sys/fs/cgroup/apps/agent", "sys/fs/cgroup/cpu/old"})
+    std::filesystem::create_directories(root.path() / folder);
+  CHECK(usable_cores(root.path()) >= 1);
+  root.write("proc/self/cgroup", "3:cpu,cpuacct:/old\n0::/apps/agent\n");
+  root.write("sys/fs/cgroup/apps/agent/cpu.max", "max 100000\n");
+  root.write("sys/fs/cgroup/apps/cpu.max", "50000 100000\n");
+  root.write("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "-1\n");
+  root.write("sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "20000\n");
+  CHECK(usable_cores(root.path()) == 0.5);
+  root.write("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "5000\n");
+  CHECK(usable_cores(root.path()) == 0.25);
+}
+
 TEST_CASE("the load is that of the tightest control group, without its file cache") {
   const Scratch root;
   for (const char* folder : {"proc/self", "sys/fs/cgroup/apps/agent"})

@@ -104,6 +104,15 @@ TEST_CASE("flow moves no task that is quicker run than lent, however many there 
   CHECK(plan_flow(queue_of_ten_seconds(100'000)).moves.empty());
 }
 
+TEST_CASE("flow moves no input that its holder scans sooner than it encrypts it") {
+  StageView view = star({{.tasks = 100}, {.speed = 10}});
+  view.nodes[0].transfer_speed = {4e6};
+  CHECK(plan_flow(view).seconds > 25);  // Sending all takes so long.
+  CHECK(plan_flow(view).seconds < 30);
+  view.nodes[0].transfer_speed = {0.9e6};
+  CHECK(plan_flow(view).moves.empty());
+}
+
 TEST_CASE("of two takers that could keep up with an uplink, flow prefers the one with downlink to spare") {
   const StageView view = star({{.tasks = 30, .up = 0.5}, {.speed = 2.1, .down = 1}, {.speed = 2}});
   const std::vector<Move> moves = plan_flow(view).moves;

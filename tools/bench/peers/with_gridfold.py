@@ -21,6 +21,7 @@ def start(fleet: Fleet, tables: Path, gridfold: Path) -> Callable[[str], Rows]:
         enrol = ["init"] if node is fleet.centre else ["join", run(gridfold, "invite", "--data", "centre").strip()]
         run("nsenter", f"--net=/run/netns/{node.name}", gridfold, *enrol, "--data", node.name, "--name", node.name,
             "--advertise", f"{node.address}:7421")
+        node.cap(True)  # An agent reads its quota when it starts.
         node.start(gridfold, "agent", "--data", node.name)
         eventually(Path(node.name, "agent.sock").exists)
 
