@@ -25,6 +25,8 @@ class OutputMeter {
 
   [[nodiscard]] std::uint64_t first_output() const { return first_output_; }
 
+  [[nodiscard]] bool awaits_first_tasks() const { return first_tasks_left_ > 0; }
+
   void on_drained() { held_ = 0; }
 
   // Of what has not been drained, once `input_left` is in it too.

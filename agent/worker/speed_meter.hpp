@@ -8,6 +8,9 @@
 
 namespace gridfold {
 
+// A speed means little until it spans several of the kernel's time slices.
+inline constexpr Duration kWarmUp = std::chrono::milliseconds(50);
+
 class SpeedMeter {
  public:
   void observe(std::uint64_t bytes, Duration took) {

@@ -18,6 +18,12 @@ constexpr Duration kMinAliveGap = 10ms;
 // An owner that is lost this often is taken for dead, in case no coordinator is there to say so.
 constexpr std::uint32_t kMaxOwnerLosses = 3;
 
+// A move in a round pays over the rounds to come, so even short ones report, and loans are renewed at once.
+Duration quiet_start(const WarmJob* job) {
+  if (job == nullptr) return kWarmUp;
+  return job->has_loans ? Duration() : kQuietStart;
+}
+
 }  // namespace
 
 StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::shared_ptr<WarmJob> job,
@@ -28,12 +34,12 @@ StageWork::StageWork(NodeId self, StageId id, const wire::BriefT& brief, std::sh
       job_(std::move(job)),
       slots_(brief.threads == 0 ? slots : std::min(slots, brief.threads)),
       port_{id, output},
-      warm_up_(now, slots_),
       outflow_(self, owner_, port_, brief.max_network != kNoTrafficCap),
       alive_interval_(
           std::max<Duration>(kMinAliveGap, std::chrono::milliseconds(brief.timeout_ms) / kAlivesPerTimeout)),
       alive_at_(now + alive_interval_),
-      quiet_until_(job_ && job_->has_loans ? now : now + kQuietStart) {
+      opened_(now),
+      quiet_until_(now + quiet_start(job_.get())) {
   port_.emit(effect::Pin{brief});
 }
 

@@ -13,7 +13,6 @@
 #include "agent/worker/output_meter.hpp"
 #include "agent/worker/reduction.hpp"
 #include "agent/worker/speed_meter.hpp"
-#include "agent/worker/warm_up.hpp"
 #include "coordinator/queueing/queue_policy.hpp"
 
 namespace gridfold {
@@ -85,6 +84,7 @@ class StageWork {
   void on(const event::Broke& broke, Instant now);
 
   void abandon_loans_from(NodeId holder);
+  void measure(const Assignment& task, const event::Ran& ran, Instant now);
   void hand_out(NodeId runner, const wire::Attempt& attempt);
   [[nodiscard]] wire::VerdictT judge(NodeId runner, const wire::Attempt& attempt, Instant now);
   void cancel(NodeId holder, const wire::Attempt& attempt, Instant now);
@@ -125,7 +125,6 @@ class StageWork {
   std::map<RunId, Assignment> claimed_;
   std::set<NodeId> lenders_;  // Holders that may send more.
   std::set<NodeId> gone_;     // Nodes that the owner has given up, whose verdicts will never come.
-  WarmUp warm_up_;
   SpeedMeter speed_;
   double pace_ = 1;
   OutputMeter output_size_{slots_};
@@ -144,6 +143,7 @@ class StageWork {
   Term term_{};
   std::uint32_t last_order_ = 0;
   std::uint64_t sent_bytes_ = 0;
+  Instant opened_;
   Instant quiet_until_;
   Instant rest_until_{};
   Instant report_at_ = kNever;

@@ -51,9 +51,7 @@ void StageWork::report(Instant now) {
                        .loans = ledger_->loans(),
                        .standing = ledger_->standing_loans()};
   report.keepers = ledger_->keepers_of_next_loan();
-  const bool is_warming_up = now < warm_up_.end() && report.queued_tasks > 0 && !job_;  // Rounds renew loans at once.
-  if (is_warming_up) report_by(warm_up_.end());
-  report.stays = ledger_->stays() || is_warming_up;
+  report.stays = ledger_->stays();
   outflow_.describe(report, has_more_to_come());
   for (const NodeId taker : ledger_->failed_takers()) report.failed_takers.push_back(raw(taker));
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "agent/worker/stage_work.hpp"
+#include "schema/limits.hpp"
 #include "schema/loan_limits.hpp"
 
 namespace gridfold {
@@ -97,6 +98,20 @@ void StageWork::abandon_loans_from(NodeId holder) {
   });
 }
 
+// A short first task that went into making groups says nothing of later ones, which will find them ready.
+void StageWork::measure(const Assignment& task, const event::Ran& ran, Instant now) {
+  const bool made_groups =
+      output_size_.awaits_first_tasks() && ran.output_growth > std::max<std::uint64_t>(task.size.bytes, kMegabyte);
+  output_size_.observe(task.size.bytes, ran.output_growth);
+  if (made_groups && task.holder == self_ && !job_ && now < opened_ + 4 * kWarmUp) {
+    report_at_ = kNever;
+    quiet_until_ = now + kWarmUp;
+    return report_by(now);
+  }
+  if (speed_.bytes_per_second() == 0) report_by(now);
+  speed_.observe(task.size.bytes, ran.took);
+}
+
 void StageWork::on(const event::Ran& ran, Instant now) {
   const auto entry = running_.extract(ran.run);
   if (entry.empty()) return;
@@ -109,9 +124,7 @@ void StageWork::on(const event::Ran& ran, Instant now) {
   if (task.size.cached) {
     output_size_.add(ran.output_growth);
   } else if (!ran.error) {
-    if (speed_.bytes_per_second() == 0) report_by(now);
-    if (!warm_up_.excuses(task.size.bytes, ran.output_growth, now)) speed_.observe(task.size.bytes, ran.took);
-    output_size_.observe(task.size.bytes, ran.output_growth);
+    measure(task, ran, now);
   }
   if (!own) {
     port_.send(task.holder, wire::ClaimT{.attempt = task.attempt, .succeeded = !ran.error});

@@ -118,7 +118,8 @@ class Transport {
       const double over = node.queued.tasks - tasks_within(node, deadline, node.in_hand.bytes, node.task_bytes());
       const auto tasks =
           static_cast<std::uint32_t>(std::clamp<double>(std::ceil(over / relief(node)), 1, node.queued.tasks));
-      excesses.push_back({index, tasks, (node.outbound_bytes + tasks * node.task_bytes()) / node.uplink.value});
+      const double sending_rate = std::min(node.uplink, node.transfer_speed).value;
+      excesses.push_back({index, tasks, (node.outbound_bytes + tasks * node.task_bytes()) / sending_rate});
       room_.back() = 0;
     }
     std::ranges::stable_sort(excesses, std::greater(), &Excess::uplink_seconds);

@@ -285,8 +285,9 @@ void TaskRunner::run(StageId id, const StagePtr& stage, RunId run, bool apart, R
     if (done.combined) stage->idle.push_back(std::move(*done.combined));
     if (*done.cancelled) done.outcome = fail(Errc::cancelled, "another attempt finished first");
     // Threads share a CPU cap, so a task that had it alone says too much of what a slot does beside the others.
-    const TaskPoolOptions& pool = compute_.options();
-    took = std::max(took, from_seconds(to_seconds(done.cpu_time) * pool.threads / pool.cores()));
+    if (const TaskPoolOptions& pool = compute_.options(); pool.cpu_share) {
+      took = std::max(took, from_seconds(to_seconds(done.cpu_time) * pool.threads / *pool.cpu_share));
+    }
     event::Ran ran{.run = run, .took = took, .crowded = is_crowded(*stage), .output_growth = growth};
     if (!done.outcome) {
       ran.error = done.outcome.error();

@@ -107,7 +107,7 @@ TEST_CASE("flow moves no task that is quicker run than lent, however many there 
 TEST_CASE("flow moves no input that its holder scans sooner than it encrypts it") {
   StageView view = star({{.tasks = 100}, {.speed = 10}});
   view.nodes[0].transfer_speed = {4e6};
-  CHECK(plan_flow(view).seconds > 25);  // Sending all takes so long.
+  CHECK(plan_flow(view).seconds >= 25);  // Sending all takes so long.
   CHECK(plan_flow(view).seconds < 30);
   view.nodes[0].transfer_speed = {0.9e6};
   CHECK(plan_flow(view).moves.empty());

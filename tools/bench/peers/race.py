@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import operator
 import re
 import statistics
 import time
@@ -13,9 +14,10 @@ import with_duckdb
 import with_gridfold
 import with_spark
 from nodes import Fleet
-from works import WORKS, Rows, make_tables
+from works import WORKS, Contestant, Rows, make_tables
 
 SETTLING_S = 5
+WARM_UPS = {"spark": 8}  # The Java machine compiles as it goes.
 
 
 def is_same(ours: object, theirs: object) -> bool:
@@ -27,18 +29,20 @@ def agree(ours: Rows, theirs: Rows) -> bool:
     return all(is_same(*pair) for rows in zip(ours, theirs, strict=True) for pair in zip(*rows, strict=True))
 
 
-def measure(fleet: Fleet, answer: Callable[[], Rows], runs: int) -> str:
-    """The median time, and the means of the bytes that all nodes send and of the CPU that the sites use."""
-    sent = -sum(node.bytes_sent() for node in fleet.nodes)
-    cpu_s = -sum(site.cpu_s() for site in fleet.sites)
-    times = []
+def measure(fleet: Fleet, contestant: Contestant, work: str, runs: int) -> str:
+    """The medians of the time, of the bytes that all nodes send, and of the CPU that the sites use."""
+
+    def counters() -> tuple[float, float]:
+        return sum(node.bytes_sent() for node in fleet.nodes), sum(site.cpu_s() for site in fleet.sites)
+
+    figures = []
     for _ in range(runs):
-        began = time.monotonic()
-        answer()
-        times.append(time.monotonic() - began)
-    cpu_s += sum(site.cpu_s() for site in fleet.sites)
-    sent += sum(node.bytes_sent() for node in fleet.nodes)
-    return f"{statistics.median(times):8.3f} s {sent / runs / 1e3:10.0f} kB {cpu_s / runs:8.2f} s of the sites' CPU"
+        contestant.prepare(work)
+        before, began = counters(), time.monotonic()
+        contestant.answer(work)
+        figures.append((time.monotonic() - began, *map(operator.sub, counters(), before)))
+    seconds, sent, cpu_s = map(statistics.median, zip(*figures, strict=True))
+    return f"{seconds:8.3f} s {sent / 1e3:10.0f} kB {cpu_s:8.2f} s of the sites' CPU"
 
 
 def main() -> None:
@@ -48,7 +52,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, default=Path("tables").resolve(), help="a full path at which the tables stay")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--work", action="append", choices=WORKS)
-    starts: dict[str, Callable[[Fleet, Path], Callable[[str], Rows]]] = {
+    starts: dict[str, Callable[[Fleet, Path], Contestant]] = {
         "gridfold": lambda fleet, tables: with_gridfold.start(fleet, tables, options.gridfold),
         "duckdb-sites": lambda fleet, tables: with_duckdb.start("partial", fleet, tables),
         "duckdb-copy": lambda fleet, tables: with_duckdb.start("rows", fleet, tables),
@@ -61,19 +65,20 @@ def main() -> None:
     make_tables(options.keep)
     fleet = Fleet(options.groups)
     first_answers: dict[str, Rows] = {}
-    for contestant in options.contestants or starts:
-        answer = starts[contestant](fleet, options.keep)
+    for name in options.contestants or starts:
+        contestant = starts[name](fleet, options.keep)
         time.sleep(SETTLING_S)
         for work in options.work or WORKS:
             # Compilers warm up without the caps, and schedulers then learn the speeds under them.
-            for is_capped in (False, True):
+            for is_capped in [False] * WARM_UPS.get(name, 0) + [True]:
                 for node in fleet.nodes:
                     node.cap(is_capped)
-                rows = answer(work)
+                contestant.prepare(work)
+                rows = contestant.answer(work)
                 if not agree(first_answers.setdefault(work, rows), rows):
-                    raise RuntimeError(f"{contestant} gives another answer to {work}")
-            print(f"{contestant:13} {work:7}{measure(fleet, lambda: answer(work), options.runs)}", flush=True)
-        print(f"{contestant:13} peak   {max(site.peak_bytes() for site in fleet.sites) / 1e6:8.0f} MB at a site", flush=True)
+                    raise RuntimeError(f"{name} gives another answer to {work}")
+            print(f"{name:13} {work:7}{measure(fleet, contestant, work, options.runs)}", flush=True)
+        print(f"{name:13} peak   {max(site.peak_bytes() for site in fleet.sites) / 1e6:8.0f} MB at a site", flush=True)
         for node in fleet.nodes:
             node.cap(False)
             node.stop()

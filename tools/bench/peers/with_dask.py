@@ -1,6 +1,6 @@
 """Dask with a worker on each node. Each site holds its rows in memory, and idle workers may steal tasks."""
 
-from collections.abc import Callable
+import logging
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import pyarrow.compute
 import pyarrow.parquet
 from distributed import Client, wait
 from nodes import HERE, Fleet, eventually, listens
-from works import GROWTHS, WORKS, Rows, holds, path_of
+from works import GROWTHS, WORKS, Contestant, Rows, holds, path_of
 
 PORT = 8786
 # Few tasks where they stay with their rows, and more where they should spread.
@@ -52,7 +52,7 @@ def merge(work: str, partials: Any) -> Rows:
     return list((ranked.head(5) if work == "groups" else ranked).itertuples(index=False))
 
 
-def start(fleet: Fleet, tables: Path) -> Callable[[str], Rows]:
+def start(fleet: Fleet, tables: Path) -> Contestant:
     centre = fleet.centre.address
     settings = {"PYTHONPATH": str(HERE), "DASK_DISTRIBUTED__COMM__COMPRESSION": "zstd",
                 "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "false"}
@@ -62,15 +62,20 @@ def start(fleet: Fleet, tables: Path) -> Callable[[str], Rows]:
         node.start("dask", "worker", f"{centre}:{PORT}", "--host", node.address, "--name", node.name, "--nthreads", 1,
                    "--no-nanny", "--no-dashboard", "--memory-limit", 0, **settings)
     client = Client(f"{centre}:{PORT}", direct_to_workers=True)
+    logging.getLogger("distributed.client").disabled = True  # It would report the end of its scheduler.
     client.wait_for_workers(len(fleet.nodes))
-    held = {
-        work: [client.submit(load, path_of(tables, number, f"{work}.parquet"), part, parts, workers=site.name)
-               for number, site in enumerate(fleet.sites) if holds(number, WORKS[work].table) for part in range(parts)]
-        for work, parts in PARTS.items()
-    }
-    wait(list(held.values()))
+    held: dict[str, list[Any]] = {}
+
+    def prepare(work: str) -> None:
+        """A thief keeps what it fetched, so the rows are loaded afresh: each run finds them where they were collected."""
+        held.clear()
+        held[work] = [
+            client.submit(load, path_of(tables, number, f"{work}.parquet"), part, PARTS[work], workers=site.name, pure=False)
+            for number, site in enumerate(fleet.sites) if holds(number, WORKS[work].table) for part in range(PARTS[work])
+        ]
+        wait(held[work])
 
     def answer(work: str) -> Rows:
-        return merge(work, pandas.concat(client.gather(client.map(partial(add_up, work), held[work], key=work, pure=False))))
+        return merge(work, pandas.concat(client.gather(client.map(partial(add_up, work), held[work], pure=False))))
 
-    return answer
+    return Contestant(answer, prepare)

@@ -1,7 +1,6 @@
 """DuckDB in processes that stay up, on connections that stay open. Run as a script, this is a site's server."""
 
 import sys
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from multiprocessing.connection import Client, Connection, Listener
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 from nodes import Fleet, eventually, listens
-from works import WORKS, Rows, path_of
+from works import WORKS, Contestant, Rows, path_of
 
 PORT = 7000
 
@@ -28,7 +27,7 @@ def serve(address: str, folder: Path) -> None:
         centre.send_bytes(sent.read_bytes())
 
 
-def start(wanted: str, fleet: Fleet, tables: Path) -> Callable[[str], Rows]:
+def start(wanted: str, fleet: Fleet, tables: Path) -> Contestant:
     """Sites send their "partial" result, or their "rows": the columns that the work reads, compressed beforehand."""
     links = []
     for number, site in enumerate(fleet.sites):
@@ -49,7 +48,7 @@ def start(wanted: str, fleet: Fleet, tables: Path) -> Callable[[str], Rows]:
         centre.read_parquet(list(pool.map(partial(fetch, work), links))).create_view(view)
         return list(centre.execute(query).fetchall())
 
-    return answer
+    return Contestant(answer)
 
 
 if __name__ == "__main__":

@@ -2,14 +2,13 @@
 
 import json
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 from nodes import Fleet, eventually, run
-from works import WORKS, Rows, holds, path_of
+from works import WORKS, Contestant, Rows, holds, path_of
 
 
-def start(fleet: Fleet, tables: Path, gridfold: Path) -> Callable[[str], Rows]:
+def start(fleet: Fleet, tables: Path, gridfold: Path) -> Contestant:
     for number, site in enumerate(fleet.sites):
         store = path_of(tables, number, "store")
         if not store.exists():
@@ -35,4 +34,4 @@ def start(fleet: Fleet, tables: Path, gridfold: Path) -> Callable[[str], Rows]:
         return [tuple(line.split(",")) for line in lines.splitlines()[1:]]
 
     eventually(are_all_up)
-    return answer
+    return Contestant(answer)

@@ -1,12 +1,11 @@
 """Spark's standalone cluster, with an executor on each node. Each site holds its rows in Spark's cache."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from nodes import Fleet, Node, eventually, listens
 from pyspark.sql import SparkSession
-from works import WORKS, Rows, path_of
+from works import WORKS, Contestant, Rows, path_of
 
 PORT = 7077
 SETTINGS = {
@@ -23,7 +22,7 @@ SETTINGS = {
 }
 
 
-def start(fleet: Fleet, tables: Path) -> Callable[[str], Rows]:
+def start(fleet: Fleet, tables: Path) -> Contestant:
     centre = fleet.centre.address
     master = f"spark://{centre}:{PORT}"
 
@@ -59,4 +58,4 @@ def start(fleet: Fleet, tables: Path) -> Callable[[str], Rows]:
         query = WORKS[work].whole.replace("unnest(string_split(", "explode(split(")
         return [tuple(row) for row in spark.sql(query).collect()]
 
-    return answer
+    return Contestant(answer)

@@ -1,5 +1,6 @@
 """The four pieces of work, and their tables, which are made up and dealt to the sites."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,17 @@ class Work:
     whole: str  # The answer, from the whole table.
 
 
+@dataclass(frozen=True)
+class Contestant:
+    answer: Callable[[str], Rows]
+    prepare: Callable[[str], None] = lambda work: None  # Before each answer, and not measured.
+
+
 def ageing(growth: float) -> str:
     """How fast a transformer's insulation ages, by IEEE C57.91, if its load grows by this factor."""
     load = f"(kw / pf * {growth / 5})"
     hot_spot = f"303 + 55 * pow((1 + 5 * {load} * {load}) / 6, 0.8) + 25 * pow({load}, 1.6)"
-    return f"sum(exp(15000.0 / 383 - 15000 / ({hot_spot})))"
+    return f"sum(exp(15000e0 / 383 - 15000 / ({hot_spot})))"
 
 
 LIGHT = "SELECT count(*) n, sum(kw) kw, min(volts) low, max(volts) high FROM readings WHERE pf > 0.9"
