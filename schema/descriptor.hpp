@@ -1,6 +1,7 @@
 // Owns a file descriptor.
 #pragma once
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <utility>
@@ -25,5 +26,13 @@ class Descriptor {
  private:
   int number_;
 };
+
+// To the hard limit. A process starts with 1,024, for the sake of select().
+inline void raise_descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 }  // namespace gridfold

@@ -56,8 +56,11 @@ void StageRun::receive(NodeId from, JobMessage message, Instant now) {
   } else if (const auto* failed = std::get_if<wire::FailedT>(&body); failed && (present || from_coordinator)) {
     context_.error = from_wire(*failed);
     std::string& text = context_.error->message;
-    const bool clashes = context_.error->code == Errc::conflict;  // Then it matters which side is this node's.
-    if (from != context_.self || clashes) text = fmt::format("on {}: {}", context_.attendance.name_of(from), text);
+    if (from != context_.self) {
+      text = fmt::format("on {}: {}", context_.attendance.name_of(from), text);
+    } else if (context_.error->code == Errc::conflict) {
+      text.insert(0, "on this node: ");  // A clash has two sides.
+    }
   } else if (!present) {
     if (message.is<wire::AliveT>()) send(from, wire::CloseT{.dismissal = true});
   } else if (auto* partial = std::get_if<wire::PartialT>(&body)) {

@@ -56,9 +56,9 @@ TEST_CASE("a reference table outlives its importer, reaches a node that was down
   fleet.output("n2", R"(printf 'ts,meter,state,mode\n2024-01-01 01:00,a,1,1.5\n' | gridfold import states -)");
   fleet.output("n3", R"(printf 'ts,meter,state,mode\n2024-01-01 01:00,b,1,eco\n' | gridfold import states -)");
   const std::string clash = refusal("n2", "gridfold sql 'SELECT max(mode) FROM states'");
-  CHECK_CONTAINS(clash, clash.find("on n2") == std::string::npos  // Whichever answered later.
+  CHECK_CONTAINS(clash, clash.find("on this node") == std::string::npos  // Whichever answered later.
                             ? "on n3: column mode of table states is VARCHAR, not DOUBLE as on other nodes"
-                            : "on n2: column mode of table states is DOUBLE, not VARCHAR as on other nodes");
+                            : "on this node: column mode of table states is DOUBLE, not VARCHAR as on other nodes");
 }
 
 }  // namespace gridfold::test

@@ -11,6 +11,7 @@
 #include "agent/node/network_api.hpp"
 #include "agent/node/node.hpp"
 #include "agent/node/service_manager.hpp"
+#include "schema/descriptor.hpp"
 #include "tools/cli/data_folder.hpp"
 #include "tools/cli/folder_owner.hpp"
 
@@ -30,6 +31,7 @@ sigset_t block_stop_signals() {
 // Returns once the server and then the node have stopped.
 Result<> serve(const std::filesystem::path& folder, FolderLock& lock, std::function<void(Error)> on_fatal) {
   GRIDFOLD_ASSIGN(const Config config, load_config(folder));
+  raise_descriptor_limit();  // A coordinator or an owner has a connection to every node.
   const sigset_t stop_signals = block_stop_signals();
   GRIDFOLD_ASSIGN(const auto node, open_node({.folder = folder, .agent = true, .on_fatal = std::move(on_fatal)}));
   api::Site site{*node};

@@ -26,6 +26,7 @@ constexpr Duration kPatience = 90s;       // For any one step, on the slowest li
 constexpr Duration kRejoinPatience = 3s;  // A node that is started may have no coordinator to find.
 constexpr Duration kPollGap = 10ms;
 constexpr int kAddressTries = 3;
+constexpr std::size_t kNodesAsked = 8;  // Whether the fleet has formed. Each answer is as large as the fleet.
 
 Result<> wait_until(std::string_view what, const std::function<Result<bool>()>& is_done,
                     Duration patience = kPatience) {
@@ -162,6 +163,7 @@ class Builder {
     }
     for (std::size_t node = 0; node < count; ++node) {
       GRIDFOLD_ASSIGN(const auto agent, await_agent(layout_, node));
+      if (node >= kNodesAsked) continue;
       GRIDFOLD_TRY(wait_until("the fleet to form", [&]() -> Result<bool> {
         GRIDFOLD_TRY(check_wanted());
         const Result<FleetStatus> status = agent->status();

@@ -1,6 +1,5 @@
 #include "tools/lab/supervisor.hpp"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <boost/asio/io_context.hpp>
@@ -10,6 +9,7 @@
 #include <future>
 #include <thread>
 
+#include "schema/descriptor.hpp"
 #include "tools/lab/agents.hpp"
 #include "tools/lab/control.hpp"
 #include "tools/lab/lab.hpp"
@@ -127,14 +127,6 @@ class Reception {
   std::jthread thread_;
 };
 
-// Two descriptors for each connection of the whole fleet.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 Result<> supervise(const fs::path& folder) {
@@ -143,7 +135,7 @@ Result<> supervise(const fs::path& folder) {
     return fail(Errc::usage, "this command is for the lab's own use; run `gridfold lab up {}`", folder.string());
   }
   GRIDFOLD_ASSIGN(const Descriptor lock, try_lock(own_folder(folder)));  // Released last: `down` waits for it.
-  raise_descriptor_limit();
+  raise_descriptor_limit();                                              // Two for each connection of the whole fleet.
   EventLoop loop;
   GRIDFOLD_ASSIGN(const auto shaper, Shaper::open(loop, layout.scenario, layout.addresses));
   GRIDFOLD_ASSIGN(api::Socket listener, api::Socket::listen_in(own_folder(folder)));

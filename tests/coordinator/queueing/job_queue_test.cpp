@@ -28,7 +28,7 @@ class OneCore {
       now_ += kStep;
       if (task != nullptr) {
         queue.end_one(*task->job, kStep, now_);
-        shares[task->job->ticket.job - 1] += to_seconds(kStep) / to_seconds(span);
+        shares[static_cast<std::size_t>(task->job->ticket.job - 1)] += to_seconds(kStep) / to_seconds(span);
         own_ += to_seconds(kStep) / to_seconds(kLoadSampleGap);
       }
       if (now_.time_since_epoch() % kLoadSampleGap != 0s) continue;

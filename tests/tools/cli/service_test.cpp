@@ -41,6 +41,11 @@ TEST_CASE_FIXTURE(Machine, "an agent says when it is ready, again and again that
   CHECK(script.get().status == 0);
 }
 
+TEST_CASE_FIXTURE(Machine, "an agent may open as many files as the hard limit allows") {
+  CHECK(output_of(R"(ulimit -Sn 256; ulimit -Hn 2000; start_agent
+    awk '/open files/ { print $4 }' /proc/$agent/limits; stop_agent TERM)") == "2000\n");
+}
+
 TEST_CASE_FIXTURE(Machine, "root works in another user's folder as that user, and still reads its own files") {
   if (::geteuid() != 0) return fmt::print("SKIPPED: a test that needs root\n");
   CHECK(output_of(fmt::format(R"(set -e
