@@ -22,6 +22,7 @@ DialFailure failure_of(int event) {
 // Events are called through copies, since they may destroy the dialer and the originals with it.
 Dialer::Dialer(EventLoop& loop, zmq::context_t& context, const DialOptions& options, DialerEvents events)
     : events_(std::move(events)),
+      while_dialling_(options.while_dialling),
       socket_(
           loop, context, zmq::socket_type::dealer,
           [on_frame = events_.on_frame](Parts& parts) { on_frame(view_of(parts.front())); }, [this] { check_state(); }),
@@ -65,6 +66,7 @@ void Dialer::check_state() {
 void Dialer::come_up() {
   state_ = State::up;
   monitor_.reset();
+  while_dialling_.reset();
   std::exchange(events_.on_up, {})();
 }
 

@@ -24,6 +24,7 @@ struct DialOptions {
   const KeyPair& keys;
   const std::string& dial_from;
   std::uint32_t max_frame_bytes = 0;
+  std::shared_ptr<const void> while_dialling;  // Held until the dial has ended, either way.
 };
 
 class Dialer {
@@ -44,6 +45,7 @@ class Dialer {
 
   DialerEvents events_;
   State state_ = State::dialling;
+  std::shared_ptr<const void> while_dialling_;
   Socket socket_;
   std::optional<Monitor> monitor_;  // Only while dialling: it costs two more sockets.
   Lookup lookup_;

@@ -9,6 +9,7 @@ namespace gridfold::net {
 namespace {
 
 constexpr Duration kDirectHeadStart = std::chrono::seconds(1);  // A dial that takes longer races with the relay.
+constexpr long kMaxDialsAtOnce = 128;  // Each takes some 100 kB. A further one fails, and the link tries again.
 
 }  // namespace
 
@@ -127,7 +128,7 @@ void Remote::connect() {
 
 void Remote::dial() {
   only_checking_ = false;
-  if (!peer_ || peer_->address.empty()) return;
+  if (!peer_ || peer_->address.empty() || host_.dials.use_count() > kMaxDialsAtOnce) return;
   const auto on_frame = [this](ByteView bytes) {
     host_.billed_bytes += billed_for(bytes.size());
     if (const auto frame = decode(bytes)) receive(*frame, Route::direct);
@@ -135,7 +136,7 @@ void Remote::dial() {
   host_.billed_bytes += kBilledForDial;
   try {
     dialer_.emplace(host_.loop, host_.context,
-                    DialOptions{*peer_, host_.options.keys, host_.options.dial_from, kMaxFrameBytes},
+                    DialOptions{*peer_, host_.options.keys, host_.options.dial_from, kMaxFrameBytes, host_.dials},
                     DialerEvents{.on_up = [this] { dial_succeeded(); },
                                  .on_frame = on_frame,
                                  .on_down = [this](DialFailure failure) { dial_ended(failure); }});

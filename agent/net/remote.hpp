@@ -20,6 +20,7 @@ struct Host {
   zmq::context_t context;
   std::unique_ptr<Listener> listener;  // Null on a node that only dials out.
   std::uint64_t billed_bytes = 0;
+  std::shared_ptr<const void> dials = std::make_shared<char>();  // Each dial under way shares it, and so is counted.
 
   std::optional<NodeId> relay;                      // For new tunnels.
   std::function<bool(const Posting&)> post;         // False where that relay is not connected.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr Duration kRecheckGap = std::chrono::hours(1);  // Of an address that failed; a firewall may have been opened.
 constexpr Duration kTimeToCorrect = std::chrono::seconds(10);  // A member that has moved reports it within this.
+constexpr int kChecksPerPoll = 8;  // So that a fleet that returns at once is not all dialled at once.
 static_assert(kRecheckGap + kTimeToCorrect < election::kDismissal, "a member that stays undialable never votes");
 
 }  // namespace
@@ -25,10 +26,14 @@ void Reachability::poll() {
   if (!election_.leads()) return;
   const Instant now = EventLoop::now();
   if (now >= predecessor_until_) network_.set_relay(std::nullopt);
+  int new_checks = 0;
   for (const auto& [id, member] : election_.record().members) {
     if (member.dial_out_only || !network_.is_connected(id)) {
       checks_.erase(id);
-    } else if (newly_fails(id, member, now)) {
+      continue;
+    }
+    if (!checks_.contains(id) && ++new_checks > kChecksPerPoll) continue;
+    if (newly_fails(id, member, now)) {
       log_event("{} {}", member.name, fault_of(id));
       return on_undialable_(id);  // It may change the record.
     }

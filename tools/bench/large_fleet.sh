@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Runs many real agents: joining, a query, a heavy job, what an idle node costs, and everything restarting at once.
+# Runs many real agents: joining, a query, and what an idle node and the coordinator hold.
 # Usage: tools/bench/large_fleet.sh grid|crowd [NODES]
-#   grid   a lab of 100 nodes on the IEEE 118-bus grid, with links of 1 MB/s and a twentieth of a core each
+#   grid   a lab of 100 nodes on the IEEE 118-bus grid, with links of 1 MB/s and a twentieth of a core each;
+#          also a heavy job, and everything restarting at once
 #   crowd  1,354 nodes on loopback, with no shaper between them. It takes some 10 GB of memory
 # shellcheck source=tools/bench/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -37,13 +38,16 @@ form_grid() {
     "$root/../shared/data/topology/case118_branches.csv" >grid.toml
   quietly "$gridfold" lab up lab --scenario grid.toml
 }
-start_grid() { quietly "$gridfold" lab up lab; }
 stop_grid() { if [[ -d $work/lab ]]; then "$gridfold" lab down "$work/lab" 2>/dev/null; fi; }
 
 start_agent() {
   nice -n "$(($1 > 1 ? 5 : 0))" "$gridfold" agent --data "lab/n$1" 2>>"lab/n$1/agent.log" &
   echo $! >"lab/n$1/agent.pid"
+  disown
 }
+
+# So that the machine, which stands for all the gateways, does not itself make them time out.
+await_calm() { until (($(awk '$1 == "procs_running" { print $2 }' /proc/stat) <= 4)); do sleep 0.1; done; }
 
 # The founder is the only voter, so that it stays the coordinator, and goes before the others on the shared cores.
 form_crowd() {
@@ -53,16 +57,18 @@ form_crowd() {
   await_fleet
   quietly "$gridfold" voters --data lab/n1 n1
   for ((node = 2; node <= nodes; node++)); do
-    quietly "$gridfold" join "$(quietly "$gridfold" invite --data lab/n1)" --data "lab/n$node" --name "n$node" \
-      --listen "$subnet.$((node / 250)).$((node % 250 + 1)):7421"
+    "$gridfold" join "$(quietly "$gridfold" invite --data lab/n1)" --data "lab/n$node" --name "n$node" \
+      --listen "$subnet.$((node / 250)).$((node % 250 + 1)):7421" 2>>joins.log &
+    ((node % 3 != 0)) || wait $!
   done
-  for ((node = 2; node <= nodes; node++)); do start_agent "$node"; done
+  wait $!
+  sleep 1
+  for ((node = 2; node <= nodes; node++)); do
+    start_agent "$node"
+    ((node % 10 != 0)) || await_calm
+  done
 }
-start_crowd() { for ((node = 1; node <= nodes; node++)); do start_agent "$node"; done; }
-stop_crowd() {
-  jobs -p | xargs -r kill -9
-  wait 2>/dev/null
-}
+stop_crowd() { cat "$work"/lab/*/agent.pid | xargs kill -9; }
 
 # ask NAME RUNS JOB...: the run with the median time.
 ask() {
@@ -110,7 +116,7 @@ import_readings() {
 }
 
 join_all() { "form_$shape" && await_fleet; }
-restart_all() { "start_$shape" && await_fleet; }
+restart_grid() { quietly "$gridfold" lab up lab && await_fleet; }
 
 timed "$nodes nodes join" join_all
 timed "their links are measured, within 16 s" await_probes
@@ -126,8 +132,7 @@ if [[ $shape == grid ]]; then
   heavy="SELECT $(printf 'sum(pow(volts / 230, 1.%d)), ' {11..29}) count(*) FROM voltages"
   ask "a heavy job on one node's data, unmoved" 1 sql "$heavy" --policy local
   ask "the same, by flow" 3 sql "$heavy"
+  stop_grid
+  timed "all restart at once, until a query has every node" restart_grid
+  describe_idle
 fi
-
-"stop_$shape"
-timed "all restart at once, until a query has every node" restart_all
-describe_idle
