@@ -198,6 +198,8 @@ class Surveyor {
   }
 
   void add_date(std::int64_t line, std::string_view cell) {
+    if (last_date_ == cell) return;  // With many meters, most rows repeat it.
+    last_date_ = cell;
     if (parse_stamp(cell, DateOrder::unknown)) return;
     needs_order_ = true;
     const std::optional<CellStamp> day_first = parse_stamp(cell, DateOrder::day_first);
@@ -282,6 +284,7 @@ class Surveyor {
     const Texts& dates = survey_.columns[sheet_.time_column].sample;
     std::vector<std::int64_t> times;
     for (std::size_t row = 0; row < dates.size(); ++row) {
+      if (!sheet_.clock_column && row > 0 && dates[row] == dates[row - 1]) continue;  // Only steps are wanted.
       const auto date =
           sheet_.numeric_time ? parse_numeric_stamp(dates[row]) : parse_stamp(dates[row], survey_.date_order);
       const auto clock = sheet_.clock_column
@@ -297,6 +300,7 @@ class Surveyor {
   SheetSurvey survey_;
   std::vector<Tally> tallies_;
   Evidence dates_;  // The first way is the day first.
+  std::optional<std::string> last_date_;
   bool needs_order_ = false;
   bool mark_is_open_ = true;
   bool times_differ_ = false;
