@@ -11,7 +11,7 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-# In dependency order: a folder links only those above it.
+# In dependency order: a folder links and includes only those above it.
 add_subdirectory(schema)
 add_subdirectory(coordinator/election)
 add_subdirectory(coordinator/trust)
@@ -43,6 +43,8 @@ add_subdirectory(tools/field)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/bench)
 add_subdirectory(firmware-configs)
+
+add_custom_target(layers ALL COMMAND ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
 
 # Where rows or plans pass. The rest is compiled for size, which keeps the package and the agent's memory small.
 compile_for_speed(schema fleet placement merging jobs columns store ingest engine programs kinds net api duplicates sim)

@@ -29,3 +29,24 @@ function(gridfold_test name)
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)  # Real timeouts need the cores to themselves.
   endif()
 endfunction()
+
+# gridfold_registry(LIBRARY TYPE TABLE [FILE CONSTANT...]...) compiles each FILE into gridfold_LIBRARY, and writes
+# registry/LIBRARY.hpp, which declares the constants of TYPE that the files define, and lists them in the array TABLE.
+function(gridfold_registry library type table)
+  set(files ${ARGN})
+  set(constants ${ARGN})
+  list(FILTER files INCLUDE REGEX "\\.cpp$")
+  list(FILTER constants EXCLUDE REGEX "\\.cpp$")
+  target_sources(gridfold_${library} PRIVATE ${files})
+  list(JOIN constants ", " declared)
+  list(JOIN constants ", &" listed)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/registry/${library}.hpp @ONLY CONTENT [[
+#pragma once
+#include <array>
+namespace gridfold {
+struct @type@;
+extern const @type@ @declared@;
+inline constexpr std::array @table@{&@listed@};
+}
+]])
+endfunction()

@@ -78,6 +78,12 @@ std::string format_list(std::span<const std::string> names) {
   return list;
 }
 
+std::string quoted_name(std::string_view name) {
+  std::string quoted = "\"";
+  for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 std::string suggest(std::string_view name, std::span<const std::string> known, std::string_view plural) {
   if (known.empty()) return fmt::format("there are no {} yet", plural);
   const auto distance = [name](const std::string& candidate) {

@@ -15,6 +15,7 @@ namespace gridfold {
 [[nodiscard]] std::string format_count(std::uint64_t count);  // "365,561".
 [[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);  // "1 row", "2,000 rows".
 [[nodiscard]] std::string format_list(std::span<const std::string> names);  // "a, b and c"; a long one is cut short.
+[[nodiscard]] std::string quoted_name(std::string_view name);               // As SQL has it.
 
 // "did you mean X?" where one of `known` is a slip of the keys away from `name`, else "the <plural> are A, B and C".
 [[nodiscard]] std::string suggest(std::string_view name, std::span<const std::string> known, std::string_view plural);

@@ -54,6 +54,7 @@ class Socket {
   [[nodiscard]] Result<std::size_t> receive(std::span<char> buffer);
   [[nodiscard]] Result<> send(std::string_view bytes);
 
+  [[nodiscard]] int number() const { return descriptor_.get(); }
   [[nodiscard]] bool is_readable() const;
   [[nodiscard]] bool is_hung_up() const;
 

@@ -51,6 +51,9 @@ struct Column {
   [[nodiscard]] std::string_view text(std::size_t row) const { return dictionary[codes[row]]; }
 };
 
+// Each entry's place among the distinct texts.
+[[nodiscard]] std::vector<std::uint32_t> ranks_of(const Texts& entries);
+
 // Columns of equal length.
 struct Batch {
   std::vector<Column> columns;

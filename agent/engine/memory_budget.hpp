@@ -24,6 +24,10 @@ class MemoryBudget {
     return bytes > cap_ / 5 || (bytes > cap_ / 32 && used_ > cap_ / 2);
   }
 
+  [[nodiscard]] bool has_disk_for(std::uint64_t bytes) const {
+    return check_room_for_job(folder_, bytes, "", "").has_value();
+  }
+
   [[nodiscard]] std::shared_ptr<Spool> make_spool() const { return std::make_shared<Spool>(folder_, Spool::Use::job); }
 
  private:

@@ -6,7 +6,6 @@
 #include "agent/engine/piece.hpp"
 
 namespace gridfold::engine {
-namespace {
 
 std::uint64_t hash_cell(const Column& column, std::size_t row, std::uint64_t seed) {
   if (column.is_null(row)) return XXH3_64bits_withSeed(nullptr, 0, ~seed);
@@ -14,8 +13,6 @@ std::uint64_t hash_cell(const Column& column, std::size_t row, std::uint64_t see
   if (column.type == Type::real) return XXH3_64bits_withSeed(&column.reals[row], sizeof(double), seed);
   return XXH3_64bits_withSeed(&column.integers[row], sizeof(std::int64_t), seed);
 }
-
-}  // namespace
 
 std::vector<std::uint64_t> hash_rows(const Batch& batch, std::span<const std::uint32_t> columns) {
   std::vector<std::uint64_t> hashes(batch.rows());

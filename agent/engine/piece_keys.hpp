@@ -9,6 +9,9 @@
 
 namespace gridfold::engine {
 
+// Standing jobs store sums of these, so it never changes.
+[[nodiscard]] std::uint64_t hash_cell(const Column& column, std::size_t row, std::uint64_t seed);
+
 // Of those columns of each row, and the same on every node.
 [[nodiscard]] std::vector<std::uint64_t> hash_rows(const Batch& batch, std::span<const std::uint32_t> columns);
 

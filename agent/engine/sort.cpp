@@ -10,18 +10,6 @@
 namespace gridfold::engine {
 namespace {
 
-// Each entry's place among the distinct texts.
-std::vector<std::uint32_t> ranks_of(const Texts& entries) {
-  std::vector<std::uint32_t> order = first_numbers(entries.size());
-  const auto text_of = [&](std::uint32_t entry) { return entries[entry]; };
-  if (!std::ranges::is_sorted(order, {}, text_of)) std::ranges::stable_sort(order, {}, text_of);
-  std::vector<std::uint32_t> ranks(entries.size());
-  for (std::size_t i = 1; i < order.size(); ++i) {
-    ranks[order[i]] = ranks[order[i - 1]] + (entries[order[i]] != entries[order[i - 1]] ? 1 : 0);
-  }
-  return ranks;
-}
-
 struct SortItem {
   std::int64_t word = 0;
   std::uint32_t row = 0;

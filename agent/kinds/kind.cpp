@@ -5,17 +5,9 @@
 
 namespace gridfold {
 
-std::span<const JobKind* const> all_kinds() {
-  static const std::vector<const JobKind*> kinds{
-      &kSqlKind,    &kWordCountKind, &kKMeansKind, &kPamKind,   &kClaraKind, &kHarmonicsKind, &kConjugateGradientKind,
-      &kFactorKind, &kStreamKind,    &kNativeKind, &kEmptyKind,
-  };
-  return kinds;
-}
-
 Result<const JobKind*> find_kind(std::string_view name) {
   std::vector<std::string> names;
-  for (const JobKind* kind : all_kinds()) {
+  for (const JobKind* kind : kJobKinds) {
     if (kind->name == name) return kind;
     names.emplace_back(kind->name);
   }

@@ -15,6 +15,7 @@
 #include "agent/engine/fold.hpp"
 #include "agent/kinds/options.hpp"
 #include "agent/kinds/rounds.hpp"
+#include "registry/kinds.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -94,25 +95,10 @@ struct JobKind {
   return kind.load != nullptr ? kind.load(plan) : kind.load_with_programs(plan, programs);
 }
 
-[[nodiscard]] std::span<const JobKind* const> all_kinds();
-
 // Errc::usage, listing the kinds, where there is none of that name.
 [[nodiscard]] Result<const JobKind*> find_kind(std::string_view name);
 
 // Errc::unknown_name, listing the tables, where there is none of that name.
 [[nodiscard]] Result<const TableSchema*> find_table(const PlanRequest& request, std::string_view name);
-
-// The kinds, one a file.
-extern const JobKind kClaraKind;
-extern const JobKind kConjugateGradientKind;
-extern const JobKind kEmptyKind;
-extern const JobKind kFactorKind;
-extern const JobKind kHarmonicsKind;
-extern const JobKind kKMeansKind;
-extern const JobKind kNativeKind;
-extern const JobKind kPamKind;
-extern const JobKind kSqlKind;
-extern const JobKind kStreamKind;
-extern const JobKind kWordCountKind;
 
 }  // namespace gridfold

@@ -103,7 +103,7 @@ class ZmqNetwork final : public Network {
     return found == nullptr ? std::nullopt : found->dial_failure();
   }
 
-  void check_address(NodeId peer) override { remote(peer).check_address(); }
+  bool check_address(NodeId peer) override { return remote(peer).check_address(); }
   [[nodiscard]] std::uint64_t billed_bytes() const override { return host_->billed_bytes; }
 
  private:

@@ -100,7 +100,7 @@ class Network {
 
   // Why the latest dial of `peer` failed, if it did. `check_address` dials one that has so far only called.
   [[nodiscard]] virtual std::optional<DialFailure> dial_failure(NodeId peer) const = 0;
-  virtual void check_address(NodeId peer) = 0;
+  [[nodiscard]] virtual bool check_address(NodeId peer) = 0;  // False where too many dials are under way.
 
   // All sent and received since `open`, as a carrier counts it. It errs high, but misses what TCP sends twice.
   [[nodiscard]] virtual std::uint64_t billed_bytes() const = 0;

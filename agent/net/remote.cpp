@@ -9,7 +9,7 @@ namespace gridfold::net {
 namespace {
 
 constexpr Duration kDirectHeadStart = std::chrono::seconds(1);  // A dial that takes longer races with the relay.
-constexpr long kMaxDialsAtOnce = 128;  // Each takes some 100 kB. A further one fails, and the link tries again.
+constexpr long kMaxDialsAtOnce = 128;  // Each takes some 100 kB. A further one counts as failed.
 
 }  // namespace
 
@@ -52,11 +52,13 @@ void Remote::probe(std::uint64_t max_bytes, std::function<void(std::uint64_t)> o
   poll_soon();
 }
 
-void Remote::check_address() {
-  if (dialer_ || !link_.is_up()) return;
+bool Remote::check_address() {
+  if (dialer_ || !link_.is_up()) return true;
+  if (host_.dials.use_count() > kMaxDialsAtOnce / 2) return false;
   dial_failure_.reset();
   dial();
   only_checking_ = true;
+  return true;
 }
 
 // A peer dials only when it has no connection that works, so its newest is the one to use.
@@ -126,9 +128,12 @@ void Remote::connect() {
   call_through_relay();
 }
 
+// Peers that seem to be dead leave half to the others.
+bool Remote::may_dial() const { return host_.dials.use_count() <= kMaxDialsAtOnce / (dial_failure_ ? 2 : 1); }
+
 void Remote::dial() {
   only_checking_ = false;
-  if (!peer_ || peer_->address.empty() || host_.dials.use_count() > kMaxDialsAtOnce) return;
+  if (!peer_ || peer_->address.empty() || !may_dial()) return;
   const auto on_frame = [this](ByteView bytes) {
     host_.billed_bytes += billed_for(bytes.size());
     if (const auto frame = decode(bytes)) receive(*frame, Route::direct);

@@ -37,7 +37,7 @@ class Remote : public std::enable_shared_from_this<Remote> {
   void send(Lane lane, Message message, std::function<void()> on_settled);
   void cancel(Ticket ticket) { link_.cancel(ticket); }
   void probe(std::uint64_t max_bytes, std::function<void(std::uint64_t)> on_done);
-  void check_address();
+  [[nodiscard]] bool check_address();
 
   void heard_from(const Caller& caller, const Frame& frame);
   void heard_through(NodeId relay, const Parcel& parcel);
@@ -52,6 +52,7 @@ class Remote : public std::enable_shared_from_this<Remote> {
   void poll_soon();
   void poll();
   void connect();
+  [[nodiscard]] bool may_dial() const;
   void dial();
   void dial_succeeded();
   void dial_ended(DialFailure failure);

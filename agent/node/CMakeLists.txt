@@ -14,9 +14,7 @@ gridfold_library(node
     jobs/pinned_stage.cpp jobs/round_driver.cpp jobs/signed_plan.cpp jobs/split_stash.cpp jobs/stage_cache.cpp
     jobs/stage_runner.cpp jobs/statements.cpp jobs/task_pool.cpp jobs/task_runner.cpp jobs/task_runner_deletion.cpp
     jobs/task_runner_output.cpp jobs/trial.cpp jobs/waiting_pieces.cpp jobs/warm_input.cpp
-    sources/folder_source.cpp sources/influx_source.cpp sources/intake.cpp sources/modbus_source.cpp
-    sources/mqtt_source.cpp sources/phasor_source.cpp sources/source_context.cpp sources/source_settings.cpp
-    sources/sources.cpp
+    sources/intake.cpp sources/modbus_link.cpp sources/source_context.cpp sources/source_settings.cpp sources/sources.cpp
     standing/digest_taker.cpp standing/job_draft.cpp standing/job_scope.cpp standing/ledger.cpp standing/period_rows.cpp
     standing/period_run.cpp standing/publisher.cpp standing/roll.cpp standing/standing_desk.cpp
     standing/standing_host.cpp standing/standing_job.cpp standing/standing_terms.cpp
@@ -24,6 +22,13 @@ gridfold_library(node
   PRIVATE gridfold_copies gridfold_duplicates gridfold_ingest gridfold_job_roles gridfold_kinds gridfold_reservations
     gridfold_sql gridfold_standing gridfold_libmodbus gridfold_libmosquitto
     PkgConfig::sodium PkgConfig::toml PkgConfig::xxhash)
+
+gridfold_registry(node SourceKind kSourceKinds
+  sources/folder_source.cpp kFolderSource
+  sources/influx_source.cpp kInfluxSource
+  sources/modbus_source.cpp kModbusSource
+  sources/mqtt_source.cpp kMqttSource
+  sources/phasor_source.cpp kPhasorSource)
 
 # Apart, so that what drives them without sockets or disks need not link those.
 gridfold_library(job_roles SOURCES jobs/job_roles.cpp PUBLIC gridfold_jobs gridfold_owner gridfold_worker)

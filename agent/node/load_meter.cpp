@@ -86,7 +86,7 @@ double usable_cores(const fs::path& root) {
     if (quota[0] > 0 && quota[1] > 0) cores = std::min(cores, quota[0] / quota[1]);
   };
   for (const fs::path& group : group_folders(root, "0::/")) keep_within(kernel_text(group / "cpu.max"));
-  for (const std::string_view label : {":cpu:/", ":cpu,cpuacct:/"}) {
+  for (const std::string_view label : {":cpu:/", ":cpu,cpuacct:/", ":cpuacct,cpu:/"}) {
     for (const fs::path& group : group_folders(root, label, "cpu")) {
       keep_within(kernel_text(group / "cpu.cfs_quota_us") + kernel_text(group / "cpu.cfs_period_us"));
     }

@@ -43,8 +43,7 @@ void Reachability::poll() {
 bool Reachability::newly_fails(NodeId id, const Member& member, Instant now) {
   Check& last = checks_[id];
   if (last.address != member.address || (last.failed && now >= last.made + kRecheckGap)) {
-    last = {member.address, now};
-    network_.check_address(id);
+    if (network_.check_address(id)) last = {member.address, now};
     return false;
   }
   if (now < last.made + kTimeToCorrect) return false;

@@ -38,7 +38,7 @@ void Requests::ask(wire::RequestT request, Duration grace, Done done) {
 
 void Requests::take(NodeId from, wire::ReplyT reply) {
   const auto open = open_.find(reply.id);
-  if (open == open_.end() || !open->second.sent_to.contains(from)) return;
+  if (open == open_.end() || open->second.reply || !open->second.sent_to.contains(from)) return;
   if (!is_ahead(reply)) return open_.extract(open).mapped().done(outcome_of(std::move(reply)));
   open->second.reply = std::move(reply);
   open->second.replied = EventLoop::now();

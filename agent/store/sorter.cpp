@@ -20,19 +20,6 @@ using Place = std::tuple<std::string_view, std::int64_t, std::int64_t>;  // Seri
 
 Place place_of(const Rows& rows, std::size_t row) { return {rows.series(row), rows.time(row), rows.origin(row)}; }
 
-// For each dictionary entry, how many distinct entries come before it.
-std::vector<std::uint32_t> ranks_of(const Texts& dictionary) {
-  std::vector<std::uint32_t> order(dictionary.size());
-  std::iota(order.begin(), order.end(), 0U);
-  const auto text = [&dictionary](std::uint32_t code) { return dictionary[code]; };
-  std::ranges::stable_sort(order, {}, text);
-  std::vector<std::uint32_t> ranks(order.size());
-  for (std::size_t i = 1; i < order.size(); ++i) {
-    ranks[order[i]] = ranks[order[i - 1]] + (text(order[i]) != text(order[i - 1]) ? 1 : 0);
-  }
-  return ranks;
-}
-
 // A counting sort by series. Each series is then nearly always in order of time already.
 std::vector<std::uint32_t> sorted_order(const Rows& rows) {
   const Column& series = rows.columns[Rows::kSeries];

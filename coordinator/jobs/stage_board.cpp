@@ -61,6 +61,7 @@ void open_kept_paths(StageView& view, const std::map<NodeId, std::size_t>& place
     const BytesPerSecond uplink = std::exchange(view.nodes[places.at(holder)].uplink, kKeptInputRate);
     shares.try_emplace(holder, BytesPerSecond{uplink.value / other_takers});
     view.nodes[places.at(keeper)].downlink = kKeptInputRate;
+    view.nodes[places.at(holder)].transfer_speed = kKeptInputRate;
   }
   view.link = [real = std::move(view.link), kept = std::move(kept), shares](NodeId from, NodeId to) {
     LinkEstimate link = real(from, to);

@@ -1,4 +1,15 @@
 gridfold_library(placement
-  SOURCES backlog.cpp batch.cpp bound.cpp flow.cpp flow_plan.cpp hadoop.cpp hardest_first.cpp local.cpp min_min.cpp
-          nearest.cpp nearest_backlog.cpp one_by_one.cpp policy.cpp pull.cpp speculation.cpp stage_view.cpp
+  SOURCES batch.cpp bound.cpp flow_plan.cpp policy.cpp pull.cpp speculation.cpp stage_view.cpp
   PUBLIC gridfold_schema)
+
+# The first is the default.
+gridfold_registry(placement Policy kPolicies
+  flow.cpp kFlowPolicy
+  local.cpp kLocalPolicy
+  hadoop.cpp kHadoopPolicy
+  nearest.cpp kNearestPolicy
+  backlog.cpp kBacklogPolicy
+  nearest_backlog.cpp kNearestBacklogPolicy
+  min_min.cpp kMinMinPolicy
+  hardest_first.cpp kMaxMinPolicy kSufferagePolicy
+  one_by_one.cpp kFastGreedyPolicy kMctPolicy kMetPolicy kOlbPolicy)

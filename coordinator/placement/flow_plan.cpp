@@ -163,8 +163,8 @@ class Transport {
   std::vector<double> received_;
 };
 
-std::optional<FlowPlan> earliest_plan(const StageView& view, double latest) {
-  const double bound = fluid_bound(view);
+std::optional<FlowPlan> earliest_plan(const StageView& view, double soonest, double latest) {
+  const double bound = std::max(fluid_bound(view), soonest);
   double too_soon = bound;
   for (double slack = kFirstSlack * std::max(bound, kMinGainSeconds); too_soon < latest; slack *= kSlackGrowth) {
     const double horizon = std::min(bound + slack, latest);
@@ -210,11 +210,14 @@ double Path::capacity(const StageView& view, double deadline, double sent, doubl
 FlowPlan plan_flow(const StageView& view) {
   double unmoved = 0;
   double movable_end = 0;  // Of the nodes that moves could relieve.
+  double fixed_end = 0;    // Of those whose queues are better run than lent.
   for (const NodeLoad& node : view.nodes) {
     unmoved = std::max(unmoved, seconds_alone(node));
-    if (relief(node) > 0) movable_end = std::max(movable_end, seconds_alone(node));
+    if (node.queued.tasks == 0) continue;
+    double& end = relief(node) > 0 ? movable_end : fixed_end;
+    end = std::max(end, seconds_alone(node));
   }
-  FlowPlan plan = earliest_plan(view, movable_end - kMinGainSeconds).value_or(FlowPlan{.seconds = unmoved});
+  FlowPlan plan = earliest_plan(view, fixed_end, movable_end - kMinGainSeconds).value_or(FlowPlan{.seconds = unmoved});
   plan.seconds_unmoved = unmoved;
   return plan;
 }

@@ -1,7 +1,6 @@
 #include "coordinator/placement/policy.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <limits>
 #include <set>
@@ -10,12 +9,6 @@
 
 namespace gridfold {
 namespace {
-
-// The first is the default.
-constexpr std::array kPolicies{&kFlowPolicy,      &kLocalPolicy,          &kHadoopPolicy, &kNearestPolicy,
-                               &kBacklogPolicy,   &kNearestBacklogPolicy, &kMinMinPolicy, &kMaxMinPolicy,
-                               &kSufferagePolicy, &kFastGreedyPolicy,     &kMctPolicy,    &kMetPolicy,
-                               &kOlbPolicy};
 
 // Not a number where `text` is none, which fails every test of range.
 double to_number(std::string_view text) {

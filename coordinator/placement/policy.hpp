@@ -9,6 +9,7 @@
 
 #include "coordinator/placement/matrix.hpp"
 #include "coordinator/placement/stage_view.hpp"
+#include "registry/placement.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -52,23 +53,5 @@ struct ChosenPolicy {
 // Reads "NAME" or "NAME:OPTION=VALUE,...". An empty name means the default policy. Errc::usage says what is wrong.
 [[nodiscard]] Result<ChosenPolicy> find_policy(std::string_view text);
 [[nodiscard]] std::vector<std::string> policy_names();
-
-extern const Policy kFlowPolicy;
-
-// The pull policies.
-extern const Policy kLocalPolicy;
-extern const Policy kHadoopPolicy;
-extern const Policy kNearestPolicy;
-extern const Policy kBacklogPolicy;
-extern const Policy kNearestBacklogPolicy;
-
-// The batch policies.
-extern const Policy kMinMinPolicy;
-extern const Policy kMaxMinPolicy;
-extern const Policy kSufferagePolicy;
-extern const Policy kFastGreedyPolicy;
-extern const Policy kMctPolicy;
-extern const Policy kMetPolicy;
-extern const Policy kOlbPolicy;
 
 }  // namespace gridfold

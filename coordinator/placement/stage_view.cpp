@@ -33,6 +33,7 @@ void StageView::spread_moves_over(std::uint32_t rounds_to_come) {
     speeds[node.id] = node.speed;
     node.uplink = spread(node.uplink, node.speed);
     node.downlink = spread(node.downlink, {});
+    node.transfer_speed = spread(node.transfer_speed, node.speed);
   }
   link = [real = std::move(link), speeds = std::move(speeds), spread](NodeId from, NodeId to) {
     const LinkEstimate path = real(from, to);

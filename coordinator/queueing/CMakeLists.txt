@@ -1,3 +1,7 @@
-gridfold_library(queueing
-  SOURCES bayes.cpp capacity.cpp classifier.cpp fair.cpp fifo.cpp job_queue.cpp queue_policy.cpp
-  PUBLIC gridfold_schema)
+gridfold_library(queueing SOURCES classifier.cpp job_queue.cpp queue_policy.cpp PUBLIC gridfold_schema)
+
+gridfold_registry(queueing QueueKind kQueueKinds
+  fifo.cpp kFifoQueue
+  fair.cpp kFairQueue
+  capacity.cpp kCapacityQueue
+  bayes.cpp kBayesQueue)

@@ -133,10 +133,12 @@ class BayesQueue final : public QueuePolicy {
   double used_cpu_ = 0;  // Until `counted_`.
 };
 
-}  // namespace
-
 std::unique_ptr<QueuePolicy> make_bayes_queue(const QueueSettings& /*settings*/) {
   return std::make_unique<BayesQueue>();
 }
+
+}  // namespace
+
+const QueueKind kBayesQueue{"bayes", make_bayes_queue};
 
 }  // namespace gridfold

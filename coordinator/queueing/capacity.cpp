@@ -46,10 +46,12 @@ class CapacityQueue final : public QueuePolicy {
   std::map<std::string, Queue> queues_;
 };
 
-}  // namespace
-
 std::unique_ptr<QueuePolicy> make_capacity_queue(const QueueSettings& settings) {
   return std::make_unique<CapacityQueue>(settings);
 }
+
+}  // namespace
+
+const QueueKind kCapacityQueue{"capacity", make_capacity_queue};
 
 }  // namespace gridfold

@@ -21,10 +21,12 @@ class FairQueue final : public QueuePolicy {
   }
 };
 
-}  // namespace
-
 std::unique_ptr<QueuePolicy> make_fair_queue(const QueueSettings& /*settings*/) {
   return std::make_unique<FairQueue>();
 }
+
+}  // namespace
+
+const QueueKind kFairQueue{"fair", make_fair_queue};
 
 }  // namespace gridfold

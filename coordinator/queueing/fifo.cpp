@@ -14,6 +14,10 @@ class FifoQueue final : public QueuePolicy {
   }
 };
 
+std::unique_ptr<QueuePolicy> make_fifo_queue(const QueueSettings& /*settings*/) {
+  return std::make_unique<FifoQueue>();
+}
+
 }  // namespace
 
 bool is_ahead_in_line(const Candidate& one, const Candidate& other) {
@@ -21,8 +25,6 @@ bool is_ahead_in_line(const Candidate& one, const Candidate& other) {
          std::tie(one.job->ticket.priority, other.job->arrival);
 }
 
-std::unique_ptr<QueuePolicy> make_fifo_queue(const QueueSettings& /*settings*/) {
-  return std::make_unique<FifoQueue>();
-}
+const QueueKind kFifoQueue{"fifo", make_fifo_queue};
 
 }  // namespace gridfold

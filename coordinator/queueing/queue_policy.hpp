@@ -10,6 +10,7 @@
 #include "coordinator/queueing/overload.hpp"
 #include "coordinator/queueing/queue_settings.hpp"
 #include "coordinator/queueing/usage.hpp"
+#include "registry/queueing.hpp"
 
 namespace gridfold {
 
@@ -79,9 +80,9 @@ class QueuePolicy {
 
 [[nodiscard]] std::unique_ptr<QueuePolicy> make_queue_policy(const QueueSettings& settings);
 
-[[nodiscard]] std::unique_ptr<QueuePolicy> make_fifo_queue(const QueueSettings& settings);
-[[nodiscard]] std::unique_ptr<QueuePolicy> make_fair_queue(const QueueSettings& settings);
-[[nodiscard]] std::unique_ptr<QueuePolicy> make_capacity_queue(const QueueSettings& settings);
-[[nodiscard]] std::unique_ptr<QueuePolicy> make_bayes_queue(const QueueSettings& settings);
+struct QueueKind {
+  std::string_view name;
+  std::unique_ptr<QueuePolicy> (*make)(const QueueSettings& settings);
+};
 
 }  // namespace gridfold

@@ -6,6 +6,7 @@
 
 #include "agent/columns/table.hpp"
 #include "schema/letter_case.hpp"
+#include "schema/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/job_options.hpp"
 #include "tools/cli/session.hpp"
@@ -27,12 +28,6 @@ struct HeaderSink final : ResultSink {
 
   ResultHeader header;
 };
-
-std::string quoted_name(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
 
 // Without `node`, which the importing node supplies, unless only that tells several nodes' readings apart.
 Result<ResultHeader> exported_columns(const std::string& from, const JobOptions& job) {

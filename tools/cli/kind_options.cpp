@@ -9,7 +9,7 @@ namespace gridfold::cli {
 
 std::vector<Option> KindOptions::declare() {
   std::vector<Option> options;
-  for (const JobKind* kind : all_kinds()) {
+  for (const JobKind* kind : kJobKinds) {
     for (const KindOption& own : kind->options) {
       const std::string name(own.name);
       const std::string help = fmt::format("{}: {}", kind->name, own.help);

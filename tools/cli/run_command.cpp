@@ -19,7 +19,7 @@ struct RunState {
 
 std::string list_of_kinds() {
   std::string list = "The kind of job:";
-  for (const JobKind* kind : all_kinds()) list += fmt::format("\n  {:<10} {}", kind->name, kind->summary);
+  for (const JobKind* kind : kJobKinds) list += fmt::format("\n  {:<10} {}", kind->name, kind->summary);
   return list;
 }
 

@@ -331,8 +331,9 @@ bool TaskRunner::is_crowded(const OpenStage& stage) const {
       is_summary = is_summary && fold.is_summary();
     }
   }
-  if (is_summary) return bytes > kSummaryCaps * budget_.cap();
-  return bytes > budget_.cap() / 4 || (bytes > kMegabyte && budget_.used() > budget_.cap() / 2);
+  const std::uint64_t cap = budget_.cap();
+  if (bytes <= cap / 4 && (bytes <= kMegabyte || budget_.used() <= cap / 2)) return false;
+  return !is_summary || bytes > kSummaryCaps * cap || !budget_.has_disk_for(2 * bytes + cap);
 }
 
 void TaskRunner::perform(StageId /*id*/, const StagePtr& stage, effect::Settle& settle) {

@@ -11,6 +11,7 @@
 
 #include "agent/ingest/registers.hpp"
 #include "agent/node/sources/intake.hpp"
+#include "agent/node/sources/modbus_link.hpp"
 #include "agent/node/sources/source_kind.hpp"
 
 namespace gridfold {
@@ -18,15 +19,9 @@ namespace {
 
 constexpr int kTimeoutsBetweenRetries = 20;  // So a silent unit takes a twentieth of a bus that it shares.
 
-struct ModbusSettings {
-  HostAndPort address;
-  std::string serial;
-  int baud = 0;
-  char parity = 'N';
-  int stop_bits = 0;
+struct ModbusSettings : ModbusLine {
   std::vector<double> units;
   Duration every{};
-  Duration timeout{};
   std::vector<RegisterBlock> blocks;
 };
 
@@ -64,7 +59,6 @@ class ModbusPoller {
     std::string fault;
     Instant retry{};
   };
-  using Link = std::unique_ptr<modbus_t, decltype([](modbus_t* link) { modbus_close(link), modbus_free(link); })>;
 
   // Those that answer go first, and a silent one is seldom asked.
   void poll_units() {
@@ -85,25 +79,12 @@ class ModbusPoller {
   Result<> poll(int unit) {
     std::unique_lock<std::mutex> turn;
     if (!settings_.serial.empty()) turn = std::unique_lock(mutex_of_line(settings_.serial));
-    const bool is_reused = link_ != nullptr;
-    Result<> polled = (is_reused ? Result<>() : connect()).and_then([&] { return read_unit(unit); });
+    const bool is_reused = link_.get() != nullptr;
+    Result<> polled = (is_reused ? Result<>() : link_.open(settings_)).and_then([&] { return read_unit(unit); });
     // Many devices close a connection that has been idle since the last round.
-    if (!polled && is_reused && was_closed_) polled = connect().and_then([&] { return read_unit(unit); });
-    if (!polled || turn) link_.reset();  // A late answer must not be taken for the next one.
+    if (!polled && is_reused && was_closed_) polled = link_.open(settings_).and_then([&] { return read_unit(unit); });
+    if (!polled || turn) link_.close();  // A late answer must not be taken for the next one.
     return polled;
-  }
-
-  Result<> connect() {
-    const ModbusSettings& s = settings_;
-    link_.reset(s.serial.empty() ? modbus_new_tcp_pi(s.address.host.c_str(), s.address.port.c_str())
-                                 : modbus_new_rtu(s.serial.c_str(), s.baud, s.parity, 8, s.stop_bits));
-    const auto micros = static_cast<std::uint32_t>(std::chrono::ceil<std::chrono::microseconds>(s.timeout).count());
-    if (!link_ || modbus_set_response_timeout(link_.get(), micros / 1'000'000, micros % 1'000'000) != 0 ||
-        modbus_connect(link_.get()) != 0)
-      return fail(Errc::io, "cannot reach {}: {}", s.serial.empty() ? s.address.text() : s.serial,
-                  modbus_strerror(errno));
-    modbus_flush(link_.get());
-    return {};
   }
 
   Result<> read_unit(int unit) {
@@ -145,7 +126,7 @@ class ModbusPoller {
   SourceContext& source_;
   Intake intake_;
   std::vector<Unit> units_;
-  Link link_;
+  ModbusLink link_;
   bool was_closed_ = false;  // The cause of the last failed read.
   Datapoint point_;
   std::array<std::uint16_t, MODBUS_MAX_READ_REGISTERS> words_{};
@@ -177,7 +158,7 @@ MappedRegister read_register(const std::string& name, const TomlReader& toml, bo
 }
 
 SourceBody configure_modbus(const TomlReader& toml, const SourceSettings& /*common*/) {
-  ModbusSettings settings{.serial = toml.text("serial").value_or("")};
+  ModbusSettings settings{{.serial = toml.text("serial").value_or("")}};
   if (settings.serial.empty()) {
     settings.address = read_address(toml, "address");
   } else {

@@ -6,6 +6,7 @@
 #include "agent/node/host_and_port.hpp"
 #include "agent/node/sources/source_context.hpp"
 #include "agent/node/toml_reader.hpp"
+#include "registry/node.hpp"
 
 namespace gridfold {
 
@@ -15,12 +16,6 @@ struct SourceKind {
   // Reads the keys of its own, and refuses what is wrong with them. It opens no file and no socket.
   SourceBody (*configure)(const TomlReader& toml, const SourceSettings& common);
 };
-
-extern const SourceKind kFolderSource;
-extern const SourceKind kInfluxSource;
-extern const SourceKind kModbusSource;
-extern const SourceKind kMqttSource;
-extern const SourceKind kPhasorSource;
 
 // Each refuses a key that is wrong, or absent with no default.
 [[nodiscard]] HostAndPort read_address(const TomlReader& toml, std::string_view key, std::string_view usual = "");

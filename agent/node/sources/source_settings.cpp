@@ -13,8 +13,6 @@
 namespace gridfold {
 namespace {
 
-constexpr std::array kSourceKinds{&kFolderSource, &kInfluxSource, &kModbusSource, &kMqttSource, &kPhasorSource};
-
 constexpr std::size_t kMaxSources = 64;  // Each has a thread, and a place in every heartbeat.
 constexpr double kMaxFlushSeconds = 30;  // A broker waits no longer for a sign of life.
 

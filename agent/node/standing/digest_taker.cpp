@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "agent/engine/piece_keys.hpp"
 #include "agent/node/member_files.hpp"
 #include "agent/store/rows.hpp"
 #include "schema/standing_generated.h"
@@ -17,12 +18,6 @@ namespace {
 constexpr std::size_t kMaxRememberedDigests = 100'000;  // 2.4 MB for a table and cadence; the rest is read again.
 constexpr std::size_t kDigestsPerSplitEntry = 4;        // What remembering a split costs by itself.
 constexpr Duration kMemoLife = std::chrono::hours(48);
-
-std::uint64_t hash_cell(const Column& column, std::size_t row, std::uint64_t seed) {
-  if (column.type == Type::text) return XXH3_64bits_withSeed(column.text(row).data(), column.text(row).size(), seed);
-  if (column.type == Type::real) return XXH3_64bits_withSeed(&column.reals[row], sizeof(double), seed);
-  return XXH3_64bits_withSeed(&column.integers[row], sizeof(std::int64_t), seed);
-}
 
 // `fields` are the time, the key and the values. NULL adds nothing, so neither does a column that the split lacks.
 Result<std::vector<std::uint64_t>> hash_readings(const Split& split, std::span<const Field> fields,
@@ -36,7 +31,7 @@ Result<std::vector<std::uint64_t>> hash_readings(const Split& split, std::span<c
     const std::uint64_t name = XXH3_64bits(fields[index].name.data(), fields[index].name.size());
     for (std::size_t row = 0; row < split.rows; ++row) {
       if (column.is_null(row)) continue;
-      const std::uint64_t hash = hash_cell(column, row, identities[row] + name);
+      const std::uint64_t hash = engine::hash_cell(column, row, identities[row] + name);
       hashes[row] += hash;
       if (index <= key_columns) identities[row] = hash;
     }

@@ -1,6 +1,7 @@
 #include "agent/node/standing/job_scope.hpp"
 
 #include <algorithm>
+#include "schema/text.hpp"
 
 namespace gridfold::standing {
 namespace {
@@ -19,12 +20,6 @@ class RowVisitor final : public ResultSink {
 };
 
 }  // namespace
-
-std::string quoted_name(std::string_view table) {
-  std::string text = "\"";
-  for (const char letter : table) text.append(letter == '"' ? 2 : 1, letter);
-  return text + '"';
-}
 
 Result<> JobScope::ask(std::string query, const JobRequest& like, const RunJob& run, const VisitRow& visit) {
   JobRequest request{.kind = "sql",

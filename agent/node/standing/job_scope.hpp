@@ -12,7 +12,6 @@ using RunJob = std::function<Result<JobReport>(const JobRequest&, ResultSink&)>;
 using VisitRow = std::function<void(const Batch&, std::size_t row)>;
 
 [[nodiscard]] inline std::string ledger_of(const std::string& results) { return results + "_periods"; }
-[[nodiscard]] std::string quoted_name(std::string_view table);
 
 struct Period {
   TimeWindow read;       // With the overlap.

@@ -6,6 +6,7 @@
 
 #include "agent/ingest/names.hpp"
 #include "agent/node/standing/period_rows.hpp"
+#include "schema/text.hpp"
 
 namespace gridfold::standing {
 namespace {

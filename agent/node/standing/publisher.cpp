@@ -1,6 +1,7 @@
 #include "agent/node/standing/publisher.hpp"
 
 #include <mosquitto.h>
+#include <poll.h>
 
 #include <charconv>
 #include <chrono>
@@ -18,6 +19,17 @@ struct BrokerAddress {
   std::string host;
   std::uint16_t port = 0;
 };
+
+// As mosquitto_loop, whose select() cannot take a descriptor above 1,023. During a TLS handshake the library wants to
+// write all the time.
+int exchange_packets(mosquitto* client, bool is_connected) {
+  if (const int written = mosquitto_loop_write(client, 1); written != MOSQ_ERR_SUCCESS) return written;
+  const bool writes = is_connected && mosquitto_want_write(client);
+  pollfd watched{.fd = mosquitto_socket(client), .events = static_cast<short>(POLLIN | (writes ? POLLOUT : 0))};
+  ::poll(&watched, 1, kPublishPollMs);
+  const int read = mosquitto_loop_read(client, 1);
+  return read == MOSQ_ERR_SUCCESS && (watched.revents & POLLHUP) != 0 ? MOSQ_ERR_CONN_LOST : read;
+}
 
 Result<BrokerAddress> broker_of(const wire::StandingJobT& job) {
   const std::string& text = job.broker;
@@ -92,7 +104,7 @@ Result<> publish(const wire::StandingJobT& job, const std::filesystem::path& fol
     code = state.connected == 0 && !std::exchange(is_sent, true)
                ? mosquitto_publish(client.get(), nullptr, job.topic.c_str(), static_cast<int>(payload.size()),
                                    payload.data(), 1, false)
-               : mosquitto_loop(client.get(), kPublishPollMs, 1);
+               : exchange_packets(client.get(), is_sent);
   }
   if (!state.acknowledged) {
     const int refusal = state.connected.value_or(0);

@@ -30,7 +30,7 @@ TEST_CASE("a kind gets only the options that it declares, each within its range"
 
 TEST_CASE("kinds that share an option agree on whether it is a flag") {
   std::map<std::string_view, bool> is_flag;
-  for (const JobKind* kind : all_kinds()) {
+  for (const JobKind* kind : kJobKinds) {
     CHECK(!kind->summary.empty());
     for (const KindOption& option : kind->options) {
       CHECK(is_flag.emplace(option.name, option.value_name.empty()).first->second == option.value_name.empty());

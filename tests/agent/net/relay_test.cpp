@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Relayed, "a node that is not at its address is reached all the
   mistaken.address = b.port.address;
   for (const Node* node : {&a, &hub}) node->network->admit({hub.peer(), a.peer(), mistaken}, {});
   CHECK(delivers(a, b));
-  hub.network->check_address(b.id);
+  REQUIRE(hub.network->check_address(b.id));
   CHECK(run_until([&] { return hub.network->dial_failure(b.id) == DialFailure::unreachable; }));
   CHECK(delivers(hub, b));
 }

@@ -113,6 +113,13 @@ TEST_CASE("flow moves no input that its holder scans sooner than it encrypts it"
   CHECK(plan_flow(view).moves.empty());
 }
 
+TEST_CASE("flow relieves no node that would end before one that cannot lend") {
+  StageView view = star({{.tasks = 100}, {.tasks = 60}, {.speed = 10}});
+  view.nodes[0].transfer_speed = {1e6};
+  CHECK(plan_flow(view).moves.empty());
+  CHECK(plan_flow(view).seconds == doctest::Approx(100));
+}
+
 TEST_CASE("of two takers that could keep up with an uplink, flow prefers the one with downlink to spare") {
   const StageView view = star({{.tasks = 30, .up = 0.5}, {.speed = 2.1, .down = 1}, {.speed = 2}});
   const std::vector<Move> moves = plan_flow(view).moves;

@@ -35,13 +35,13 @@ def measure(fleet: Fleet, contestant: Contestant, work: str, runs: int) -> str:
     def counters() -> tuple[float, float]:
         return sum(node.bytes_sent() for node in fleet.nodes), sum(site.cpu_s() for site in fleet.sites)
 
-    figures = []
+    figures: list[tuple[float, ...]] = []
     for _ in range(runs):
         contestant.prepare(work)
         before, began = counters(), time.monotonic()
         contestant.answer(work)
         figures.append((time.monotonic() - began, *map(operator.sub, counters(), before)))
-    seconds, sent, cpu_s = map(statistics.median, zip(*figures, strict=True))
+    seconds, sent, cpu_s = (float(statistics.median(column)) for column in zip(*figures, strict=True))
     return f"{seconds:8.3f} s {sent / 1e3:10.0f} kB {cpu_s:8.2f} s of the sites' CPU"
 
 

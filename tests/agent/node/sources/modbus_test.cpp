@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 
+#include "agent/node/sources/modbus_link.hpp"
 #include "tests/agent/node/sources/gateway.hpp"
 #include "tests/support/python.hpp"
 
@@ -56,6 +57,24 @@ TEST_CASE_FIXTURE(Gateway, "a device on TCP is read in every type, and again aft
   CHECK(ask(kValues) == kUnitOne);
   CHECK(ask("SELECT count(unset) FROM s") == "0\n");
   CHECK_CONTAINS(state().last_reject, "unit 1 refuses to read absent: Illegal data address");
+}
+
+TEST_CASE("a link works where every descriptor that select() can take is in use") {
+  const BoundSocket listener(SOCK_STREAM);
+  REQUIRE(::listen(listener.descriptor.get(), 2) == 0);
+  ModbusLink link;
+  raise_descriptor_limit();
+  std::vector<Descriptor> others;
+  while (others.size() < FD_SETSIZE) others.emplace_back(::dup(listener.descriptor.get()));
+  for (int life = 0; life < 2; ++life) {
+    must(link.open({.address = {own_loopback(), listener.port}, .timeout = std::chrono::seconds(30)}));
+    const Descriptor device(::accept(listener.descriptor.get(), nullptr, nullptr));
+    const std::array<std::uint8_t, 11> answer{0, 1, 0, 0, 0, 5, MODBUS_TCP_SLAVE, 4, 2, 0, 7};
+    REQUIRE(::send(device.get(), answer.data(), answer.size(), 0) == std::ssize(answer));
+    std::uint16_t word = 0;
+    CHECK(modbus_read_input_registers(link.get(), 0, 1, &word) == 1);
+    CHECK(word == 7);
+  }
 }
 
 TEST_CASE_FIXTURE(Gateway, "a device that closes each connection after its answer loses no round") {
