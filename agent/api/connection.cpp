@@ -22,7 +22,9 @@ Result<> answer_stranger(Request& request, Seat& seat, Gate& gate) {
     return reply.file(*file, request.head);
   } else if (!gate.has_token(request.head)) {
     reply.refuse(kUnauthorized,
-                 {Errc::usage, "send the header Authorization: Bearer TOKEN, with the token that gridfold api prints"},
+                 {Errc::usage,
+                  "the token is missing or wrong; send the header Authorization: Bearer TOKEN, with the one that "
+                  "gridfold api prints"},
                  "WWW-Authenticate: Bearer\r\n");
   } else if (const Gate::Pass pass = gate.admit_call(); !pass) {
     reply.refuse(kUnavailable, busy_with(kMaxNetworkCalls));

@@ -16,6 +16,10 @@ std::vector<NodeProblem> problems_of(const NodeStatus& node) {
     if (node.up && !source.fault.empty())
       all.push_back({"sources", fmt::format("source {}: {}", source.name, source.fault)});
   }
+  for (const auto& [job, state] : vitals.standing) {
+    if (node.up && state.find(" failed: ") != std::string::npos)
+      all.push_back({"standing", fmt::format("standing job {}: {}", job, state)});
+  }
   for (const std::string& table : vitals.missed_deletions) {
     all.push_back(
         {"deletions", fmt::format("it missed a DELETE or DROP TABLE of {}, and may still have the rows; delete them "

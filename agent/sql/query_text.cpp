@@ -177,7 +177,7 @@ std::size_t QueryText::last_of_item(Place place) const {
   std::size_t token = token_at(place);
   for (int depth = 0; token + 1 < tokens_.size(); ++token) {
     depth += (is_one_of(token, {"(", "["}) ? 1 : 0) - (is_one_of(token, {")", "]"}) ? 1 : 0);
-    const bool takes_a_word = is_one_of(token, {"as", "distinct", ".", "within"});
+    const bool takes_a_word = is_one_of(token, {"as", "distinct", ".", "within"}) && !is_one_of(token - 1, {"as", "."});
     const bool starts_clause =
         is_one_of(token + 1, {"from", "where", "group", "having", "window", "union", "order", "limit", "offset"});
     if (depth == 0 && (is_one_of(token + 1, {",", ")", ";"}) || (starts_clause && !takes_a_word))) break;

@@ -28,10 +28,12 @@ TEST_CASE("field: a trial compares policies, and a list of names gets private fi
         "first-boot/b.yaml\n");
   CHECK_CONTAINS(fleet.run("n1", "gridfold revoke m2").err, "did you mean n2?");
 
-  const std::string join = "sed -n 's/^ *secret=//p' first-boot/a.yaml | gridfold join - --data new ";
+  fleet.output("n1", "cp first-boot/a.yaml card");
+  const std::string join = "sed -n 's/^ *secret=//p' card | gridfold join - --data new ";
   CHECK_CONTAINS(fleet.run("n1", join + "--replace n2").err, "only for join --name a");
   CHECK(fleet.run("n1", join + "--check && ! test -e new").status == 0);
   CHECK_CONTAINS(fleet.run("n1", "gridfold invite --withdraw a").err, "are withdrawn");
+  CHECK(fleet.run("n1", "test -e first-boot/a.yaml").status != 0);
   CHECK(fleet.run("n1", join + "--name a").status == 1);
 
   // A metered link gets no copies from a profile, and no trial unasked.

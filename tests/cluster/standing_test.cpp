@@ -196,6 +196,13 @@ TEST_CASE("with an overlap, the periods' increases are those of one query over a
       "gridfold standing add use --every 1h --overlap 1h --from 2024-01-01 --until '2024-01-01 03:00' --into uses " +
           shell_quoted(query));
   fleet.await_answer("n1", "SELECT ts, meter, kwh FROM uses ORDER BY 1", fleet.sql("n1", query + " ORDER BY 1"));
+
+  const auto add = [&](const std::string& words) {
+    return fleet.run("n1", "gridfold standing add x --every 1h --into x " + words);
+  };
+  CHECK_CONTAINS(add("--overlap 1h 'SELECT sum(kwh) AS kwh FROM t'").err, "also count its neighbours' readings");
+  CHECK_CONTAINS(add(R"("SELECT sum(kwh) AS kwh FROM t WHERE ts >= now() - INTERVAL '2 hours'")").err, "reaches back");
+  CHECK(add(R"("SELECT sum(kwh) AS kwh FROM t WHERE ts >= '2020-01-01'")").status == 0);
 }
 
 }  // namespace

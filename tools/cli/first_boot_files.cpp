@@ -14,6 +14,10 @@
 namespace gridfold::cli {
 namespace {
 
+std::filesystem::path folder_of(const FirstBootOptions& options) {
+  return options.folder.empty() ? "first-boot" : options.folder;
+}
+
 // Empty where it needs a file.
 std::string reason_to_pass_over(const field::ListedNode& node, const FleetStatus& status,
                                 const std::filesystem::path& file) {
@@ -21,17 +25,24 @@ std::string reason_to_pass_over(const field::ListedNode& node, const FleetStatus
   if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return "";
   const std::optional<WallTime> expiry = field::expiry_of(read_small_file(file).value_or(""));
   if (expiry && *expiry <= wall_time()) return "";
-  return fmt::format("keeps {}, which is {}; delete it for a new one", file.string(),
-                     expiry ? "good until " + format_wall_time(*expiry) : "no first-boot file");
+  return fmt::format("keeps {}, which is {}; delete it for a new one, as after a withdrawal or for other settings",
+                     file.string(), expiry ? "made to last until " + format_wall_time(*expiry) : "no first-boot file");
 }
 
 }  // namespace
+
+void discard_first_boot_file(const FirstBootOptions& options, const std::string& name) {
+  const std::filesystem::path file = folder_of(options) / (name + ".yaml");
+  std::error_code ignored;
+  if (field::expiry_of(read_small_file(file).value_or("")) && std::filesystem::remove(file, ignored))
+    tell(fmt::format("deleted {}, which no longer lets anyone join", file.string()));
+}
 
 Result<> write_first_boot_files(Service& service, const FirstBootOptions& options, const InviteRequest& invitation) {
   GRIDFOLD_ASSIGN(const field::NodeList list, field::read_node_list(options.names_file, options.defaults));
   for (const std::string& note : list.notes) tell(fmt::format("{}: {}", options.names_file, note));
   GRIDFOLD_ASSIGN(const FleetStatus status, service.status());
-  const std::filesystem::path folder = options.folder.empty() ? "first-boot" : options.folder;
+  const std::filesystem::path folder = folder_of(options);
   if (::mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) return fail_errno("cannot create " + folder.string());
 
   std::string paths;

@@ -19,4 +19,7 @@ struct FirstBootOptions {
 [[nodiscard]] Result<> write_first_boot_files(Service& service, const FirstBootOptions& options,
                                               const InviteRequest& invitation);
 
+// After a withdrawal, so that the next run writes a new one.
+void discard_first_boot_file(const FirstBootOptions& options, const std::string& name);
+
 }  // namespace gridfold::cli

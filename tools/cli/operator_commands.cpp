@@ -55,15 +55,19 @@ Result<> invite(OperatorOptions options) {
   InviteRequest& request = options.invitation;
   const FirstBootOptions& first_boot = options.first_boot;
   const bool has_names = !first_boot.names_file.empty();
-  if (!has_names &&
-      (!first_boot.folder.empty() || !first_boot.defaults.profile.empty() || first_boot.defaults.dial_out_only)) {
+  const bool has_stray_folder = !first_boot.folder.empty() && options.withdrawn.empty();
+  if (!has_names && (has_stray_folder || !first_boot.defaults.profile.empty() || first_boot.defaults.dial_out_only)) {
     return fail(Errc::usage, "--out, --profile and --dial-out-only go with --names");
   }
   const std::array subjects{request.name, options.replaced, options.withdrawn, first_boot.names_file};
   if (std::ranges::count(subjects, "") + 1 < std::ssize(subjects)) {
     return fail(Errc::usage, "give only one of --for, --replace, --withdraw and --names");
   }
-  if (!options.withdrawn.empty()) return give_order(options, "withdraw", {options.withdrawn});
+  if (!options.withdrawn.empty()) {
+    return give_order(options, "withdraw", {options.withdrawn}).map([&] {
+      discard_first_boot_file(first_boot, options.withdrawn);
+    });
+  }
   request.replaces = !options.replaced.empty();
   if (request.replaces) request.name = options.replaced;
   if (request.valid_for == Duration()) request.valid_for = has_names ? kFirstBootValidity : InviteRequest().valid_for;

@@ -172,8 +172,8 @@ Findings check_fleet(const FleetStatus& status) {
 Findings check_standing_jobs(const StandingList& list) {
   Findings found;
   for (const StandingList::Job& job : list.jobs) {
-    // One that is stopped has no host.
-    if (job.host.empty() || job.state.find(" failed: ") != std::string::npos)
+    // One that is stopped has no host. A host reports its own failures.
+    if (job.host.empty())
       found.push_back({problem, "standing", job.host, fmt::format("standing job {}: {}", job.name, job.state)});
   }
   return found;

@@ -204,6 +204,7 @@ class JobDriver {
     std::optional<TableSchema> table = found != tables.end() ? std::optional(*found) : std::nullopt;
     if (table) brief.table_schema = encode_schema(*table);
     if (!aside) GRIDFOLD_TRY(put_in_scope(brief));
+    if (!aside) scope_.note_scan(stage->scan());
 
     if (planned.explanation)
       return answer_explain(context_, request_, stages_, std::move(brief), *stage, *planned.explanation);

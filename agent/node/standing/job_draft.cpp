@@ -101,6 +101,30 @@ Result<JobScope> try_job(const NodeMeans& node, const Job& job, PeriodNumber per
   return scope;
 }
 
+// A window that slides with now() would silently get only the period's readings. A fixed date is no such window.
+Result<> check_looks_not_back(const NodeMeans& node, const Job& job, PeriodNumber period, const JobScope& tried) {
+  constexpr Duration kClockChange = 1h;
+  constexpr Duration kOverAYear = 24h * 400;
+  const std::int64_t first = job.times_read(period).first;
+  const bool has_days = Duration(job.cadence.usual_length()) >= 24h;
+  if (tried.earliest_asked() >= first - (has_days ? kClockChange.count() : 0)) return {};
+  HeaderOnly unused;
+  GRIDFOLD_ASSIGN(const JobScope later,
+                  try_job(node, job, job.cadence.period_at(first + kOverAYear.count()), unused, true));
+  if (later.earliest_asked() == tried.earliest_asked()) return {};
+  return fail(Errc::usage,
+              "the query reaches back before its period, whose readings are all that it sees; keep each period's "
+              "totals, and add those up when you query the results");
+}
+
+Result<> check_overlap(const Job& job, std::span<const Field> fields) {
+  const auto is_time = [](const Field& field) { return normal_name(field.name) == kTimeColumn; };
+  if (job.settings.overlap == 0 || std::ranges::any_of(fields, is_time)) return {};
+  return fail(Errc::usage,
+              "with --overlap, each result would also count its neighbours' readings; group by a column ts that "
+              "divides the period, as in date_trunc('day', ts) AS ts");
+}
+
 std::vector<std::string> usual_key(const ResultHeader& header) {
   std::vector<std::string> key;
   for (const Field& field : header.fields) {
@@ -166,6 +190,7 @@ Result<Draft> draft_job(const NodeMeans& node, const StandingCall& call, bool fo
   const std::set<std::string>& read = trial.tables();
   if (read.contains(job.ledger()) || read.contains(set.into))
     return fail(Errc::usage, "a standing job cannot read the table that it writes");
+  GRIDFOLD_TRY(check_overlap(job, first.header.fields));
   set.tables = {read.begin(), read.end()};
   set.ledgers = trial.ledgers();
   if (set.key.empty()) set.key = usual_key(first.header);
@@ -175,10 +200,11 @@ Result<Draft> draft_job(const NodeMeans& node, const StandingCall& call, bool fo
   const PeriodNumber period = job.outlook_at(now).due - 1;
   const Duration before = thread_cpu_time();
   PeriodResult result(node.store, job, period);
-  GRIDFOLD_TRY(try_job(node, job, period, result, true));
+  GRIDFOLD_ASSIGN(const JobScope seen, try_job(node, job, period, result, true));
   GRIDFOLD_TRY(result.rehearse());
   const double share = to_seconds(thread_cpu_time() - before) / to_seconds(Duration(job.cadence.usual_length()));
   if (set.microcores == 0) set.microcores = std::llround(share * kMicrocores) + 1;
+  GRIDFOLD_TRY(check_looks_not_back(node, job, period, seen));
 
   Draft draft{.tables = {ledger_table(job)}};
   if (!set.into.empty()) {

@@ -91,6 +91,13 @@ std::uint64_t JobScope::stood_in() const {
 }
 
 // A scan may skip splits, so a copy's count is never above what the digest of its origin will say.
+void JobScope::note_scan(const Scan& scan) {
+  for (const ColumnRange& range : scan.ranges) {
+    const auto* low = range.low ? std::get_if<std::int64_t>(&*range.low) : nullptr;
+    if (low != nullptr && range.column == kTimeColumn && !asking_) earliest_asked_ = std::min(earliest_asked_, *low);
+  }
+}
+
 void JobScope::note_stage(const wire::BriefT& brief, const JobReport& report) {
   if (brief.stand_in != 0 && !brief.period.empty()) {
     const Result<TableSchema> table = decode_schema(brief.table_schema);

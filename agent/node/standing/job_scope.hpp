@@ -33,6 +33,7 @@ class JobScope {
 
   // For each stage of the job's own plans. Further queries are made `like` the job.
   [[nodiscard]] Result<> prepare(wire::BriefT& brief, const JobRequest& like, const RunJob& run);
+  void note_scan(const Scan& scan);
   void note_stage(const wire::BriefT& brief, const JobReport& report);
 
   // Asked once, so that all of a job's stages agree. They are in times.
@@ -46,6 +47,7 @@ class JobScope {
   [[nodiscard]] const std::set<std::string>& tables() const { return tables_; }  // Those with times that were read.
   [[nodiscard]] std::vector<std::string> ledgers() const;                        // Those whose claims were asked for.
   [[nodiscard]] std::uint64_t stood_in() const;  // Readings of the period that were read from copies.
+  [[nodiscard]] std::int64_t earliest_asked() const { return earliest_asked_; }       // The least lower bound on `ts`.
   [[nodiscard]] const std::vector<MissingNode>& missing() const { return missing_; }  // From `ask`.
 
  private:
@@ -53,6 +55,7 @@ class JobScope {
   Bytes watch_;
   bool asking_ = false;
   bool sees_all_ = false;
+  std::int64_t earliest_asked_ = INT64_MAX;
   std::map<std::string, std::vector<Claim>> claims_;
   std::vector<Digest> digests_;
   std::map<std::pair<std::uint32_t, std::string>, std::uint64_t> stood_in_;  // By missing node and table.

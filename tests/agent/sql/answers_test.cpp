@@ -159,6 +159,7 @@ TEST_CASE("results are named by alias, by column, or as written") {
       must(prepare(table, "SELECT T.X, avg( x ) , 1 AS Hour, ts > now() \"a \"\"b\"\"\" FROM T GROUP BY x, ts"));
   const std::vector<Field> want{{"x"}, {"avg( x )"}, {"Hour", Type::integer}, {"a \"b\"", Type::boolean}};
   CHECK(stage->result_fields() == want);
+  CHECK(must(prepare(table, "SELECT avg(x) AS within FROM t ORDER BY within"))->result_fields()[0].name == "within");
 }
 
 TEST_CASE("long names are told apart") {

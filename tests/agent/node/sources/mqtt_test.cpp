@@ -150,6 +150,7 @@ TEST_CASE_FIXTURE(MqttGateway, "a standing job publishes every period, also thos
       "--publish grid/peak 'SELECT max(kw) AS kw FROM t' --broker ";
   REQUIRE(eventually([&] { return run(add + address).status == 0; }));
   CHECK(eventually([&] { return run("gridfold standing list").out.find("broker " + address) != std::string::npos; }));
+  CHECK_CONTAINS(run("curl -s --unix-socket node/agent.sock http://localhost/v1/health").out, "standing job peak: ");
   CHECK(ask("SELECT count(*) FROM peak_periods") == "0\n");
 
   start_broker();
