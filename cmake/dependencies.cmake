@@ -13,8 +13,8 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_package(date REQUIRED)
 
-# The shell's line editor is linked statically: as four shared libraries it would stay in every agent's resident memory.
-foreach(name IN ITEMS edit tinfo bsd md)
+# The shell's line editor is linked statically: as shared libraries it would stay in every agent's resident memory.
+foreach(name IN ITEMS edit bsd md)
   find_library(STATIC_${name} lib${name}.a REQUIRED)
   list(APPEND LINE_EDITOR_LIBRARIES ${STATIC_${name}})
 endforeach()

@@ -86,7 +86,7 @@ make_deb() {
   mapfile -t packages < <(one_of_each_source <<<"$built_in")
   licences "${packages[@]}" >"$stage/debian/copyright"
   loaded=$(loaded_libraries | sed "s|^|$libraries/|" | owners |
-    xargs dpkg-query --show --showformat '${Package} (>= ${source:Upstream-Version}), ')
+    xargs dpkg-query --show --showformat '${Package}, ') # Without a version, which may be that of a security update.
   (cd "$stage" && LOADED_DEPENDS=$loaded dpkg-architecture --host-arch "$arch" --command debian/rules binary) >"$stage.log" 2>&1 ||
     die "packing failed: $(tail "$stage.log")"
   size=$(stat --format %s "$work/$deb")

@@ -51,6 +51,8 @@ load_on_first_call(ssl HEADERS openssl/ssl.h FUNCTIONS
   SSL_CTX_use_certificate_chain_file SSL_CTX_use_PrivateKey_file SSL_free SSL_get_error SSL_get_rbio SSL_get_wbio SSL_new
   SSL_read_ex SSL_set_accept_state SSL_set_bio SSL_shutdown SSL_write_ex TLS_server_method)
 
+load_on_first_call(tinfo HEADERS termcap.h FUNCTIONS tgetent tgetflag tgetnum tgetstr tgoto tputs)  # For libedit.
+
 load_on_first_call(zmq HEADERS zmq.h FUNCTIONS
   zmq_bind zmq_close zmq_connect zmq_ctx_new zmq_ctx_set zmq_ctx_term zmq_errno zmq_getsockopt zmq_msg_close zmq_msg_data
   zmq_msg_get zmq_msg_gets zmq_msg_init zmq_msg_more zmq_msg_recv zmq_msg_size zmq_send zmq_setsockopt zmq_socket

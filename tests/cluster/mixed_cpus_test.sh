@@ -118,6 +118,7 @@ for node in "${nodes[@]}"; do
 done >fleet.toml
 quietly gridfold lab up lab --scenario fleet.toml
 import_shares
+printf '[programs]\naccept_shipped = true\n' >>alone/gridfold.toml
 for taker in "${nodes[@]}"; do
   favour "$taker"
   check_jobs_at "$taker"

@@ -30,7 +30,7 @@ gridfold_library(commands SOURCES
   trial_command.cpp
 )
 target_link_libraries(gridfold_commands PRIVATE gridfold_cli gridfold_doctor gridfold_field gridfold_ingest gridfold_kinds gridfold_node gridfold_lab gridfold_sim)
-target_link_libraries(gridfold_commands PRIVATE ${LINE_EDITOR_LIBRARIES})
+target_link_libraries(gridfold_commands PRIVATE ${LINE_EDITOR_LIBRARIES} gridfold_libtinfo)
 
 add_executable(gridfold main.cpp)
 target_link_libraries(gridfold PRIVATE gridfold_commands gridfold_cli)
