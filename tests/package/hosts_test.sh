@@ -22,7 +22,7 @@ make_image() (
     apt-get satisfy -qq -y --no-install-recommends '$needs' && apt-get clean && rm -r /var/lib/apt/lists/* &&
     useradd --create-home --password '*' pi" >/dev/null
   echo 'pi ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/pi"
-  printf 'datasource_list: [NoCloud]\nnetwork: {config: disabled}\n' >"$root/etc/cloud/cloud.cfg.d/99_test.cfg"
+  printf 'datasource_list: [NoCloud]\nnetwork: {config: disabled}\nssh_deletekeys: false\n' >"$root/etc/cloud/cloud.cfg.d/99_test.cfg"
   mv "$root" "$image"
 )
 
