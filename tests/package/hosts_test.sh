@@ -120,7 +120,7 @@ same "$(grep -c installed deploy.log)" 1
 same "$(agents | head -n 2)" "$agents_before"
 same "$(on other systemctl is-enabled gridfold)" enabled
 give other 4
-has_copies() { (($(on north gridfold status --format json | grep -c '"as_of"') == 3)); }
+has_copies() { (($(on north gridfold status --format json | grep -o '"as_of_s"' | wc -l) == 3)); }
 eventually has_copies
 
 step "a new build replaces the old one, and keeps the readings and the keys"

@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <limits>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -15,7 +16,6 @@
 
 #include "agent/net/event_loop.hpp"
 #include "agent/programs/cpu_account.hpp"
-#include "schema/limits.hpp"
 #include "schema/result.hpp"
 
 namespace gridfold {
@@ -30,7 +30,7 @@ struct TaskPoolOptions {
   std::uint32_t threads = 1;        // Started as they are needed.
   std::optional<double> cpu_share;  // In cores, for all threads together.
   bool low_priority = false;
-  double machine_cores = kMaxSlots;  // That the kernel lets the whole process use.
+  double machine_cores = std::numeric_limits<double>::infinity();  // That the kernel lets the whole process use.
 
   // What it uses with every thread busy.
   [[nodiscard]] double cores() const {
