@@ -30,8 +30,10 @@ in_root --user user git clone --quiet file:///srv/gridfold.git /home/user/gridfo
 for command in "$@"; do
   step "$command"
   # A container covers parts of its /proc, and bubblewrap can mount another only where a bare one exists.
+  # It also sets a limit of its own user namespace, in the part that is read-only.
   # shellcheck disable=SC2016
   in_root --chdir /home/user/gridfold sh -ec 'mkdir -m 700 /run/bare && mount --mkdir -t proc proc /run/bare/proc
+    mount --bind /run/bare/proc/sys/user /proc/sys/user
     exec runuser -u user -- bash -ec "$0"' "$command"
 done
 step "passed"

@@ -26,7 +26,7 @@ struct NodeMeans {
   // Calls `ask(done)` on the loop, and waits for what it passes to `done`. `ask` may outlive an abandoned wait.
   template <class Answer, class Ask>
   [[nodiscard]] Result<Answer> await(const Ask& ask, const Abandoned& abandoned) const {
-    auto answer = ask_loop<Result<Answer>>(loop, std::move(ask));
+    auto answer = ask_loop<Result<Answer>>(loop, ask);
     while (answer.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
       if (abandoned()) return fail(Errc::cancelled, "the agent is stopping");
     }

@@ -9,7 +9,8 @@ namespace gridfold::test {
 
 // False, after a line that starts "SKIPPED:", where this machine cannot run Python under bubblewrap.
 [[nodiscard]] inline bool can_run_programs() {
-  const Finished trial = run_shell("bwrap --unshare-all --unshare-user --ro-bind / / /usr/bin/python3 -c pass");
+  const Finished trial =
+      run_shell("bwrap --unshare-all --unshare-user --disable-userns --ro-bind / / /usr/bin/python3 -c pass");
   if (trial.status != 0) std::printf("SKIPPED: bubblewrap cannot run /usr/bin/python3\n");
   return trial.status == 0;
 }
