@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures many jobs on busy gateways, in labs whose nodes each have one core to themselves and to other software.
+"""Measures many jobs on busy gateways, in fleets on loopback whose nodes each have one core to themselves and to other software.
 
 Usage: tools/bench/queues.py slowdown|mix|small [POLICY...]
   slowdown  how other software on its core slows a job, and how the job slows that software
@@ -43,12 +43,12 @@ def gridfold(*words: object, text: str | None = None) -> str:
 
 def timed(job: Sequence[str], *options: str) -> float:
     start = time.monotonic()
-    gridfold(*job, "--data", "lab/n1", "--no-cache", "--format", "csv", *options)
+    gridfold(*job, "--data", "n1", "--no-cache", "--format", "csv", *options)
     return time.monotonic() - start
 
 
 def rows(*words: str) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in gridfold(*words, "--data", "lab/n1", "--format", "jsonl").splitlines()]
+    return [json.loads(line) for line in gridfold(*words, "--data", "n1", "--format", "jsonl").splitlines()]
 
 
 def work_beside(core: int, share: c_double, used: c_double) -> None:
@@ -73,41 +73,54 @@ def other_software(core: int) -> Iterator[tuple[c_double, c_double]]:
         process.kill()
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 @contextlib.contextmanager
-def lab(nodes: int) -> Iterator[None]:
-    """Each node has one thread, 12 MB of text and 100,000 readings."""
+def agent(node: int) -> Iterator[None]:
+    """Runs it as a child, so that it competes with the other software as under one service manager."""
+    command = ["taskset", "-c", str(CORES[node - 1]), str(GRIDFOLD), "agent", "--data", f"n{node}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr or () if " is ready " in line)
+            yield
+        finally:
+            process.kill()
+
+
+def make_fleet(nodes: int) -> None:
+    """Each node has 100,000 readings, and 570 MB of text, whose words take a core over a second to count."""
     dice = random.Random(1)
-    text = "".join(" ".join(f"w{dice.randrange(500)}" for _ in range(12)) + "\n" for _ in range(2000)) * 100
-    gridfold("lab", "up", "lab", "--nodes", nodes)
-    try:
-        for node in range(1, nodes + 1):
-            readings = "".join(f"{1700000000 + i // 10},m{node}{i % 10},{i % 977}.5\n" for i in range(100000))
-            gridfold("import", "--data", f"lab/n{node}", "readings", "-", text="ts,meter,kw\n" + readings)
-            gridfold("import", "--data", f"lab/n{node}", "--text", "words", "-", text=text)
-        yield
-    finally:
-        gridfold("lab", "down", "lab")
+    text = "".join(" ".join(f"w{dice.randrange(500)}" for _ in range(12)) + "\n" for _ in range(2000)) * 5000
+    for node in range(1, nodes + 1):
+        readings = "".join(f"{1700000000 + i // 10},m{node}{i % 10},{i % 977}.5\n" for i in range(100000))
+        gridfold("import", "--data", f"n{node}", "readings", "-", text="ts,meter,kw\n" + readings)
+        gridfold("import", "--data", f"n{node}", "--text", "words", "-", text=text)
+        names = ("--data", f"n{node}", "--name", f"n{node}", "--listen", f"127.0.0.1:{free_port()}")
+        if node == 1:
+            gridfold("init", *names)
+        else:
+            with agent(1):
+                gridfold("join", gridfold("invite", "--data", "n1").strip(), *names)
 
 
 @contextlib.contextmanager
 def agents(settings: list[str]) -> Iterator[None]:
-    """Runs the lab's agents as children, so that they compete with the other software as under one service manager."""
     with contextlib.ExitStack() as stack:
-        for core, extra in zip(CORES, settings):
-            folder = pathlib.Path(f"lab/n{CORES.index(core) + 1}")
-            gridfold("lab", "kill", "lab", folder.name)
-            config = folder / "gridfold.toml"
+        for node, extra in enumerate(settings, 1):
+            config = pathlib.Path(f"n{node}/gridfold.toml")
             config.write_text(config.read_text().partition("# extra")[0] + "# extra\n" + extra)
-            command = ["taskset", "-c", str(core), str(GRIDFOLD), "agent", "--data", str(folder)]
-            stack.callback(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).kill)
-        time.sleep(0.3)
+            stack.enter_context(agent(node))
         timed(SMALL_QUERY, "--wait", "30s")
         yield
 
 
 def slowdown(_: list[str]) -> None:
     print("other software wants, gets | the job's speed")
-    with lab(1), agents([""]), other_software(CORES[0]) as (share, used):
+    make_fleet(1)
+    with agents([""]), other_software(CORES[0]) as (share, used):
         alone = min(timed(WORD_COUNT) for _ in range(3))
         for share.value in (0, 0.25, 0.5, 0.75, 0.9, 1):
             start, before = time.monotonic(), used.value
@@ -121,7 +134,7 @@ def overloaded_seconds() -> float:
 
 
 def run_mix(shares: Sequence[c_double]) -> list[float]:
-    """The same for each policy: a job every 0.25 s for 12 s, a fifth of them heavy, and a new load every 2 s."""
+    """The same for each policy: a job a second for 48 s, a fifth of them heavy, and a new load every 8 s."""
     dice = random.Random(1)
     with ThreadPoolExecutor(64) as pool:
         start, jobs = time.monotonic(), []
@@ -130,7 +143,7 @@ def run_mix(shares: Sequence[c_double]) -> list[float]:
                 share.value = dice.uniform(0.1, 0.7)
             job, queue = (WORD_COUNT, "batch") if dice.random() < 0.2 else (SMALL_QUERY, "desk")
             jobs.append(pool.submit(timed, job, "--queue", queue))
-            time.sleep(max(0, start + (step + 1) * 0.25 - time.monotonic()))
+            time.sleep(max(0, start + step + 1 - time.monotonic()))
         seconds = [job.result() for job in jobs]
     for share in shares:
         share.value = 0
@@ -138,7 +151,8 @@ def run_mix(shares: Sequence[c_double]) -> list[float]:
 
 
 def mix(policies: list[str]) -> None:
-    with lab(2), other_software(CORES[0]) as (first, _), other_software(CORES[1]) as (second, _):
+    make_fleet(2)
+    with other_software(CORES[0]) as (first, _), other_software(CORES[1]) as (second, _):
         for policy in policies or ("fifo", "fair", "capacity", "bayes"):
             with agents([f'[queues]\npolicy = "{policy}"\nshares = {{ desk = 50, batch = 50 }}\n'] * 2):
                 before = overloaded_seconds()
@@ -157,14 +171,14 @@ def collect(port: int, batches: int) -> None:
 
 
 def small(policies: list[str]) -> None:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    make_fleet(2)
+    port = free_port()
     source = f'[source.live]\nkind = "influx"\nlisten = "127.0.0.1:{port}"\n'
     for policy in policies or ("fair", "bayes"):
         setting = f'[queues]\npolicy = "{policy}"\n'
-        with lab(2), agents([setting + source, setting]), ThreadPoolExecutor() as pool:
+        with agents([setting + source, setting]), ThreadPoolExecutor() as pool:
             idle = statistics.median(timed(SMALL_QUERY) for _ in range(11))
-            long_jobs = [gridfold(*WORD_COUNT, "--data", "lab/n1", "--no-cache", "--detach").strip() for _ in range(8)]
+            long_jobs = [gridfold(*WORD_COUNT, "--data", "n1", "--no-cache", "--detach").strip() for _ in range(8)]
             collecting = pool.submit(collect, port, 10)
             busy = [timed(SMALL_QUERY) for _ in range(21)]
             collecting.result()
@@ -174,7 +188,7 @@ def small(policies: list[str]) -> None:
                 f"{policy}: idle {idle * 1000:.0f} ms; beside {running} long jobs, median "
                 f"{statistics.median(busy) * 1000:.0f} ms, worst {max(busy) * 1000:.0f} ms; {collected} of 500 readings"
             )
-        subprocess.run(["rm", "-r", "lab"], check=True)
+            gridfold("sql", "--data", "n1", "DROP TABLE live")
 
 
 if __name__ == "__main__":
