@@ -9,6 +9,7 @@ It needs two cores and an otherwise idle machine. GRIDFOLD names the binary; by 
 """
 
 import contextlib
+import itertools
 import json
 import multiprocessing
 import os
@@ -174,11 +175,11 @@ def small(policies: list[str]) -> None:
     make_fleet(2)
     port = free_port()
     source = f'[source.live]\nkind = "influx"\nlisten = "127.0.0.1:{port}"\n'
-    for policy in policies or ("fair", "bayes"):
+    for policy, count in itertools.product(policies or ("fair", "bayes"), (1, 8)):
         setting = f'[queues]\npolicy = "{policy}"\n'
         with agents([setting + source, setting]), ThreadPoolExecutor() as pool:
             idle = statistics.median(timed(SMALL_QUERY) for _ in range(11))
-            long_jobs = [gridfold(*WORD_COUNT, "--data", "n1", "--no-cache", "--detach").strip() for _ in range(8)]
+            long_jobs = [gridfold(*WORD_COUNT, "--data", "n1", "--no-cache", "--detach").strip() for _ in range(count)]
             collecting = pool.submit(collect, port, 10)
             busy = [timed(SMALL_QUERY) for _ in range(21)]
             collecting.result()
