@@ -17,7 +17,7 @@ void Fleet::take(NodeId from, const Heartbeat& heartbeat) {
   const auto found = nodes_.find(from);
   if (found == nodes_.end()) return;
   if (heartbeat.first) links_.forget(from);
-  if (heartbeat.vitals) found->second.vitals = heartbeat.vitals;
+  if (heartbeat.vitals) found->second.vitals = std::make_unique<const Vitals>(*heartbeat.vitals);
   for (const LinkMeasurement& link : heartbeat.links) {
     if (link.peer != from && nodes_.contains(link.peer)) links_.record(from, link);
   }
@@ -66,9 +66,7 @@ std::optional<Instant> Fleet::last_heard(NodeId node) const {
 
 const Vitals* Fleet::vitals(NodeId node) const {
   const auto found = nodes_.find(node);
-  if (found == nodes_.end()) return nullptr;
-  const std::optional<Vitals>& vitals = found->second.vitals;
-  return vitals ? &*vitals : nullptr;
+  return found != nodes_.end() ? found->second.vitals.get() : nullptr;
 }
 
 }  // namespace gridfold

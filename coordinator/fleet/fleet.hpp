@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 
@@ -37,7 +38,7 @@ class Fleet final : public FleetView {
     Instant judged;
     bool up = true;
     bool excused = false;
-    std::optional<Vitals> vitals;
+    std::unique_ptr<const Vitals> vitals;  // Apart, since only the coordinator has any but its own.
   };
 
   std::map<NodeId, Node> nodes_;

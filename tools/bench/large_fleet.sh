@@ -49,21 +49,30 @@ start_agent() {
 # So that the machine, which stands for all the gateways, does not itself make them time out.
 await_calm() { until (($(awk '$1 == "procs_running" { print $2 }' /proc/stat) <= 4)); do sleep 0.1; done; }
 
+# A node's first run changes the cluster record, which costs every running node some milliseconds. One machine cannot
+# bear that for all of them, so each has its first run before the others start.
+enrol() {
+  import_readings "$1"
+  "$gridfold" join "$2" --data "lab/n$1" --name "n$1" --listen "$subnet.$(($1 / 250)).$(($1 % 250 + 1)):7421"
+  timeout 3 "$gridfold" agent --data "lab/n$1" || true
+}
+
 # The founder is the only voter, so that it stays the coordinator, and goes before the others on the shared cores.
 form_crowd() {
   local subnet=127.$((RANDOM % 200 + 20))
+  import_readings 1
   quietly "$gridfold" init --data lab/n1 --name n1 --listen "$subnet.0.1:7421" >/dev/null
   start_agent 1
   await_fleet
   quietly "$gridfold" voters --data lab/n1 n1
   for ((node = 2; node <= nodes; node++)); do
-    "$gridfold" join "$(quietly "$gridfold" invite --data lab/n1)" --data "lab/n$node" --name "n$node" \
-      --listen "$subnet.$((node / 250)).$((node % 250 + 1)):7421" 2>>joins.log &
-    ((node % 3 != 0)) || wait $!
+    enrol "$node" "$(quietly "$gridfold" invite --data lab/n1)" 2>>joins.log &
+    await_calm
   done
-  wait $!
-  sleep 1
-  for ((node = 2; node <= nodes; node++)); do
+  wait
+  kill "$(<lab/n1/agent.pid)" # Its peak is to be that of a fleet that returns.
+  while [[ -e /proc/$(<lab/n1/agent.pid) ]]; do sleep 0.1; done
+  for ((node = 1; node <= nodes; node++)); do
     start_agent "$node"
     ((node % 10 != 0)) || await_calm
   done
@@ -120,7 +129,7 @@ restart_grid() { quietly "$gridfold" lab up lab && await_fleet; }
 
 timed "$nodes nodes join" join_all
 timed "their links are measured, within 16 s" await_probes
-for ((node = 1; node <= nodes; node++)); do import_readings "$node"; done
+if [[ $shape == grid ]]; then for ((node = 1; node <= nodes; node++)); do import_readings "$node"; done; fi
 ask "a sum" 5 sql 'SELECT count(*), sum(kw) FROM readings'
 grep -q "^$((960 * nodes))," answer.csv || die "the count is wrong: $(cat answer.csv)"
 ask "the load of each quarter hour" 5 sql 'SELECT ts, sum(kw) FROM readings GROUP BY ts'
