@@ -82,7 +82,7 @@ stop_crowd() { cat "$work"/lab/*/agent.pid | xargs kill -9; }
 # ask NAME RUNS JOB...: the run with the median time.
 ask() {
   for ((run = 0; run < $2; run++)); do
-    quietly "$gridfold" "${@:3}" --data lab/n1 --no-cache --format csv --report report.json >answer.csv
+    quietly "$gridfold" "${@:3}" --data lab/n1 --wait 2m --no-cache --format csv --report report.json >answer.csv
     cat report.json
   done | jq -sr --arg name "$1" 'sort_by(.makespan_s) | .[length / 2 | floor] |
     "\($name): \(.makespan_s * 1000 | round) ms, \(.rows_scanned) rows, \(.network_bytes) bytes, \(.moved_mb) MB moved"'
@@ -130,10 +130,10 @@ restart_grid() { quietly "$gridfold" lab up lab && await_fleet; }
 timed "$nodes nodes join" join_all
 timed "their links are measured, within 16 s" await_probes
 if [[ $shape == grid ]]; then for ((node = 1; node <= nodes; node++)); do import_readings "$node"; done; fi
+describe_idle
 ask "a sum" 5 sql 'SELECT count(*), sum(kw) FROM readings'
 grep -q "^$((960 * nodes))," answer.csv || die "the count is wrong: $(cat answer.csv)"
 ask "the load of each quarter hour" 5 sql 'SELECT ts, sum(kw) FROM readings GROUP BY ts'
-describe_idle
 
 if [[ $shape == grid ]]; then
   awk 'BEGIN { print "ts,volts"; for (i = 0; i < 2000000; i++) printf "%d,%.1f\n", 1704067200 + i, 220 + 20 * rand() }' |
@@ -143,5 +143,6 @@ if [[ $shape == grid ]]; then
   ask "the same, by flow" 3 sql "$heavy"
   stop_grid
   timed "all restart at once, until a query has every node" restart_grid
+  await_probes
   describe_idle
 fi
