@@ -30,6 +30,7 @@ constexpr std::string_view kWordsInId =
 constexpr std::string_view kLabels =
     "status state flag flags quality estimated valid error alarm event mode unit units uom note notes comment "
     "comments remark remarks description tariff currency code postcode zip version firmware phone";
+constexpr std::string_view kTotals = "total totals sum summe gesamt gesamtergebnis ergebnis somme suma totale totaal";
 constexpr std::string_view kMoney = "cost price amount charge fee";
 
 bool has_word(std::string_view name, std::string_view list) {
@@ -115,6 +116,8 @@ bool names_a_clock(std::string_view name) { return is_among(name, kClocks); }
 bool names_a_zone(std::string_view name, bool holds_text) {
   return is_among(name, "tz timezone time_zone utc_offset gmt_offset tz_offset") || (name == "offset" && holds_text);
 }
+
+bool names_a_total(std::string_view name) { return has_word(name, kTotals); }
 
 bool names_an_end(std::string_view name) { return has_word(name, kEnds); }
 

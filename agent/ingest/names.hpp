@@ -21,6 +21,7 @@ namespace gridfold {
 [[nodiscard]] bool names_utc(std::string_view name);                      // And no offset from it.
 [[nodiscard]] bool names_a_zone(std::string_view name, bool holds_text);  // Of time, or an offset from UTC.
 [[nodiscard]] bool names_an_end(std::string_view name);
+[[nodiscard]] bool names_a_total(std::string_view name);
 [[nodiscard]] bool names_a_secondary_time(std::string_view name);  // An interval's end, or when a row was recorded.
 
 enum class Meaning : std::uint8_t {

@@ -1,10 +1,12 @@
 #include "agent/ingest/reference_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "agent/columns/append.hpp"
 #include "agent/ingest/byte_sources.hpp"
 #include "agent/ingest/csv_sheet.hpp"
+#include "agent/ingest/names.hpp"
 #include "agent/ingest/reference_column.hpp"
 #include "agent/ingest/utf8.hpp"
 #include "schema/limits.hpp"
@@ -58,6 +60,29 @@ Result<ReferenceCells> read_cells(Input& input, const ImportOptions& options) {
   return file;
 }
 
+// Within a hundredth, since a spreadsheet adds before it rounds.
+bool ends_with_its_sum(const Column& column) {
+  if (column.type != Type::real && column.type != Type::integer) return false;
+  const auto value = [&](std::size_t row) {
+    if (column.is_null(row)) return 0.0;
+    return column.type == Type::real ? column.reals[row] : static_cast<double>(column.integers[row]);
+  };
+  const std::size_t last = column.size() - 1;
+  double sum = 0;
+  for (std::size_t row = 0; row < last; ++row) sum += value(row);
+  return std::abs(sum - value(last)) < std::abs(sum) / 100;
+}
+
+// A spreadsheet's row of totals would count everything twice.
+Result<> refuse_totals(const ReferenceCells& file, const Batch& rows) {
+  const std::size_t last = rows.rows() - 1;
+  const std::string_view label = file.columns.front()[last];
+  const bool may_be_totals =
+      last >= 2 && (label.empty() ? !file.columns.front().bytes.empty() : names_a_total(normal_name(label)));
+  if (!may_be_totals || std::ranges::none_of(rows.columns, ends_with_its_sum)) return {};
+  return fail_at(file.lines[last], "the last row adds up those above it; delete it, or move it up if it is no total");
+}
+
 Result<ReferenceFile> read_table(Input& input, const ImportOptions& options, const std::set<std::string>& zones) {
   GRIDFOLD_ASSIGN(const ReferenceCells file, read_cells(input, options));
   ColumnReading reading{options, file.lines, file.sheet.between_commas, options.zone};
@@ -87,6 +112,7 @@ Result<ReferenceFile> read_table(Input& input, const ImportOptions& options, con
                   suggest(stated.name, names, "columns"));
   }
   if (names.empty()) return fail(Errc::usage, "--skip leaves no column");
+  GRIDFOLD_TRY(refuse_totals(file, rows));
   const std::string zone(reading.zone.value_or(Zone()).name());
   ImportSummary summary{.rows_read = rows.rows(), .rows_added = rows.rows(), .notes = file.sheet.notes};
   summary.notes.push_back(fmt::format("Its columns are {}.", described));

@@ -57,6 +57,20 @@ TEST_CASE("a reference table's times are read in the zone of the readings") {
                  "name one with --tz");
 }
 
+TEST_CASE("a spreadsheet's row of totals is refused, and rows that only resemble one are kept") {
+  for (const char* saved : {"meter,kw\n1,10\n2,25\nTotal,35\n", "meter;kw\na;0,33\nb;0,33\nSumme:;0,665\n;\n",
+                            "meter,feeder,kw\na,north,10\nb,south,25\n,,35\n"}) {
+    CAPTURE(saved);
+    CHECK_CONTAINS(must_fail(reference_from(saved)).message, "line 4: the last row adds up those above it");
+  }
+  for (const char* saved :
+       {"meter,kw\na,10\nb,25\nc,35\n", "meter,kw\na,10\nb,25\nTotal,7\n", "meter,kw\nTotal,35\na,10\nb,25\n",
+        "channel,unit\nl1,kW\nl2,kW\ntotal,kW\n", ",kw\n,10\n,25\n,35\n"}) {
+    CAPTURE(saved);
+    CHECK(must(reference_from(saved)).table->rows.rows == 3);
+  }
+}
+
 TEST_CASE("a reference file in doubt is refused with the line and the cure") {
   std::string many = "n\n";
   for (int row = 0; row <= 131'072; ++row) many += "1\n";
