@@ -31,7 +31,7 @@ if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then packages+=(libboos
 for extra in "$@"; do
   case $extra in
     test)
-      packages+=(curl iproute2 nftables procps)
+      packages+=(curl iproute2 jq nftables procps)
       packages+=(influxdb-client mosquitto mosquitto-clients openssl python3 python3-pymodbus python3-serial-asyncio)
       packages+=(openapi-specification prometheus python3-jsonschema python3-pandas python3-yaml)
       packages+=(chromium chromium-driver fonts-inter python3-selenium)

@@ -12,7 +12,7 @@ import sys
 import jsonschema
 import yaml
 
-OPENAPI_SCHEMA = "/usr/share/openapi-specification/schemas/v3.0/schema.json"
+OPENAPI_SCHEMA = "/usr/share/openapi-specification/schemas/v3.0/schema.yaml"
 folder, status_file, *routes = sys.argv[1:]
 
 
@@ -60,7 +60,7 @@ def validate(value, schema):
 
 described = yaml.safe_load(send(over_tcp(), "GET", "/v1/openapi.yaml", headers=token)[1])
 with open(OPENAPI_SCHEMA) as file:
-    validate(described, json.load(file))
+    validate(described, yaml.safe_load(file))
 with open(status_file) as file:
     validate(json.load(file), strict(described["components"]["schemas"]["Status"]))
 
