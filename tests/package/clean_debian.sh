@@ -35,6 +35,7 @@ make_root() {
   trap clean_up EXIT
   root=$work/root
   cp -a "$pristine" "$root"
+  echo "127.0.0.1 localhost" >"$root/etc/hosts" # Debian's installer writes this, and debootstrap does not.
 }
 
 clean_up() {
