@@ -49,6 +49,9 @@ struct Column {
   }
   [[nodiscard]] bool is_null(std::size_t row) const { return !valid.empty() && valid[row] == 0; }
   [[nodiscard]] std::string_view text(std::size_t row) const { return dictionary[codes[row]]; }
+  [[nodiscard]] double number(std::size_t row) const {  // Of any type but text.
+    return type == Type::real ? reals[row] : static_cast<double>(integers[row]);
+  }
 };
 
 // Each entry's place among the distinct texts.

@@ -63,10 +63,7 @@ Result<ReferenceCells> read_cells(Input& input, const ImportOptions& options) {
 // Within a hundredth, since a spreadsheet adds before it rounds.
 bool ends_with_its_sum(const Column& column) {
   if (column.type != Type::real && column.type != Type::integer) return false;
-  const auto value = [&](std::size_t row) {
-    if (column.is_null(row)) return 0.0;
-    return column.type == Type::real ? column.reals[row] : static_cast<double>(column.integers[row]);
-  };
+  const auto value = [&](std::size_t row) { return column.is_null(row) ? 0.0 : column.number(row); };
   const std::size_t last = column.size() - 1;
   double sum = 0;
   for (std::size_t row = 0; row < last; ++row) sum += value(row);

@@ -25,7 +25,7 @@ namespace gridfold {
 // NaN where there is none to compute with: NULL, or so large that a sum of squares could overflow.
 [[nodiscard]] inline double reading_at(const Column& numbers, std::size_t row) {
   constexpr double kLargestReading = 1e100;
-  const double value = numbers.type == Type::real ? numbers.reals[row] : static_cast<double>(numbers.integers[row]);
+  const double value = numbers.number(row);
   return !numbers.is_null(row) && std::abs(value) <= kLargestReading ? value : std::nan("");
 }
 
